@@ -1,0 +1,1 @@
+shunter_layer(base PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto)

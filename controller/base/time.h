@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shunter {
+
+using Duration = std::chrono::milliseconds;
+using Seconds = std::chrono::seconds;
+// Wall-clock time, as the cluster records it.
+using Time = std::chrono::sys_time<Duration>;
+
+// Reads RFC 3339, with any fraction and offset.
+std::optional<Time> ParseTime(std::string_view text);
+
+// RFC 3339 in UTC. The milliseconds appear only when they are not zero.
+std::string FormatTime(Time time);
+
+// Kubernetes' own timestamps carry no fraction.
+Time WholeSeconds(Time time);
+
+// As kubectl prints ages: "45s", "10m", "2h30m".
+std::string FormatDuration(Duration duration);
+
+// Lowers `earliest` to `time`.
+inline void KeepEarliest(std::optional<Time>& earliest, std::optional<Time> time) {
+  if (time && (!earliest || *time < *earliest)) earliest = time;
+}
+
+}  // namespace shunter

@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time waiting or compiling, never computing.
+add_compile_options(-O0)
+add_compile_definitions(SHUNTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
