@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# What every script needs: strict mode, the project's folders and a way to talk to the user.
+
+set -euo pipefail
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+BUILD_DIR=$(realpath -m "${SHUNTER_BUILD_DIR:-$ROOT/build}")
+CACHE_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/shunter
+# shellcheck disable=SC2034 # The scripts that source this file use them.
+readonly ROOT BUILD_DIR CACHE_DIR
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+
+# Runs a command while no other script is filling the cache.
+with_cache_lock() (
+  mkdir -p "$CACHE_DIR"
+  exec 9>"$CACHE_DIR/lock"
+  flock 9
+  "$@"
+)
+
+# A folder that is already configured keeps its generator.
+configure_build() { CMAKE_GENERATOR=Ninja cmake -S "$ROOT" -B "$BUILD_DIR" --log-level=WARNING >/dev/null; }
