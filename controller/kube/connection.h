@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/result.h"
+
+namespace shunter::kube {
+
+class Credentials;
+
+// How to reach one API server. Copies share their credentials.
+struct Connection {
+  std::string server;  // "https://host:port", perhaps with a path.
+  std::string tls_server_name;
+  bool insecure_skip_tls_verify = false;
+  std::string proxy_url;  // Empty: connect directly.
+  std::string impersonate;
+  std::string default_namespace = "default";
+  std::shared_ptr<Credentials> credentials;  // Null: anonymous, trusting the system's roots.
+};
+
+struct ConnectionOptions {
+  std::string kubeconfig;
+  std::string context;
+  std::string service_account_dir = "/var/run/secrets/kubernetes.io/serviceaccount";
+};
+
+// Reads `options.kubeconfig`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's service account. The
+// default namespace is the pod's, else the context's, else "default". Runs no plugin and opens no connection.
+Result<Connection> LoadConnection(const ConnectionOptions& options);
+
+}  // namespace shunter::kube
