@@ -19,7 +19,7 @@ die() {
 have() { command -v "$1" >/dev/null; }
 
 # Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+usage() { sed -n '2,/^[^#]/{/^# shellcheck/d; s/^# \?//p}' "$0"; }
 
 # Runs a command while no other script is filling the cache.
 with_cache_lock() (

@@ -2,9 +2,10 @@
 # Background programs that outlive the script. Each has NAME.pid and NAME.log in the current folder.
 
 # Sets START_TIME, which tells a process from a later one with the same ID. Fails if the process has ended.
+# The status is spelt out because, within a trap, a bare return gives that of the command before the trap.
 read_start_time() {
   local stat fields
-  { read -r stat <"/proc/$1/stat"; } 2>/dev/null || return
+  { read -r stat <"/proc/$1/stat"; } 2>/dev/null || return 1
   read -ra fields <<<"${stat##*) }"
   [[ ${fields[0]} != Z ]] && START_TIME=${fields[19]}
 }
@@ -39,7 +40,7 @@ stop_daemon() {
 await_daemon() {
   local deadline=$((SECONDS + 120))
   until "${@:2}" &>/dev/null; do
-    is_running "$1" && ((SECONDS < deadline)) || return
+    is_running "$1" && ((SECONDS < deadline)) || return 1
     sleep 0.1
   done
 }
