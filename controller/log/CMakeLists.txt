@@ -1,0 +1,1 @@
+shunter_layer(log PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+shunter_layer(yaml PUBLIC shunter_base nlohmann_json::nlohmann_json PRIVATE yaml-cpp)

@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/mark.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <optional>
+#include <sstream>
+
+#include "base/text.h"
+#include "yaml/builder.h"
+#include "yaml/encoding.h"
+#include "yaml/scalar.h"
+#include "yaml/yaml.h"
+
+namespace shunter::yaml {
+namespace {
+
+using nlohmann::json;
+
+// yaml-cpp's own tree keeps duplicate keys, cycles and endless documents, so only its events are used.
+class YamlEvents : public YAML::EventHandler {
+ public:
+  explicit YamlEvents(Builder& builder) : builder_(builder) {}
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // The parser never consumes a token that cannot start a value, and would report empty documents for ever.
+    if (mark.pos == document_start_) throw Refusal(Line(mark), "unexpected text, such as a stray comma");
+    document_start_ = mark.pos;
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { builder_.Scalar(nullptr, Line(mark), anchor); }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override { builder_.Alias(anchor, Line(mark)); }
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    if (tag == "?" && text == "<<" && builder_.ExpectsKey()) return builder_.MergeKey(Line(mark));
+    builder_.Scalar(Resolve(tag, RepairEscapes(text), Line(mark)), Line(mark), anchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    builder_.Open(json::array(), Line(mark), anchor);
+  }
+  void OnSequenceEnd() override { builder_.Close(); }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    builder_.Open(json::object(), Line(mark), anchor);
+  }
+  void OnMapEnd() override { builder_.Close(); }
+
+ private:
+  static int Line(const YAML::Mark& mark) { return mark.line + 1; }
+
+  // The tag is "?" for unquoted text and "!" for quoted or block text.
+  static json Resolve(std::string_view tag, const std::string& text, int line) {
+    constexpr std::string_view kStandard = "tag:yaml.org,2002:";
+    if (tag == "?") return ResolvePlain(text);
+    if (tag == "!") return text;
+    const std::string_view type = tag.starts_with(kStandard) ? tag.substr(kStandard.size()) : "";
+    if (type == "str" || type == "timestamp") return text;
+    json value = ResolvePlain(text);
+    if ((type == "int" && value.is_number_integer()) || (type == "float" && value.is_number()) ||
+        (type == "bool" && value.is_boolean()) || (type == "null" && value.is_null())) {
+      return value;
+    }
+    throw Refusal(line, fmt::format("the tag {} is unknown or does not fit its value; quote text that starts with !",
+                                    OneLine(Head(tag, 100))));
+  }
+
+  Builder& builder_;
+  int document_start_ = -1;
+};
+
+// nlohmann's SAX interface, which fixes these names.
+// NOLINTBEGIN(readability-identifier-naming)
+class JsonEvents {
+ public:
+  JsonEvents(Builder& builder, std::istringstream& input) : builder_(builder), input_(input) {}
+
+  bool null() { return Scalar(nullptr); }
+  bool boolean(bool value) { return Scalar(value); }
+  bool number_integer(json::number_integer_t value) { return Scalar(value); }
+  bool number_unsigned(json::number_unsigned_t value) { return Scalar(value); }
+  bool number_float(json::number_float_t value, const std::string& /*text*/) { return Scalar(value); }
+  bool string(const std::string& value) { return Scalar(value); }
+  bool key(const std::string& name) { return Scalar(name); }
+  bool start_object(size_t /*size*/) { return Open(json::object()); }
+  bool start_array(size_t /*size*/) { return Open(json::array()); }
+  bool end_object() { return Close(); }
+  bool end_array() { return Close(); }
+  static bool binary(const json::binary_t& /*value*/) { return false; }
+  static bool parse_error(size_t /*at*/, const std::string& /*token*/, const json::exception& /*error*/) {
+    return false;
+  }
+
+ private:
+  bool Scalar(json value) {
+    builder_.Scalar(std::move(value), Line());
+    return true;
+  }
+  bool Open(json empty) {
+    builder_.Open(std::move(empty), Line());
+    return true;
+  }
+  bool Close() {
+    builder_.Close();
+    return true;
+  }
+
+  // Leaves out the last character read, which after a number may be the line's end.
+  int Line() {
+    const auto read = static_cast<size_t>(input_.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in)) - 1;
+    line_ += static_cast<int>(std::ranges::count(input_.view().substr(counted_, read - counted_), '\n'));
+    counted_ = read;
+    return line_;
+  }
+
+  Builder& builder_;
+  std::istringstream& input_;
+  size_t counted_ = 0;
+  int line_ = 1;
+};
+// NOLINTEND(readability-identifier-naming)
+
+// Gives nothing if the text is not JSON. yaml-cpp would reject JSON's surrogate pairs.
+std::optional<std::vector<Document>> ReadJson(const std::string& text) {
+  Builder builder;
+  std::istringstream input(text);
+  JsonEvents events(builder, input);
+  while (!(input >> std::ws).eof()) {
+    if (input.peek() != '{' && input.peek() != '[') return std::nullopt;
+    if (!json::sax_parse(input, &events, json::input_format_t::json, /*strict=*/false)) return std::nullopt;
+  }
+  return builder.TakeDocuments();
+}
+
+std::vector<Document> ReadYaml(const std::string& text) {
+  Builder builder;
+  YamlEvents events(builder);
+  // Without an end marker, an unclosed quote takes the rest of the input and raises no error.
+  std::istringstream input(text + (text.ends_with('\n') ? "...\n" : "\n...\n"));
+  YAML::Parser parser(input);
+  while (parser.HandleNextDocument(events)) {
+  }
+  return builder.TakeDocuments();
+}
+
+std::string Explain(const YAML::Exception& error) {
+  if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) return "a quote opened on or before this line is never closed";
+  return OneLine(RepairEscapes(error.msg));
+}
+
+}  // namespace
+
+Result<std::vector<Document>> ReadDocuments(std::string_view text) {
+  if (text.size() > kMaxInputBytes) {
+    return ErrorAt(1, fmt::format("the input is larger than {} MiB", kMaxInputBytes >> 20U));
+  }
+  const auto clean = Normalize(text);
+  if (!clean) return Error(clean.error());
+  // The end marker's line is not the user's.
+  const int last_line = static_cast<int>(std::ranges::count(*clean, '\n')) + (clean->ends_with('\n') ? 0 : 1);
+  try {
+    if (auto documents = ReadJson(*clean)) return *std::move(documents);
+    return ReadYaml(*clean);
+  } catch (const Refusal& refusal) {
+    return ErrorAt(std::min(refusal.line, last_line), refusal.what());
+  } catch (const YAML::Exception& error) {
+    return ErrorAt(std::clamp(error.mark.line + 1, 1, last_line), Explain(error));
+  }
+}
+
+}  // namespace shunter::yaml
