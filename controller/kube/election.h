@@ -25,8 +25,8 @@ class Election {
  public:
   Election(std::string identity, Seconds lease_duration);
 
-  // Notes the record as read or written; nothing means that there is no Lease.
-  void Observe(const std::optional<LeaseRecord>& record, Instant now);
+  // Notes the record as read or written.
+  void Observe(const LeaseRecord& record, Instant now);
 
   // The record to write in order to take or keep the lease, or nothing while another candidate holds it. A lease runs
   // out its own duration after it was last seen to change, also when it has been deleted since.

@@ -14,6 +14,8 @@
 
 namespace shunter::kube {
 
+class Lease;
+
 // The host's name and a random suffix, so that no two processes share one.
 std::string UniqueIdentity();
 
@@ -55,14 +57,19 @@ class LeaderElector {
   void Release();
 
  private:
-  class Lease;
-
   bool Acquire(const std::stop_token& stop);
   void Lead(const std::stop_token& stop);
+  bool Read(Instant deadline, const std::stop_token& stop);
+  void Report(const Response& response) const;
   bool TryClaim(Instant deadline, const std::stop_token& stop);
+  bool WriteClaim(Instant deadline, const std::stop_token& stop);
 
   const LeaderOptions options_;
+  // The elector thread's, while it runs.
   const std::unique_ptr<Lease> lease_;
+  Election election_;
+  bool may_hold_ = false;  // A claim was sent, whatever became of it.
+
   std::atomic<Instant> write_until_{Instant::min()};
   std::jthread thread_;  // Last, so that it ends first.
 };

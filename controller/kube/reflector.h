@@ -52,7 +52,9 @@ class Reflector {
   const ReflectorOptions options_;
   Sink& sink_;
   std::string resource_version_;  // Empty: a list is needed.
+  // Apart, so that a long outage does not slow the first list after it.
   Duration backoff_{};
+  Duration outage_backoff_{};
   Instant last_failure_;
 };
 

@@ -24,10 +24,15 @@ struct Resource {
   std::string Name() const;
 };
 
+// Names and values, not yet escaped.
+using Query = std::vector<std::pair<std::string, std::string>>;
+
 // Label and field selectors in kubectl's syntax. Empty ones select everything.
 struct Selector {
   std::string labels;
   std::string fields;
+
+  Query AsQuery() const;
 };
 
 inline constexpr const char* kJson = "application/json";
@@ -35,9 +40,6 @@ inline constexpr const char* kJsonPatch = "application/json-patch+json";
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
 inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
 inline constexpr const char* kApplyPatch = "application/apply-patch+yaml";
-
-// Names and values, not yet escaped.
-using Query = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
   std::string method = "GET";

@@ -26,7 +26,7 @@ class Transport {
                              const BodyReader& reader) = 0;
 };
 
-// The first call changes the environment (see system_roots.h), so make it before other threads read that.
+// The first call changes the environment (see HideSystemRoots), so make it before other threads read that.
 std::unique_ptr<Transport> NewHttpTransport(Connection connection);
 
 }  // namespace shunter::kube

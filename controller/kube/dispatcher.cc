@@ -1,0 +1,71 @@
+#include "kube/dispatcher.h"
+
+#include <utility>
+
+namespace shunter::kube {
+namespace {
+
+constexpr Duration kGateRecheck{100};
+
+}  // namespace
+
+Dispatcher::Dispatcher(Client& client, EventLoop& loop, DispatcherOptions options)
+    : client_(client), loop_(loop), options_(std::move(options)) {}
+
+void Dispatcher::Submit(const std::string& lane, Make make, Done done) {
+  OpenLane(lane).push_back({.make = std::move(make), .done = std::move(done)});
+}
+
+void Dispatcher::SubmitFirst(const std::string& lane, Make make, Done done) {
+  OpenLane(lane).push_front({.make = std::move(make), .done = std::move(done)});
+}
+
+std::list<Dispatcher::Entry>& Dispatcher::OpenLane(const std::string& lane) {
+  const auto [found, is_new] = lanes_.try_emplace(lane);
+  if (is_new) turns_.push_back(lane);
+  SchedulePump(Duration::zero());
+  return found->second;
+}
+
+void Dispatcher::SchedulePump(Duration delay) {
+  if (std::exchange(pump_scheduled_, true)) return;
+  loop_.After(delay, lifetime_.Guard([this] {
+    pump_scheduled_ = false;
+    Pump();
+  }));
+}
+
+void Dispatcher::Pump() {
+  while (in_flight_ < options_.max_in_flight && !turns_.empty()) {
+    if (options_.gate && !options_.gate()) return SchedulePump(kGateRecheck);
+    Entry entry = TakeNext();
+    if (auto request = entry.make()) Send(*std::move(request), std::move(entry.done));
+  }
+}
+
+Dispatcher::Entry Dispatcher::TakeNext() {
+  const auto lane = lanes_.find(turns_.front());
+  turns_.pop_front();
+  Entry entry = std::move(lane->second.front());
+  lane->second.pop_front();
+  if (lane->second.empty()) {
+    lanes_.erase(lane);
+  } else {
+    turns_.push_back(lane->first);
+  }
+  return entry;
+}
+
+void Dispatcher::Send(Request request, Done done) {
+  ++in_flight_;
+  auto finish = lifetime_.Guard([this, done = std::move(done)](const Response& response) {
+    --in_flight_;
+    if (done) done(response);
+    Pump();
+  });
+  client_.Send(std::move(request), [&loop = loop_, finish = std::move(finish)](Response response) mutable {
+    loop.Post([finish = std::move(finish), response = std::move(response)]() mutable { finish(response); });
+  });
+}
+
+}  // namespace shunter::kube

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+namespace shunter::kube {
+
+// Runs tasks in order on threads that it starts only when all the others are busy. Thread-safe.
+class WorkerPool {
+ public:
+  using Task = std::function<void(const std::stop_token&)>;
+
+  explicit WorkerPool(size_t max_threads) : max_threads_(max_threads) {}
+  ~WorkerPool() { Finish(); }
+
+  void Submit(Task task);
+
+  // Asks every task to stop, and returns when all have run. Meanwhile only tasks may submit more.
+  void Finish();
+
+ private:
+  void Work();
+
+  const size_t max_threads_;
+  std::stop_source stop_;
+
+  std::mutex mutex_;  // Guards the rest.
+  std::condition_variable wake_;
+  std::deque<Task> tasks_;
+  std::vector<std::jthread> threads_;
+  size_t idle_ = 0;
+  bool finishing_ = false;
+};
+
+}  // namespace shunter::kube
