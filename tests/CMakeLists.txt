@@ -4,3 +4,6 @@ find_package(GTest REQUIRED)
 add_compile_options(-O0)
 add_compile_definitions(SHUNTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_subdirectory(support)
+add_subdirectory(cluster)
+add_subdirectory(scripts)
