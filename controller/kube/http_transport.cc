@@ -1,7 +1,7 @@
 // The only file that uses cpprestsdk.
 
-// Its U() macro breaks other headers. NOLINTNEXTLINE(bugprone-reserved-identifier)
-#define _TURN_OFF_PLATFORM_STRING
+// Its U() macro breaks other headers.
+#define _TURN_OFF_PLATFORM_STRING  // NOLINT(readability-identifier-naming)
 
 #include <cpprest/http_client.h>
 #include <cpprest/producerconsumerstream.h>
@@ -160,6 +160,22 @@ void Forward(const pplx::task<http::http_response>& answer, const std::shared_pt
       });
 }
 
+// Ends a call that is still running when its caller leaves, also by a reader's exception.
+class Hangup {
+ public:
+  Hangup(Inbox& inbox, const pplx::cancellation_token_source& cancellation)
+      : inbox_(inbox), cancellation_(cancellation) {}
+  ~Hangup() {
+    if (inbox_.ended()) return;
+    cancellation_.cancel();
+    inbox_.Abandon();
+  }
+
+ private:
+  Inbox& inbox_;
+  const pplx::cancellation_token_source& cancellation_;
+};
+
 // The connections made with one set of certificates.
 struct Pool {
   TlsMaterial material;
@@ -264,11 +280,8 @@ class HttpTransport final : public Transport {
     auto& client = deadline - start < kCallSilence ? pool.calls : pool.streams;
     Forward(client.request(message, cancellation.get_token()), inbox);
 
+    const Hangup hangup(*inbox, cancellation);
     Response response = inbox->Receive(deadline, stop, reader);
-    if (!inbox->ended()) {
-      cancellation.cancel();
-      inbox->Abandon();
-    }
     if (response.failure == Failure::kNone) return response;
     return Explain(response, pool.tls ? pool.tls->RefusalSince(start) : std::nullopt);
   }

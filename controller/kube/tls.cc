@@ -126,7 +126,7 @@ class OpenSslPolicy final : public TlsPolicy {
   static void OnProgress(const SSL* ssl, int where, int alert) {
     auto& self = *static_cast<OpenSslPolicy*>(SSL_CTX_get_ex_data(SSL_get_SSL_CTX(ssl), Slot()));
     if (where == SSL_CB_HANDSHAKE_START && !IsIpAddress(self.server_name_)) {
-      // No earlier hook sees every connection. NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+      // No earlier hook sees every connection.
       SSL_set_tlsext_host_name(const_cast<SSL*>(ssl), self.server_name_.c_str());
     }
     if (where == SSL_CB_READ_ALERT && IsAboutCertificate(static_cast<unsigned>(alert) & 0xFFU)) {

@@ -22,12 +22,15 @@ using nlohmann::json;
 // yaml-cpp's own tree keeps duplicate keys, cycles and endless documents, so only its events are used.
 class YamlEvents : public YAML::EventHandler {
  public:
-  explicit YamlEvents(Builder& builder) : builder_(builder) {}
+  YamlEvents(Builder& builder, std::string_view text) : builder_(builder), text_(text) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    // The parser never consumes a token that cannot start a value, and would report empty documents for ever.
-    if (mark.pos == document_start_) throw Refusal(Line(mark), "unexpected text, such as a stray comma");
-    document_start_ = mark.pos;
+    // The parser starts a new document at any text left over. If that cannot start a value, it does so for ever.
+    const auto start = static_cast<size_t>(mark.pos);
+    if (last_start_ && (start == *last_start_ || !FollowsMarker(start))) {
+      throw Refusal(Line(mark), "unexpected text after the document; check the indentation and look for a stray comma");
+    }
+    last_start_ = start;
   }
   void OnDocumentEnd() override {}
 
@@ -53,6 +56,12 @@ class YamlEvents : public YAML::EventHandler {
  private:
   static int Line(const YAML::Mark& mark) { return mark.line + 1; }
 
+  bool FollowsMarker(size_t start) const {
+    const std::string_view rest = text_.substr(start);
+    return rest.starts_with("---") || rest.starts_with("...") ||
+           text_.substr(*last_start_, start - *last_start_).contains("\n...");
+  }
+
   // The tag is "?" for unquoted text and "!" for quoted or block text.
   static json Resolve(std::string_view tag, const std::string& text, int line) {
     constexpr std::string_view kStandard = "tag:yaml.org,2002:";
@@ -70,11 +79,11 @@ class YamlEvents : public YAML::EventHandler {
   }
 
   Builder& builder_;
-  int document_start_ = -1;
+  std::string_view text_;
+  std::optional<size_t> last_start_;
 };
 
 // nlohmann's SAX interface, which fixes these names.
-// NOLINTBEGIN(readability-identifier-naming)
 class JsonEvents {
  public:
   JsonEvents(Builder& builder, std::istringstream& input) : builder_(builder), input_(input) {}
@@ -122,7 +131,6 @@ class JsonEvents {
   size_t counted_ = 0;
   int line_ = 1;
 };
-// NOLINTEND(readability-identifier-naming)
 
 // Gives nothing if the text is not JSON. yaml-cpp would reject JSON's surrogate pairs.
 std::optional<std::vector<Document>> ReadJson(const std::string& text) {
@@ -138,9 +146,9 @@ std::optional<std::vector<Document>> ReadJson(const std::string& text) {
 
 std::vector<Document> ReadYaml(const std::string& text) {
   Builder builder;
-  YamlEvents events(builder);
   // Without an end marker, an unclosed quote takes the rest of the input and raises no error.
   std::istringstream input(text + (text.ends_with('\n') ? "...\n" : "\n...\n"));
+  YamlEvents events(builder, input.view());
   YAML::Parser parser(input);
   while (parser.HandleNextDocument(events)) {
   }
