@@ -40,7 +40,9 @@ void PrepareProcess() {
     HideSystemRoots();
     // First, so that at exit OpenSSL is cleaned up after the threads that use it.
     OPENSSL_init_ssl(0, nullptr);
-    crossplat::threadpool::initialize_with_threads(4);  // The default is 40.
+    // The default is 40. Nothing blocks there, and handing each step of a call to another thread costs more CPU than
+    // the step itself.
+    crossplat::threadpool::initialize_with_threads(1);
   });
 }
 
@@ -55,7 +57,7 @@ class InboxBuffer final : public streams::details::streambuf_state_manager<uint8
   pplx::task<size_t> _putn(const uint8_t* data, size_t size) override {
     const pplx::task_completion_event<size_t> taken;
     const std::string_view piece(static_cast<const char*>(static_cast<const void*>(data)), size);
-    if (inbox_->PutBody(piece, [taken, size] { taken.set(size); })) taken.set(size);
+    if (inbox_->PutBody(piece, [taken, size] { taken.set(size); })) return pplx::task_from_result(size);
     return pplx::create_task(taken);
   }
 
@@ -131,7 +133,6 @@ void SetBodyOnce(const Request& request, http::http_request& message) {
   streams::producer_consumer_buffer<uint8_t> buffer(std::max<size_t>(request.body.size(), 1));
   const void* bytes = request.body.data();
   buffer.putn_nocopy(static_cast<const uint8_t*>(bytes), request.body.size()).wait();
-  buffer.close(std::ios_base::out).wait();
   message.set_body(buffer.create_istream(), request.body.size(), request.content_type);
 }
 

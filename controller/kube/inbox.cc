@@ -16,23 +16,26 @@ constexpr Duration kMaxWaitForEnd{500};
 }  // namespace
 
 void Inbox::PutHeaders(int code, std::optional<Seconds> retry_after) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   head_ = {.code = code, .retry_after = retry_after};
+  lock.unlock();
   changed_.notify_one();
 }
 
 bool Inbox::PutBody(std::string_view piece, std::function<void()> resume) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (abandoned_) return true;
+  const bool has_room = body_.append(piece).size() < kPauseAtBytes;
+  if (!has_room) resume_ = std::move(resume);
+  lock.unlock();
   changed_.notify_one();
-  if (body_.append(piece).size() < kPauseAtBytes) return true;
-  resume_ = std::move(resume);
-  return false;
+  return has_room;
 }
 
 void Inbox::PutEnd(std::string error) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   end_ = std::move(error);
+  lock.unlock();
   changed_.notify_one();
 }
 

@@ -5,9 +5,10 @@
 namespace shunter::kube {
 
 void WorkerPool::Submit(Task task) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   tasks_.push_back(std::move(task));
   if (tasks_.size() > idle_ && threads_.size() < max_threads_ && !finishing_) threads_.emplace_back([this] { Work(); });
+  lock.unlock();
   wake_.notify_one();
 }
 
