@@ -86,9 +86,10 @@ Response Client::Stream(const Request& request, const BodyReader& reader, const 
 }
 
 Client::Listed Client::List(const Resource& resource, std::string_view ns, const Selector& selector,
-                            const ObjectReader& reader, const std::stop_token& stop) {
-  const auto read_item = [&reader](std::string_view text) {
-    const auto object = ParseObject(text);
+                            const ObjectReader& reader, const std::stop_token& stop,
+                            std::span<const std::string> unread) {
+  const auto read_item = [&](std::string_view text) {
+    const auto object = ParseObject(text, unread);
     if (object) reader(*object);
     return object.has_value();
   };

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -54,10 +55,10 @@ class Client {
     Response response;  // Of the last page, without its body.
     std::string resource_version;
   };
-  // Reads a collection in pages, and hands over one object at a time, without its managedFields. Items of built-in
+  // Reads a collection in pages, and hands over one object at a time, as ParseObject gives it. Items of built-in
   // kinds carry no apiVersion or kind. After a failure, the objects seen are not the whole list.
   Listed List(const Resource& resource, std::string_view ns, const Selector& selector, const ObjectReader& reader,
-              const std::stop_token& stop = {});
+              const std::stop_token& stop = {}, std::span<const std::string> unread = {});
 
  private:
   // With `restart`, which discards the body read so far, a GET that breaks within its body is repeated too.

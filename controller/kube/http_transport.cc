@@ -56,7 +56,7 @@ class InboxBuffer final : public streams::details::streambuf_state_manager<uint8
   // The library reads no further until the task completes.
   pplx::task<size_t> _putn(const uint8_t* data, size_t size) override {
     const pplx::task_completion_event<size_t> taken;
-    const std::string_view piece(static_cast<const char*>(static_cast<const void*>(data)), size);
+    const std::string_view piece(reinterpret_cast<const char*>(data), size);
     if (inbox_->PutBody(piece, [taken, size] { taken.set(size); })) return pplx::task_from_result(size);
     return pplx::create_task(taken);
   }
@@ -131,8 +131,7 @@ web::web_proxy LibraryProxy(const Url& url) {
 // every write gets such a body, even an empty one.
 void SetBodyOnce(const Request& request, http::http_request& message) {
   streams::producer_consumer_buffer<uint8_t> buffer(std::max<size_t>(request.body.size(), 1));
-  const void* bytes = request.body.data();
-  buffer.putn_nocopy(static_cast<const uint8_t*>(bytes), request.body.size()).wait();
+  buffer.putn_nocopy(reinterpret_cast<const uint8_t*>(request.body.data()), request.body.size()).wait();
   message.set_body(buffer.create_istream(), request.body.size(), request.content_type);
 }
 

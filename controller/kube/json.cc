@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
 
 #include "base/text.h"
 
@@ -25,14 +28,14 @@ std::string_view StringAt(std::string_view text, size_t open) {
 // What one quick pass over the brackets tells. It leaves judging the syntax to the parser.
 class Outline {
  public:
-  explicit Outline(std::string_view text) : text_(text) {
+  Outline(std::string_view text, std::span<const std::string> unread) : text_(text), unread_(unread) {
     for (size_t at = 0; at < text.size() && !too_deep(); ++at) {
       if (text[at] == '"') {
         key_at_ = at;
         key_ = StringAt(text, at);
         at += key_.size() - 1;
       } else if (text[at] == '{' || text[at] == '[') {
-        Open();
+        Open(at);
       } else if (text[at] == '}' || text[at] == ']') {
         Close(at);
       }
@@ -41,40 +44,56 @@ class Outline {
 
   bool too_deep() const { return depth_ > kMaxJsonDepth; }
 
-  std::string WithoutManagedFields() const {
-    if (skip_end_ == kNone) return std::string(text_);
-    std::string_view before = Trim(text_.substr(0, skip_begin_));
-    std::string_view after = Trim(text_.substr(skip_end_));
-    if (before.ends_with(',')) {
-      before.remove_suffix(1);
-    } else if (after.starts_with(',')) {
-      after.remove_prefix(1);
+  std::string WithoutSkipped() const {
+    std::string kept;
+    kept.reserve(text_.size());
+    size_t from = 0;
+    for (const auto& [begin, end] : skipped_) {
+      if (from < begin) kept += Trim(text_.substr(from, begin - from));
+      from = end;
+      // One of the commas beside the member goes with it.
+      if (kept.ends_with(',')) {
+        kept.pop_back();
+      } else if (Trim(text_.substr(end)).starts_with(',')) {
+        from = text_.find(',', end) + 1;
+      }
     }
-    return std::string(before).append(after);
+    return kept += text_.substr(from);
   }
 
  private:
-  void Open() {
+  void Open(size_t at) {
     ++depth_;
+    if (skip_depth_ != 0 || key_.empty()) return;
+    const std::string_view name = key_.substr(1, key_.size() - 2);
     // In a watch event, the object's metadata is one level further down.
-    if (depth_ <= 3 && metadata_depth_ == 0 && key_ == R"("metadata")") metadata_depth_ = depth_;
-    if (InMetadataMember() && skip_begin_ == kNone && key_ == R"("managedFields")") skip_begin_ = key_at_;
+    if (depth_ <= 3 && metadata_depth_ == 0 && name == "metadata") metadata_depth_ = depth_;
+    const bool managed = metadata_depth_ > 0 && depth_ == metadata_depth_ + 1 && name == "managedFields";
+    if (text_[at] != '[' || (!managed && std::ranges::find(unread_, name) == unread_.end())) return;
+    const size_t key_end = key_at_ + key_.size();
+    if (Trim(text_.substr(key_end, at - key_end)) != ":") return;
+    skip_depth_ = depth_;
+    skip_begin_ = key_at_;
   }
 
   void Close(size_t at) {
-    if (InMetadataMember() && skip_begin_ != kNone && skip_end_ == kNone) skip_end_ = at + 1;
+    if (skip_depth_ != 0 && depth_ == skip_depth_) {
+      skipped_.emplace_back(skip_begin_, at + 1);
+      skip_depth_ = 0;
+    }
     if (depth_-- == metadata_depth_) metadata_depth_ = 0;
   }
 
-  bool InMetadataMember() const { return metadata_depth_ > 0 && depth_ == metadata_depth_ + 1; }
-
   std::string_view text_;
-  std::string_view key_;  // The last string, which before an opening bracket is its key.
+  std::span<const std::string> unread_;
+  std::string_view key_;  // The last string, which before a member's opening bracket is its key.
   size_t key_at_ = 0;
   int depth_ = 0;
+  // Each is 0 while outside such a value.
   int metadata_depth_ = 0;
-  size_t skip_begin_ = kNone;
-  size_t skip_end_ = kNone;
+  int skip_depth_ = 0;
+  size_t skip_begin_ = 0;
+  std::vector<std::pair<size_t, size_t>> skipped_;
 };
 
 Result<json> Parse(std::string_view text) {
@@ -92,14 +111,14 @@ std::unexpected<std::string> TooDeep() { return Error(fmt::format("JSON nested m
 }  // namespace
 
 Result<json> ParseJson(std::string_view text) {
-  if (Outline(text).too_deep()) return TooDeep();
+  if (Outline(text, {}).too_deep()) return TooDeep();
   return Parse(text);
 }
 
-Result<json> ParseObject(std::string_view text) {
-  const Outline outline(text);
+Result<json> ParseObject(std::string_view text, std::span<const std::string> unread) {
+  const Outline outline(text, unread);
   if (outline.too_deep()) return TooDeep();
-  return Parse(outline.WithoutManagedFields());
+  return Parse(outline.WithoutSkipped());
 }
 
 std::string DumpJson(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,8 +15,8 @@ inline constexpr int kMaxJsonDepth = 200;
 Result<nlohmann::json> ParseJson(std::string_view text);
 
 // Like ParseJson for an API object, or for a watch event that holds one, but metadata.managedFields is skipped
-// unread. It is about half of a pod.
-Result<nlohmann::json> ParseObject(std::string_view text);
+// unread. It is about half of a pod. So is every list, at any depth, whose key is in `unread`.
+Result<nlohmann::json> ParseObject(std::string_view text, std::span<const std::string> unread = {});
 
 // Compact JSON. Bytes that are not UTF-8 are replaced.
 std::string DumpJson(const nlohmann::json& value);

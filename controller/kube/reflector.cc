@@ -50,7 +50,8 @@ void Reflector::Run(const std::stop_token& stop) {
 
 Response Reflector::List(const std::stop_token& stop) {
   const auto read = [this](const nlohmann::json& object) { sink_.OnListed(object); };
-  auto [response, version] = client_.List(options_.resource, options_.ns, options_.selector, read, stop);
+  auto [response, version] =
+      client_.List(options_.resource, options_.ns, options_.selector, read, stop, options_.unread);
   if (response.ok() && version.empty()) response = Unusable("the list has no resourceVersion");
   if (!stop.stop_requested()) sink_.OnListEnd(response);
   resource_version_ = version;
@@ -86,7 +87,7 @@ Response Reflector::Watch(const std::stop_token& stop) {
 }
 
 Response Reflector::HandleEvent(std::string_view line) {
-  const auto event = ParseObject(line);
+  const auto event = ParseObject(line, options_.unread);
   if (!event) return Unusable("a watch event is " + event.error());
   const std::string_view type = TextMember(*event, "type");
   const nlohmann::json& object = Member(*event, "object");

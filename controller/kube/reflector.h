@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kube/client.h"
 #include "kube/clock.h"
@@ -16,6 +16,8 @@ struct ReflectorOptions {
   Resource resource;
   std::string ns;  // Empty: all namespaces.
   Selector selector;
+  // Keys of lists that the owner never reads, such as "env". Skipping them saves most of the parsing.
+  std::vector<std::string> unread;
   // Waits double from the first, and get up to 100% of jitter.
   Duration first_backoff = Duration(800);
   Duration max_backoff = Seconds(30);

@@ -24,12 +24,14 @@ void WorkQueue::AddAt(const std::string& key, Instant due) {
   later_.emplace(due, key);
 }
 
-void WorkQueue::AddAfterFailure(const std::string& key, Instant now) {
+Instant WorkQueue::AddAfterFailure(const std::string& key, Instant now) {
   int& failures = failures_[key];
   const Duration backoff = std::min(max_backoff_, kFirstBackoff * (int64_t{1} << failures));
   failures = std::min(failures + 1, kMaxDoublings);
-  AddAt(key, std::max<Instant>(now + backoff, retries_.NextTurn(now)));
+  const Instant due = std::max<Instant>(now + backoff, retries_.NextTurn(now));
   retries_.Take(now);
+  AddAt(key, due);
+  return due;
 }
 
 std::optional<WorkQueue::Item> WorkQueue::Pop(Instant now) {

@@ -29,7 +29,8 @@ class WorkQueue {
   // Of several wake-ups for one key, the earliest wins.
   void AddAt(const std::string& key, Instant due);
   // Wakes the key after 5 ms, doubling with each failure. Over all keys, a burst of 100 and then 10 a second.
-  void AddAfterFailure(const std::string& key, Instant now);
+  // Returns when.
+  Instant AddAfterFailure(const std::string& key, Instant now);
   // Clears the key's failures.
   void Forget(const std::string& key) { failures_.erase(key); }
 

@@ -74,6 +74,14 @@ TEST(Json, SkipsOnlyTheObjectsOwnManagedFields) {
   EXPECT_EQ(parsed(others), others);
 }
 
+TEST(Json, SkipsTheListsThatAreNeverRead) {
+  const auto parsed = [](std::string_view text) { return DumpJson(ParseObject(text, Strings{"env", "args"}).value()); };
+  EXPECT_EQ(parsed(R"({"env":[{"env":[]}], "args" : [1],"a":[{"b":1,"env":[],"args":[]},{"env":[],"args":[]}]})"),
+            R"({"a":[{"b":1},{}]})");
+  const std::string others = R"({"a":["env",[1]],"args":{},"env":"prod"})";
+  EXPECT_EQ(parsed(others), others);
+}
+
 TEST(Splitters, CutAListWhereverItsPiecesEnd) {
   const std::string list = R"({"a":[{"items":[{}]}],"items" : [{"b":"}\\"}, {"c":["\"]"]}],"z":{"y":[{}]}})";
   for (size_t cut = 0; cut < list.size(); ++cut) {
