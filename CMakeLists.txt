@@ -31,5 +31,6 @@ add_subdirectory(controller)
 
 include(CTest)
 if(BUILD_TESTING)
+  add_subdirectory(hack/crdgen)
   add_subdirectory(tests)
 endif()

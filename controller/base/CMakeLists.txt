@@ -1,1 +1,2 @@
 shunter_layer(base PUBLIC fmt::fmt PRIVATE OpenSSL::Crypto)
+set_source_files_properties(version.cc PROPERTIES COMPILE_DEFINITIONS SHUNTER_VERSION="${PROJECT_VERSION}")

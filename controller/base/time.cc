@@ -36,8 +36,7 @@ std::optional<Duration> ParseOffset(std::string_view text) {
 std::optional<Time> ParseTime(std::string_view text) {
   constexpr std::string_view kShape = "0000-00-00T00:00:00";
   if (!HasShape(text.substr(0, kShape.size()), kShape)) return std::nullopt;
-  const chrono::year_month_day date =
-      chrono::year(NumberAt(text, 0, 4)) / NumberAt(text, 5, 2) / NumberAt(text, 8, 2);
+  const chrono::year_month_day date = chrono::year(NumberAt(text, 0, 4)) / NumberAt(text, 5, 2) / NumberAt(text, 8, 2);
   const int hour = NumberAt(text, 11, 2);
   const int minute = NumberAt(text, 14, 2);
   const int second = NumberAt(text, 17, 2);

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/meta.h"
+#include "api/resources.h"
+#include "api/scheduling.h"
+
+// What placement needs to know of the cluster's own objects.
+namespace shunter::api {
+
+enum class Readiness : uint8_t { kReady, kNotReady, kUnreachable };
+
+struct Node {
+  std::string name;
+  StringMap labels;
+  std::vector<Taint> taints;
+  Resources capacity;
+  Resources allocatable;
+  bool cordoned = false;
+  Readiness readiness = Readiness::kReady;
+  std::optional<Time> unreachable_since;
+  bool operator==(const Node&) const = default;
+};
+
+struct PriorityClass {
+  std::string name;
+  int value = 0;
+  bool operator==(const PriorityClass&) const = default;
+};
+
+struct VolumeClaim {
+  std::string key;     // "namespace/name"
+  std::string volume;  // Empty until it is bound.
+  bool operator==(const VolumeClaim&) const = default;
+};
+
+struct PersistentVolume {
+  std::string name;
+  std::optional<NodeSelector> nodes;
+  bool operator==(const PersistentVolume&) const = default;
+};
+
+struct ResourceQuota {
+  std::string key;  // "namespace/name"
+  ResourceList hard;
+  ResourceList used;
+  bool operator==(const ResourceQuota&) const = default;
+};
+
+}  // namespace shunter::api

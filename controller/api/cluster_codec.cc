@@ -1,0 +1,120 @@
+// Nodes, priority classes, volumes and quotas.
+#include "api/codec.h"
+#include "api/mappings.h"
+
+namespace shunter::api {
+namespace {
+
+struct NodeSpec {
+  bool unschedulable = false;
+  std::vector<Taint> taints;
+};
+
+void Map(Fields& field, NodeSpec& spec) {
+  field("unschedulable", spec.unschedulable);
+  field("taints", spec.taints);
+}
+
+struct NodeCondition {
+  std::string type;
+  std::string status;
+  std::optional<Time> since;
+};
+
+void Map(Fields& field, NodeCondition& condition) {
+  field("type", condition.type);
+  field("status", condition.status);
+  field("lastTransitionTime", condition.since);
+}
+
+struct NodeStatus {
+  ResourceList capacity;
+  ResourceList allocatable;
+  std::vector<NodeCondition> conditions;
+};
+
+void Map(Fields& field, NodeStatus& status) {
+  field("capacity", status.capacity);
+  field("allocatable", status.allocatable);
+  field("conditions", status.conditions);
+}
+
+struct PriorityClassObject {
+  ObjectMeta meta;
+  int value = 0;
+};
+
+void Map(Fields& field, PriorityClassObject& object) {
+  field("metadata", object.meta);
+  field("value", object.value);
+}
+
+struct ClaimSpec {
+  std::string volume_name;
+};
+
+void Map(Fields& field, ClaimSpec& spec) { field("volumeName", spec.volume_name); }
+
+struct VolumeAffinity {
+  std::optional<NodeSelector> required;
+};
+
+void Map(Fields& field, VolumeAffinity& affinity) { field("required", affinity.required); }
+
+struct VolumeSpec {
+  VolumeAffinity affinity;
+};
+
+void Map(Fields& field, VolumeSpec& spec) { field("nodeAffinity", spec.affinity); }
+
+struct QuotaStatus {
+  ResourceList hard;
+  ResourceList used;
+};
+
+void Map(Fields& field, QuotaStatus& status) {
+  field("hard", status.hard);
+  field("used", status.used);
+}
+
+}  // namespace
+
+Node DecodeNode(const nlohmann::json& object) {
+  auto [version, kind, meta, spec, status] = Read<Envelope<NodeSpec, NodeStatus>>(object);
+  Node node{.name = std::move(meta.name),
+            .labels = std::move(meta.labels),
+            .taints = std::move(spec.taints),
+            .capacity = Resources(status.capacity),
+            .allocatable = Resources(status.allocatable.empty() ? status.capacity : status.allocatable),
+            .cordoned = spec.unschedulable};
+  // A node that has reported nothing yet is kept out by its not-ready taint, as it is for the scheduler.
+  for (const NodeCondition& condition : status.conditions) {
+    if (condition.type != "Ready" || condition.status == "True") continue;
+    node.readiness = condition.status == "False" ? Readiness::kNotReady : Readiness::kUnreachable;
+    if (node.readiness == Readiness::kUnreachable) node.unreachable_since = condition.since;
+  }
+  return node;
+}
+
+PriorityClass DecodePriorityClass(const nlohmann::json& object) {
+  auto [meta, value] = Read<PriorityClassObject>(object);
+  return {std::move(meta.name), value};
+}
+
+VolumeClaim DecodeVolumeClaim(const nlohmann::json& object) {
+  auto claim = Read<Envelope<ClaimSpec, Skipped>>(object);
+  return {claim.meta.Key(), std::move(claim.spec.volume_name)};
+}
+
+PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {
+  auto volume = Read<Envelope<VolumeSpec, Skipped>>(object);
+  return {std::move(volume.meta.name), std::move(volume.spec.affinity.required)};
+}
+
+// Admission enforces the limits in the status, not those in the spec.
+ResourceQuota DecodeResourceQuota(const nlohmann::json& object) {
+  auto quota = Read<Envelope<Skipped, QuotaStatus>>(object);
+  return {quota.meta.Key(), std::move(quota.status.hard), std::move(quota.status.used)};
+}
+
+}  // namespace shunter::api

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "api/cluster.h"
+#include "api/pod.h"
+#include "api/runtime.h"
+#include "api/train_job.h"
+#include "api/worker.h"
+
+// Between the API's JSON and Shunter's types. No decoder throws, whatever it is given.
+namespace shunter::api {
+
+// Users' objects. A field of the wrong type, or an unknown one, is listed in the result's `errors`.
+TrainJob DecodeTrainJob(const nlohmann::json& object);
+Runtime DecodeRuntime(const nlohmann::json& object);
+// The runtime that `Runtime::frozen` came from, without its metadata.
+std::optional<Runtime> ThawRuntime(const Opaque& frozen);
+
+// The cluster's objects. What is missing or malformed keeps its default.
+ObjectMeta DecodeMeta(const nlohmann::json& object);
+ConfigMap DecodeConfigMap(const nlohmann::json& object);
+Node DecodeNode(const nlohmann::json& object);
+PriorityClass DecodePriorityClass(const nlohmann::json& object);
+VolumeClaim DecodeVolumeClaim(const nlohmann::json& object);
+PersistentVolume DecodePersistentVolume(const nlohmann::json& object);
+ResourceQuota DecodeResourceQuota(const nlohmann::json& object);
+// Nothing for someone else's pod that occupies no node.
+std::optional<ObservedPod> DecodePod(const nlohmann::json& object);
+
+// Compact JSON text.
+std::string Encode(const Pod& pod);
+std::string Encode(const HeadlessService& service);
+std::string Encode(const ConfigMap& config_map);
+std::string Encode(const AcceleratorChoice& choice);
+// The body of an update of `job`'s status, which the server takes only at `job`'s resource version.
+std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);
+
+}  // namespace shunter::api

@@ -1,0 +1,164 @@
+// TrainJobs and runtimes.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "api/codec.h"
+#include "api/mappings.h"
+#include "base/digest.h"
+
+namespace shunter::api {
+
+std::span<const std::string_view> NamesOf(Strategy /*strategy*/) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"Recreate", "ReplaceWorker"});
+  return kNames;
+}
+
+void Map(Fields& field, AcceleratorChoice& choice) {
+  field("type", choice.type);
+  field("mig", choice.mig);
+  field("count", choice.count);
+  field("numNodes", choice.num_nodes);
+  field("waitSeconds", choice.wait_seconds);
+  field("minMemory", choice.min_memory);
+  field("minCuda", choice.min_cuda);
+  field("resources", choice.resources);
+  field("env", choice.env);
+}
+
+void Map(Fields& field, PlacementSpec& placement) {
+  field("accelerators", placement.accelerators);
+  field("scheduleTimeoutSeconds", placement.schedule_timeout_seconds);
+  field("keepChoice", placement.keep_choice);
+  field("priorityClassName", placement.priority_class_name);
+}
+
+void Map(Fields& field, RecoverySpec& recovery) {
+  field("strategy", recovery.strategy);
+  field("maxRestarts", recovery.max_restarts);
+  field("resetAfterSeconds", recovery.reset_after_seconds);
+  field("failOnExitCodes", recovery.fail_on_exit_codes);
+}
+
+void Map(Fields& field, RuntimeRef& reference) {
+  field("name", reference.name);
+  field("apiGroup", reference.api_group);
+  field("kind", reference.kind);
+}
+
+void Map(Fields& field, TrainerSpec& trainer) {
+  field("image", trainer.image);
+  field("command", trainer.command);
+  field("args", trainer.args);
+  field("env", trainer.env);
+  field("numNodes", trainer.num_nodes);
+  field("numProcPerNode", trainer.num_proc_per_node);
+  field("resourcesPerNode", trainer.resources_per_node);
+}
+
+void Map(Fields& field, TrainJobSpec& spec) {
+  field("runtimeRef", spec.runtime_ref);
+  field("trainer", spec.trainer);
+  field("placement", spec.placement);
+  field("recovery", spec.recovery);
+  field("suspend", spec.suspend);
+  field("activeDeadlineSeconds", spec.active_deadline_seconds);
+  field("ttlSecondsAfterFinished", spec.ttl_seconds_after_finished);
+}
+
+void Map(Fields& /*field*/, TorchPolicy& /*policy*/) {}
+
+void Map(Fields& field, MlPolicy& policy) {
+  field("numNodes", policy.num_nodes);
+  field("torch", policy.torch);
+}
+
+void Map(Fields& field, JobSpec& spec) {
+  field("backoffLimit", spec.backoff_limit);
+  field("template", spec.pod);
+}
+
+void Map(Fields& field, JobTemplate& job) {
+  field("metadata", job.meta);
+  field("spec", job.spec);
+}
+
+void Map(Fields& field, ReplicatedJob& replicated) {
+  field("name", replicated.name);
+  field("replicas", replicated.replicas);
+  field("template", replicated.job);
+}
+
+void Map(Fields& field, FailurePolicy& policy) { field("maxRestarts", policy.max_restarts); }
+
+void Map(Fields& field, JobSetSpec& spec) {
+  field("replicatedJobs", spec.replicated_jobs);
+  field("failurePolicy", spec.failure_policy);
+}
+
+void Map(Fields& field, JobSetTemplate& job_set) {
+  field("metadata", job_set.meta);
+  field("spec", job_set.spec);
+}
+
+void Map(Fields& field, RuntimeSpec& spec) {
+  field("mlPolicy", spec.ml_policy);
+  field("template", spec.job_set);
+  field("placement", spec.placement);
+  field("recovery", spec.recovery);
+}
+
+TrainJob DecodeTrainJob(const nlohmann::json& object) {
+  TrainJob job;
+  auto envelope = Read<Envelope<TrainJobSpec, TrainJobStatus>>(object, &job.errors);
+  job.meta = std::move(envelope.meta);
+  job.spec = std::move(envelope.spec);
+  job.status = std::move(envelope.status);
+  // Often the largest part of the object.
+  job.meta.annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
+
+  const auto in_status = [](const FieldError& error) { return error.path.starts_with("status"); };
+  if (job.status.internal.version != kInternalVersion) {
+    job.unreadable_status = {"status.internal.version", "was written by a newer release of Shunter; upgrade to that"};
+  } else if (const auto error = std::ranges::find_if(job.errors, in_status); error != job.errors.end()) {
+    job.unreadable_status = *error;
+  }
+  std::erase_if(job.errors, in_status);
+  return job;
+}
+
+Runtime DecodeRuntime(const nlohmann::json& object) {
+  constexpr size_t kHashLength = 24;
+  Runtime runtime;
+  auto envelope = Read<Envelope<RuntimeSpec, Skipped>>(object, &runtime.errors);
+  runtime.meta = {.name = std::move(envelope.meta.name), .ns = std::move(envelope.meta.ns)};
+  runtime.spec = std::move(envelope.spec);
+  runtime.frozen = Read<Envelope<Opaque, Skipped>>(object).spec;
+  runtime.hash = Sha256(runtime.frozen.json).substr(0, kHashLength);
+  return runtime;
+}
+
+std::optional<Runtime> ThawRuntime(const Opaque& frozen) {
+  // Users can write any ConfigMap, and printing a document recurses once for each level.
+  constexpr int kMaxDepth = 100;
+  bool too_deep = false;
+  const auto within_depth = [&](int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*parsed*/) {
+    too_deep = too_deep || depth > kMaxDepth;
+    return !too_deep;
+  };
+  nlohmann::json object;
+  object["spec"] = nlohmann::json::parse(frozen.json, within_depth, /*allow_exceptions=*/false);
+  if (too_deep || !object["spec"].is_object()) return std::nullopt;
+  return DecodeRuntime(object);
+}
+
+std::string Encode(const AcceleratorChoice& choice) { return Write(choice); }
+
+std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status) {
+  return Write(Envelope<Skipped, TrainJobStatus>{
+      .api_version = std::string(kTrainerApiVersion),
+      .kind = std::string(kTrainJobKind),
+      .meta = {.name = job.name, .ns = job.ns, .uid = job.uid, .resource_version = job.resource_version},
+      .status = status});
+}
+
+}  // namespace shunter::api

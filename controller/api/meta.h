@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace shunter::api {
+
+inline constexpr std::string_view kTrainerGroup = "trainer.kubeflow.org";
+inline constexpr std::string_view kTrainerApiVersion = "trainer.kubeflow.org/v1alpha1";
+inline constexpr std::string_view kTrainJobKind = "TrainJob";
+inline constexpr std::string_view kRuntimeKind = "TrainingRuntime";
+inline constexpr std::string_view kClusterRuntimeKind = "ClusterTrainingRuntime";
+
+// Labels or annotations.
+using StringMap = std::map<std::string, std::string, std::less<>>;
+
+// The value under `key`, or empty text.
+inline std::string_view ValueOf(const StringMap& map, std::string_view key) {
+  const auto found = map.find(key);
+  return found == map.end() ? std::string_view() : found->second;
+}
+
+// JSON that Shunter hands on to the API server without reading it. Empty when absent.
+struct Opaque {
+  std::string json;
+  bool operator==(const Opaque&) const = default;
+};
+
+// What is wrong with one field of a user's object.
+struct FieldError {
+  std::string path;
+  std::string text;
+
+  std::string ToString() const { return path.empty() ? text : path + ": " + text; }
+  bool operator==(const FieldError&) const = default;
+};
+
+struct OwnerReference {
+  std::string api_version;
+  std::string kind;
+  std::string name;
+  std::string uid;
+  bool controller = false;
+  bool operator==(const OwnerReference&) const = default;
+};
+
+// The TrainJob that controls an object, or null.
+inline const OwnerReference* ControllingJob(const std::vector<OwnerReference>& owners) {
+  for (const OwnerReference& owner : owners) {
+    if (owner.controller && owner.kind == kTrainJobKind && owner.api_version.starts_with(kTrainerGroup)) return &owner;
+  }
+  return nullptr;
+}
+
+struct ObjectMeta {
+  std::string name;
+  std::string ns;
+  std::string uid;
+  std::string resource_version;
+  std::optional<int64_t> generation;
+  std::optional<Time> created;
+  std::optional<Time> deleted;
+  StringMap labels;
+  StringMap annotations;
+  std::vector<std::string> finalizers;
+  std::vector<OwnerReference> owners;
+
+  std::string Key() const { return ns + "/" + name; }
+  bool operator==(const ObjectMeta&) const = default;
+};
+
+// Resource versions of one kind are decimals of any length.
+inline bool IsNewerVersion(std::string_view version, std::string_view than) {
+  return version.size() != than.size() ? version.size() > than.size() : version > than;
+}
+
+}  // namespace shunter::api

@@ -1,0 +1,48 @@
+#include "api/pod.h"
+
+#include <algorithm>
+
+namespace shunter::api {
+
+ResourceList ResourceRequirements::Requested() const {
+  ResourceList requested = requests;
+  requested.insert(limits.begin(), limits.end());
+  return requested;
+}
+
+Resources RequestsOf(const PodSpec& spec) {
+  Resources running;  // Sidecars so far, and in the end every container.
+  Resources init_peak;
+  for (const Container& container : spec.init_containers) {
+    Resources with_this = running;
+    with_this.Add(Resources(container.resources.Requested()));
+    init_peak.RaiseTo(with_this);
+    if (container.restart_policy == "Always") running = std::move(with_this);
+  }
+  for (const Container& container : spec.containers) running.Add(Resources(container.resources.Requested()));
+  running.RaiseTo(init_peak);
+
+  // A request for the whole pod replaces the containers' sum; its limit counts only where they ask for nothing.
+  for (const auto& [name, amount] : Resources(spec.resources.Requested())) {
+    const int64_t summed = running.Get(name);
+    if (summed == 0 || spec.resources.requests.contains(name)) running.Add(name, amount - summed);
+  }
+  running.Add(Resources(spec.overhead));
+  running.Add(kPods, 1);
+  return running;
+}
+
+void SetEnv(std::vector<EnvVar>& env, EnvVar variable) {
+  const auto found = std::ranges::find(env, variable.name, &EnvVar::name);
+  if (found == env.end()) {
+    env.push_back(std::move(variable));
+  } else {
+    *found = std::move(variable);
+  }
+}
+
+void SetEnvDefault(std::vector<EnvVar>& env, EnvVar variable) {
+  if (std::ranges::find(env, variable.name, &EnvVar::name) == env.end()) env.push_back(std::move(variable));
+}
+
+}  // namespace shunter::api

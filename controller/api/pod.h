@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/meta.h"
+#include "api/resources.h"
+#include "api/scheduling.h"
+
+// The objects that Shunter creates. Only the fields it reads or sets have types. The others travel in `rest`,
+// misspelt ones too, so that the API server can refuse those by name.
+namespace shunter::api {
+
+struct FieldRef {
+  std::string field_path;
+  Opaque rest;
+  bool operator==(const FieldRef&) const = default;
+};
+
+struct EnvSource {
+  std::optional<FieldRef> field_ref;
+  Opaque rest;
+  bool operator==(const EnvSource&) const = default;
+};
+
+struct EnvVar {
+  std::string name;
+  std::string value;
+  std::optional<EnvSource> source;
+  bool operator==(const EnvVar&) const = default;
+};
+
+struct ResourceRequirements {
+  ResourceList requests;
+  ResourceList limits;
+  Opaque claims;
+
+  // A limit stands in for a missing request.
+  ResourceList Requested() const;
+  bool operator==(const ResourceRequirements&) const = default;
+};
+
+struct ContainerPort {
+  int port = 0;
+  std::optional<int> host_port;
+  Opaque rest;
+};
+
+struct VolumeMount {
+  std::string name;
+  std::string mount_path;
+  Opaque rest;
+};
+
+struct Container {
+  std::string name;
+  std::string image;
+  std::vector<std::string> command;
+  std::vector<std::string> args;
+  std::vector<EnvVar> env;
+  ResourceRequirements resources;
+  std::vector<ContainerPort> ports;
+  std::vector<VolumeMount> volume_mounts;
+  std::string restart_policy;
+  std::string termination_message_policy;
+  Opaque rest;
+};
+
+struct EmptyDirSource {
+  std::string medium;
+  std::optional<Quantity> size_limit;
+};
+
+struct ClaimSource {
+  std::string claim_name;
+  Opaque rest;
+};
+
+struct Volume {
+  std::string name;
+  std::optional<EmptyDirSource> empty_dir;
+  std::optional<ClaimSource> claim;
+  Opaque ephemeral;
+  Opaque rest;
+};
+
+struct NodeAffinity {
+  std::optional<NodeSelector> required;
+  Opaque rest;
+};
+
+struct Affinity {
+  std::optional<NodeAffinity> node;
+  Opaque pod;
+  Opaque anti_pod;
+};
+
+struct PodSpec {
+  std::vector<Container> init_containers;
+  std::vector<Container> containers;
+  std::vector<Volume> volumes;
+  StringMap node_selector;
+  std::optional<Affinity> affinity;
+  std::vector<Toleration> tolerations;
+  std::string node_name;
+  std::string scheduler_name;
+  std::string hostname;
+  std::string subdomain;
+  std::string restart_policy;
+  std::optional<int64_t> grace_period_seconds;
+  std::optional<bool> host_network;
+  std::optional<bool> host_ipc;
+  ResourceRequirements resources;
+  ResourceList overhead;
+  Opaque topology_spread;
+  Opaque resource_claims;
+  Opaque rest;
+};
+
+struct Pod {
+  ObjectMeta meta;
+  PodSpec spec;
+};
+
+struct HeadlessService {
+  ObjectMeta meta;
+  StringMap selector;
+};
+
+// Immutable once created.
+struct ConfigMap {
+  ObjectMeta meta;
+  StringMap data;
+};
+
+// What the scheduler sets aside for the pod, its pod slot included.
+Resources RequestsOf(const PodSpec& spec);
+
+// Replaces the variable of that name where it stands, or appends it.
+void SetEnv(std::vector<EnvVar>& env, EnvVar variable);
+// Appends the variable unless its name is taken.
+void SetEnvDefault(std::vector<EnvVar>& env, EnvVar variable);
+
+}  // namespace shunter::api

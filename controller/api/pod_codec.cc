@@ -1,0 +1,210 @@
+// Pod templates in, and the objects that Shunter creates out.
+#include "api/codec.h"
+#include "api/mappings.h"
+
+namespace shunter::api {
+
+void Map(Fields& field, OwnerReference& owner) {
+  field("apiVersion", owner.api_version);
+  field("kind", owner.kind);
+  field("name", owner.name);
+  field("uid", owner.uid);
+  field("controller", owner.controller);
+  // Foreground deletion of a job then waits for its pods.
+  if (bool block = owner.controller; !field.reading()) field("blockOwnerDeletion", block);
+  field.IgnoreRest();
+}
+
+void Map(Fields& field, ObjectMeta& meta) {
+  field("name", meta.name);
+  field("namespace", meta.ns);
+  field("uid", meta.uid);
+  field("resourceVersion", meta.resource_version);
+  field("generation", meta.generation);
+  field("creationTimestamp", meta.created);
+  field("deletionTimestamp", meta.deleted);
+  field("labels", meta.labels);
+  field("annotations", meta.annotations);
+  field("finalizers", meta.finalizers);
+  field("ownerReferences", meta.owners);
+  for (const std::string_view key : {"generateName", "deletionGracePeriodSeconds", "managedFields", "selfLink"}) {
+    field.Skip(key);
+  }
+}
+
+void Map(Fields& field, Taint& taint) {
+  field("key", taint.key);
+  field("value", taint.value);
+  field("effect", taint.effect);
+}
+
+void Map(Fields& field, Toleration& toleration) {
+  field("key", toleration.key);
+  field("operator", toleration.op);
+  field("value", toleration.value);
+  field("effect", toleration.effect);
+  field("tolerationSeconds", toleration.seconds);
+}
+
+void Map(Fields& field, Requirement& requirement) {
+  field("key", requirement.key);
+  field("operator", requirement.op);
+  field("values", requirement.values);
+}
+
+void Map(Fields& field, NodeSelectorTerm& term) {
+  field("matchExpressions", term.expressions);
+  field("matchFields", term.fields);
+}
+
+void Map(Fields& field, NodeSelector& selector) { field("nodeSelectorTerms", selector.terms); }
+
+void Map(Fields& field, NodeAffinity& affinity) {
+  field("requiredDuringSchedulingIgnoredDuringExecution", affinity.required);
+  field.Rest(affinity.rest);
+}
+
+void Map(Fields& field, Affinity& affinity) {
+  field("nodeAffinity", affinity.node);
+  field("podAffinity", affinity.pod);
+  field("podAntiAffinity", affinity.anti_pod);
+}
+
+void Map(Fields& field, FieldRef& reference) {
+  field("fieldPath", reference.field_path);
+  field.Rest(reference.rest);
+}
+
+void Map(Fields& field, EnvSource& source) {
+  field("fieldRef", source.field_ref);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, EnvVar& variable) {
+  field("name", variable.name);
+  field("value", variable.value);
+  field("valueFrom", variable.source);
+}
+
+void Map(Fields& field, ResourceRequirements& resources) {
+  field("requests", resources.requests);
+  field("limits", resources.limits);
+  field("claims", resources.claims);
+}
+
+void Map(Fields& field, ContainerPort& port) {
+  field("containerPort", port.port);
+  field("hostPort", port.host_port);
+  field.Rest(port.rest);
+}
+
+void Map(Fields& field, VolumeMount& mount) {
+  field("name", mount.name);
+  field("mountPath", mount.mount_path);
+  field.Rest(mount.rest);
+}
+
+void Map(Fields& field, Container& container) {
+  field("name", container.name);
+  field("image", container.image);
+  field("command", container.command);
+  field("args", container.args);
+  field("env", container.env);
+  field.Sparse("resources", container.resources);
+  field("ports", container.ports);
+  field("volumeMounts", container.volume_mounts);
+  field("restartPolicy", container.restart_policy);
+  field("terminationMessagePolicy", container.termination_message_policy);
+  field.Rest(container.rest);
+}
+
+void Map(Fields& field, EmptyDirSource& source) {
+  field("medium", source.medium);
+  field("sizeLimit", source.size_limit);
+}
+
+void Map(Fields& field, ClaimSource& source) {
+  field("claimName", source.claim_name);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, Volume& volume) {
+  field("name", volume.name);
+  field("emptyDir", volume.empty_dir);
+  field("persistentVolumeClaim", volume.claim);
+  field("ephemeral", volume.ephemeral);
+  field.Rest(volume.rest);
+}
+
+void Map(Fields& field, PodSpec& spec) {
+  field("initContainers", spec.init_containers);
+  field("containers", spec.containers);
+  field("volumes", spec.volumes);
+  field("nodeSelector", spec.node_selector);
+  field("affinity", spec.affinity);
+  field("tolerations", spec.tolerations);
+  field("nodeName", spec.node_name);
+  field("schedulerName", spec.scheduler_name);
+  field("hostname", spec.hostname);
+  field("subdomain", spec.subdomain);
+  field("restartPolicy", spec.restart_policy);
+  field("terminationGracePeriodSeconds", spec.grace_period_seconds);
+  field("hostNetwork", spec.host_network);
+  field("hostIPC", spec.host_ipc);
+  field.Sparse("resources", spec.resources);
+  field("overhead", spec.overhead);
+  field("topologySpreadConstraints", spec.topology_spread);
+  field("resourceClaims", spec.resource_claims);
+  field.Rest(spec.rest);
+}
+
+void Map(Fields& field, Pod& pod) {
+  field("metadata", pod.meta);
+  field("spec", pod.spec);
+}
+
+namespace {
+
+struct HeadlessServiceSpec {
+  StringMap selector;
+  std::string cluster_ip = "None";
+  // Workers must resolve rank 0 before it is ready.
+  bool publish_not_ready = true;
+};
+
+void Map(Fields& field, HeadlessServiceSpec& spec) {
+  field("selector", spec.selector);
+  field("clusterIP", spec.cluster_ip);
+  field("publishNotReadyAddresses", spec.publish_not_ready);
+}
+
+struct ConfigMapObject {
+  ConfigMap content;
+  std::string api_version = "v1";
+  std::string kind = "ConfigMap";
+  bool immutable = true;
+};
+
+void Map(Fields& field, ConfigMapObject& object) {
+  field("apiVersion", object.api_version);
+  field("kind", object.kind);
+  field("metadata", object.content.meta);
+  field("data", object.content.data);
+  field("immutable", object.immutable);
+}
+
+}  // namespace
+
+ObjectMeta DecodeMeta(const nlohmann::json& object) { return Read<Envelope<Skipped, Skipped>>(object).meta; }
+
+ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapObject>(object).content; }
+
+std::string Encode(const Pod& pod) { return Write(Envelope<PodSpec, Skipped>{"v1", "Pod", pod.meta, pod.spec}); }
+
+std::string Encode(const HeadlessService& service) {
+  return Write(Envelope<HeadlessServiceSpec, Skipped>{"v1", "Service", service.meta, {service.selector}});
+}
+
+std::string Encode(const ConfigMap& config_map) { return Write(ConfigMapObject{config_map}); }
+
+}  // namespace shunter::api

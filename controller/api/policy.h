@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/pod.h"
+
+// `spec.placement` and `spec.recovery`, which jobs and runtimes share. An absent field takes the next default.
+namespace shunter::api {
+
+inline constexpr size_t kMaxChoices = 8;
+inline constexpr int kMaxWorkers = 10000;
+
+struct AcceleratorChoice {
+  std::string type;
+  std::string mig;
+  std::optional<int> count;
+  std::optional<int> num_nodes;
+  std::optional<int> wait_seconds;
+  std::optional<Quantity> min_memory;
+  std::string min_cuda;
+  ResourceList resources;
+  std::vector<EnvVar> env;
+  bool operator==(const AcceleratorChoice&) const = default;
+};
+
+struct PlacementSpec {
+  std::vector<AcceleratorChoice> accelerators;
+  std::optional<int> schedule_timeout_seconds;
+  std::optional<bool> keep_choice;
+  std::string priority_class_name;
+};
+
+enum class Strategy : uint8_t { kRecreate, kReplaceWorker };
+
+struct RecoverySpec {
+  std::optional<Strategy> strategy;
+  std::optional<int> max_restarts;
+  std::optional<int> reset_after_seconds;
+  std::optional<std::vector<int>> fail_on_exit_codes;
+};
+
+}  // namespace shunter::api

@@ -1,0 +1,56 @@
+#include "api/scheduling.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace shunter::api {
+namespace {
+
+bool Holds(const Requirement& requirement, std::optional<std::string_view> value) {
+  const auto& [key, op, values] = requirement;
+  const bool listed = value && std::ranges::find(values, *value) != values.end();
+  if (op == "In") return listed;
+  if (op == "NotIn") return !listed;
+  if (op == "Exists") return value.has_value();
+  if (op == "DoesNotExist") return !value;
+  if (!value || values.size() != 1) return false;
+  const auto actual = ParseInteger(*value);
+  const auto bound = ParseInteger(values[0]);
+  return actual && bound && ((op == "Gt" && *actual > *bound) || (op == "Lt" && *actual < *bound));
+}
+
+}  // namespace
+
+std::string Taint::ToString() const { return key + (value.empty() ? "" : "=" + value) + ":" + effect; }
+
+bool HasLabels(const StringMap& labels, const StringMap& wanted) {
+  return std::ranges::all_of(wanted, [&](const auto& label) {
+    const auto found = labels.find(label.first);
+    return found != labels.end() && found->second == label.second;
+  });
+}
+
+bool Selects(const NodeSelector& selector, std::string_view node_name, const StringMap& labels) {
+  const auto label_holds = [&](const Requirement& requirement) {
+    const auto found = labels.find(requirement.key);
+    return found == labels.end() ? Holds(requirement, std::nullopt) : Holds(requirement, found->second);
+  };
+  const auto field_holds = [&](const Requirement& requirement) {
+    return requirement.key == "metadata.name" && Holds(requirement, node_name);
+  };
+  return std::ranges::any_of(selector.terms, [&](const NodeSelectorTerm& term) {
+    return term != NodeSelectorTerm{} && std::ranges::all_of(term.expressions, label_holds) &&
+           std::ranges::all_of(term.fields, field_holds);
+  });
+}
+
+bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
+  return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
+    return (toleration.effect.empty() || toleration.effect == taint.effect) &&
+           (toleration.key.empty() || toleration.key == taint.key) &&
+           (toleration.op == "Exists" || toleration.value == taint.value);
+  });
+}
+
+}  // namespace shunter::api

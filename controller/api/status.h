@@ -1,0 +1,196 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+
+namespace shunter::api {
+
+enum class Phase : uint8_t { kQueued, kStarting, kRunning, kRestarting, kSuspended, kComplete, kFailed };
+inline constexpr auto kPhaseNames =
+    std::to_array<std::string_view>({"Queued", "Starting", "Running", "Restarting", "Suspended", "Complete", "Failed"});
+
+// Why an attempt ended.
+enum class Cause : uint8_t {
+  kCompleted,
+  kWorkerFailed,
+  kEvicted,
+  kPreempted,
+  kNodeShutdown,
+  kNodeLost,
+  kPodDeleted,
+  kKubeletRejected,
+  kCapacityLost,
+  kScheduleTimeout,
+  kQuotaExceeded,
+  kCreateRefused,
+  kSpecChanged,
+  kSuspended,
+  kDeadlineExceeded,
+};
+inline constexpr auto kCauseNames =
+    std::to_array<std::string_view>({"Completed", "WorkerFailed", "Evicted", "Preempted", "NodeShutdown", "NodeLost",
+                                     "PodDeleted", "KubeletRejected", "CapacityLost", "ScheduleTimeout",
+                                     "QuotaExceeded", "CreateRefused", "SpecChanged", "Suspended", "DeadlineExceeded"});
+
+inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
+inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }
+
+struct Placement {
+  int choice = 0;
+  std::string accelerator;  // Empty for a job with no devices, like `pool`.
+  int count = 0;
+  int num_nodes = 0;
+  std::string pool;
+  bool operator==(const Placement&) const = default;
+};
+
+struct Failure {
+  int rank = 0;
+  std::string node;
+  std::optional<int> exit_code;
+  std::string reason;
+  std::string log_tail;
+  std::optional<Time> time;
+  bool operator==(const Failure&) const = default;
+};
+
+inline constexpr size_t kMaxFailures = 3;
+
+// An attempt that has ended.
+struct AttemptRecord {
+  int attempt = 0;
+  Time start_time;
+  Time end_time;
+  std::string accelerator;
+  Cause cause = Cause::kCompleted;
+  bool counted = false;
+  std::string message;
+  std::vector<Failure> failures;
+  bool operator==(const AttemptRecord&) const = default;
+};
+
+struct Condition {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+  Time last_transition;
+  bool operator==(const Condition&) const = default;
+};
+
+// Counts Jobs as JobSet does, not pods, so each is 0 or 1.
+struct ReplicatedJobStatus {
+  std::string name;
+  int ready = 0;
+  int succeeded = 0;
+  int failed = 0;
+  int active = 0;
+  int suspended = 0;
+  bool operator==(const ReplicatedJobStatus&) const = default;
+};
+
+enum class Stage : uint8_t {
+  kWaiting,   // There is no plan: the job is queued, suspended or finished.
+  kStarting,  // The plan is recorded, and missing ranks are created.
+  kRunning,   // Every rank has started, so a missing one is a failure.
+  kStopping,  // An attempt has failed. The plan is kept while its pods go.
+};
+
+// What follows kStopping.
+enum class Sequel : uint8_t {
+  kSamePlacement,  // Stay, if that still fits.
+  kBestChoice,     // Walk the choices from the first.
+  kFailure,        // The restarts are used up.
+};
+
+// A pool where this job's pods were not scheduled in time.
+struct CoolDown {
+  std::string pool;
+  std::string accelerator;
+  Time until;
+  auto operator<=>(const CoolDown&) const = default;
+};
+
+struct AvoidedNode {
+  std::string name;
+  Time until;
+  bool excluded = false;  // Otherwise the node is only the last resort.
+  auto operator<=>(const AvoidedNode&) const = default;
+};
+
+// The node of each rank.
+struct NodePlan {
+  std::vector<std::string> nodes;
+  bool operator==(const NodePlan&) const = default;
+};
+
+using RankSet = std::set<int>;
+
+inline constexpr int kInternalVersion = 1;
+
+// What a restarted operator needs. This is stored data: docs/architecture.md gives its format.
+struct InternalStatus {
+  int version = kInternalVersion;
+  Stage stage = Stage::kWaiting;
+  std::optional<Sequel> sequel;
+  std::string runtime_hash;
+  std::string choice_key;  // Finds the placed choice again, wherever it stands in the list.
+  std::string ran_on;      // The key of the choice that last reached Running.
+  NodePlan plan;
+  bool unpinned = false;
+
+  // A pod's generation is the attempt that created it.
+  int generation = 0;
+  std::map<int, int> replaced;  // By rank, for those replaced alone since `generation`.
+  RankSet succeeded;
+
+  std::optional<Time> first_queued;
+  std::optional<Time> waiting_since;
+  std::optional<Time> resumed;
+  std::optional<Time> attempt_started;
+  std::optional<Time> running_since;
+  std::optional<Time> restarting_since;
+  std::optional<Time> not_before;
+  int rapid_restarts = 0;
+  int setbacks = 0;  // Withdrawals since the job last ran.
+
+  std::vector<CoolDown> cool_downs;
+  std::vector<AvoidedNode> avoided_nodes;
+  std::string quota;  // The ResourceQuota that refused a pod.
+
+  int GenerationOf(int rank) const {
+    const auto found = replaced.find(rank);
+    return found == replaced.end() ? generation : found->second;
+  }
+  bool operator==(const InternalStatus&) const = default;
+};
+
+struct TrainJobStatus {
+  std::optional<Phase> phase;
+  std::string reason;
+  std::string message;
+  std::string ready;  // Such as "3/4", for `kubectl get`.
+  std::optional<Placement> placement;
+  int attempt = 0;
+  int restarts = 0;
+  std::vector<AttemptRecord> history;  // Oldest first.
+  std::optional<Time> start_time;
+  std::optional<Time> completion_time;
+  int64_t observed_generation = 0;
+  std::vector<ReplicatedJobStatus> jobs_status;
+  std::vector<Condition> conditions;
+  InternalStatus internal;
+
+  bool IsFinished() const { return phase == Phase::kComplete || phase == Phase::kFailed; }
+  bool operator==(const TrainJobStatus&) const = default;
+};
+
+}  // namespace shunter::api

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/policy.h"
+#include "api/status.h"
+
+namespace shunter::api {
+
+inline constexpr std::string_view kAcceleratorsAnnotation = "shunter.dev/accelerators";
+
+struct RuntimeRef {
+  std::string name = "torch-distributed";
+  std::string api_group{kTrainerGroup};
+  std::string kind{kClusterRuntimeKind};
+};
+
+struct TrainerSpec {
+  std::string image;
+  std::optional<std::vector<std::string>> command;
+  std::optional<std::vector<std::string>> args;
+  std::vector<EnvVar> env;
+  std::optional<int> num_nodes;
+  std::optional<int> num_proc_per_node;
+  ResourceRequirements resources_per_node;
+};
+
+struct TrainJobSpec {
+  RuntimeRef runtime_ref;
+  TrainerSpec trainer;
+  PlacementSpec placement;
+  RecoverySpec recovery;
+  bool suspend = false;
+  std::optional<int64_t> active_deadline_seconds;
+  std::optional<int> ttl_seconds_after_finished;
+};
+
+struct TrainJob {
+  ObjectMeta meta;
+  TrainJobSpec spec;
+  TrainJobStatus status;
+  // Fields of the spec that could not be read.
+  std::vector<FieldError> errors;
+  // Set when the status is in a format this release does not know. Such a job must be left as it is.
+  std::optional<FieldError> unreadable_status;
+};
+
+}  // namespace shunter::api

@@ -1,0 +1,11 @@
+#include "api/worker.h"
+
+namespace shunter::api {
+
+Worker WithEarlierSight(Worker latest, const Worker& earlier) {
+  if (earlier.exit) latest.exit = earlier.exit;
+  latest.started = latest.started || earlier.started;
+  return latest;
+}
+
+}  // namespace shunter::api

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/resources.h"
+#include "base/time.h"
+
+// Pods as the operator remembers them.
+namespace shunter::api {
+
+inline constexpr std::string_view kTrainerContainer = "node";
+inline constexpr std::string_view kRankKey = "batch.kubernetes.io/job-completion-index";
+inline constexpr std::string_view kGenerationKey = "shunter.dev/pod-generation";
+
+// A reason and message as Kubernetes gave them.
+struct Notice {
+  std::string reason;
+  std::string message;
+  bool operator==(const Notice&) const = default;
+};
+
+// How the trainer ended, or the init container or pod whose failure kept it from running.
+struct Exit {
+  std::optional<int> code;
+  std::string reason;
+  std::string message;
+  std::optional<Time> time;
+  // It ended before anything asked the pod to stop, so the outcome is the trainer's own.
+  bool unprompted = false;
+  // The pod's resource version when this was first seen. It orders exits within one second.
+  std::string seen_at_version;
+  bool operator==(const Exit&) const = default;
+};
+
+// A pod that a TrainJob controls.
+struct Worker {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string resource_version;
+  std::string job_name;
+  std::string job_uid;
+  int rank = 0;
+  int generation = 0;
+  Time created;
+  std::string node;  // Empty until the pod is bound.
+  Resources requests;
+
+  bool started = false;
+  bool ready = false;
+  bool terminal = false;  // Succeeded or Failed, so it holds no devices.
+  bool sidecar_alive = false;
+  bool deadline_expedited = false;  // activeDeadlineSeconds is 1.
+  std::optional<Exit> exit;
+  std::optional<Notice> pod_failure;    // status.reason of a Failed pod.
+  std::optional<Notice> disruption;     // The DisruptionTarget condition.
+  std::optional<Notice> unschedulable;  // PodScheduled is False.
+  std::optional<Notice> blocked;        // A container waits on something that is wrong.
+  std::optional<Time> deletion_deadline;
+  bool forced = false;  // Its deletion has no grace period left.
+
+  std::string JobKey() const { return ns + "/" + job_name; }
+  bool HoldsResources() const { return !node.empty() && !terminal; }
+};
+
+// Any pod. Of other people's pods, only what they occupy is kept.
+struct ObservedPod {
+  std::string node;
+  Resources requests;
+  std::shared_ptr<const Worker> worker;
+};
+
+// `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended.
+Worker WithEarlierSight(Worker latest, const Worker& earlier);
+
+}  // namespace shunter::api

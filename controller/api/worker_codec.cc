@@ -1,0 +1,265 @@
+// Pods from the cluster. This runs for every pod event, so it reads as little as it can.
+#include <algorithm>
+
+#include "api/codec.h"
+#include "api/mappings.h"
+#include "base/text.h"
+
+namespace shunter::api {
+namespace {
+
+// The kubelet's own limit for a message taken from the log.
+constexpr size_t kMaxExitMessage = 2048;
+constexpr size_t kMaxNoticeMessage = 1024;
+
+struct Identity {
+  std::string name;
+  std::string ns;
+  std::string uid;
+  std::string resource_version;
+  Time created;
+  std::optional<Time> deletion_deadline;
+  std::optional<int64_t> deletion_grace;
+  std::optional<int> rank;
+  std::optional<int> generation;
+  std::optional<OwnerReference> job;
+};
+
+struct WorkerAnnotations {
+  std::string rank;
+  std::string generation;
+};
+
+void Map(Fields& field, WorkerAnnotations& annotations) {
+  field(kRankKey, annotations.rank);
+  field(kGenerationKey, annotations.generation);
+}
+
+std::optional<int> ParseIndex(std::string_view text) {
+  const auto number = ParseInteger(text);
+  if (!number || *number < 0 || *number > INT32_MAX) return std::nullopt;
+  return static_cast<int>(*number);
+}
+
+void Map(Fields& field, Identity& identity) {
+  std::vector<OwnerReference> owners;
+  field("ownerReferences", owners);
+  const OwnerReference* job = ControllingJob(owners);
+  if (job == nullptr) return;
+  identity.job = *job;
+  field("name", identity.name);
+  field("namespace", identity.ns);
+  field("uid", identity.uid);
+  field("resourceVersion", identity.resource_version);
+  field("creationTimestamp", identity.created);
+  field("deletionTimestamp", identity.deletion_deadline);
+  field("deletionGracePeriodSeconds", identity.deletion_grace);
+  WorkerAnnotations annotations;
+  field("annotations", annotations);
+  identity.rank = ParseIndex(annotations.rank);
+  identity.generation = ParseIndex(annotations.generation);
+}
+
+struct SizedContainer : Container {};
+
+void Map(Fields& field, SizedContainer& container) {
+  field("resources", container.resources);
+  field("restartPolicy", container.restart_policy);
+}
+
+struct SizedSpec : PodSpec {
+  std::optional<int64_t> active_deadline_seconds;
+};
+
+void MapContainers(Fields& field, std::string_view key, std::vector<Container>& containers) {
+  std::vector<SizedContainer> sized;
+  field(key, sized);
+  containers.assign(std::make_move_iterator(sized.begin()), std::make_move_iterator(sized.end()));
+}
+
+void Map(Fields& field, SizedSpec& spec) {
+  field("nodeName", spec.node_name);
+  MapContainers(field, "initContainers", spec.init_containers);
+  MapContainers(field, "containers", spec.containers);
+  field("resources", spec.resources);
+  field("overhead", spec.overhead);
+  field("activeDeadlineSeconds", spec.active_deadline_seconds);
+}
+
+struct Detail {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+  std::optional<int> exit_code;
+  std::optional<Time> finished;
+
+  Notice ToNotice() const { return {std::string(Head(reason, 128)), std::string(Head(message, kMaxNoticeMessage))}; }
+};
+
+// A pod condition or a container state.
+void Map(Fields& field, Detail& detail) {
+  field("type", detail.type);
+  field("status", detail.status);
+  field("reason", detail.reason);
+  field("message", detail.message);
+  field("exitCode", detail.exit_code);
+  field("finishedAt", detail.finished);
+}
+
+struct ContainerState {
+  std::optional<Detail> waiting;
+  std::optional<Detail> running;
+  std::optional<Detail> terminated;
+};
+
+void Map(Fields& field, ContainerState& state) {
+  field("waiting", state.waiting);
+  field("running", state.running);
+  field("terminated", state.terminated);
+}
+
+struct ContainerStatus {
+  std::string name;
+  ContainerState state;
+};
+
+void Map(Fields& field, ContainerStatus& status) {
+  field("name", status.name);
+  field("state", status.state);
+}
+
+struct PodStatus {
+  std::string phase;
+  Detail detail;
+  std::vector<Detail> conditions;
+  std::vector<ContainerStatus> init_containers;
+  std::vector<ContainerStatus> containers;
+
+  bool IsTerminal() const { return phase == "Succeeded" || phase == "Failed"; }
+};
+
+void Map(Fields& field, PodStatus& status) {
+  field("phase", status.phase);
+  field("reason", status.detail.reason);
+  field("message", status.detail.message);
+  field("conditions", status.conditions);
+  field("initContainerStatuses", status.init_containers);
+  field("containerStatuses", status.containers);
+}
+
+struct PodObject {
+  Identity identity;
+  SizedSpec spec;
+  PodStatus status;
+};
+
+void Map(Fields& field, PodObject& pod) {
+  field("metadata", pod.identity);
+  field("spec", pod.spec);
+  field("status", pod.status);
+}
+
+Exit ExitOf(const Detail& terminated) {
+  return {.code = terminated.exit_code.value_or(0),
+          .reason = terminated.ToNotice().reason,
+          .message = std::string(Tail(terminated.message, kMaxExitMessage)),
+          .time = terminated.finished};
+}
+
+// The kubelet reports this for a container that it never ran, or has lost.
+bool IsMadeUp(const Detail& terminated) { return terminated.reason == "ContainerStatusUnknown"; }
+
+// For a pod that ended without its trainer reporting an exit.
+Exit ExitOfPod(const PodStatus& status) {
+  if (status.phase == "Succeeded") return {.code = 0};
+  for (const auto& [name, state] : status.init_containers) {
+    if (!state.terminated || state.terminated->exit_code.value_or(0) == 0 || IsMadeUp(*state.terminated)) continue;
+    Exit exit = ExitOf(*state.terminated);
+    exit.reason = "Init:" + exit.reason;
+    return exit;
+  }
+  Notice notice = status.detail.ToNotice();
+  return {.reason = std::move(notice.reason), .message = std::move(notice.message)};
+}
+
+void ReadContainers(const PodStatus& status, Worker& worker) {
+  worker.started = status.phase == "Running" && status.containers.empty();
+  for (const auto& [name, state] : status.containers) {
+    if (name != kTrainerContainer) {
+      worker.sidecar_alive = worker.sidecar_alive || !state.terminated;
+    } else if (state.terminated && !IsMadeUp(*state.terminated)) {
+      worker.started = true;
+      worker.exit = ExitOf(*state.terminated);
+    } else {
+      worker.started = state.running.has_value();
+    }
+  }
+  if (!worker.exit && worker.terminal) worker.exit = ExitOfPod(status);
+
+  for (const auto* containers : {&status.containers, &status.init_containers}) {
+    for (const auto& [name, state] : *containers) {
+      if (!state.waiting || state.waiting->reason.empty()) continue;
+      const std::string& reason = state.waiting->reason;
+      if (reason != "ContainerCreating" && reason != "PodInitializing") worker.blocked = state.waiting->ToNotice();
+    }
+  }
+}
+
+void ReadConditions(const PodStatus& status, Worker& worker) {
+  worker.ready = worker.started && !worker.exit;
+  for (const Detail& condition : status.conditions) {
+    const bool holds = condition.status == "True";
+    if (condition.type == "Ready" && !holds) worker.ready = false;
+    if (condition.type == "DisruptionTarget" && holds) worker.disruption = condition.ToNotice();
+    if (condition.type == "PodScheduled" && !holds && worker.node.empty()) worker.unschedulable = condition.ToNotice();
+  }
+}
+
+bool EndedUnprompted(const Worker& worker, const Identity& identity) {
+  if (worker.disruption || worker.pod_failure) return false;
+  if (!identity.deletion_deadline) return true;
+  // Shortening the grace period moves the deadline by as much, so the difference is always when it was first asked.
+  const Time asked = *identity.deletion_deadline - Seconds(identity.deletion_grace.value_or(0));
+  return worker.exit->time && *worker.exit->time < asked;
+}
+
+Worker ToWorker(const PodObject& pod) {
+  const auto& [identity, spec, status] = pod;
+  Worker worker{.ns = identity.ns,
+                .name = identity.name,
+                .uid = identity.uid,
+                .resource_version = identity.resource_version,
+                .job_name = identity.job->name,
+                .job_uid = identity.job->uid,
+                .rank = *identity.rank,
+                .generation = *identity.generation,
+                .created = identity.created,
+                .node = spec.node_name,
+                .requests = RequestsOf(spec),
+                .terminal = status.IsTerminal(),
+                .deadline_expedited = spec.active_deadline_seconds == 1,
+                .deletion_deadline = identity.deletion_deadline,
+                .forced = identity.deletion_grace == 0};
+  if (status.phase == "Failed" && !status.detail.reason.empty()) worker.pod_failure = status.detail.ToNotice();
+  ReadContainers(status, worker);
+  ReadConditions(status, worker);
+  if (worker.exit) {
+    worker.exit->unprompted = EndedUnprompted(worker, identity);
+    worker.exit->seen_at_version = identity.resource_version;
+  }
+  return worker;
+}
+
+}  // namespace
+
+std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
+  const auto pod = Read<PodObject>(object);
+  if (pod.identity.rank && pod.identity.generation) {
+    return ObservedPod{.worker = std::make_shared<const Worker>(ToWorker(pod))};
+  }
+  if (pod.spec.node_name.empty() || pod.status.IsTerminal()) return std::nullopt;
+  return ObservedPod{.node = pod.spec.node_name, .requests = RequestsOf(pod.spec)};
+}
+
+}  // namespace shunter::api

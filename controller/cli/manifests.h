@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/cluster.h"
+#include "api/runtime.h"
+#include "api/train_job.h"
+#include "base/result.h"
+#include "cli/files.h"
+#include "yaml/yaml.h"
+
+namespace shunter::cli {
+
+// Where an object was written.
+struct Source {
+  std::string file;
+  yaml::Document document;
+  std::string path;     // Of the object within the document, ending in a dot; empty unless it is an item of a list.
+  std::string subject;  // Such as "TrainJob llama".
+
+  // "job.yaml: line 12: TrainJob llama: spec.trainer.numNodes: ..."
+  std::string Locate(const api::FieldError& error) const;
+};
+
+template <typename T>
+struct Sourced {
+  T object;
+  Source source;
+};
+
+struct Manifests {
+  std::vector<Sourced<api::TrainJob>> jobs;
+  std::vector<Sourced<api::Runtime>> runtimes;
+  std::vector<api::Node> nodes;
+};
+
+// Objects of other kinds are passed over. Namespaced ones that name no namespace get `default_namespace`.
+Result<Manifests> ParseManifests(const std::vector<InputFile>& files, const std::string& default_namespace);
+
+}  // namespace shunter::cli

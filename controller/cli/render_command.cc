@@ -1,0 +1,159 @@
+#include "cli/render_command.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/codec.h"
+#include "base/text.h"
+#include "cli/manifests.h"
+#include "lifecycle/resolution.h"
+#include "placement/place.h"
+#include "render/objects.h"
+#include "render/validation.h"
+
+namespace shunter::cli {
+namespace {
+
+constexpr std::string_view kDefaultRuntime =
+#include "torch-distributed.yaml.inc"
+    ;
+
+const Sourced<api::Runtime>* FindRuntime(const Manifests& manifests, const api::TrainJob& job) {
+  const api::RuntimeRef& reference = job.spec.runtime_ref;
+  const std::string ns = reference.kind == api::kRuntimeKind ? job.meta.ns : "";
+  for (const Sourced<api::Runtime>& runtime : manifests.runtimes) {
+    if (runtime.object.meta.name == reference.name && runtime.object.meta.ns == ns) return &runtime;
+  }
+  return nullptr;
+}
+
+class Renderer {
+ public:
+  Renderer(const Manifests& manifests, const RenderOptions& options, const devices::Catalogue& catalogue)
+      : manifests_(manifests), options_(options), catalogue_(catalogue), books_(catalogue) {
+    for (const api::Node& node : manifests.nodes) books_.SetNode(node);
+  }
+
+  Result<void> Add(const Sourced<api::TrainJob>& sourced) {
+    const auto& [job, source] = sourced;
+    if (const auto error = render::CheckJob(job)) return Error(source.Locate(*error));
+    const Sourced<api::Runtime>* runtime = FindRuntime(manifests_, job);
+    if (runtime == nullptr) runtime = FindRuntime(built_in_, job);
+    if (runtime == nullptr) {
+      return Error(
+          source.Locate({"spec.runtimeRef.name", fmt::format("no file defines the {} \"{}\"; add it with -f",
+                                                             job.spec.runtime_ref.kind, job.spec.runtime_ref.name)}));
+    }
+    auto workload = render::ResolveWorkload(job, runtime->object, catalogue_);
+    if (!workload)
+      return Error((workload.error().in_runtime ? runtime->source : source).Locate(workload.error().error));
+    if (options_.choice >= std::ssize(workload->choices)) {
+      return Error(source.Locate({"", fmt::format("--choice {} is past its {}, which count from 0", options_.choice,
+                                                  Plural(std::ssize(workload->choices), "choice"))}));
+    }
+    return AddGang(lifecycle::BlueprintFor(std::move(*workload)), source);
+  }
+
+  Rendered Finish() && {
+    if (options_.json) {
+      rendered_.output =
+          nlohmann::json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items_)}}.dump(2) + "\n";
+    }
+    return std::move(rendered_);
+  }
+
+ private:
+  Result<void> AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
+    const render::Workload& workload = blueprint.workload;
+    const render::Choice& choice = workload.choices[static_cast<size_t>(options_.choice)];
+    const auto warn = [&](std::string_view text) {
+      rendered_.warnings.push_back(fmt::format("{}: {}", source.subject, OneLine(text)));
+    };
+    for (const std::string& warning : render::WarningsFor(workload, choice)) warn(warning);
+
+    std::optional<placement::Plan> plan;
+    if (!manifests_.nodes.empty()) {
+      placement::Demand demand = blueprint.demand;
+      std::erase_if(demand.options, [&](const placement::Option& option) { return option.choice != options_.choice; });
+      placement::Verdict verdict = placement::Place({.books = books_}, demand);
+      if (!verdict.plan && verdict.MainRefusal() == placement::Refusal::kUnknownAccelerator) {
+        return Error(source.Locate({ChoicePath(), verdict.Summary()}));
+      }
+      if (!verdict.plan)
+        warn("the gang does not fit the given nodes, so its pods are not pinned. " + verdict.Summary());
+      plan = std::move(verdict.plan);
+    } else if (choice.devices && choice.devices->lookalikes) {
+      return Error(source.Locate({ChoicePath(), DescribeUnknown(*choice.devices)}));
+    }
+
+    Emit(api::Encode(render::RenderService(workload)));
+    const auto unplanned = choice.devices ? std::optional(UnplannedAccess(*choice.devices)) : std::nullopt;
+    for (int rank = 0; rank < choice.num_nodes; ++rank) {
+      render::Seat seat{.rank = rank, .access = unplanned};
+      if (plan) {
+        const std::string& node = plan->nodes[static_cast<size_t>(rank)];
+        if (choice.devices)
+          seat.access = AccessTo(*choice.devices, *books_.Find(node)->OfferOf(plan->supply.accelerator));
+        if (blueprint.pinnable) seat.pinned_node = node;
+      }
+      Emit(api::Encode(render::RenderWorker(workload, choice, seat)));
+    }
+    return {};
+  }
+
+  // As the first given node with such devices would be reached, else by the vendor's usual labels.
+  devices::Access UnplannedAccess(const devices::DeviceRequest& request) const {
+    for (const auto& [name, book] : books_.nodes()) {
+      for (const devices::Offer& offer : book->offers) {
+        if (IsRequested(request, offer) && HasMemory(request, offer) && HasCuda(request, offer))
+          return AccessTo(request, offer);
+      }
+    }
+    return AssumedAccess(request, catalogue_);
+  }
+
+  std::string ChoicePath() const { return fmt::format("spec.placement.accelerators[{}].type", options_.choice); }
+
+  static std::string DescribeUnknown(const devices::DeviceRequest& request) {
+    const auto& likely = *request.lookalikes;
+    return fmt::format("the catalogue has no \"{}\"; {}for a model that it lacks, add a Node that has one with -f",
+                       request.name, likely.empty() ? "" : fmt::format("did you mean {}? Or, ", Join(likely, " or ")));
+  }
+
+  void Emit(const std::string& text) {
+    nlohmann::json object = nlohmann::json::parse(text);
+    if (options_.json) {
+      items_.push_back(std::move(object));
+    } else {
+      rendered_.output += (rendered_.output.empty() ? "" : "---\n") + yaml::Write(object);
+    }
+  }
+
+  const Manifests& manifests_;
+  const Manifests built_in_ = ParseManifests({{"the built-in runtime", std::string(kDefaultRuntime)}}, "").value();
+  const RenderOptions& options_;
+  const devices::Catalogue& catalogue_;
+  placement::Books books_;
+  nlohmann::json items_ = nlohmann::json::array();
+  Rendered rendered_;
+};
+
+}  // namespace
+
+Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOptions& options,
+                             const devices::Catalogue& catalogue) {
+  const auto manifests = ParseManifests(files, options.default_namespace);
+  if (!manifests) return Error(manifests.error());
+  if (manifests->jobs.empty() && manifests->runtimes.empty()) return Error("the files hold no TrainJob and no runtime");
+  for (const auto& [runtime, source] : manifests->runtimes) {
+    if (const auto error = render::CheckRuntime(runtime)) return Error(source.Locate(*error));
+  }
+  Renderer renderer(*manifests, options, catalogue);
+  for (const Sourced<api::TrainJob>& job : manifests->jobs) {
+    if (auto added = renderer.Add(job); !added) return Error(added.error());
+  }
+  return std::move(renderer).Finish();
+}
+
+}  // namespace shunter::cli

@@ -1,0 +1,171 @@
+#include "devices/catalogue.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "api/mappings.h"
+#include "base/text.h"
+#include "yaml/yaml.h"
+
+namespace shunter::devices {
+
+void Map(api::Fields& field, LabelSource& source) {
+  field("name", source.name);
+  field("label", source.label);
+  field("memoryLabel", source.memory_label);
+  field("vendor", source.vendor);
+  field("valuesOf", source.values_of);
+  field("listedOnly", source.listed_only);
+}
+
+void Map(api::Fields& field, Model& model) {
+  field("name", model.name);
+  field("family", model.family);
+  field("aliases", model.aliases);
+  field("vendor", model.vendor);
+  field("memory", model.memory);
+  field("labels", model.labels);
+}
+
+void Map(api::Fields& field, CatalogueData& data) {
+  field("sources", data.sources);
+  field("resources", data.resources);
+  field("taints", data.taints);
+  field("models", data.models);
+}
+
+namespace {
+
+constexpr std::string_view kBuiltIn =
+#include "catalogue.yaml.inc"
+    ;
+
+bool Lists(const std::vector<std::string>& values, std::string_view normalized) {
+  return std::ranges::any_of(values, [&](const std::string& value) { return NormalizeModel(value) == normalized; });
+}
+
+template <typename Predicate>
+std::vector<const Model*> ModelsWhere(const std::vector<Model>& models, Predicate predicate) {
+  std::vector<const Model*> found;
+  for (const Model& model : models) {
+    if (predicate(model)) found.push_back(&model);
+  }
+  return found;
+}
+
+template <typename T>
+void Append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+std::optional<api::FieldError> Check(const CatalogueData& additions, const std::vector<LabelSource>& known) {
+  std::vector<std::string> sources;
+  sources.reserve(known.size());
+  for (const LabelSource& source : known) sources.push_back(source.name);
+  const auto is_source = [&](const std::string& name) { return std::ranges::find(sources, name) != sources.end(); };
+  const auto unknown_source = [&](std::string path) {
+    return api::FieldError{std::move(path), "is no label source; use one of " + Join(sources, ", ")};
+  };
+
+  for (size_t i = 0; const LabelSource& source : additions.sources) {
+    const std::string path = fmt::format("sources[{}]", i++);
+    if (source.name.empty() || source.label.empty()) return api::FieldError{path, "needs a name and a label"};
+    if (is_source(source.name)) return api::FieldError{path + ".name", "is taken; choose another name"};
+    if (!source.values_of.empty() && !is_source(source.values_of)) return unknown_source(path + ".valuesOf");
+    sources.push_back(source.name);
+  }
+  for (size_t i = 0; const Model& model : additions.models) {
+    const std::string path = fmt::format("models[{}]", i++);
+    if (model.name.empty()) return api::FieldError{path, "needs a name"};
+    if (model.vendor != kNvidia && model.vendor != kAmd) {
+      return api::FieldError{path + ".vendor", "must be nvidia.com or amd.com; list other devices under resources"};
+    }
+    for (const auto& [source, values] : model.labels) {
+      if (!is_source(source)) return unknown_source(fmt::format("{}.labels.{}", path, source));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Catalogue Catalogue::BuiltIn() {
+  const auto documents = yaml::ReadDocuments(kBuiltIn);
+  if (!documents || documents->size() != 1) std::abort();
+  std::vector<api::FieldError> errors;
+  Catalogue catalogue;
+  catalogue.data_ = api::Read<CatalogueData>(documents->front().value(), &errors);
+  if (!errors.empty()) std::abort();
+  return catalogue;
+}
+
+std::optional<api::FieldError> Catalogue::Extend(const CatalogueData& additions) {
+  if (auto error = Check(additions, data_.sources)) return error;
+  data_.sources.insert(data_.sources.begin(), additions.sources.begin(), additions.sources.end());
+  Append(data_.resources, additions.resources);
+  Append(data_.taints, additions.taints);
+  for (const Model& model : additions.models) AddModel(model);
+  return std::nullopt;
+}
+
+void Catalogue::AddModel(const Model& addition) {
+  const std::string name = NormalizeModel(addition.name);
+  for (Model& other : data_.models) {
+    for (auto& [source, values] : other.labels) {
+      const auto moved = addition.labels.find(source);
+      if (moved == addition.labels.end()) continue;
+      std::erase_if(values, [&](const std::string& value) { return Lists(moved->second, NormalizeModel(value)); });
+    }
+  }
+  const auto known = std::ranges::find(data_.models, name, &Model::name);
+  Model& model =
+      known != data_.models.end() ? *known : data_.models.emplace_back(Model{.name = name, .vendor = addition.vendor});
+  if (!addition.family.empty()) model.family = NormalizeModel(addition.family);
+  if (addition.memory) model.memory = addition.memory;
+  Append(model.aliases, addition.aliases);
+  for (const auto& [source, values] : addition.labels) Append(model.labels[source], values);
+}
+
+std::vector<const Model*> Catalogue::Resolve(std::string_view type) const {
+  const std::string name = NormalizeModel(type);
+  if (name.empty()) return {};
+  auto found = ModelsWhere(data_.models, [&](const Model& model) {
+    const bool with_size = model.memory && name == fmt::format("{}-{}gb", model.name, model.memory->RoundedUp() >> 30);
+    return model.family == name || model.name == name || with_size || Lists(model.aliases, name);
+  });
+  if (!found.empty()) return found;
+  return ModelsWhere(data_.models, [&](const Model& model) {
+    return std::ranges::any_of(model.labels, [&](const auto& source) { return Lists(source.second, name); });
+  });
+}
+
+std::vector<const Model*> Catalogue::Identify(const LabelSource& source, std::string_view value) const {
+  const std::string name = NormalizeModel(value);
+  auto found = ModelsWhere(data_.models, [&](const Model& model) {
+    return std::ranges::any_of(model.labels, [&](const auto& listed) {
+      return (listed.first == source.name || listed.first == source.values_of) && Lists(listed.second, name);
+    });
+  });
+  return found.empty() && !source.listed_only ? Resolve(name) : found;
+}
+
+std::vector<std::string> Catalogue::Names() const {
+  std::set<std::string> names;
+  for (const Model& model : data_.models) {
+    names.insert(model.name);
+    if (!model.family.empty()) names.insert(model.family);
+    for (const std::string& alias : model.aliases) names.insert(NormalizeModel(alias));
+  }
+  return {names.begin(), names.end()};
+}
+
+bool Catalogue::IsAccelerator(std::string_view resource) const {
+  const bool amd_partition = VendorOf(resource) == kAmd && resource.contains("px_nps");
+  return resource == kNvidiaGpu || resource == "nvidia.com/gpu.shared" || resource.starts_with(kMigResourcePrefix) ||
+         resource == kAmdGpu || amd_partition || std::ranges::find(data_.resources, resource) != data_.resources.end();
+}
+
+}  // namespace shunter::devices

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/quantity.h"
+#include "api/scheduling.h"
+#include "devices/names.h"
+
+namespace shunter::api {
+class Fields;
+}
+
+namespace shunter::devices {
+
+// A node label that names the GPU model.
+struct LabelSource {
+  std::string name;
+  std::string label;
+  std::string memory_label;
+  std::string vendor;        // When set, the label says nothing of other vendors' devices.
+  std::string values_of;     // The source whose values this one shares.
+  bool listed_only = false;  // A value that no model lists names no model.
+};
+
+struct Model {
+  std::string name;
+  std::string family;
+  std::vector<std::string> aliases;
+  std::string vendor{kNvidia};
+  std::optional<api::Quantity> memory;                                  // As marketed.
+  std::map<std::string, std::vector<std::string>, std::less<>> labels;  // Exact values, by source.
+};
+
+// The format of catalogue.yaml, and of an administrator's additions.
+struct CatalogueData {
+  std::vector<LabelSource> sources;
+  std::vector<std::string> resources;
+  std::vector<api::Taint> taints;
+  std::vector<Model> models;
+};
+
+void Map(api::Fields& field, CatalogueData& data);
+
+// What Shunter knows of accelerators. Pointers into it stay valid until it is extended.
+class Catalogue {
+ public:
+  static Catalogue BuiltIn();
+
+  // A model that is already known gains the new values and aliases, and a value moves to the model that lists it
+  // last. New sources come before the known ones. On an error, whose path starts within `additions`, nothing changes.
+  std::optional<api::FieldError> Extend(const CatalogueData& additions);
+
+  // The models that a user's `type` stands for: a whole family, else one model. Empty if it is unknown.
+  std::vector<const Model*> Resolve(std::string_view type) const;
+  // The models that a label value may stand for. Several mean that only the memory size can tell.
+  std::vector<const Model*> Identify(const LabelSource& source, std::string_view value) const;
+  // Every name that Resolve() knows and a user would type.
+  std::vector<std::string> Names() const;
+
+  bool IsAccelerator(std::string_view resource) const;
+
+  const std::vector<LabelSource>& sources() const { return data_.sources; }
+  const std::vector<api::Taint>& taints() const { return data_.taints; }
+
+ private:
+  void AddModel(const Model& addition);
+
+  CatalogueData data_;
+};
+
+}  // namespace shunter::devices

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/cluster.h"
+#include "devices/catalogue.h"
+
+namespace shunter::devices {
+
+enum class DeviceKind : uint8_t {
+  kWholeGpu,
+  kMigSlice,
+  kPartialGpu,  // A time-shared turn, a fraction or a partition: neither a whole GPU nor an isolated MIG slice.
+  kOther,
+};
+
+// How a pod asks for one kind of device, and reaches only nodes where the name means that device.
+struct Access {
+  std::string resource;
+  api::StringMap selector;
+  std::vector<api::Requirement> requirements;  // What a selector cannot say.
+  std::vector<api::Toleration> tolerations;
+  bool operator==(const Access&) const = default;
+};
+
+// One kind of device on one node. The amount is the node's allocatable for `access.resource`.
+struct Offer {
+  DeviceKind kind = DeviceKind::kOther;
+  std::string model;         // Also the name of the discovered pool.
+  std::string profile;       // For a MIG slice.
+  std::string accelerator;   // Such as "h100", "a100-80gb-mig-1g.10gb" or "t4-shared".
+  int64_t memory_bytes = 0;  // As marketed; 0 when unknown.
+  std::optional<CudaVersion> cuda;
+  Access access;
+  api::StringMap cuda_selector;  // The labels that gave `cuda`.
+  bool operator==(const Offer&) const = default;
+};
+
+std::vector<Offer> OffersOf(const api::Node& node, const Catalogue& catalogue);
+
+// True while the node's MIG layout is being changed, when what it advertises is about to be wrong.
+bool IsRepartitioning(const api::Node& node);
+
+// For the taint that conventionally guards the nodes with this resource.
+api::Toleration TolerationFor(std::string_view resource);
+
+}  // namespace shunter::devices

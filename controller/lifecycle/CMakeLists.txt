@@ -1,0 +1,1 @@
+shunter_layer(lifecycle PUBLIC shunter_render shunter_placement)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <expected>
+#include <map>
+#include <string>
+
+#include "api/cluster.h"
+#include "lifecycle/resolution.h"
+#include "placement/queue.h"
+
+// What a job asks of placement now.
+namespace shunter::lifecycle {
+
+// The objects that a job's placement may refer to. Namespaced ones are filed under "namespace/name".
+struct Surroundings {
+  template <typename T>
+  using ByKey = std::map<std::string, T, std::less<>>;
+
+  ByKey<api::PriorityClass> priority_classes;
+  ByKey<api::VolumeClaim> claims;
+  ByKey<api::PersistentVolume> volumes;
+  ByKey<api::ResourceQuota> quotas;
+};
+
+// With every choice open, and the job's cool-downs, avoided nodes, volumes and quota.
+placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
+                                const Blueprint& blueprint, const Surroundings& surroundings, Time now);
+
+// For a walk from the first choice, so with `waitSeconds` and `keepChoice` applied.
+std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& job, const api::InternalStatus& internal,
+                                                          const Blueprint& blueprint, const Surroundings& surroundings,
+                                                          Time now);
+
+// The index of the choice with this key, if the job still lists it.
+std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key);
+
+// A claim that is not bound yet gets its volume where the scheduler puts the first pod.
+bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings);
+
+}  // namespace shunter::lifecycle

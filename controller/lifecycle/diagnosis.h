@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/status.h"
+#include "api/worker.h"
+#include "lifecycle/step.h"
+
+// Why a worker ended.
+namespace shunter::lifecycle {
+
+struct Trouble {
+  api::Cause cause = api::Cause::kWorkerFailed;
+  api::Failure failure;
+  std::string detail;           // Kubernetes' own words, if it gave any.
+  std::string seen_at_version;  // Orders troubles within one second.
+
+  bool IsCounted() const { return cause == api::Cause::kWorkerFailed; }
+  // One line, such as "rank 2 on node-a exited with code 1: RuntimeError: out of memory".
+  std::string Describe() const;
+};
+
+// When the node counts as lost, which may be in the future. Nothing while it answers.
+std::optional<Time> LossTime(std::string_view node, const World& world);
+bool IsLost(std::string_view node, const World& world);
+
+bool HasSucceeded(const api::Worker& worker);
+
+// Nothing while the worker is well, or has succeeded. `gone` tells that its pod no longer exists.
+std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world);
+
+// The trainer's own failure, whatever has happened to its pod since.
+std::optional<Trouble> CrashOf(const api::Worker& worker, Time now);
+
+// For a rank whose pod tells nothing.
+Trouble TroubleOf(api::Cause cause, int rank, std::string node, Time now);
+
+void SortEarliestFirst(std::vector<Trouble>& troubles);
+
+}  // namespace shunter::lifecycle

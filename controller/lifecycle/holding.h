@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lifecycle/step.h"
+
+namespace shunter::lifecycle {
+
+// What the job commits on each node: its pods, terminating ones included, and the planned seats that they do not fill.
+// `status` may be one that is not stored yet. The seats of the ranks in `vacated`, which is sorted, are left out.
+placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                                 const Resolution& resolution, std::span<const WorkerPtr> workers,
+                                 const placement::Books& books, std::span<const int> vacated = {});
+
+placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
+
+}  // namespace shunter::lifecycle

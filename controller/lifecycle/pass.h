@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lifecycle/diagnosis.h"
+#include "lifecycle/roster.h"
+#include "lifecycle/step.h"
+
+// The inside of Step(): one pass over one job, and the moves that its stages share.
+namespace shunter::lifecycle {
+
+// Whether a new reason also earns an event.
+enum class Notify : uint8_t { kNobody, kNormal, kWarning };
+
+struct Pass {
+  Pass(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world);
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+
+  // Sets the reason and message. The last call of a pass stands.
+  void Explain(std::string_view reason, std::string message, Notify notify = Notify::kNobody);
+  void Announce(Notify notify, std::string_view reason, std::string message);
+  // True once `time` has come. Until then, asks to be woken at it.
+  bool Reached(Time time);
+
+  // Null while the job has a Problem.
+  const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
+  // Nothing if the job no longer lists the choice it was placed on.
+  std::optional<int> PlacedChoice() const;
+  placement::Supply PlacedSupply() const { return {status.placement->pool, status.placement->accelerator}; }
+
+  const api::TrainJob& job;
+  const Resolution& resolution;
+  const Children& children;
+  const World& world;
+  const Time now;
+  // Both as of the stored status.
+  const Roster roster;
+  const Roster departed;
+
+  Decision out;
+  api::TrainJobStatus& status = out.status;
+  api::InternalStatus& internal = out.status.internal;
+  Notify reason_notify = Notify::kNobody;
+};
+
+// attempts.cc
+
+// Records the plan, from which the next pass creates the pods.
+void StartAttempt(Pass& pass, const placement::Plan& plan);
+// StartAttempt() after a walk from the first choice, which may have been a fallback.
+void AcceptVerdict(Pass& pass, const placement::Verdict& verdict);
+// Adds the attempt to the history, if one is under way.
+void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles = {});
+// Drops the plan, which makes every pod stale.
+void ReleasePlan(Pass& pass);
+// Gives up the gang at no cost, and returns the job to the queue.
+void Withdraw(Pass& pass, api::Cause cause, const std::string& message);
+void Finish(Pass& pass, api::Phase phase, std::string_view reason, std::string message);
+void SetOnlyCondition(Pass& pass, api::Phase phase);
+// The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
+placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);
+// The job's plan, with the `movable` ranks seated again in its pool.
+std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable);
+
+// waiting.cc
+void StepWaiting(Pass& pass, const placement::Verdict* verdict);
+// starting.cc
+void StepStarting(Pass& pass);
+// running.cc
+void RecordSuccesses(Pass& pass);
+std::vector<Trouble> FindTroubles(Pass& pass);
+void StepRunning(Pass& pass);
+// recovery.cc
+void Recover(Pass& pass, std::vector<Trouble> troubles);
+void StepStopping(Pass& pass);
+
+// removal.cc
+
+// Deletes the pods, by force where their node is lost, and reports those that are stuck.
+void RemoveWorkers(std::span<const WorkerPtr> workers, const World& world, Decision& out);
+// The same for pods that are someone else's to delete: only those already terminating on a lost node are touched.
+void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, Decision& out);
+// How many of the pods a new attempt must wait for.
+int CountLingering(std::span<const WorkerPtr> workers, const World& world);
+// The current pods that are not kept for their logs: those whose trainer has not ended, or that are already going.
+std::vector<WorkerPtr> WorkersToStop(const Roster& roster);
+// Names a pod that has far outlived its grace period, if there is one.
+std::optional<std::string> DescribeStuck(std::span<const WorkerPtr> workers, const World& world);
+
+}  // namespace shunter::lifecycle

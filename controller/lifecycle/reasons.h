@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+
+// The values of `status.reason`, beside the names of api::Cause and placement::Refusal.
+namespace shunter::lifecycle::reason {
+
+// Queued
+inline constexpr std::string_view kRuntimeNotFound = "RuntimeNotFound";
+inline constexpr std::string_view kInvalidRuntime = "InvalidRuntime";
+inline constexpr std::string_view kInvalidSpec = "InvalidSpec";
+inline constexpr std::string_view kPriorityClassNotFound = "PriorityClassNotFound";
+inline constexpr std::string_view kVolumeClaimNotFound = "VolumeClaimNotFound";
+inline constexpr std::string_view kWaitingForCleanup = "WaitingForCleanup";
+
+// Starting and Restarting
+inline constexpr std::string_view kStartingWorkers = "StartingWorkers";
+inline constexpr std::string_view kUnschedulable = "Unschedulable";
+inline constexpr std::string_view kImagePullFailed = "ImagePullFailed";
+inline constexpr std::string_view kContainerBlocked = "ContainerBlocked";
+inline constexpr std::string_view kBackingOff = "BackingOff";
+
+// Running
+inline constexpr std::string_view kWorkersRunning = "WorkersRunning";
+inline constexpr std::string_view kNodeUnreachable = "NodeUnreachable";
+
+// Any phase before the end
+inline constexpr std::string_view kWorkerStuck = "WorkerStuck";
+
+inline constexpr std::string_view kSuspended = "Suspended";
+inline constexpr std::string_view kAllJobsCompleted = "AllJobsCompleted";
+inline constexpr std::string_view kReachedMaxRestarts = "ReachedMaxRestarts";
+inline constexpr std::string_view kFatalExitCode = "FatalExitCode";
+inline constexpr std::string_view kDeadlineExceeded = "DeadlineExceeded";
+
+// Events only
+inline constexpr std::string_view kPlaced = "Placed";
+inline constexpr std::string_view kSharedMig = "SeveralRanksOnMig";
+inline constexpr std::string_view kRuntimeSnapshotLost = "RuntimeSnapshotLost";
+
+}  // namespace shunter::lifecycle::reason

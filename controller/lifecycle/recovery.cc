@@ -1,0 +1,280 @@
+// From a failure to the next attempt. One status write records the cause, the count and the new attempt. The count
+// stays provisional until the old pods are gone, since peers often exit before the real cause shows.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+#include "placement/place.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+using api::Phase;
+using api::Sequel;
+
+// An attempt that has run this long ends a series of rapid restarts.
+constexpr Duration kSteadyRun = std::chrono::minutes(5);
+constexpr Seconds kMaxBackoff{60};
+constexpr size_t kSameNodeLimit = 3;
+constexpr size_t kMaxAvoidedNodes = 100;
+
+// The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
+const Trouble& Decisive(const std::vector<Trouble>& earliest_first) {
+  return *std::ranges::min_element(earliest_first, {}, [](const Trouble& trouble) {
+    return std::pair(trouble.IsCounted(), trouble.cause == Cause::kPodDeleted);
+  });
+}
+
+void AvoidNode(Pass& pass, const std::string& node, bool excluded) {
+  auto& avoided = pass.internal.avoided_nodes;
+  std::erase_if(avoided, [&](const api::AvoidedNode& old) { return old.name == node || old.until <= pass.now; });
+  if (avoided.size() == kMaxAvoidedNodes) avoided.erase(avoided.begin());
+  avoided.push_back({node, pass.now + pass.world.timings.avoid_node, excluded});
+}
+
+void AvoidRejectingNodes(Pass& pass, const std::vector<Trouble>& troubles) {
+  auto& avoided = pass.internal.avoided_nodes;
+  for (const Trouble& trouble : troubles) {
+    const std::string& node = trouble.failure.node;
+    const bool known = std::ranges::any_of(
+        avoided, [&](const api::AvoidedNode& old) { return old.name == node && old.excluded && old.until > pass.now; });
+    // A full list is not rotated here, or each pass would change it again.
+    const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.stage == api::Stage::kStopping;
+    if (trouble.cause == Cause::kKubeletRejected && !known && !full) AvoidNode(pass, node, /*excluded=*/true);
+  }
+}
+
+void AvoidRepeatOffender(Pass& pass) {
+  const auto& history = pass.status.history;
+  if (history.size() < kSameNodeLimit || history.back().failures.empty()) return;
+  const std::string node = history.back().failures.front().node;
+  const bool every_time =
+      std::all_of(history.end() - kSameNodeLimit, history.end(), [&](const api::AttemptRecord& record) {
+        return record.counted && !record.failures.empty() && record.failures.front().node == node;
+      });
+  if (every_time) AvoidNode(pass, node, /*excluded=*/false);
+}
+
+// True if it failed the job.
+bool FailOnFatalCode(Pass& pass, const std::vector<Trouble>& troubles) {
+  const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
+  const auto found = std::ranges::find_if(troubles, [&](const Trouble& trouble) {
+    return std::ranges::find(fatal, trouble.failure.exit_code) != fatal.end();
+  });
+  if (found == troubles.end()) return false;
+  Finish(pass, Phase::kFailed, reason::kFatalExitCode,
+         found->Describe() + "; that code is in spec.recovery.failOnExitCodes");
+  return true;
+}
+
+Sequel SequelOf(const Pass& pass, Cause cause) {
+  const bool whole_gang = pass.internal.generation == pass.status.attempt;
+  return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? Sequel::kBestChoice
+                                                                                : Sequel::kSamePlacement;
+}
+
+// Takes the next attempt's number, which makes the pods of `replaced` stale, or with none listed every pod.
+void OpenNextAttempt(Pass& pass, std::span<const Trouble> replaced) {
+  api::InternalStatus& internal = pass.internal;
+  const api::AttemptRecord& record = pass.status.history.back();
+  const int attempt = ++pass.status.attempt;
+  if (record.counted) ++pass.status.restarts;
+  for (const Trouble& trouble : replaced) internal.replaced[trouble.failure.rank] = attempt;
+  if (replaced.empty()) {
+    internal.generation = attempt;
+    internal.replaced.clear();
+    internal.succeeded.clear();
+  }
+  internal.sequel = SequelOf(pass, record.cause);
+
+  if (record.cause == Cause::kKubeletRejected) internal.rapid_restarts = std::max(internal.rapid_restarts, 1);
+  if (const int repeats = internal.rapid_restarts++; repeats > 0) {
+    internal.not_before = pass.now + std::min(kMaxBackoff, Seconds(1 << std::min(repeats - 1, 6)));
+  }
+}
+
+void ExplainStopping(Pass& pass) {
+  const api::AttemptRecord& record = pass.status.history.back();
+  std::string next = "restarting at no cost";
+  if (pass.internal.sequel == Sequel::kFailure) {
+    next = "no restarts are left, so the other workers are being stopped";
+  } else if (record.counted) {
+    next = fmt::format("restart {} of {}", pass.status.restarts, pass.resolution.recovery.max_restarts);
+  }
+  pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
+}
+
+void AnnounceFailure(Pass& pass) {
+  ExplainStopping(pass);
+  pass.Announce(Notify::kWarning, pass.status.reason, pass.status.message);
+}
+
+// The pods of the attempt that ended, gone ones included.
+std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
+  std::vector<WorkerPtr> ended;
+  for (const Roster* roster : {&pass.roster, &pass.departed}) {
+    ended.insert(ended.end(), roster->stale.begin(), roster->stale.end());
+    if (pass.internal.sequel != Sequel::kFailure) continue;
+    std::ranges::copy_if(roster->current, std::back_inserter(ended),
+                         [](const WorkerPtr& worker) { return worker != nullptr; });
+  }
+  return ended;
+}
+
+void AddFailure(api::AttemptRecord& record, const api::Failure& failure) {
+  auto& failures = record.failures;
+  if (std::ranges::find(failures, failure.rank, &api::Failure::rank) != failures.end()) return;
+  failures.insert(std::ranges::upper_bound(failures, failure.time, {}, &api::Failure::time), failure);
+  if (failures.size() > api::kMaxFailures) failures.pop_back();
+}
+
+void Excuse(Pass& pass, const Trouble& excuse) {
+  api::AttemptRecord& record = pass.status.history.back();
+  record.counted = false;
+  record.cause = excuse.cause;
+  record.message = excuse.Describe();
+  AddFailure(record, excuse.failure);
+  if (pass.internal.sequel == Sequel::kFailure) {
+    OpenNextAttempt(pass, {});
+  } else {
+    pass.status.restarts = std::max(0, pass.status.restarts - 1);
+    pass.internal.sequel = SequelOf(pass, record.cause);
+  }
+  AnnounceFailure(pass);
+}
+
+// What has come to light since the failure was recorded.
+struct LateEvidence {
+  std::vector<Trouble> crashes;  // That were not caused by the stop itself.
+  std::vector<Trouble> excuses;
+};
+
+LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
+  LateEvidence evidence;
+  for (const WorkerPtr& worker : EndedWorkers(pass)) {
+    auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
+    // By now a deletion may be Shunter's own, so it excuses nothing.
+    if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted) {
+      if (pods_remain || worker->disruption || worker->pod_failure) evidence.excuses.push_back(std::move(*trouble));
+    } else if (auto crash = CrashOf(*worker, pass.now); crash && worker->exit->unprompted) {
+      evidence.crashes.push_back(std::move(*crash));
+    }
+  }
+  // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
+  if (pass.internal.sequel != Sequel::kFailure && pass.internal.generation != pass.status.attempt) {
+    RecordSuccesses(pass);
+    for (Trouble& trouble : FindTroubles(pass)) {
+      pass.internal.replaced[trouble.failure.rank] = pass.status.attempt;
+      if (trouble.cause != Cause::kPodDeleted)
+        (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
+    }
+  }
+  SortEarliestFirst(evidence.crashes);
+  SortEarliestFirst(evidence.excuses);
+  return evidence;
+}
+
+void WeighLateEvidence(Pass& pass, bool pods_remain) {
+  const LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
+  api::AttemptRecord& record = pass.status.history.back();
+  for (const Trouble& crash : evidence.crashes) {
+    AddFailure(record, crash.failure);
+    if (record.counted && record.failures.front() == crash.failure) record.message = crash.Describe();
+  }
+  AvoidRejectingNodes(pass, evidence.excuses);
+  if (!record.counted) return;
+  if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
+  if (FailOnFatalCode(pass, evidence.crashes)) return;
+  // Its user may raise maxRestarts at any time.
+  if (pass.internal.sequel == Sequel::kFailure && pass.status.restarts < pass.resolution.recovery.max_restarts) {
+    OpenNextAttempt(pass, {});
+  }
+}
+
+void Requeue(Pass& pass) {
+  const api::AttemptRecord& record = pass.status.history.back();
+  ReleasePlan(pass);
+  pass.status.phase = Phase::kQueued;
+  pass.internal.waiting_since = pass.now;
+  pass.Explain(NameOf(record.cause), record.message + "; returning to the queue");
+}
+
+// A restarting job does not queue for the devices that it still holds.
+void PlaceAgain(Pass& pass) {
+  if (pass.blueprint() == nullptr) return Requeue(pass);
+  std::vector<int> vacant;
+  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+    if (!pass.roster.At(rank) && !pass.internal.succeeded.contains(rank)) vacant.push_back(rank);
+  }
+  const auto choice = pass.PlacedChoice();
+  if (choice && pass.internal.sequel == Sequel::kSamePlacement) {
+    if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
+  }
+  // One attempt never mixes accelerators, so workers that still run must go before the job can move.
+  if (pass.internal.generation != pass.status.attempt) return Requeue(pass);
+  const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+  if (!applicant) return Requeue(pass);
+  const placement::Verdict verdict = placement::Place(LedgerWithout(pass, vacant), applicant->demand);
+  verdict.plan ? AcceptVerdict(pass, verdict) : Requeue(pass);
+}
+
+}  // namespace
+
+void Recover(Pass& pass, std::vector<Trouble> troubles) {
+  api::InternalStatus& internal = pass.internal;
+  const render::RecoveryPolicy& policy = pass.resolution.recovery;
+  SortEarliestFirst(troubles);
+  const Trouble& decisive = Decisive(troubles);
+  if (internal.running_since && pass.now - *internal.running_since >= kSteadyRun) internal.rapid_restarts = 0;
+  EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
+  if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
+
+  AvoidRejectingNodes(pass, troubles);
+  pass.status.phase = Phase::kRestarting;
+  internal.stage = api::Stage::kStopping;
+  if (!internal.restarting_since) internal.restarting_since = pass.now;
+  if (decisive.IsCounted() && pass.status.restarts >= policy.max_restarts) {
+    internal.sequel = Sequel::kFailure;
+  } else {
+    OpenNextAttempt(pass, policy.strategy == api::Strategy::kReplaceWorker ? troubles : std::span<const Trouble>());
+  }
+  AnnounceFailure(pass);
+}
+
+void StepStopping(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  std::vector<WorkerPtr> doomed = pass.roster.stale;
+  if (internal.sequel == Sequel::kFailure) {
+    // The failed pods stay, for `kubectl logs`. Peers that were told to stop are waited for until they are gone.
+    std::vector<WorkerPtr> peers = WorkersToStop(pass.roster);
+    RemoveWorkers(peers, pass.world, pass.out);
+    doomed.insert(doomed.end(), peers.begin(), peers.end());
+  }
+  const bool pods_remain = CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
+  WeighLateEvidence(pass, pods_remain);
+  if (pass.status.IsFinished()) return;
+  ExplainStopping(pass);
+  // What the evidence changed is stored before anything builds on it.
+  const api::TrainJobStatus& stored = pass.job.status;
+  if (pods_remain || internal != stored.internal || pass.status.history != stored.history) return;
+
+  const api::AttemptRecord& record = pass.status.history.back();
+  if (internal.sequel == Sequel::kFailure) {
+    return Finish(pass, Phase::kFailed, reason::kReachedMaxRestarts,
+                  fmt::format("{}; spec.recovery.maxRestarts ({}) is used up", record.message,
+                              pass.resolution.recovery.max_restarts));
+  }
+  if (internal.not_before && !pass.Reached(*internal.not_before)) {
+    return pass.Explain(reason::kBackingOff,
+                        fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));
+  }
+  pass.out.tally.restart = record.cause;
+  AvoidRepeatOffender(pass);
+  PlaceAgain(pass);
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,71 @@
+// Deleting pods, and waiting for them to go.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/pass.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+std::optional<Time> StuckTime(const api::Worker& worker, const World& world) {
+  if (!worker.deletion_deadline) return std::nullopt;
+  return *worker.deletion_deadline + world.timings.stuck_after;
+}
+
+bool IsStuck(const api::Worker& worker, const World& world) {
+  const auto stuck = StuckTime(worker, world);
+  return stuck && *stuck <= world.now;
+}
+
+void Remove(const WorkerPtr& worker, bool may_begin, const World& world, Decision& out) {
+  if (!worker->deletion_deadline && !may_begin) return;
+  // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
+  const bool force = IsLost(worker->node, world);
+  if (force ? !worker->forced : !worker->deletion_deadline) out.actions.remove.push_back({worker, force});
+  if (IsStuck(*worker, world)) ++out.stuck_workers;
+  for (const auto& time : {LossTime(worker->node, world), StuckTime(*worker, world)}) {
+    if (time > world.now) KeepEarliest(out.wake_at, time);
+  }
+}
+
+}  // namespace
+
+void RemoveWorkers(std::span<const WorkerPtr> workers, const World& world, Decision& out) {
+  for (const WorkerPtr& worker : workers) Remove(worker, /*may_begin=*/true, world, out);
+}
+
+void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, Decision& out) {
+  for (const WorkerPtr& worker : workers) {
+    if (worker) Remove(worker, /*may_begin=*/false, world, out);
+  }
+}
+
+int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
+  return static_cast<int>(std::ranges::count_if(workers, [&](const WorkerPtr& worker) {
+    // Someone else's finalizer can keep a pod whose processes are over. That must not hold up the job for ever.
+    const bool over = worker->terminal || worker->node.empty() || IsLost(worker->node, world);
+    return !over || !IsStuck(*worker, world);
+  }));
+}
+
+std::vector<WorkerPtr> WorkersToStop(const Roster& roster) {
+  std::vector<WorkerPtr> workers;
+  std::ranges::copy_if(roster.current, std::back_inserter(workers),
+                       [](const WorkerPtr& worker) { return worker && (!worker->exit || worker->deletion_deadline); });
+  return workers;
+}
+
+std::optional<std::string> DescribeStuck(std::span<const WorkerPtr> workers, const World& world) {
+  for (const WorkerPtr& worker : workers) {
+    if (!worker || !IsStuck(*worker, world) || CountLingering({&worker, 1}, world) == 0) continue;
+    return fmt::format(
+        "pod {} should have ended by {} and still holds its devices; check the kubelet on {}, and once its processes "
+        "are "
+        "dead run `kubectl delete pod {} --force`",
+        worker->name, FormatTime(*worker->deletion_deadline), worker->node, worker->name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace shunter::lifecycle

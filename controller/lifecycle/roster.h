@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "lifecycle/step.h"
+
+namespace shunter::lifecycle {
+
+// The pods under a job's name, by what they are to the job.
+struct Roster {
+  std::vector<WorkerPtr> current;       // By rank; null where there is none.
+  std::vector<WorkerPtr> stale;         // Of an earlier attempt.
+  std::vector<WorkerPtr> predecessors;  // Of another job with this name.
+
+  const WorkerPtr& At(int rank) const { return current[static_cast<size_t>(rank)]; }
+  int size() const { return static_cast<int>(current.size()); }
+};
+
+Roster SortWorkers(std::string_view job_uid, const api::TrainJobStatus& status, std::span<const WorkerPtr> workers);
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,77 @@
+// Watching over the workers of an attempt.
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+
+std::optional<Trouble> TroubleOfRank(Pass& pass, int rank) {
+  const WorkerPtr& live = pass.roster.At(rank);
+  const WorkerPtr& worker = live ? live : pass.departed.At(rank);
+  const bool running = pass.job.status.internal.stage == api::Stage::kRunning;
+  if (!worker) {
+    if (!running) return std::nullopt;
+    // The cache may only be behind.
+    if (!pass.children.absent.contains(rank)) {
+      pass.out.actions.read.push_back(rank);
+      return std::nullopt;
+    }
+    return TroubleOf(Cause::kPodDeleted, rank, pass.internal.plan.nodes[static_cast<size_t>(rank)], pass.now);
+  }
+  if (const auto lost = LossTime(worker->node, pass.world)) pass.Reached(*lost);
+  auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
+  // Nobody has met a worker that never started, so it is simply created again.
+  if (trouble && trouble->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
+  return trouble;
+}
+
+}  // namespace
+
+void RecordSuccesses(Pass& pass) {
+  for (const Roster* roster : {&pass.roster, &pass.departed}) {
+    for (const WorkerPtr& worker : roster->current) {
+      if (worker && HasSucceeded(*worker)) pass.internal.succeeded.insert(worker->rank);
+    }
+  }
+}
+
+std::vector<Trouble> FindTroubles(Pass& pass) {
+  std::vector<Trouble> troubles;
+  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+    if (pass.internal.succeeded.contains(rank)) continue;
+    if (auto trouble = TroubleOfRank(pass, rank)) troubles.push_back(std::move(*trouble));
+  }
+  return troubles;
+}
+
+void StepRunning(Pass& pass) {
+  pass.status.phase = api::Phase::kRunning;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    const auto lost = worker && !worker->exit ? LossTime(worker->node, pass.world) : std::nullopt;
+    if (!lost) continue;
+    return pass.Explain(
+        reason::kNodeUnreachable,
+        fmt::format("{}, which runs rank {}, is unreachable; unless it is back by {}, the job restarts at no cost",
+                    worker->node, worker->rank, FormatTime(WholeSeconds(*lost))),
+        Notify::kWarning);
+  }
+  const size_t succeeded = pass.internal.succeeded.size();
+  const std::string& accelerator = pass.status.placement->accelerator;
+  std::string message = fmt::format("{} running{}", Plural(pass.roster.size() - static_cast<int>(succeeded), "worker"),
+                                    accelerator.empty() ? "" : " on " + accelerator);
+  if (succeeded > 0) message += fmt::format(", {} succeeded", succeeded);
+  if (const auto choice = pass.PlacedChoice()) {
+    const render::Workload& workload = pass.blueprint()->workload;
+    for (const std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(*choice)])) {
+      message += "; " + warning;
+    }
+  }
+  pass.Explain(reason::kWorkersRunning, std::move(message));
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,190 @@
+// A job whose plan is recorded and whose workers have not all started.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+
+// The ranks that have not started, by how far they have come.
+struct Progress {
+  std::vector<int> missing;  // No pod, and none asked for.
+  std::vector<WorkerPtr> unbound;
+  WorkerPtr unschedulable;  // One example of each.
+  WorkerPtr blocked;
+  int started = 0;
+};
+
+Progress MeasureProgress(const Pass& pass) {
+  Progress progress;
+  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+    const WorkerPtr& worker = pass.roster.At(rank);
+    if (pass.internal.succeeded.contains(rank) || (worker && worker->started)) {
+      ++progress.started;
+    } else if (!worker) {
+      if (!pass.children.creating.contains(rank)) progress.missing.push_back(rank);
+    } else if (!worker->deletion_deadline) {
+      if (worker->node.empty()) progress.unbound.push_back(worker);
+      if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
+      if (worker->blocked && !progress.blocked) progress.blocked = worker;
+    }
+  }
+  return progress;
+}
+
+bool IsPinned(const Pass& pass) {
+  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.unpinned &&
+         !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
+}
+
+Duration Doubled(Duration first, int times, int max_times) { return first * (1 << std::min(times, max_times)); }
+
+void EnterRunning(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
+    if (worker && !worker->node.empty()) internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
+  }
+  if (internal.restarting_since) pass.out.tally.recovery = pass.now - *internal.restarting_since;
+  internal.stage = api::Stage::kRunning;
+  internal.ran_on = internal.choice_key;
+  internal.running_since = pass.now;
+  internal.restarting_since.reset();
+  internal.setbacks = 0;
+  internal.cool_downs.clear();
+  internal.quota.clear();
+  StepRunning(pass);
+}
+
+void WithdrawRefused(Pass& pass, const CreateRefusal& refusal) {
+  constexpr int kMaxDoublings = 8;
+  api::InternalStatus& internal = pass.internal;
+  internal.not_before = pass.now + Doubled(Seconds(1), internal.setbacks++, kMaxDoublings);
+  internal.quota = refusal.quota;
+  Withdraw(pass, refusal.quota.empty() ? Cause::kCreateRefused : Cause::kQuotaExceeded, refusal.message);
+}
+
+// True if it withdrew the gang.
+bool WithdrawIfLate(Pass& pass, const Progress& progress) {
+  constexpr int kMaxDoublings = 3;
+  if (progress.unbound.empty()) return false;
+  const Seconds timeout =
+      pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
+  const Time oldest = std::ranges::min(progress.unbound, {}, &api::Worker::created)->created;
+  // A creation time is rounded down to the second.
+  if (!pass.Reached(oldest + Seconds(1) + timeout)) return false;
+
+  api::InternalStatus& internal = pass.internal;
+  const placement::Supply supply = pass.PlacedSupply();
+  std::erase_if(internal.cool_downs,
+                [&](const auto& old) { return placement::Supply{old.pool, old.accelerator} == supply; });
+  internal.cool_downs.push_back({supply.pool, supply.accelerator,
+                                 pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings)});
+  // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
+  internal.unpinned = true;
+  Withdraw(pass, Cause::kScheduleTimeout,
+           fmt::format("{} of {} were not scheduled{} within {}{}", progress.unbound.size(),
+                       Plural(pass.roster.size(), "worker"),
+                       supply.accelerator.empty() ? "" : " on " + supply.accelerator, FormatDuration(timeout),
+                       progress.unschedulable ? ": " + OneLine(progress.unschedulable->unschedulable->message) : ""));
+  return true;
+}
+
+// Checks the seats of the ranks that have no pod, and of those whose pin the scheduler refused. True if they all stand.
+bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
+  std::vector<int> movable = progress.missing;
+  const bool pinned = IsPinned(pass);
+  for (const WorkerPtr& worker : progress.unbound) {
+    if (pinned && worker->unschedulable) movable.push_back(worker->rank);
+  }
+  if (movable.empty()) return true;
+  std::ranges::sort(movable);
+  const auto plan = ReseatRanks(pass, choice, movable);
+  std::vector<std::string>& nodes = pass.internal.plan.nodes;
+  if (plan && plan->nodes == nodes) return true;
+
+  // A pin cannot be edited, so a pod that must move is replaced.
+  std::vector<Trouble> troubles;
+  for (const int rank : movable) {
+    const auto index = static_cast<size_t>(rank);
+    if (plan && (plan->nodes[index] == nodes[index] || !pass.roster.At(rank))) continue;
+    troubles.push_back(TroubleOf(Cause::kCapacityLost, rank, nodes[index], pass.now));
+  }
+  if (troubles.empty()) {
+    nodes = plan->nodes;
+  } else {
+    Recover(pass, std::move(troubles));
+  }
+  return false;
+}
+
+void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing) {
+  const Children& children = pass.children;
+  if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
+  if (CountLingering(pass.roster.stale, pass.world) > 0) return;
+  const auto& request = pass.blueprint()->workload.choices[static_cast<size_t>(choice)].devices;
+  const bool pinned = IsPinned(pass);
+  pass.out.actions.create_choice = choice;
+  for (const int rank : missing) {
+    const std::string& node = pass.internal.plan.nodes[static_cast<size_t>(rank)];
+    render::Seat& seat =
+        pass.out.actions.create.emplace_back(rank, pass.internal.GenerationOf(rank), pass.internal.generation);
+    if (pinned) seat.pinned_node = node;
+    if (request)
+      seat.access = AccessTo(*request, *pass.world.books.Find(node)->OfferOf(pass.status.placement->accelerator));
+  }
+}
+
+void ExplainBlocked(Pass& pass, const api::Worker& worker) {
+  const auto& [why, message] = *worker.blocked;
+  const std::string said = fmt::format("{}: {}", OneLine(why), OneLine(message));
+  if (!why.contains("Image")) {
+    return pass.Explain(reason::kContainerBlocked, fmt::format("rank {} cannot start: {}", worker.rank, said),
+                        Notify::kWarning);
+  }
+  pass.Explain(reason::kImagePullFailed,
+               fmt::format("rank {} cannot pull its image; check spec.trainer.image and the pull secrets. {}",
+                           worker.rank, said),
+               Notify::kWarning);
+}
+
+void ExplainProgress(Pass& pass, const Progress& progress) {
+  if (pass.children.service == ServiceState::kPredecessors) {
+    pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
+  } else if (progress.blocked) {
+    ExplainBlocked(pass, *progress.blocked);
+  } else if (progress.unschedulable) {
+    pass.Explain(reason::kUnschedulable,
+                 fmt::format("rank {} is not scheduled, and the gang moves on if that lasts: {}",
+                             progress.unschedulable->rank, OneLine(progress.unschedulable->unschedulable->message)),
+                 Notify::kWarning);
+  } else {
+    pass.Explain(reason::kStartingWorkers,
+                 fmt::format("{} of {} have started", progress.started, Plural(pass.roster.size(), "worker")));
+  }
+}
+
+}  // namespace
+
+void StepStarting(Pass& pass) {
+  const Progress progress = MeasureProgress(pass);
+  if (progress.started == pass.roster.size()) return EnterRunning(pass);
+  if (pass.children.refusal) return WithdrawRefused(pass, *pass.children.refusal);
+  if (WithdrawIfLate(pass, progress)) return;
+
+  if (const auto choice = pass.PlacedChoice()) {
+    if (!ConfirmSeats(pass, *choice, progress)) return;
+    CreateMissing(pass, *choice, progress.missing);
+  } else if (!progress.missing.empty()) {
+    return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
+  }
+  ExplainProgress(pass, progress);
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,223 @@
+#include "lifecycle/step.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+using api::Phase;
+using api::Stage;
+
+bool HasAttempt(const api::InternalStatus& internal) {
+  return internal.stage == Stage::kStarting || internal.stage == Stage::kRunning;
+}
+
+// Anyone who may write the status can break it, and the stages index by rank.
+bool IsCoherent(const api::TrainJobStatus& status) {
+  const api::InternalStatus& internal = status.internal;
+  if (internal.stage == Stage::kWaiting) return true;
+  if (!status.placement || internal.plan.nodes.empty() ||
+      std::ssize(internal.plan.nodes) != status.placement->num_nodes)
+    return false;
+  if (!internal.succeeded.empty() && *internal.succeeded.rbegin() >= status.placement->num_nodes) return false;
+  return internal.stage == Stage::kStopping ? internal.sequel && !status.history.empty()
+                                            : internal.attempt_started.has_value();
+}
+
+void TrackSpec(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  const int64_t generation = pass.job.meta.generation.value_or(0);
+  const std::string& hash = pass.resolution.runtime ? pass.resolution.runtime->hash : internal.runtime_hash;
+  if (hash != internal.runtime_hash && KeepsRuntime(pass.status)) {
+    pass.Announce(
+        Notify::kWarning, reason::kRuntimeSnapshotLost,
+        "the ConfigMap with the runtime that this job started with is gone; new workers use the runtime as it is now");
+  }
+  // An edit may be the fix for what the job was backing off from.
+  if (internal.stage == Stage::kWaiting &&
+      (generation != pass.status.observed_generation || hash != internal.runtime_hash)) {
+    internal.not_before.reset();
+    internal.cool_downs.clear();
+    internal.setbacks = 0;
+  }
+  internal.runtime_hash = hash;
+}
+
+void Resume(Pass& pass) {
+  pass.status.conditions.clear();
+  pass.status.phase = Phase::kQueued;
+  pass.internal.resumed = pass.now;
+}
+
+void Suspend(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  pass.Explain(reason::kSuspended, "spec.suspend is true; set it to false to resume", Notify::kNormal);
+  if (pass.status.phase == Phase::kSuspended) return;
+  EndAttempt(pass, Cause::kSuspended, "the job was suspended");
+  ReleasePlan(pass);
+  SetOnlyCondition(pass, Phase::kSuspended);
+  internal.waiting_since.reset();
+  internal.restarting_since.reset();
+  internal.not_before.reset();
+  internal.rapid_restarts = 0;
+}
+
+// True if it failed the job. The deadline counts from creation or the latest resume, and not while suspended.
+bool FailAtDeadline(Pass& pass) {
+  constexpr int64_t kNever = int64_t{1} << 40;
+  const auto& seconds = pass.job.spec.active_deadline_seconds;
+  if (!seconds || *seconds >= kNever || pass.job.spec.suspend) return false;
+  const Time start = pass.internal.resumed.value_or(pass.job.meta.created.value_or(pass.now));
+  if (!pass.Reached(start + Seconds(*seconds))) return false;
+  const std::string message = fmt::format("the job ran past spec.activeDeadlineSeconds ({})", *seconds);
+  EndAttempt(pass, Cause::kDeadlineExceeded, message);
+  Finish(pass, Phase::kFailed, reason::kDeadlineExceeded, message);
+  return true;
+}
+
+void ClearCountAfterSteadyRun(Pass& pass) {
+  const auto& after = pass.resolution.recovery.reset_after;
+  const auto& since = pass.internal.running_since;
+  if (after && since && pass.status.restarts > 0 && pass.Reached(*since + *after)) pass.status.restarts = 0;
+}
+
+void StepAttempt(Pass& pass) {
+  ClearCountAfterSteadyRun(pass);
+  if (auto troubles = FindTroubles(pass); !troubles.empty()) return Recover(pass, std::move(troubles));
+  WatchOverRemoval(pass.roster.current, pass.world, pass.out);
+  pass.internal.stage == Stage::kStarting ? StepStarting(pass) : StepRunning(pass);
+}
+
+void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
+  api::InternalStatus& internal = pass.internal;
+  if (!IsCoherent(pass.status))
+    return Withdraw(pass, Cause::kSpecChanged, "the job's status was edited, and its plan is lost");
+  TrackSpec(pass);
+  if (pass.status.phase == Phase::kSuspended && !pass.job.spec.suspend) Resume(pass);
+  if (HasAttempt(internal)) {
+    RecordSuccesses(pass);
+    if (std::ssize(internal.succeeded) == pass.roster.size()) {
+      const std::string message = Plural(pass.roster.size(), "worker") + " succeeded";
+      EndAttempt(pass, Cause::kCompleted, message);
+      return Finish(pass, Phase::kComplete, reason::kAllJobsCompleted, message);
+    }
+  }
+  if (FailAtDeadline(pass)) return;
+  // Suspending a job that has used up its restarts does not give it another.
+  if (pass.job.spec.suspend && internal.sequel != api::Sequel::kFailure) return Suspend(pass);
+  if (internal.stage == Stage::kWaiting) return StepWaiting(pass, verdict);
+  internal.stage == Stage::kStopping ? StepStopping(pass) : StepAttempt(pass);
+}
+
+// Pods whose trainer has ended stay for `kubectl logs`.
+void StepFinished(Pass& pass) {
+  RemoveWorkers(WorkersToStop(pass.roster), pass.world, pass.out);
+  for (const WorkerPtr& worker : pass.roster.current) {
+    const bool held_by_sidecar = worker && worker->exit && !worker->terminal && worker->sidecar_alive;
+    if (held_by_sidecar && !worker->deadline_expedited && !worker->deletion_deadline)
+      pass.out.actions.stop_sidecars.push_back(worker);
+  }
+  const auto& ttl = pass.job.spec.ttl_seconds_after_finished;
+  const auto& finished = pass.status.completion_time;
+  if (ttl && finished && pass.Reached(*finished + Seconds(*ttl))) pass.out.actions.delete_job = true;
+}
+
+void KeepSupportingObjects(Pass& pass) {
+  if (pass.status.IsFinished()) return;
+  const bool has_plan = pass.internal.stage != Stage::kWaiting;
+  pass.out.actions.create_service =
+      has_plan && pass.blueprint() != nullptr && pass.children.service == ServiceState::kMissing;
+  pass.out.actions.store_runtime =
+      KeepsRuntime(pass.status) && pass.resolution.runtime && !pass.children.runtime_stored;
+}
+
+void ReportStuckWorkers(Pass& pass) {
+  if (pass.out.stuck_workers == 0 || pass.status.IsFinished()) return;
+  for (const auto* workers : {&pass.roster.stale, &pass.roster.current, &pass.roster.predecessors}) {
+    if (auto message = DescribeStuck(*workers, pass.world))
+      return pass.Explain(reason::kWorkerStuck, std::move(*message), Notify::kWarning);
+  }
+}
+
+void CountWorkers(Pass& pass) {
+  api::TrainJobStatus& status = pass.status;
+  const bool active = pass.internal.stage != Stage::kWaiting;
+  const auto ready = !active ? 0 : std::ranges::count_if(pass.roster.current, [&](const WorkerPtr& worker) {
+    return worker && worker->ready && worker->generation == pass.internal.GenerationOf(worker->rank);
+  });
+  const Blueprint* blueprint = pass.blueprint();
+  if (status.placement) {
+    status.ready = fmt::format("{}/{}", ready, status.placement->num_nodes);
+  } else if (!status.IsFinished()) {
+    status.ready = blueprint != nullptr ? fmt::format("0/{}", blueprint->workload.choices.front().num_nodes) : "";
+  }
+  if (blueprint == nullptr && status.jobs_status.empty()) return;
+  const bool all_ready =
+      active && status.placement && ready + std::ssize(pass.internal.succeeded) >= status.placement->num_nodes;
+  status.jobs_status = {
+      {.name = status.jobs_status.empty() ? blueprint->workload.role : status.jobs_status.front().name,
+       .ready = all_ready ? 1 : 0,
+       .succeeded = status.phase == Phase::kComplete ? 1 : 0,
+       .failed = status.phase == Phase::kFailed ? 1 : 0,
+       .active = active ? 1 : 0,
+       .suspended = status.phase == Phase::kSuspended ? 1 : 0}};
+}
+
+StatusChange ChangeBetween(const api::TrainJobStatus& before, const api::TrainJobStatus& after) {
+  const auto decisive = [](const api::TrainJobStatus& status) {
+    return std::tie(status.phase, status.reason, status.placement, status.attempt, status.restarts, status.history,
+                    status.observed_generation, status.conditions, status.internal);
+  };
+  if (decisive(before) != decisive(after)) return StatusChange::kDecisive;
+  return before == after ? StatusChange::kNone : StatusChange::kCosmetic;
+}
+
+}  // namespace
+
+Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
+              const placement::Verdict* verdict) {
+  if (job.meta.deleted) {
+    const bool orphaning = std::ranges::find(job.meta.finalizers, "orphan") != job.meta.finalizers.end();
+    Decision decision = StepOrphans(children, orphaning ? "" : job.meta.uid, world);
+    decision.status = job.status;
+    return decision;
+  }
+  Pass pass(job, resolution, children, world);
+  job.status.IsFinished() ? StepFinished(pass) : StepUnfinished(pass, verdict);
+  pass.status.observed_generation = job.meta.generation.value_or(0);
+  RemoveWorkers(pass.roster.stale, world, pass.out);
+  WatchOverRemoval(pass.roster.predecessors, world, pass.out);
+  KeepSupportingObjects(pass);
+  ReportStuckWorkers(pass);
+  CountWorkers(pass);
+
+  if (pass.reason_notify != Notify::kNobody && pass.status.reason != job.status.reason) {
+    pass.Announce(pass.reason_notify, pass.status.reason, pass.status.message);
+  }
+  pass.out.change = ChangeBetween(job.status, pass.status);
+  if (pass.out.change == StatusChange::kDecisive) pass.out.actions = {};
+  return std::move(pass.out);
+}
+
+Decision StepOrphans(const Children& children, std::string_view deleted_uid, const World& world) {
+  Decision decision;
+  for (const WorkerPtr& worker : children.workers) {
+    (worker->job_uid == deleted_uid ? RemoveWorkers : WatchOverRemoval)({&worker, 1}, world, decision);
+  }
+  return decision;
+}
+
+bool StillMatters(const api::Worker& departed, const api::TrainJob& job) {
+  const api::InternalStatus& internal = job.status.internal;
+  if (departed.job_uid != job.meta.uid || internal.stage == Stage::kWaiting) return false;
+  return internal.stage == Stage::kStopping || departed.generation == internal.GenerationOf(departed.rank);
+}
+
+}  // namespace shunter::lifecycle

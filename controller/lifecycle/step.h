@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "api/train_job.h"
+#include "api/worker.h"
+#include "lifecycle/demand.h"
+#include "lifecycle/resolution.h"
+#include "placement/queue.h"
+#include "render/objects.h"
+
+namespace shunter::lifecycle {
+
+using WorkerPtr = std::shared_ptr<const api::Worker>;
+
+// The operator's timers.
+struct Timings {
+  Seconds unreachable_wait{60};
+  Seconds cool_down{60};
+  Seconds avoid_node{600};
+  Seconds stuck_after{60};  // Past the end of a pod's grace period.
+};
+
+enum class ServiceState : uint8_t {
+  kMissing,
+  kPresent,
+  kPredecessors,  // It belongs to a deleted job of the same name, and will be collected.
+};
+
+// The API server's answer to a create that sending it again would not change.
+struct CreateRefusal {
+  std::string message;
+  std::string quota;  // The ResourceQuota that was exceeded, if that was the cause.
+};
+
+// What has been seen of the objects under one job's name.
+struct Children {
+  std::vector<WorkerPtr> workers;   // Also those of a deleted job of that name.
+  std::vector<WorkerPtr> departed;  // The last sight of pods that are gone.
+  std::set<int> creating;           // Ranks whose pod has been asked for and not seen yet.
+  std::set<int> absent;             // Ranks that a live read did not find.
+  std::optional<CreateRefusal> refusal;
+  ServiceState service = ServiceState::kMissing;
+  bool runtime_stored = false;
+};
+
+// All that is not one job's own.
+struct World {
+  const placement::Books& books;
+  const placement::NodeAmounts& held;  // By the queue, for jobs that have waited too long.
+  const Surroundings& surroundings;
+  Timings timings;
+  Time now;
+};
+
+struct Deletion {
+  WorkerPtr worker;
+  bool force = false;
+};
+
+// Each is safe to repeat.
+struct Actions {
+  bool store_runtime = false;
+  bool create_service = false;
+  std::vector<render::Seat> create;  // For the choice `create_choice`.
+  int create_choice = 0;
+  std::vector<int> read;  // Ranks to look for with a live read.
+  std::vector<Deletion> remove;
+  std::vector<WorkerPtr> stop_sidecars;
+  bool delete_job = false;
+};
+
+struct Event {
+  bool warning = false;
+  std::string reason;
+  std::string message;
+};
+
+// What the metrics count.
+struct Tally {
+  std::optional<placement::Refusal> fallback;
+  std::optional<api::Cause> restart;
+  std::optional<Duration> queue_wait;
+  std::optional<Duration> recovery;
+};
+
+enum class StatusChange : uint8_t {
+  kNone,
+  kCosmetic,  // Only words and the ready count: it may be written later, or never.
+  kDecisive,  // It records an intent, so there are no actions until it is stored.
+};
+
+struct Decision {
+  api::TrainJobStatus status;
+  StatusChange change = StatusChange::kNone;
+  // These two follow the status, once it is stored.
+  std::vector<Event> events;
+  Tally tally;
+  Actions actions;
+  // Set while the job waits for capacity. Without a verdict the decision is incomplete and must not be carried out.
+  std::optional<placement::Applicant> applicant;
+  int stuck_workers = 0;
+  std::optional<Time> wake_at;
+};
+
+// One job's next move. `verdict` answers the applicant that a step on the same input gave, or is null.
+// `world.books` must hold HoldingOf() this job.
+Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
+              const placement::Verdict* verdict);
+
+// The move for pods whose job is gone. Those of `deleted_uid`, a job that was seen to be deleted, are removed at once;
+// others are left to the garbage collector, in case it is the job that has not been seen yet.
+Decision StepOrphans(const Children& children, std::string_view deleted_uid, const World& world);
+
+// Whether the last sight of a pod that is gone can still change a step.
+bool StillMatters(const api::Worker& departed, const api::TrainJob& job);
+
+}  // namespace shunter::lifecycle

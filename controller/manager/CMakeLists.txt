@@ -1,0 +1,6 @@
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_library(CIVETWEB civetweb REQUIRED)
+
+shunter_layer(manager
+  PUBLIC shunter_lifecycle shunter_kube
+  PRIVATE shunter_log shunter_yaml prometheus-cpp::core ${CIVETWEB})

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kube/request.h"
+
+// The collections that the operator reads and writes.
+namespace shunter::manager::resource {
+
+inline kube::Resource Core(const char* plural) { return {"", "v1", plural}; }
+inline kube::Resource Trainer(const char* plural) { return {"trainer.kubeflow.org", "v1alpha1", plural}; }
+
+inline kube::Resource TrainJobs() { return Trainer("trainjobs"); }
+inline kube::Resource Runtimes() { return Trainer("trainingruntimes"); }
+inline kube::Resource ClusterRuntimes() { return Trainer("clustertrainingruntimes"); }
+inline kube::Resource Pods() { return Core("pods"); }
+inline kube::Resource Nodes() { return Core("nodes"); }
+inline kube::Resource Services() { return Core("services"); }
+inline kube::Resource ConfigMaps() { return Core("configmaps"); }
+inline kube::Resource Events() { return Core("events"); }
+inline kube::Resource Quotas() { return Core("resourcequotas"); }
+inline kube::Resource Claims() { return Core("persistentvolumeclaims"); }
+inline kube::Resource Volumes() { return Core("persistentvolumes"); }
+inline kube::Resource PriorityClasses() { return {"scheduling.k8s.io", "v1", "priorityclasses"}; }
+inline kube::Resource Leases() { return {"coordination.k8s.io", "v1", "leases"}; }
+
+}  // namespace shunter::manager::resource

@@ -1,0 +1,236 @@
+#include "manager/cluster_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "lifecycle/holding.h"
+#include "render/snapshot.h"
+
+namespace shunter::manager {
+namespace {
+
+std::string RuntimeKeyOf(const api::TrainJob& job) {
+  const api::RuntimeRef& reference = job.spec.runtime_ref;
+  return fmt::format("{}/{}", reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
+}
+
+RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& runtimes, std::string_view key) {
+  const auto found = runtimes.find(key);
+  return found == runtimes.end() ? nullptr : found->second;
+}
+
+std::string_view NamespaceOf(std::string_view key) { return key.substr(0, key.find('/')); }
+
+// What the executor learnt of one attempt says nothing of the next.
+void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
+  const api::TrainJobStatus& after = state.job->status;
+  if (after.attempt != before.attempt || after.internal.stage != before.internal.stage) {
+    state.absent.clear();
+    state.refusal.reset();
+  }
+  std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
+}
+
+}  // namespace
+
+void ClusterState::SetJob(JobPtr job, bool live) {
+  const std::string key = job->meta.Key();
+  std::shared_ptr<JobState>& state = slots[key].state;
+  if (!state || state->job->meta.uid != job->meta.uid) {
+    state = std::make_shared<JobState>(JobState{.job = std::move(job)});
+  } else if (live || !api::IsNewerVersion(state->job->meta.resource_version, job->meta.resource_version)) {
+    const JobPtr before = std::exchange(state->job, std::move(job));
+    ForgetEndedAttempt(*state, before->status);
+  }
+  wake_(key);
+}
+
+void ClusterState::RemoveJob(const api::TrainJob& job) {
+  const auto slot = slots.find(job.meta.Key());
+  if (slot == slots.end() || !slot->second.state || slot->second.state->job->meta.uid != job.meta.uid) return;
+  slot->second.state.reset();
+  slot->second.deleted_uid = job.meta.uid;
+  wake_(slot->first);
+}
+
+void ClusterState::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after,
+                             const api::ObservedPod* last) {
+  const bool both_foreign = before != nullptr && after != nullptr && !before->worker && !after->worker;
+  if (both_foreign && before->node == after->node && before->requests == after->requests) return;
+
+  if (after != nullptr && !after->worker) {
+    books.AddForeignPod(after->node, after->requests);
+    // It may have taken a seat that a job had planned on.
+    if (books.IsOvercommitted(after->node)) WakeJobsOn(after->node);
+  }
+  if (before != nullptr && !before->worker) books.RemoveForeignPod(before->node, before->requests);
+
+  const lifecycle::WorkerPtr was = before != nullptr ? before->worker : nullptr;
+  const lifecycle::WorkerPtr is = after != nullptr ? after->worker : nullptr;
+  // A pod that is orphaned or adopted leaves its job without being deleted.
+  if (was && (!is || is->JobKey() != was->JobKey()))
+    SetWorker(last != nullptr && last->worker ? last->worker : was, /*gone=*/true);
+  if (is) SetWorker(is, /*gone=*/false);
+}
+
+void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
+  const std::string key = worker->JobKey();
+  JobSlot& slot = slots[key];
+  if (const auto earlier = slot.workers.find(worker->uid); earlier != slot.workers.end() && earlier->second->started) {
+    if (earlier->second->exit || !worker->started) {
+      worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
+    }
+  }
+  if (JobState* state = slot.state.get()) {
+    const auto pending = state->creating.find(worker->rank);
+    // A pod that goes may be the one whose name is being created again.
+    if (pending != state->creating.end() && pending->second.name == worker->name && !gone)
+      state->creating.erase(pending);
+    if (!slot.workers.contains(worker->uid)) {
+      std::erase_if(state->departed, [&](const lifecycle::WorkerPtr& old) { return old->name == worker->name; });
+    }
+    if (gone && lifecycle::StillMatters(*worker, *state->job)) state->departed.push_back(worker);
+  }
+  if (gone) {
+    slot.deleting.erase(worker->uid);
+    slot.expediting.erase(worker->uid);
+    slot.workers.erase(worker->uid);
+  } else {
+    slot.workers[worker->uid] = worker;
+  }
+  wake_(key);
+}
+
+void ClusterState::SetNode(api::Node node, Time now) {
+  const placement::NodeBook* known = books.Find(node.name);
+  if (node.readiness == api::Readiness::kUnreachable && !node.unreachable_since) {
+    node.unreachable_since = known != nullptr ? known->node.unreachable_since.value_or(now) : now;
+  }
+  const std::string name = node.name;
+  const uint64_t changes = books.changes();
+  books.SetNode(std::move(node));
+  if (books.changes() != changes) WakeJobsOn(name);
+}
+
+void ClusterState::RemoveNode(const std::string& name) {
+  books.RemoveNode(name);
+  WakeJobsOn(name);
+}
+
+void ClusterState::WakeJobsOn(std::string_view node) const {
+  for (const std::string& key : books.JobsOn(node)) wake_(key);
+}
+
+void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
+  if (runtime) {
+    runtimes_[key] = std::move(runtime);
+  } else {
+    runtimes_.erase(key);
+  }
+  ForEachJob(NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+    if (RuntimeKeyOf(*state.job) == key) wake_(job);
+  });
+}
+
+void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
+  snapshots_created.erase(key);
+  if (snapshot) {
+    snapshots[key] = std::move(snapshot);
+  } else {
+    snapshots.erase(key);
+  }
+  ForEachJob(NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+    if (SnapshotKeyOf(state) == key) wake_(job);
+  });
+}
+
+void ClusterState::SetService(const std::string& key, std::optional<std::string> owner_uid) {
+  JobSlot& slot = slots[key];
+  slot.service_owner = std::move(owner_uid);
+  if (slot.state) slot.state->service_created = false;
+  wake_(key);
+}
+
+void ClusterState::WakeWaiting(std::string_view ns) {
+  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+    if (state.job->status.phase == api::Phase::kQueued) wake_(job);
+  });
+}
+
+void ClusterState::ForEachJob(std::string_view ns,
+                              const std::function<void(const std::string&, JobState&)>& visit) const {
+  const std::string prefix = ns.empty() ? "" : fmt::format("{}/", ns);
+  for (auto slot = slots.lower_bound(prefix); slot != slots.end() && slot->first.starts_with(prefix); ++slot) {
+    if (slot->second.state) visit(slot->first, *slot->second.state);
+  }
+}
+
+std::string ClusterState::SnapshotKeyOf(const JobState& state) {
+  const api::TrainJobStatus& status = state.Intended();
+  if (!lifecycle::KeepsRuntime(status)) return "";
+  return fmt::format("{}/{}", state.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
+}
+
+RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
+  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
+  if (!lifecycle::KeepsRuntime(state.Intended())) return live;
+  const std::string& hash = state.Intended().internal.runtime_hash;
+  if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;
+  if (live && live->hash == hash) return live;
+  RuntimePtr snapshot = FindRuntime(snapshots, SnapshotKeyOf(state));
+  return snapshot ? snapshot : live;
+}
+
+void ClusterState::Resolve(JobState& state) const {
+  const api::TrainJob& job = *state.job;
+  // Finished jobs pile up, and need no runtime.
+  const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);
+  std::string inputs = fmt::format("{}/{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "",
+                                   api::ValueOf(job.meta.annotations, api::kAcceleratorsAnnotation));
+  if (inputs == state.resolved_from) return;
+  state.resolved_from = std::move(inputs);
+  state.resolution = lifecycle::Resolve(job, runtime, catalogue_);
+}
+
+lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
+  lifecycle::Children children;
+  children.workers.reserve(slot.workers.size());
+  for (const auto& [uid, worker] : slot.workers) children.workers.push_back(worker);
+  if (!slot.state) return children;
+
+  const JobState& state = *slot.state;
+  children.departed = state.departed;
+  for (const auto& [rank, pod] : state.creating) children.creating.insert(children.creating.end(), rank);
+  children.absent = state.absent;
+  children.refusal = state.refusal;
+  if (state.service_created || slot.service_owner == state.job->meta.uid) {
+    children.service = lifecycle::ServiceState::kPresent;
+  } else if (slot.service_owner) {
+    children.service = lifecycle::ServiceState::kPredecessors;
+  }
+  const std::string snapshot = SnapshotKeyOf(state);
+  children.runtime_stored = snapshots.contains(snapshot) || snapshots_created.contains(snapshot);
+  return children;
+}
+
+bool ClusterState::HasWorker(const api::TrainJob& job, std::string_view pod_name) const {
+  return std::ranges::any_of(slots.at(job.meta.Key()).workers,
+                             [&](const auto& entry) { return entry.second->name == pod_name; });
+}
+
+bool ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
+  const uint64_t changes = books.changes();
+  if (const JobState* state = slot.state.get()) {
+    // A plan counts from the decision, and a release only once it is stored.
+    const api::TrainJobStatus& status =
+        state->Intended().internal.plan.nodes.empty() ? state->job->status : state->Intended();
+    books.SetHolding(key, lifecycle::HoldingOf(*state->job, status, state->resolution, children.workers, books));
+  } else {
+    books.SetHolding(key, lifecycle::HoldingOfPods(children.workers));
+  }
+  return books.changes() != changes;
+}
+
+}  // namespace shunter::manager

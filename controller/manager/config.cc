@@ -1,0 +1,52 @@
+#include "manager/config.h"
+
+#include <fmt/core.h>
+
+#include "api/fields.h"
+#include "yaml/yaml.h"
+
+namespace shunter::manager {
+namespace {
+
+constexpr int kMaxConcurrentWrites = 64;
+
+struct ConfigFile {
+  Config config;
+  devices::CatalogueData additions;
+};
+
+void MapSeconds(api::Fields& field, std::string_view key, Seconds& value) {
+  auto seconds = static_cast<int>(value.count());
+  field.InRange(key, seconds, 0, INT32_MAX);
+  value = Seconds(seconds);
+}
+
+void Map(api::Fields& field, ConfigFile& file) {
+  Config& config = file.config;
+  MapSeconds(field, "unreachableWaitSeconds", config.timings.unreachable_wait);
+  MapSeconds(field, "coolDownSeconds", config.timings.cool_down);
+  MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node);
+  MapSeconds(field, "stuckAfterSeconds", config.timings.stuck_after);
+  MapSeconds(field, "holdAfterSeconds", config.hold_after);
+  field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
+  field("catalogue", file.additions);
+}
+
+}  // namespace
+
+Result<Config> ParseConfig(std::string_view text) {
+  const auto documents = yaml::ReadDocuments(text);
+  if (!documents) return Error(documents.error());
+  if (documents->empty()) return Config{};
+  if (documents->size() > 1)
+    return Error(fmt::format("line {}: a second document; merge it into the first", (*documents)[1].line()));
+
+  const yaml::Document& document = documents->front();
+  std::vector<api::FieldError> errors;
+  auto [config, additions] = api::Read<ConfigFile>(document.value(), &errors);
+  if (auto error = config.catalogue.Extend(additions)) errors.push_back({"catalogue." + error->path, error->text});
+  if (errors.empty()) return config;
+  return Error(fmt::format("line {}: {}", document.LineOf(errors[0].path), errors[0].ToString()));
+}
+
+}  // namespace shunter::manager

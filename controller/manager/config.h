@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/result.h"
+#include "devices/catalogue.h"
+#include "lifecycle/step.h"
+
+namespace shunter::manager {
+
+// The configuration file. docs/operator.md lists its keys.
+struct Config {
+  lifecycle::Timings timings;
+  Seconds hold_after{600};
+  int max_concurrent_writes = 32;
+  devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
+};
+
+// Every error begins "line N: " and names the key. Empty text gives the defaults.
+Result<Config> ParseConfig(std::string_view text);
+
+}  // namespace shunter::manager

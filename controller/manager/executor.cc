@@ -1,0 +1,290 @@
+#include "manager/executor.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/codec.h"
+#include "kube/json.h"
+#include "log/log.h"
+#include "manager/api_resources.h"
+#include "manager/requests.h"
+#include "render/identity.h"
+#include "render/snapshot.h"
+
+namespace shunter::manager {
+namespace {
+
+using State = PendingPod::State;
+
+// A pod that is created and deleted while the watch is down is never shown.
+constexpr Seconds kWatchPatience{30};
+
+bool IsOwnedBy(const kube::Response& response, const api::TrainJob& job) {
+  const auto object = kube::ParseObject(response.body);
+  if (!object) return false;
+  const api::ObjectMeta meta = api::DecodeMeta(*object);
+  const api::OwnerReference* owner = api::ControllingJob(meta.owners);
+  return owner != nullptr && owner->uid == job.meta.uid;
+}
+
+// A pod that has lost its owner or its rank will never reach the job through the watch.
+bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
+  const auto object = kube::ParseObject(response.body);
+  const auto pod = object ? api::DecodePod(*object) : std::nullopt;
+  return pod && pod->worker && pod->worker->job_uid == job.meta.uid;
+}
+
+lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {
+  return {fmt::format("a {} named {} exists and is not this job's; delete it, or submit the job under another name",
+                      kind, name)};
+}
+
+// A create waits in its lane, and the job may move on meanwhile.
+bool IsStillWanted(const JobState& job, const render::Seat& seat) {
+  const api::InternalStatus& internal = job.Intended().internal;
+  return !job.job->meta.deleted && !job.job->spec.suspend && !job.refusal && internal.stage == api::Stage::kStarting &&
+         internal.GenerationOf(seat.rank) == seat.generation &&
+         (seat.pinned_node.empty() || seat.pinned_node == internal.plan.nodes[static_cast<size_t>(seat.rank)]);
+}
+
+// The first refusal stands, and only for the attempt that is being started.
+void Refuse(JobState& job, lifecycle::CreateRefusal refusal) {
+  if (!job.refusal && job.job->status.internal.stage == api::Stage::kStarting) job.refusal = std::move(refusal);
+}
+
+// Null once the watch has shown the pod.
+PendingPod* FindPending(JobState& job, int rank, const std::string& name) {
+  const auto found = job.creating.find(rank);
+  return found != job.creating.end() && found->second.name == name ? &found->second : nullptr;
+}
+
+void Accept(PendingPod& pod) {
+  pod.state = State::kAccepted;
+  pod.check_at = kube::Clock::now() + kWatchPatience;
+  pod.refusal.reset();
+}
+
+std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
+  const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
+  if (job == nullptr || job->meta.deleted || job->meta.uid != worker.job_uid) return std::string(kJobDeleted);
+  return std::string(NameOf(job->status.history.empty() ? api::Cause::kSpecChanged : job->status.history.back().cause));
+}
+
+}  // namespace
+
+void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions) {
+  for (const lifecycle::Deletion& deletion : actions.remove) DeletePod(key, slot, deletion);
+  for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) StopSidecars(key, slot, worker);
+  if (actions.store_runtime) StoreRuntime(slot.state);
+  if (actions.create_service) CreateService(slot.state);
+  for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
+  for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
+  if (actions.delete_job) DeleteJob(slot.state);
+}
+
+void Executor::StoreRuntime(const Job& job) {
+  const std::string snapshot = ClusterState::SnapshotKeyOf(*job);
+  const std::string ns = job->job->meta.ns;
+  if (!storing_.insert(snapshot).second) return;
+  const auto make = [ns, runtime = job->resolution.runtime] {
+    return CreateRequest(resource::ConfigMaps(), ns, api::Encode(render::RenderSnapshot(*runtime, ns)));
+  };
+  // The namespace's jobs share it, so the call must outlive the one that asked.
+  calls_.ForCluster(make, [this, snapshot, ns](const kube::Response& response) {
+    storing_.erase(snapshot);
+    const bool stored = response.ok() || response.IsAlreadyExists();
+    if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
+    const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
+    state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
+      if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
+      if (refusal) Refuse(waiting, *refusal);
+      if (!stored) calls_.NoteFailure(key, "store the runtime", response);
+      state_.WakeJob(key);
+    });
+  });
+}
+
+void Executor::SweepSnapshots() {
+  std::set<std::string> needed;
+  state_.ForEachJob(
+      "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
+  for (const auto& [key, snapshot] : state_.snapshots) {
+    if (needed.contains(key)) continue;
+    // A job that needs it a moment later stores it again. One that fails to go is met by the next sweep.
+    const DeleteTarget target{snapshot->meta.ns, snapshot->meta.name, snapshot->meta.uid};
+    calls_.ForCluster([target] { return DeleteRequest(resource::ConfigMaps(), target); },
+                      [name = key](const kube::Response& response) {
+                        log::Debug("swept a runtime snapshot", {{"configMap", name}, {"code", response.code}});
+                      });
+  }
+}
+
+void Executor::CreateService(const Job& job) {
+  if (std::exchange(job->creating_service, true)) return;
+  const auto make = [blueprint = *job->resolution.blueprint](JobState& state) {
+    return CreateRequest(resource::Services(), state.job->meta.ns,
+                         api::Encode(render::RenderService(blueprint->workload)));
+  };
+  calls_.ForJob(job, make, [this, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+    if (!response.ok()) return ReadService(weak.lock(), RefusalIn(response, "the job's Service"));
+    state.creating_service = false;
+    state.service_created = !state_.slots.at(state.job->meta.Key()).service_owner;
+  });
+}
+
+void Executor::ReadService(const Job& job, std::optional<lifecycle::CreateRefusal> refusal) {
+  calls_.ForJob(
+      job, [](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, state.job->meta.name); },
+      [this, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
+        state.creating_service = false;
+        state.service_created = response.ok() && IsOwnedBy(response, *state.job);
+        if (state.service_created) return;
+        if (response.ok()) Refuse(state, NameTaken("Service", state.job->meta.name));
+        if (response.IsNotFound() && refusal) Refuse(state, *refusal);
+        calls_.NoteFailure(state.job->meta.Key(), "create the Service", response);
+      });
+}
+
+void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
+  const auto& blueprint = *job->resolution.blueprint;
+  const auto index = static_cast<size_t>(choice);
+  const std::string name =
+      render::PodName(blueprint->workload, blueprint->workload.choices[index].num_nodes, seat.rank, seat.generation);
+  job->creating[seat.rank] = {.name = name};
+
+  const auto make = [blueprint, index, seat, name](JobState& state) -> std::optional<kube::Request> {
+    if (FindPending(state, seat.rank, name) == nullptr) return std::nullopt;
+    if (!IsStillWanted(state, seat)) {
+      state.creating.erase(seat.rank);
+      return std::nullopt;
+    }
+    const render::Workload& workload = blueprint->workload;
+    return CreateRequest(resource::Pods(), workload.job.ns,
+                         api::Encode(render::RenderWorker(workload, workload.choices[index], seat)));
+  };
+  calls_.ForJob(job, make, [this, rank = seat.rank, name](JobState& state, const kube::Response& response) {
+    PendingPod* pod = FindPending(state, rank, name);
+    if (pod == nullptr) return;
+    if (response.ok()) return Accept(*pod);
+    // Under a full quota, a repeated create of a pod that exists is refused for the quota. So even a refusal is
+    // checked.
+    pod->state = State::kDoubtful;
+    pod->refusal = RefusalIn(response, "a worker");
+    if (!pod->refusal && !response.IsAlreadyExists())
+      calls_.NoteFailure(state.job->meta.Key(), "create a pod", response);
+  });
+}
+
+std::optional<kube::Instant> Executor::CheckPendingPods(const Job& job) {
+  const kube::Instant now = kube::Clock::now();
+  std::optional<kube::Instant> next;
+  for (auto& [rank, pod] : job->creating) {
+    if (pod.state == State::kAccepted && pod.check_at > now) {
+      next = std::min(next.value_or(pod.check_at), pod.check_at);
+    } else if (pod.state != State::kBusy) {
+      pod.state = State::kBusy;
+      ReadPendingPod(job, rank);
+    }
+  }
+  return next;
+}
+
+void Executor::ReadPendingPod(const Job& job, int rank) {
+  const std::string name = job->creating.at(rank).name;
+  calls_.ForJob(
+      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, rank, name](JobState& state, const kube::Response& response) {
+        PendingPod* pod = FindPending(state, rank, name);
+        if (pod == nullptr) return;
+        if (response.ok() && IsWorkerOf(response, *state.job)) return Accept(*pod);
+        if (!response.ok() && !response.IsNotFound()) {
+          pod->state = State::kDoubtful;
+          return calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
+        }
+        if (response.ok()) pod->refusal = NameTaken("pod", name);
+        if (pod->refusal) Refuse(state, std::move(*pod->refusal));
+        state.creating.erase(rank);
+      },
+      Calls::Turn::kFirst);
+}
+
+void Executor::ReadMissingPod(const Job& job, int rank) {
+  const api::TrainJobStatus& status = job->job->status;
+  // Without a runtime the pod's name is unknown, and the cache has to be believed.
+  if (!job->resolution.blueprint) {
+    job->absent.insert(rank);
+    return state_.WakeJob(job->job->meta.Key());
+  }
+  if (job->creating.contains(rank) || !job->reading.insert(rank).second) return;
+  const std::string name = render::PodName((*job->resolution.blueprint)->workload, status.placement->num_nodes, rank,
+                                           status.internal.GenerationOf(rank));
+  calls_.ForJob(
+      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, rank, name, attempt = status.attempt](JobState& state, const kube::Response& response) {
+        state.reading.erase(rank);
+        if (state.job->status.attempt != attempt || state_.HasWorker(*state.job, name)) return;
+        if (response.IsNotFound() || (response.ok() && !IsWorkerOf(response, *state.job))) {
+          state.absent.insert(rank);
+        } else if (response.ok()) {
+          Accept(state.creating[rank] = {.name = name});  // The watch is behind.
+        } else {
+          calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
+        }
+      });
+}
+
+void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion) {
+  const lifecycle::WorkerPtr& worker = deletion.worker;
+  const auto [known, first] = slot.deleting.emplace(worker->uid, deletion.force);
+  if (!first && (known->second || !deletion.force)) return;
+  known->second = deletion.force;
+
+  const std::string reason = DeletionReason(slot, *worker);
+  // A job that is deleted with --cascade=orphan releases its pods, which this version would not show yet.
+  const bool unchanged_only = reason == kJobDeleted && !worker->deletion_deadline;
+  const auto make = [deletion, unchanged_only] {
+    const api::Worker& pod = *deletion.worker;
+    return DeleteRequest(resource::Pods(),
+                         {pod.ns, pod.name, pod.uid, unchanged_only ? pod.resource_version : "", deletion.force});
+  };
+  calls_.ForSlot(key, make, [this, key, deletion, reason](JobSlot& latest, const kube::Response& response) {
+    if (response.ok()) {
+      metrics_.CountDeletion(reason);
+      if (deletion.force)
+        log::Warn("force-deleted a pod on a lost node",
+                  {{"job", key}, {"pod", deletion.worker->name}, {"node", deletion.worker->node}});
+    } else if (!response.IsNotFound()) {
+      latest.deleting.erase(deletion.worker->uid);
+      calls_.NoteFailure(key, "delete a pod", response);
+    }
+  });
+}
+
+void Executor::StopSidecars(const std::string& key, JobSlot& slot, const lifecycle::WorkerPtr& worker) {
+  if (!slot.expediting.insert(worker->uid).second) return;
+  calls_.ForSlot(
+      key, [worker] { return ExpediteDeadlineRequest(*worker); },
+      [this, key, worker](JobSlot& latest, const kube::Response& response) {
+        if (response.ok() || response.IsNotFound()) return;
+        latest.expediting.erase(worker->uid);
+        calls_.NoteFailure(key, "stop a pod's sidecars", response);
+      });
+}
+
+void Executor::DeleteJob(const Job& job) {
+  if (std::exchange(job->deleting, true)) return;
+  // The version keeps a TTL that was raised a moment ago from being overruled.
+  const api::ObjectMeta& meta = job->job->meta;
+  const DeleteTarget target{meta.ns, meta.name, meta.uid, meta.resource_version};
+  calls_.ForJob(
+      job, [target](JobState& /*state*/) { return DeleteRequest(resource::TrainJobs(), target); },
+      [this](JobState& state, const kube::Response& response) {
+        if (response.ok()) log::Info("deleted the job, whose TTL has run out", {{"job", state.job->meta.Key()}});
+        if (response.ok() || response.IsNotFound()) return;
+        state.deleting = false;
+        calls_.NoteFailure(state.job->meta.Key(), "delete the job", response);
+      });
+}
+
+}  // namespace shunter::manager

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "manager/calls.h"
+
+namespace shunter::manager {
+
+// Carries out the actions of a step, each at most once at a time, and leaves what it learns in the job's state.
+class Executor {
+ public:
+  Executor(Calls& calls, ClusterState& state, Metrics& metrics) : calls_(calls), state_(state), metrics_(metrics) {}
+
+  void Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions);
+
+  // Reads the pods whose create has no certain outcome. Returns when it should next be called.
+  std::optional<kube::Instant> CheckPendingPods(const std::shared_ptr<JobState>& job);
+
+  // Deletes the runtime snapshots that no job needs.
+  void SweepSnapshots();
+
+ private:
+  using Job = std::shared_ptr<JobState>;
+
+  void StoreRuntime(const Job& job);
+  void CreateService(const Job& job);
+  void ReadService(const Job& job, std::optional<lifecycle::CreateRefusal> refusal);
+  void CreatePod(const Job& job, int choice, const render::Seat& seat);
+  void ReadPendingPod(const Job& job, int rank);
+  void ReadMissingPod(const Job& job, int rank);
+  void DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion);
+  void StopSidecars(const std::string& key, JobSlot& slot, const lifecycle::WorkerPtr& worker);
+  void DeleteJob(const Job& job);
+
+  Calls& calls_;
+  ClusterState& state_;
+  Metrics& metrics_;
+  std::set<std::string> storing_;  // Snapshots in flight.
+};
+
+}  // namespace shunter::manager

@@ -1,0 +1,239 @@
+#include "manager/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <mutex>
+
+#include "base/version.h"
+#include "manager/process_stats.h"
+
+namespace shunter::manager {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Gauge;
+using prometheus::Histogram;
+using prometheus::Labels;
+using prometheus::Registry;
+
+// Shunter never takes devices back from a job.
+constexpr const char* kTier = "guaranteed";
+constexpr const char* kController = "trainjob";
+
+double InSeconds(kube::Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+Family<Counter>& Counters(Registry& registry, const char* name, const char* help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+Family<Gauge>& Gauges(Registry& registry, const char* name, const char* help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(registry);
+}
+
+Family<Histogram>& Histograms(Registry& registry, const char* name, const char* help) {
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry);
+}
+
+Histogram::BucketBoundaries WorkBuckets() { return {0.0001, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 30}; }
+
+Counter& ByReason(Family<Counter>& family, std::string_view reason) {
+  return family.Add({{"reason", std::string(reason)}});
+}
+
+bool IsEviction(api::Cause cause) {
+  return cause == api::Cause::kEvicted || cause == api::Cause::kPreempted || cause == api::Cause::kNodeShutdown;
+}
+
+Labels LabelsOf(const placement::Supply& supply, Labels labels = {}) {
+  labels["pool"] = supply.pool;
+  labels["accelerator"] = supply.accelerator;
+  return labels;
+}
+
+void AddPools(const Census& census, Registry& registry) {
+  for (const auto& [supply, totals] : census.pools) {
+    const auto set = [&, labels = LabelsOf(supply)](const char* name, const char* help, int64_t value,
+                                                    Labels more = {}) {
+      more.insert(labels.begin(), labels.end());
+      Gauges(registry, name, help).Add(more).Set(static_cast<double>(value));
+    };
+    const auto pending = census.pending.find(supply);
+    set("shunter_pool_capacity_devices", "Usable devices: free, committed and foreign.", totals.capacity());
+    set("shunter_pool_free_devices", "Idle devices on usable nodes.", totals.free);
+    set("shunter_pool_foreign_devices", "Devices held by pods that are not Shunter's.", totals.foreign);
+    set("shunter_pool_committed_devices", "Devices held by jobs, from placement until their pods are gone.",
+        totals.committed, {{"tier", kTier}});
+    set("shunter_pool_unavailable_devices", "Devices that are unhealthy, or idle on a node that takes no work.",
+        totals.unavailable);
+    set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
+    set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
+        pending == census.pending.end() ? 0 : pending->second);
+  }
+}
+
+void AddJobs(const Census& census, Registry& registry) {
+  auto& jobs = Gauges(registry, "shunter_trainjobs", "TrainJobs by namespace and phase.");
+  for (const auto& [ns, phases] : census.jobs) {
+    for (const std::string_view phase : api::kPhaseNames) jobs.Add({{"namespace", ns}, {"phase", std::string(phase)}});
+    for (const auto& [phase, count] : phases)
+      jobs.Add({{"namespace", ns}, {"phase", std::string(NameOf(phase))}}).Set(count);
+  }
+  Gauges(registry, "shunter_stuck_workers", "Worker pods that have far outlived their grace period.")
+      .Add({})
+      .Set(census.stuck_workers);
+  Gauges(registry, "shunter_avoided_nodes", "Nodes whose kubelet has lately rejected a worker.")
+      .Add({})
+      .Set(census.suspect_nodes);
+  Gauges(registry, "workqueue_depth", "Jobs that wait for a pass.")
+      .Add({{"name", kController}})
+      .Set(static_cast<double>(census.queue_depth));
+}
+
+void AddProcess(Registry& registry) {
+  const ProcessStats stats = ReadProcessStats();
+  Counters(registry, "process_cpu_seconds_total", "User and system CPU time.").Add({}).Increment(stats.cpu_seconds);
+  Gauges(registry, "process_resident_memory_bytes", "Resident memory.").Add({}).Set(stats.resident_bytes);
+  Gauges(registry, "process_virtual_memory_bytes", "Virtual memory.").Add({}).Set(stats.virtual_bytes);
+  Gauges(registry, "process_open_fds", "Open file descriptors.").Add({}).Set(stats.open_fds);
+  Gauges(registry, "process_max_fds", "The limit on open file descriptors.").Add({}).Set(stats.max_fds);
+  Gauges(registry, "process_threads", "Threads.").Add({}).Set(stats.threads);
+}
+
+// Integrates a number of devices over time.
+struct Meter {
+  Counter* seconds = nullptr;
+  int64_t devices = 0;
+  kube::Instant since;
+
+  void Advance(kube::Instant now) {
+    seconds->Increment(static_cast<double>(devices) * InSeconds(now - since));
+    since = now;
+  }
+};
+
+}  // namespace
+
+struct Metrics::Series {
+  Registry registry;
+  Family<Counter>& fallbacks =
+      Counters(registry, "shunter_fallbacks_total", "Placements on a later choice, by why the first was passed over.");
+  Family<Counter>& restarts = Counters(registry, "shunter_restarts_total", "Restarts, by their final cause.");
+  Family<Counter>& evictions =
+      Counters(registry, "shunter_evictions_total", "Restarts because a worker was made to leave its node.");
+  Family<Counter>& deletions =
+      Counters(registry, "shunter_worker_deletions_total", "Worker pods that Shunter deleted.");
+  Family<Counter>& device_seconds = Counters(registry, "shunter_device_seconds_total", "Committed devices over time.");
+  Histogram& queue_wait = Histograms(registry, "shunter_queue_wait_seconds", "From entering the queue to being placed.")
+                              .Add({}, Histogram::BucketBoundaries{0.1, 1, 10, 60, 300, 900, 3600, 14400, 86400});
+  Histogram& recovery = Histograms(registry, "shunter_recovery_seconds", "From seeing a failure to running again.")
+                            .Add({}, Histogram::BucketBoundaries{0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600});
+
+  Counter& passes = Counters(registry, "controller_runtime_reconcile_total", "Passes over a job.")
+                        .Add({{"controller", kController}, {"result", "success"}});
+  Counter& errors = Counters(registry, "controller_runtime_reconcile_errors_total", "Passes whose calls failed.")
+                        .Add({{"controller", kController}});
+  Histogram& pass_time = Histograms(registry, "controller_runtime_reconcile_time_seconds", "The length of a pass.")
+                             .Add({{"controller", kController}}, WorkBuckets());
+  Counter& adds =
+      Counters(registry, "workqueue_adds_total", "Jobs put on the work queue.").Add({{"name", kController}});
+  Counter& retries =
+      Counters(registry, "workqueue_retries_total", "Jobs put back after a failure.").Add({{"name", kController}});
+  Histogram& pass_wait = Histograms(registry, "workqueue_queue_duration_seconds", "How long a job waited for its pass.")
+                             .Add({{"name", kController}}, WorkBuckets());
+  Family<Counter>& requests = Counters(registry, "rest_client_requests_total", "Calls to the API server.");
+  Family<Histogram>& request_time =
+      Histograms(registry, "rest_client_request_duration_seconds", "The length of a call to the API server.");
+
+  std::mutex mutex;  // Guards the meters.
+  std::map<std::pair<std::string, placement::Supply>, Meter> meters;
+};
+
+Metrics::Metrics() : series_(std::make_unique<Series>()) {
+  Registry& registry = series_->registry;
+  Gauges(registry, "shunter_build_info", "Always 1.").Add({{"version", std::string(kVersion)}}).Set(1);
+  Gauges(registry, "process_start_time_seconds", "When the process started, since the epoch.")
+      .Add({})
+      .SetToCurrentTime();
+
+  // A counter that is born at 1 hides its first increase from rate().
+  for (const std::string_view refusal : placement::kRefusalNames) {
+    if (refusal != NameOf(placement::Refusal::kHoldingOut)) ByReason(series_->fallbacks, refusal);
+  }
+  for (size_t index = 0; index < api::kCauseNames.size(); ++index) {
+    const auto cause = static_cast<api::Cause>(index);
+    ByReason(series_->deletions, NameOf(cause));
+    if (cause >= api::Cause::kWorkerFailed && cause <= api::Cause::kCapacityLost)
+      ByReason(series_->restarts, NameOf(cause));
+    if (IsEviction(cause)) ByReason(series_->evictions, NameOf(cause));
+  }
+  ByReason(series_->deletions, kJobDeleted);
+}
+
+Metrics::~Metrics() = default;
+
+void Metrics::Count(const lifecycle::Tally& tally) {
+  if (tally.fallback) ByReason(series_->fallbacks, NameOf(*tally.fallback)).Increment();
+  if (tally.restart) ByReason(series_->restarts, NameOf(*tally.restart)).Increment();
+  if (tally.restart && IsEviction(*tally.restart)) ByReason(series_->evictions, NameOf(*tally.restart)).Increment();
+  if (tally.queue_wait) series_->queue_wait.Observe(InSeconds(*tally.queue_wait));
+  if (tally.recovery) series_->recovery.Observe(InSeconds(*tally.recovery));
+}
+
+void Metrics::CountDeletion(const std::string& reason) { ByReason(series_->deletions, reason).Increment(); }
+
+void Metrics::CountRetry() {
+  series_->errors.Increment();
+  series_->retries.Increment();
+}
+
+void Metrics::ObservePass(kube::Clock::duration waited, kube::Clock::duration took) {
+  series_->adds.Increment();
+  series_->passes.Increment();
+  series_->pass_wait.Observe(InSeconds(waited));
+  series_->pass_time.Observe(InSeconds(took));
+}
+
+void Metrics::ObserveRequest(std::string_view method, int code, kube::Clock::duration took) {
+  series_->requests.Add({{"method", std::string(method)}, {"code", code == 0 ? "<error>" : std::to_string(code)}})
+      .Increment();
+  series_->request_time.Add({{"verb", std::string(method)}}, WorkBuckets()).Observe(InSeconds(took));
+}
+
+void Metrics::MeterDevices(const std::string& ns, const Devices& before, const Devices& after) {
+  const std::scoped_lock lock(series_->mutex);
+  const kube::Instant now = kube::Clock::now();
+  const auto change = [&](const placement::Supply& supply, int64_t devices) {
+    Meter& meter = series_->meters[{ns, supply}];
+    if (meter.seconds == nullptr)
+      meter.seconds = &series_->device_seconds.Add(LabelsOf(supply, {{"namespace", ns}, {"tier", kTier}}));
+    meter.Advance(now);
+    meter.devices += devices;
+  };
+  for (const auto& [supply, devices] : before) change(supply, -devices);
+  for (const auto& [supply, devices] : after) change(supply, devices);
+}
+
+std::string Metrics::Scrape(const std::optional<Census>& census) {
+  {
+    const std::scoped_lock lock(series_->mutex);
+    for (auto& [key, meter] : series_->meters) meter.Advance(kube::Clock::now());
+  }
+  Registry momentary;
+  AddProcess(momentary);
+  Gauges(momentary, "leader_election_master_status", "1 on the leader, 0 on a standby.")
+      .Add({{"name", "shunter"}})
+      .Set(census ? 1 : 0);
+  if (census) {
+    AddPools(*census, momentary);
+    AddJobs(*census, momentary);
+  }
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(momentary.Collect()) + serializer.Serialize(series_->registry.Collect());
+}
+
+}  // namespace shunter::manager

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kube/clock.h"
+#include "lifecycle/step.h"
+#include "placement/totals.h"
+
+namespace shunter::manager {
+
+// The reason under which the pods of a deleted job are counted.
+inline constexpr std::string_view kJobDeleted = "JobDeleted";
+
+// The gauges, which are counted afresh for each scrape and so cannot drift.
+struct Census {
+  std::map<placement::Supply, placement::Totals> pools;
+  std::map<placement::Supply, int64_t> pending;
+  std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.
+  int stuck_workers = 0;
+  int suspect_nodes = 0;
+  size_t queue_depth = 0;
+};
+
+// Thread-safe.
+class Metrics {
+ public:
+  using Devices = std::map<placement::Supply, int64_t>;
+
+  Metrics();
+  ~Metrics();
+
+  void Count(const lifecycle::Tally& tally);
+  void CountDeletion(const std::string& reason);
+  void CountRetry();
+  void ObservePass(kube::Clock::duration waited, kube::Clock::duration took);
+  void ObserveRequest(std::string_view method, int code, kube::Clock::duration took);
+  // One job of the namespace held `before` until now, and holds `after` from now on.
+  void MeterDevices(const std::string& ns, const Devices& before, const Devices& after);
+
+  // Prometheus' text format. Only the leader has a census, so that sums over replicas stay right.
+  std::string Scrape(const std::optional<Census>& census);
+
+ private:
+  struct Series;
+  std::unique_ptr<Series> series_;
+};
+
+}  // namespace shunter::manager

@@ -1,0 +1,212 @@
+#include "manager/operator.h"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "api/codec.h"
+#include "base/version.h"
+#include "kube/leader_elector.h"
+#include "log/log.h"
+#include "manager/api_resources.h"
+#include "manager/http_server.h"
+#include "manager/preflight.h"
+#include "manager/reconciler.h"
+#include "manager/stop_signals.h"
+#include "manager/watches.h"
+
+namespace shunter::manager {
+namespace {
+
+constexpr Seconds kDrainTimeout{5};
+constexpr Seconds kLoopTimeout{10};
+
+// The life of the process: checks, caches, the lease, reconciling, and the way out.
+class Operator {
+ public:
+  explicit Operator(const OperatorOptions& options)
+      : options_(options),
+        signals_([this] { loop_.Post([this] { Drain(); }); }),
+        client_(options.connection,
+                {.observer = [this](std::string_view method, int code,
+                                    kube::Clock::duration took) { metrics_.ObserveRequest(method, code, took); }}),
+        dispatcher_(client_, loop_,
+                    {.max_in_flight = static_cast<size_t>(options.config.max_concurrent_writes),
+                     .gate = [this] { return !elector_ || elector_->MayWrite(); }}),
+        reconciler_(options.config, loop_, dispatcher_, metrics_) {}
+
+  Result<void> Run() {
+    if (auto serving = Serve(); !serving) return serving;
+    log::Info("starting", {{"version", kVersion}, {"server", options_.connection.server}});
+    loop_.SetIdleHandler([this] { OnIdle(); });
+    background_ = std::jthread([this](const std::stop_token& stop) { Check(stop); });
+    loop_.Run();
+    ready_ = false;
+    stopped_.request_stop();
+    if (elector_ && outcome_) elector_->Release();
+    if (outcome_) log::Info("stopped");
+    return outcome_;
+  }
+
+ private:
+  enum class Stage : uint8_t { kChecking, kSyncing, kStandby, kLeading, kDraining };
+
+  Result<void> Serve() {
+    const HttpServer::Routes metrics = {{"/metrics", [this] { return Scrape(); }}};
+    const HttpServer::Routes health = {
+        {"/healthz",
+         [this] {
+           return OnLoop([] {}) ? HttpReply{200, "ok\n"} : HttpReply{500, "the event loop does not answer\n"};
+         }},
+        {"/readyz",
+         [this] { return ready_ ? HttpReply{200, "ok\n"} : HttpReply{503, "the caches are not synced\n"}; }}};
+    if (auto started = Listen("--metrics-bind-address", options_.metrics_address, metrics); !started) return started;
+    return Listen("--health-probe-bind-address", options_.health_address, health);
+  }
+
+  Result<void> Listen(std::string_view flag, const std::string& address, const HttpServer::Routes& routes) {
+    if (address == "0") return {};
+    auto server = HttpServer::Start(address, routes);
+    if (!server) return Error(fmt::format("{}: {}", flag, server.error()));
+    log::Info("listening", {{"path", routes.begin()->first}, {"port", (*server)->port()}});
+    servers_.push_back(std::move(*server));
+    return {};
+  }
+
+  // Runs `task` on the loop thread and waits. It may still run after a false return, so it must own what it uses.
+  bool OnLoop(std::function<void()> task) {
+    struct Signal {
+      std::mutex mutex;
+      std::condition_variable_any changed;
+      bool done = false;
+    };
+    const auto signal = std::make_shared<Signal>();
+    loop_.Post([task = std::move(task), signal] {
+      task();
+      const std::scoped_lock lock(signal->mutex);
+      signal->done = true;
+      signal->changed.notify_all();
+    });
+    std::unique_lock lock(signal->mutex);
+    return signal->changed.wait_for(lock, stopped_.get_token(), kLoopTimeout, [&] { return signal->done; });
+  }
+
+  HttpReply Scrape() {
+    const auto census = std::make_shared<std::optional<Census>>();
+    const bool counted = OnLoop([this, census] {
+      if (stage_ != Stage::kLeading) return;
+      reconciler_.RunDue();  // So that the books hold the events of this batch.
+      *census = reconciler_.TakeCensus();
+    });
+    return counted ? HttpReply{200, metrics_.Scrape(*census)} : HttpReply{503, "the event loop does not answer\n"};
+  }
+
+  void Check(const std::stop_token& stop) {
+    const auto lease_namespace =
+        options_.leader_elect ? std::optional(options_.connection.default_namespace) : std::nullopt;
+    loop_.Post([this, checked = Preflight(client_, lease_namespace, stop)] {
+      if (stage_ != Stage::kChecking) return;
+      if (!checked) return Fail(checked.error());
+      stage_ = Stage::kSyncing;
+      watches_.emplace(client_, loop_, reconciler_.state());
+    });
+  }
+
+  void OnIdle() {
+    if (stage_ == Stage::kSyncing && watches_->synced()) OnSynced();
+    if (stage_ == Stage::kLeading) reconciler_.RunDue();
+    if (stage_ == Stage::kStandby) reconciler_.DropUnusedSlots();
+    if (stage_ == Stage::kDraining && dispatcher_.idle()) loop_.Stop();
+  }
+
+  void OnSynced() {
+    malloc_trim(0);  // The first lists leave much free memory behind.
+    ready_ = true;
+    if (!options_.leader_elect) return Lead();
+    stage_ = Stage::kStandby;
+    const std::string& ns = options_.connection.default_namespace;
+    log::Info("waiting for the lease", {{"lease", ns + "/shunter"}});
+    elector_.emplace(
+        options_.connection,
+        kube::LeaderOptions{
+            .ns = ns,
+            .name = "shunter",
+            .on_started =
+                [this] {
+                  loop_.Post([this] { background_ = std::jthread([this](const auto& stop) { CatchUp(stop); }); });
+                },
+            .on_lost = [this] { loop_.Post([this] { Fail("lost the lease, and another replica may lead now"); }); },
+            .on_failure =
+                [](const kube::Response& response) {
+                  if (!response.IsUnreachable())
+                    log::Warn("cannot take or renew the lease", {{"error", response.message}});
+                }});
+    elector_->Start();
+  }
+
+  // The watch may not have shown the last leader's final writes. On an older status, its newest pods would look stale.
+  void CatchUp(const std::stop_token& stop) {
+    const auto adopt = [this](const nlohmann::json& object) {
+      loop_.Post([this, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
+        reconciler_.state().SetJob(job);
+      });
+    };
+    while (!client_.List(resource::TrainJobs(), "", {}, adopt, stop).response.ok()) {
+      if (!kube::Sleep(Seconds(1), stop)) return;
+    }
+    loop_.Post([this] {
+      if (stage_ == Stage::kStandby) Lead();
+    });
+  }
+
+  void Lead() {
+    stage_ = Stage::kLeading;
+    reconciler_.WakeAll();
+    log::Info("leading", {{"nodes", reconciler_.state().books.nodes().size()}});
+  }
+
+  // Takes no new decision, and lets the calls under way finish.
+  void Drain() {
+    log::Info("stopping");
+    stage_ = Stage::kDraining;
+    ready_ = false;
+    loop_.After(kDrainTimeout, [this] { loop_.Stop(); });
+  }
+
+  void Fail(std::string error) {
+    outcome_ = Error(std::move(error));
+    stage_ = Stage::kDraining;
+    loop_.Stop();
+  }
+
+  const OperatorOptions& options_;
+  Stage stage_ = Stage::kChecking;
+  Result<void> outcome_;
+  std::atomic<bool> ready_ = false;
+  std::stop_source stopped_;
+  // Each may use those before it.
+  Metrics metrics_;
+  kube::EventLoop loop_;
+  StopSignals signals_;
+  kube::Client client_;
+  std::optional<kube::LeaderElector> elector_;
+  kube::Dispatcher dispatcher_;
+  Reconciler reconciler_;
+  std::optional<Watches> watches_;
+  std::jthread background_;
+  std::vector<std::unique_ptr<HttpServer>> servers_;
+};
+
+}  // namespace
+
+Result<void> RunOperator(const OperatorOptions& options) {
+  // Each thread would otherwise keep a heap of its own, and the free memory in it.
+  mallopt(M_ARENA_MAX, 2);
+  return Operator(options).Run();
+}
+
+}  // namespace shunter::manager

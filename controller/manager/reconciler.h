@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "kube/dispatcher.h"
+#include "kube/event_loop.h"
+#include "kube/event_recorder.h"
+#include "kube/work_queue.h"
+#include "manager/calls.h"
+#include "manager/cluster_state.h"
+#include "manager/config.h"
+#include "manager/executor.h"
+#include "manager/metrics.h"
+#include "manager/status_writer.h"
+
+namespace shunter::manager {
+
+// Steps the jobs that events have woken, walks the queue when more may fit, and hands the decisions to the status
+// writer and the executor. Use it on the loop thread.
+class Reconciler {
+ public:
+  // All must outlive it.
+  Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics);
+
+  ClusterState& state() { return state_; }
+
+  // Does all the work that is due, and sets a timer for the next. The state must be synced.
+  void RunDue();
+
+  // For a standby, in place of RunDue(): forgets the names under which nothing is left.
+  void DropUnusedSlots();
+  // Wakes every job, for a process that begins to lead.
+  void WakeAll();
+
+  Census TakeCensus() const;
+
+ private:
+  void Reconcile(const std::string& key);
+  void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
+  void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
+  void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
+  void LeaveQueue(const std::string& key, JobState* job);
+  void WalkQueueIfDue();
+  void WalkQueue();
+  void WakeAt(const std::string& key, std::optional<Time> time);
+  void SweepSnapshotsSoon();
+  void SetTimer();
+  lifecycle::World World() const { return {state_.books, held_, state_.surroundings, config_.timings, now_}; }
+
+  const Config& config_;
+  kube::EventLoop& loop_;
+  Metrics& metrics_;
+  kube::WorkQueue queue_;
+  ClusterState state_;
+  kube::EventRecorder events_;
+  Calls calls_;
+  StatusWriter writer_;
+  Executor executor_;
+
+  // The time of this batch, on both clocks.
+  Time now_;
+  kube::Instant instant_;
+
+  std::set<std::string> applicants_;
+  placement::NodeAmounts held_;
+  std::optional<kube::Instant> walk_at_;
+  uint64_t walked_changes_ = 0;
+  uint64_t walked_gains_ = 0;
+  std::optional<kube::Instant> sweep_at_;
+  kube::EventLoop::Timer timer_;
+};
+
+}  // namespace shunter::manager

@@ -1,0 +1,101 @@
+#include "manager/requests.h"
+
+#include <fmt/core.h>
+
+#include "api/codec.h"
+#include "api/fields.h"
+#include "base/text.h"
+#include "manager/api_resources.h"
+
+namespace shunter::manager {
+namespace {
+
+constexpr size_t kMaxRefusalMessage = 1024;
+
+struct Preconditions {
+  std::string uid;
+  std::string resource_version;
+};
+
+void Map(api::Fields& field, Preconditions& preconditions) {
+  field("uid", preconditions.uid);
+  field("resourceVersion", preconditions.resource_version);
+}
+
+struct DeleteOptions {
+  Preconditions preconditions;
+  std::optional<int> grace_period_seconds;
+};
+
+void Map(api::Fields& field, DeleteOptions& options) {
+  field("preconditions", options.preconditions);
+  field("gracePeriodSeconds", options.grace_period_seconds);
+}
+
+struct DeadlineSpec {
+  int active_deadline_seconds = 1;
+};
+
+void Map(api::Fields& field, DeadlineSpec& spec) { field("activeDeadlineSeconds", spec.active_deadline_seconds); }
+
+struct DeadlinePatch {
+  Preconditions meta;
+  DeadlineSpec spec;
+};
+
+void Map(api::Fields& field, DeadlinePatch& patch) {
+  field("metadata", patch.meta);
+  field("spec", patch.spec);
+}
+
+// From "... exceeded quota: NAME, requested: ...".
+std::string ExceededQuota(std::string_view message) {
+  constexpr std::string_view kLead = "exceeded quota: ";
+  const size_t lead = message.find(kLead);
+  if (lead == std::string_view::npos) return "";
+  message.remove_prefix(lead + kLead.size());
+  return std::string(message.substr(0, message.find(',')));
+}
+
+}  // namespace
+
+kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body) {
+  return {.method = "POST",
+          .path = resource.CollectionPath(ns),
+          .query = {{"fieldValidation", "Strict"}},
+          .body = std::move(body)};
+}
+
+kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name) {
+  return {.path = resource.ObjectPath(ns, name)};
+}
+
+kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status) {
+  return {.method = "PUT",
+          .path = resource::TrainJobs().ObjectPath(job.ns, job.name, "status"),
+          .body = api::EncodeStatusUpdate(job, status)};
+}
+
+kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target) {
+  DeleteOptions options{{target.uid, target.resource_version}};
+  if (target.force) options.grace_period_seconds = 0;
+  return {.method = "DELETE", .path = resource.ObjectPath(target.ns, target.name), .body = api::Write(options)};
+}
+
+kube::Request ExpediteDeadlineRequest(const api::Worker& worker) {
+  return {.method = "PATCH",
+          .path = resource::Pods().ObjectPath(worker.ns, worker.name),
+          .body = api::Write(DeadlinePatch{{worker.uid}}),
+          .content_type = kube::kMergePatch};
+}
+
+std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object) {
+  // A webhook that is down gives a 500 for as long as it is, and the user must be able to see that.
+  const bool webhook_failed = response.code == 500 && response.message.contains("webhook");
+  if (!response.IsForbidden() && !response.IsInvalid() && !webhook_failed) return std::nullopt;
+  return lifecycle::CreateRefusal{
+      .message = fmt::format("the API server refused {}: {}", object, Head(response.message, kMaxRefusalMessage)),
+      .quota = response.IsForbidden() ? ExceededQuota(response.message) : ""};
+}
+
+}  // namespace shunter::manager

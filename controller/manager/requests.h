@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/request.h"
+#include "lifecycle/step.h"
+
+// The operator's calls, and what their failures mean.
+namespace shunter::manager {
+
+// A misspelt field is refused by name, where the server would otherwise drop it.
+kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body);
+kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name);
+kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status);
+
+struct DeleteTarget {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::string resource_version;  // When set, the object must not have changed.
+  bool force = false;
+};
+kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target);
+
+// Makes the kubelet stop the pod's remaining containers, and leaves the pod with its logs.
+kube::Request ExpediteDeadlineRequest(const api::Worker& worker);
+
+// Nothing if the same create may succeed when sent again. `object` is such as "pod llama-node-0-0-x7k2p".
+std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object);
+
+}  // namespace shunter::manager

@@ -1,0 +1,133 @@
+#include "manager/watches.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/codec.h"
+#include "kube/cache.h"
+#include "log/log.h"
+#include "manager/api_resources.h"
+#include "manager/wall_clock.h"
+#include "render/identity.h"
+#include "render/snapshot.h"
+
+namespace shunter::manager {
+namespace {
+
+template <typename T>
+using Ptr = std::shared_ptr<const T>;
+
+struct OwnedService {
+  std::string key;
+  std::string owner_uid;
+};
+
+std::optional<OwnedService> DecodeService(const nlohmann::json& object) {
+  const api::ObjectMeta meta = api::DecodeMeta(object);
+  const api::OwnerReference* job = api::ControllingJob(meta.owners);
+  if (job == nullptr) return std::nullopt;
+  return OwnedService{meta.Key(), job->uid};
+}
+
+}  // namespace
+
+struct Watches::Source {
+  kube::Resource resource;
+  std::string labels;
+  kube::KeyBy key_by = kube::KeyBy::kName;
+};
+
+// `on_change` gets the object before, after, and its last state if it is gone.
+template <typename T, typename Decode, typename OnChange>
+void Watches::Watch(const Source& source, Decode decode, OnChange on_change) {
+  auto on_failure = [name = source.resource.Name(), said = std::string()](const kube::Response& response) mutable {
+    // The client itself reports an outage.
+    if (response.IsUnreachable() || std::exchange(said, response.message) == response.message) return;
+    log::Error("cannot list; trying again", {{"resource", name}, {"error", response.message}});
+  };
+  auto cache = std::make_shared<kube::Cache<T>>(
+      client_, loop_,
+      typename kube::Cache<T>::Options{.source = {.resource = source.resource, .selector = {.labels = source.labels}},
+                                       .key_by = source.key_by,
+                                       .decode = std::move(decode),
+                                       .on_change = std::move(on_change),
+                                       .on_failure = std::move(on_failure)});
+  cache->Start();
+  synced_.emplace_back([cache] { return cache->synced(); });
+}
+
+template <typename T>
+void Watches::Mirror(const kube::Resource& resource, T (*decode)(const nlohmann::json&), std::string T::* key,
+                     lifecycle::Surroundings::ByKey<T>& objects) {
+  Watch<T>({resource}, decode,
+           [this, key, &objects](const Ptr<T>& before, const Ptr<T>& after, const Ptr<T>& /*last*/) {
+             if (before && after && *before == *after) return;
+             const std::string& name = (after ? *after : *before).*key;
+             if (after) {
+               objects[name] = *after;
+             } else {
+               objects.erase(name);
+             }
+             state_.WakeWaiting(name.contains('/') ? name.substr(0, name.find('/')) : "");
+           });
+}
+
+Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state)
+    : client_(client), loop_(loop), state_(state) {
+  WatchJobs();
+  WatchChildren();
+  WatchCapacity();
+}
+
+bool Watches::synced() const {
+  return std::ranges::all_of(synced_, [](const auto& synced) { return synced(); });
+}
+
+void Watches::WatchJobs() {
+  Watch<api::TrainJob>({resource::TrainJobs()}, api::DecodeTrainJob,
+                       [this](const JobPtr& before, const JobPtr& after, const JobPtr& /*last*/) {
+                         after ? state_.SetJob(after) : state_.RemoveJob(*before);
+                       });
+  for (const kube::Resource& runtimes : {resource::Runtimes(), resource::ClusterRuntimes()}) {
+    Watch<api::Runtime>({runtimes}, api::DecodeRuntime,
+                        [this](const RuntimePtr& before, const RuntimePtr& after, const RuntimePtr& /*last*/) {
+                          state_.SetRuntime((after ? after : before)->meta.Key(), after);
+                        });
+  }
+}
+
+void Watches::WatchChildren() {
+  using PodPtr = Ptr<api::ObservedPod>;
+  Watch<api::ObservedPod>({.resource = resource::Pods(), .key_by = kube::KeyBy::kUid}, api::DecodePod,
+                          [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
+                            state_.ChangePod(before.get(), after.get(), last.get());
+                          });
+  using ServicePtr = Ptr<OwnedService>;
+  Watch<OwnedService>(
+      {resource::Services(), fmt::format("{}={}", render::kManagedByLabel, render::kManager)}, DecodeService,
+      [this](const ServicePtr& before, const ServicePtr& after, const ServicePtr& /*last*/) {
+        after ? state_.SetService(after->key, after->owner_uid) : state_.SetService(before->key, std::nullopt);
+      });
+  Watch<api::Runtime>(
+      {resource::ConfigMaps(), std::string(render::kSnapshotLabel)},
+      [](const nlohmann::json& object) { return render::ReadSnapshot(api::DecodeConfigMap(object)); },
+      [this](const RuntimePtr& before, const RuntimePtr& after, const RuntimePtr& /*last*/) {
+        state_.SetSnapshot((after ? after : before)->meta.Key(), after);
+      });
+}
+
+void Watches::WatchCapacity() {
+  using NodePtr = Ptr<api::Node>;
+  Watch<api::Node>({resource::Nodes()}, api::DecodeNode,
+                   [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
+                     after ? state_.SetNode(*after, WallTime()) : state_.RemoveNode(before->name);
+                   });
+  lifecycle::Surroundings& around = state_.surroundings;
+  Mirror(resource::PriorityClasses(), api::DecodePriorityClass, &api::PriorityClass::name, around.priority_classes);
+  Mirror(resource::Claims(), api::DecodeVolumeClaim, &api::VolumeClaim::key, around.claims);
+  Mirror(resource::Volumes(), api::DecodePersistentVolume, &api::PersistentVolume::name, around.volumes);
+  Mirror(resource::Quotas(), api::DecodeResourceQuota, &api::ResourceQuota::key, around.quotas);
+}
+
+}  // namespace shunter::manager

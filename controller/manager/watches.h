@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "kube/client.h"
+#include "kube/event_loop.h"
+#include "manager/cluster_state.h"
+
+namespace shunter::manager {
+
+// The caches that feed a ClusterState. Use it on the loop thread.
+class Watches {
+ public:
+  // Begins to list and watch. All three must outlive it.
+  Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state);
+
+  // True once the state has been told of every object that existed at the start.
+  bool synced() const;
+
+ private:
+  struct Source;
+
+  template <typename T, typename Decode, typename OnChange>
+  void Watch(const Source& source, Decode decode, OnChange on_change);
+  // For the kinds that are only looked up.
+  template <typename T>
+  void Mirror(const kube::Resource& resource, T (*decode)(const nlohmann::json&), std::string T::* key,
+              lifecycle::Surroundings::ByKey<T>& objects);
+
+  void WatchJobs();
+  void WatchChildren();
+  void WatchCapacity();
+
+  kube::Client& client_;
+  kube::EventLoop& loop_;
+  ClusterState& state_;
+  std::vector<std::function<bool()>> synced_;  // Each owns its cache.
+};
+
+}  // namespace shunter::manager

@@ -1,0 +1,1 @@
+shunter_layer(placement PUBLIC shunter_devices)

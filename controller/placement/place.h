@@ -1,0 +1,18 @@
+#pragma once
+
+#include "placement/demand.h"
+#include "placement/fit.h"
+#include "placement/verdict.h"
+
+namespace shunter::placement {
+
+// Walks the options in order, and within one its pools, and takes the first where the whole gang fits. A pool that has
+// timed out is tried again only once it has cooled down and nothing else fits, so the job keeps its place in the list.
+Verdict Place(const Ledger& ledger, const Demand& demand);
+
+const Option& OptionOf(const Demand& demand, int choice);
+
+// What the plan's workers take.
+NodeAmounts FootprintOf(const Books& books, const Demand& demand, const Plan& plan);
+
+}  // namespace shunter::placement

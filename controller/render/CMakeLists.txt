@@ -1,0 +1,1 @@
+shunter_layer(render PUBLIC shunter_devices)

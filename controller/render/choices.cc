@@ -1,0 +1,151 @@
+#include "render/choices.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/codec.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "render/torch.h"
+
+namespace shunter::render {
+namespace {
+
+// Where the list was written, so that an error can point there.
+struct Origin {
+  bool annotation = false;
+  bool in_runtime = false;
+
+  std::unexpected<Defect> Refuse(size_t index, const api::FieldError& error) const {
+    if (annotation) return Refuse(fmt::format("choice {}: {}", index + 1, error.text));
+    const std::string field = error.path.empty() ? "" : "." + error.path;
+    return std::unexpected(
+        Defect{{fmt::format("spec.placement.accelerators[{}]{}", index, field), error.text}, in_runtime});
+  }
+
+  static std::unexpected<Defect> Refuse(std::string text) {
+    return std::unexpected(
+        Defect{{fmt::format("metadata.annotations.{}", api::kAcceleratorsAnnotation), std::move(text)}});
+  }
+};
+
+std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
+  const api::AcceleratorChoice rest{.min_memory = written.min_memory,
+                                    .min_cuda = written.min_cuda,
+                                    .resources = written.resources,
+                                    .env = written.env};
+  return fmt::format("{}:{}x{}/{}", choice.devices ? choice.devices->name : "none",
+                     choice.devices ? choice.devices->count : 0, choice.num_nodes,
+                     Sha256(api::Encode(rest)).substr(0, 8));
+}
+
+bool IsRepeat(Choice first, const Choice& second) {
+  first.devices->name = second.devices->name;
+  return first.devices == second.devices && first.num_nodes == second.num_nodes &&
+         first.resources == second.resources && first.env == second.env;
+}
+
+std::expected<Choice, api::FieldError> ResolveChoice(const api::AcceleratorChoice& written,
+                                                     const ChoiceDefaults& defaults,
+                                                     const devices::Catalogue& catalogue) {
+  auto request = devices::RequestForChoice(written, defaults.devices ? defaults.devices->count : 1, catalogue);
+  if (!request) return std::unexpected(request.error());
+  for (const auto& [name, quantity] : written.resources) {
+    if (!catalogue.IsAccelerator(devices::NormalizeResource(name))) continue;
+    return std::unexpected(
+        api::FieldError{"resources." + name, "is an accelerator; use the choice's type, mig and count"});
+  }
+  if (const auto error = CheckReservedEnv(written.env, defaults.framework)) {
+    return std::unexpected(api::FieldError{"env" + error->path, error->text});
+  }
+  Choice choice{.devices = std::move(*request),
+                .num_nodes = written.num_nodes.value_or(defaults.num_nodes),
+                .wait = Seconds(written.wait_seconds.value_or(0)),
+                .resources = written.resources,
+                .env = written.env};
+  choice.key = KeyOf(choice, written);
+  return choice;
+}
+
+// An image is built for one vendor, so `any` keeps to the vendors that the job names elsewhere.
+void LimitAnyToNamedVendors(std::vector<Choice>& choices, const ChoiceDefaults& defaults,
+                            const devices::Catalogue& catalogue) {
+  devices::DeviceRequest& last = *choices.back().devices;
+  if (!last.IsAny()) return;
+  for (const Choice& choice : choices) last.vendors.insert(VendorNamedBy(*choice.devices, catalogue));
+  if (defaults.devices) last.vendors.insert(VendorNamedBy(*defaults.devices, catalogue));
+  std::erase_if(last.vendors,
+                [](const std::string& name) { return name != devices::kNvidia && name != devices::kAmd; });
+}
+
+std::expected<std::vector<Choice>, Defect> ResolveList(const std::vector<api::AcceleratorChoice>& list, Origin origin,
+                                                       const ChoiceDefaults& defaults,
+                                                       const devices::Catalogue& catalogue) {
+  std::vector<Choice> choices;
+  for (size_t i = 0; i < list.size(); ++i) {
+    auto choice = ResolveChoice(list[i], defaults, catalogue);
+    if (!choice) return origin.Refuse(i, choice.error());
+    if (choice->devices->IsAny() && i + 1 < list.size()) {
+      return origin.Refuse(i, {"type", "\"any\" must be the last choice; move it to the end"});
+    }
+    if (std::ranges::any_of(choices, [&](const Choice& earlier) { return IsRepeat(earlier, *choice); })) {
+      return origin.Refuse(i, {"", fmt::format("repeats an earlier choice of {}; remove it", choice->devices->name)});
+    }
+    choices.push_back(std::move(*choice));
+  }
+  LimitAnyToNamedVendors(choices, defaults, catalogue);
+  return choices;
+}
+
+}  // namespace
+
+Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view text) {
+  std::vector<api::AcceleratorChoice> choices;
+  for (const std::string_view item : Split(text, ',')) {
+    const auto parts = Split(item, ':');
+    const int64_t count = parts.size() == 2 ? ParseInteger(Trim(parts[1])).value_or(0) : 0;
+    const bool count_valid = parts.size() == 1 || (count >= 1 && count <= INT32_MAX);
+    if (!count_valid || Trim(parts[0]).empty() || Trim(parts[0]).size() > 63) {
+      return Error(fmt::format("\"{}\" is not a choice; write a list such as \"h100:8, a100:8, mig-3g.40gb, any\"",
+                               Head(OneLine(item), 63)));
+    }
+    choices.push_back({.type = std::string(Trim(parts[0]))});
+    if (count > 0) choices.back().count = static_cast<int>(count);
+  }
+  if (choices.size() > api::kMaxChoices) return Error(fmt::format("takes at most {} choices", api::kMaxChoices));
+  return choices;
+}
+
+std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& job, const api::Runtime& runtime,
+                                                          const ChoiceDefaults& defaults,
+                                                          const devices::Catalogue& catalogue) {
+  if (const auto& list = job.spec.placement.accelerators; !list.empty())
+    return ResolveList(list, {}, defaults, catalogue);
+
+  const auto annotated = ParseChoiceList(Trim(api::ValueOf(job.meta.annotations, api::kAcceleratorsAnnotation)));
+  if (!annotated) return Origin::Refuse(annotated.error());
+  if (!annotated->empty()) return ResolveList(*annotated, {.annotation = true}, defaults, catalogue);
+
+  // A job that asks for plain GPUs leaves the model to its runtime. One that names another device has chosen.
+  const bool job_has_chosen = defaults.devices_from_job && defaults.devices->resource != devices::kNvidiaGpu;
+  if (const auto& list = runtime.spec.placement.accelerators; !list.empty() && !job_has_chosen) {
+    return ResolveList(list, {.in_runtime = true}, defaults, catalogue);
+  }
+  Choice only{.devices = defaults.devices, .num_nodes = defaults.num_nodes};
+  only.key = KeyOf(only, {});
+  return std::vector{only};
+}
+
+std::optional<api::FieldError> CheckReservedEnv(const std::vector<api::EnvVar>& env, Framework framework) {
+  for (size_t i = 0; i < env.size(); ++i) {
+    if (framework != Framework::kTorch || !IsReservedByTorch(env[i].name)) continue;
+    return api::FieldError{
+        fmt::format("[{}].name", i),
+        fmt::format("{} is set by Shunter; remove it, and use numNodes or numProcPerNode to size the job",
+                    env[i].name)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace shunter::render

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "render/workload.h"
+
+// The names and labels of a job's objects, as JobSet and the Job controller would have given them.
+namespace shunter::render {
+
+inline constexpr std::string_view kJobLabel = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
+inline constexpr std::string_view kManager = "shunter";
+
+// "<job>-node-0-<rank>". A job name that would make a pod's name too long is cut, and gains a hash.
+std::string HostName(const Workload& workload, int num_nodes, int rank);
+
+// The host name and five characters. The same arguments always give the same name, so a repeated create collides,
+// and two generations of one rank never share a name.
+std::string PodName(const Workload& workload, int num_nodes, int rank, int generation);
+
+// The namespace, owner and labels that every object of the job has.
+api::ObjectMeta OwnedMeta(const Workload& workload, std::string name);
+
+api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, int generation);
+
+// A variable that holds the pod's rank.
+api::EnvVar RankVariable(std::string name);
+
+}  // namespace shunter::render

@@ -1,0 +1,128 @@
+#include "render/objects.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "render/identity.h"
+#include "render/torch.h"
+
+namespace shunter::render {
+namespace {
+
+constexpr std::string_view kShmPath = "/dev/shm";
+constexpr std::string_view kShmVolume = "shunter-shm";
+
+// An amount of zero drops the resource. A limit follows the request where there was one, or must be one.
+void ApplyChoiceResources(const api::ResourceList& overrides, api::ResourceRequirements& resources) {
+  for (const auto& [name, quantity] : overrides) {
+    const bool limited =
+        resources.limits.erase(name) > 0 || api::IsExtendedResource(name) || name.starts_with("hugepages-");
+    resources.requests.erase(name);
+    if (quantity.milli() == 0) continue;
+    resources.requests[name] = quantity;
+    if (limited) resources.limits[name] = quantity;
+  }
+}
+
+// The runtime's 64 MB is too little for NCCL and for data loaders.
+void AddSharedMemory(api::PodSpec& spec, api::Container& trainer) {
+  const bool mounted = std::ranges::any_of(trainer.volume_mounts, [](const api::VolumeMount& mount) {
+    return mount.mount_path == kShmPath || mount.mount_path == "/dev/shm/";
+  });
+  if (mounted || spec.host_ipc == true) return;
+  api::EmptyDirSource memory{.medium = "Memory"};
+  // Its pages count against the container's limit. Half makes a full /dev/shm an error, not an OOM kill.
+  if (const auto limit = trainer.resources.limits.find(api::kMemory); limit != trainer.resources.limits.end()) {
+    memory.size_limit = api::Quantity(limit->second.RoundedUp() / 2);
+  }
+  spec.volumes.push_back({.name = std::string(kShmVolume), .empty_dir = memory});
+  trainer.volume_mounts.push_back({.name = std::string(kShmVolume), .mount_path = std::string(kShmPath)});
+}
+
+void Tolerate(const api::Toleration& toleration, api::PodSpec& spec) {
+  if (std::ranges::find(spec.tolerations, toleration) == spec.tolerations.end()) spec.tolerations.push_back(toleration);
+}
+
+// The user's terms are alternatives, so each of them gains the requirements.
+void RequireOfNode(const api::NodeSelectorTerm& requirements, api::PodSpec& spec) {
+  if (requirements == api::NodeSelectorTerm{}) return;
+  api::Affinity& affinity = spec.affinity ? *spec.affinity : spec.affinity.emplace();
+  api::NodeAffinity& node = affinity.node ? *affinity.node : affinity.node.emplace();
+  if (!node.required) {
+    node.required = api::NodeSelector{{requirements}};
+    return;
+  }
+  for (api::NodeSelectorTerm& term : node.required->terms) {
+    if (term == api::NodeSelectorTerm{}) continue;  // It matches no node, and must go on matching none.
+    term.expressions.insert(term.expressions.end(), requirements.expressions.begin(), requirements.expressions.end());
+    term.fields.insert(term.fields.end(), requirements.fields.begin(), requirements.fields.end());
+  }
+}
+
+void GiveDevices(const Workload& workload, const devices::Access& access, int count, api::PodSpec& spec) {
+  const auto give = [&](api::Container& container) {
+    container.resources.requests[access.resource] = container.resources.limits[access.resource] = api::Quantity(count);
+  };
+  give(spec.containers[workload.trainer]);
+  for (const size_t index : workload.device_init_containers) give(spec.init_containers[index]);
+  for (const api::Toleration& toleration : access.tolerations) Tolerate(toleration, spec);
+  api::NodeSelectorTerm requirements{.expressions = access.requirements};
+  for (const auto& [key, value] : access.selector) {
+    // The user's selector narrows the choice and never replaces it.
+    if (spec.node_selector.emplace(key, value).first->second != value)
+      requirements.expressions.push_back({key, "In", {value}});
+  }
+  RequireOfNode(requirements, spec);
+}
+
+}  // namespace
+
+api::PodSpec CommonSpec(const Workload& workload, const Choice& choice) {
+  api::PodSpec spec = workload.pod.spec;
+  api::Container& trainer = spec.containers[workload.trainer];
+  ApplyChoiceResources(choice.resources, trainer.resources);
+  for (const api::EnvVar& variable : choice.env) api::SetEnv(trainer.env, variable);
+  AddSharedMemory(spec, trainer);
+  for (const auto& [resource, amount] : api::RequestsOf(spec)) {
+    if (api::IsExtendedResource(resource)) Tolerate(devices::TolerationFor(resource), spec);
+  }
+  // A container that restarted alone would never meet its peers again.
+  spec.restart_policy = "Never";
+  spec.subdomain = workload.job.name;
+  return spec;
+}
+
+api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat& seat) {
+  api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.rank, seat.generation), CommonSpec(workload, choice)};
+  api::PodSpec& spec = pod.spec;
+  spec.hostname = HostName(workload, choice.num_nodes, seat.rank);
+  if (choice.devices && seat.access) GiveDevices(workload, *seat.access, choice.devices->count, spec);
+  if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
+  if (workload.framework == Framework::kTorch) ConfigureTorch(workload, choice, seat.gang_generation, spec);
+  for (auto* containers : {&spec.init_containers, &spec.containers}) {
+    for (api::Container& container : *containers) {
+      api::SetEnvDefault(container.env, RankVariable("JOB_COMPLETION_INDEX"));
+      if (container.termination_message_policy.empty()) container.termination_message_policy = "FallbackToLogsOnError";
+    }
+  }
+  return pod;
+}
+
+api::HeadlessService RenderService(const Workload& workload) {
+  return {.meta = OwnedMeta(workload, workload.job.name), .selector = {{std::string(kJobLabel), workload.job.name}}};
+}
+
+std::vector<std::string> WarningsFor(const Workload& workload, const Choice& choice) {
+  if (!choice.devices || choice.devices->profile.empty()) return {};
+  const bool torch = workload.framework == Framework::kTorch;
+  const int64_t ranks = int64_t{choice.num_nodes} *
+                        (torch ? TorchProcesses(workload, choice, workload.pod.spec.containers[workload.trainer]) : 1);
+  if (ranks == 1) return {};
+  return {fmt::format(
+      "{} ranks share MIG slices, which needs NCCL 2.31 or later (experimental, with NCCL_MNNVL_ENABLE=0 and one slice "
+      "for each rank) or the gloo backend",
+      ranks)};
+}
+
+}  // namespace shunter::render

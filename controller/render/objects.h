@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/pod.h"
+#include "devices/offer.h"
+#include "render/workload.h"
+
+namespace shunter::render {
+
+// Where one worker goes.
+struct Seat {
+  int rank = 0;
+  int generation = 1;
+  int gang_generation = 1;  // Differs from `generation` for a worker that was replaced alone.
+  std::optional<devices::Access> access;
+  std::string pinned_node;  // Empty leaves the node to the scheduler.
+};
+
+// What all workers of a choice have in common: everything but their devices, node and identity.
+api::PodSpec CommonSpec(const Workload& workload, const Choice& choice);
+
+api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat& seat);
+api::HeadlessService RenderService(const Workload& workload);
+
+// What is allowed, but seldom meant.
+std::vector<std::string> WarningsFor(const Workload& workload, const Choice& choice);
+
+}  // namespace shunter::render

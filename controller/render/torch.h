@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "render/workload.h"
+
+namespace shunter::render {
+
+bool IsReservedByTorch(std::string_view variable);
+
+// numProcPerNode, else one for each device, else one for each CPU requested.
+int TorchProcesses(const Workload& workload, const Choice& choice, const api::Container& trainer);
+
+// Tells torchrun the shape of the gang. Pods that share `gang_generation` meet each other.
+void ConfigureTorch(const Workload& workload, const Choice& choice, int gang_generation, api::PodSpec& spec);
+
+}  // namespace shunter::render

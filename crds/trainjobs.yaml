@@ -1,0 +1,521 @@
+# Generated from hack/crdgen/schema.yaml by hack/crds. Edit that, not this.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: trainjobs.trainer.kubeflow.org
+spec:
+  group: trainer.kubeflow.org
+  names:
+    kind: TrainJob
+    listKind: TrainJobList
+    plural: trainjobs
+    singular: trainjob
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.placement.accelerator
+      name: Accelerator
+      type: string
+    - jsonPath: .status.ready
+      name: Ready
+      type: string
+    - jsonPath: .status.restarts
+      name: Restarts
+      type: integer
+    - jsonPath: .status.reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A gang of workers that trains on the best accelerators that fit, and restarts when one fails.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            properties:
+              name:
+                maxLength: 63
+                type: string
+            type: object
+          spec:
+            description: What to train, where, and how to recover.
+            properties:
+              activeDeadlineSeconds:
+                description: The job fails this long after its creation or its latest resume. Time in the queue counts.
+                format: int64
+                maximum: 3153600000
+                minimum: 1
+                type: integer
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the job and submit it again
+                  rule: self == oldSelf
+              placement:
+                description: Where the workers run. A job's field wins over its runtime's.
+                properties:
+                  accelerators:
+                    description: 1 to 8 choices, best first. The whole gang starts on the first that fits. A choice replaces the accelerators in resourcesPerNode; other resources are kept.
+                    items:
+                      properties:
+                        count:
+                          description: Devices for each worker. Defaults to the number in resourcesPerNode, else 1.
+                          format: int32
+                          minimum: 1
+                          type: integer
+                        env:
+                          description: Variables of the trainer under this choice. They win over the job's.
+                          items:
+                            properties:
+                              name:
+                                description: The variable's name.
+                                minLength: 1
+                                type: string
+                              value:
+                                description: Its value. Put a number in quotes.
+                                type: string
+                              valueFrom:
+                                description: Where its value comes from, as in a pod.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - name
+                            type: object
+                          maxItems: 128
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        mig:
+                          description: A MIG profile such as 3g.40gb or 1g.10gb+me, on any model unless type names one.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: is not a MIG profile; write one such as 1g.10gb, 3g.40gb or 1g.10gb+me
+                            rule: self.matches('(?i)^(mig-)?([1-9][0-9]{0,3}c[.])?[1-9][0-9]{0,3}g[.][1-9][0-9]{0,3}gb([+.]me([+.]all)?|[+.]gfx|-me)?$')
+                        minCuda:
+                          description: The least CUDA version that the node's driver must support, such as "12.4".
+                          maxLength: 16
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be a version such as "12.4"
+                            rule: self.matches('^[0-9]+([.][0-9]+)?$')
+                        minMemory:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: "The least memory of one device, as marketed: 80Gi takes an H100."
+                          maxLength: 63
+                          minimum: 0
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                        numNodes:
+                          description: The number of workers under this choice. Defaults to the job's.
+                          format: int32
+                          maximum: 10000
+                          minimum: 1
+                          type: integer
+                        resources:
+                          additionalProperties:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            maxLength: 63
+                            minimum: 0
+                            pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                            x-kubernetes-int-or-string: true
+                          description: Other resources of the trainer under this choice, such as cpu or a network device. 0 drops one.
+                          maxProperties: 32
+                          type: object
+                        type:
+                          description: A GPU model such as h100 or a100-80gb, a family such as a100, or "any" for any whole GPU. Letter case is ignored. A model that the catalogue lacks goes by its node label's value.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        waitSeconds:
+                          description: How long the job holds out for this choice before later ones open, from when it was first queued.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - message: name a type such as h100, or a mig profile such as 1g.10gb
+                        rule: has(self.type) || has(self.mig)
+                    maxItems: 8
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                    x-kubernetes-validations:
+                    - message: "\"any\" must be the last choice; move it to the end"
+                      rule: "self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() == (has(self[size(self) - 1].type) && !has(self[size(self) - 1].mig) && self[size(self) - 1].type.lowerAscii() == 'any' ? 1 : 0)"
+                    - message: a choice repeats an earlier one in every field but waitSeconds; remove it
+                      rule: "self.all(a, self.exists_one(b, (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type)) && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig)) && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count)) && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes)) && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory)) && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda)) && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources)) && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))"
+                  keepChoice:
+                    description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
+                    type: boolean
+                  priorityClassName:
+                    description: A PriorityClass whose value orders Shunter's queue. It is not copied to pods.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  scheduleTimeoutSeconds:
+                    description: How long a created pod may stay unscheduled before the gang is withdrawn, at no cost. Defaults to 120.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
+              recovery:
+                description: What happens when a worker fails. It may be edited at any time. A job's field wins over its runtime's.
+                properties:
+                  failOnExitCodes:
+                    description: Exit codes that fail the job at once.
+                    items:
+                      format: int32
+                      maximum: 255
+                      minimum: 1
+                      type: integer
+                    maxItems: 255
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  maxRestarts:
+                    description: How many of the trainer's own failures are followed by a restart. Evictions and node faults are not counted. Defaults to the runtime's failurePolicy.maxRestarts, else its backoffLimit, else 3.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  resetAfterSeconds:
+                    description: An attempt that runs this long clears the count of restarts.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  strategy:
+                    description: Recreate, the default, replaces every pod. ReplaceWorker replaces only the failed one, for elastic jobs.
+                    enum:
+                    - Recreate
+                    - ReplaceWorker
+                    type: string
+                type: object
+              runtimeRef:
+                default:
+                  name: torch-distributed
+                description: The runtime that gives the pod template and the framework.
+                properties:
+                  apiGroup:
+                    default: trainer.kubeflow.org
+                    description: Its API group.
+                    enum:
+                    - trainer.kubeflow.org
+                    type: string
+                  kind:
+                    default: ClusterTrainingRuntime
+                    description: A TrainingRuntime is looked for in the job's namespace.
+                    enum:
+                    - ClusterTrainingRuntime
+                    - TrainingRuntime
+                    type: string
+                  name:
+                    description: The runtime's name.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the job and submit it again
+                  rule: self == oldSelf
+              suspend:
+                default: false
+                description: True stops the workers at no cost and frees their devices. False resumes from the best choice.
+                type: boolean
+              trainer:
+                description: Settings for the runtime's container named "node".
+                properties:
+                  args:
+                    description: Replaces the runtime's arguments.
+                    items:
+                      maxLength: 1048576
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  command:
+                    description: Replaces the runtime's command.
+                    items:
+                      maxLength: 1048576
+                      type: string
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  env:
+                    description: Added to the runtime's variables, and replaces those of the same name.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          minLength: 1
+                          type: string
+                        value:
+                          description: Its value. Put a number in quotes.
+                          type: string
+                        valueFrom:
+                          description: Where its value comes from, as in a pod.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      type: object
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  image:
+                    description: Replaces the runtime's image.
+                    maxLength: 500
+                    type: string
+                  numNodes:
+                    description: The number of workers. Defaults to the runtime's, else 1.
+                    format: int32
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                  numProcPerNode:
+                    description: Processes in each worker. Defaults to one for each device, or with none one for each CPU requested.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  resourcesPerNode:
+                    description: Each worker's resources, merged key by key with the runtime's.
+                    properties:
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          maxLength: 63
+                          minimum: 0
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                        description: What a worker may use at most.
+                        maxProperties: 32
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them as choices in spec.placement.accelerators
+                          rule: self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          maxLength: 63
+                          minimum: 0
+                          pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                        description: What a worker is sure to get.
+                        maxProperties: 32
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them as choices in spec.placement.accelerators
+                          rule: self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the job and submit it again
+                  rule: self == oldSelf
+              ttlSecondsAfterFinished:
+                description: The job and its pods are deleted this long after it is Complete or Failed.
+                format: int32
+                minimum: 0
+                type: integer
+            type: object
+            x-kubernetes-validations:
+            - message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
+              rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
+          status:
+            description: What the job is doing, and why.
+            properties:
+              attempt:
+                description: Every set of workers is an attempt. They count from 1.
+                type: integer
+              completionTime:
+                description: When it became Complete or Failed.
+                format: date-time
+                type: string
+              conditions:
+                description: Complete, Failed or Suspended, and only while true.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              history:
+                description: The last 10 attempts that have ended, oldest first.
+                items:
+                  properties:
+                    accelerator:
+                      description: What it ran on.
+                      type: string
+                    attempt:
+                      description: The attempt's number.
+                      type: integer
+                    cause:
+                      description: Why it ended, such as WorkerFailed, Preempted or ScheduleTimeout.
+                      type: string
+                    counted:
+                      description: Whether it was the trainer's own failure.
+                      type: boolean
+                    endTime:
+                      description: When its end was seen.
+                      format: date-time
+                      type: string
+                    failures:
+                      description: Up to three workers that failed, earliest first.
+                      items:
+                        properties:
+                          exitCode:
+                            description: The trainer's exit code, if it had exited.
+                            type: integer
+                          logTail:
+                            description: Its termination message, which by default is the end of its log.
+                            type: string
+                          node:
+                            description: Its node.
+                            type: string
+                          rank:
+                            description: The worker's rank.
+                            type: integer
+                          reason:
+                            description: Such as Error or OOMKilled.
+                            type: string
+                          time:
+                            description: When it ended.
+                            format: date-time
+                            type: string
+                        type: object
+                      type: array
+                    message:
+                      description: The cause in words.
+                      type: string
+                    startTime:
+                      description: When it was placed.
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              internal:
+                description: What a restarted operator needs. Not for users.
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
+              jobsStatus:
+                description: The runtime's replicated job, counted as Kubeflow Trainer counts it, so each figure is 0 or 1.
+                items:
+                  properties:
+                    active:
+                      type: integer
+                    failed:
+                      type: integer
+                    name:
+                      type: string
+                    ready:
+                      type: integer
+                    succeeded:
+                      type: integer
+                    suspended:
+                      type: integer
+                  required:
+                  - name
+                  - ready
+                  - succeeded
+                  - failed
+                  - active
+                  - suspended
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              message:
+                description: Why, and what to do about it.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status is about.
+                format: int64
+                type: integer
+              phase:
+                description: Queued, Starting, Running, Restarting, Suspended, Complete or Failed.
+                type: string
+              placement:
+                description: Where the job runs, or last ran. Absent while it waits.
+                properties:
+                  accelerator:
+                    description: Such as h100 or a100-80gb-mig-1g.10gb.
+                    type: string
+                  choice:
+                    description: The position in the list of accelerators, from 0.
+                    type: integer
+                  count:
+                    description: Devices for each worker.
+                    type: integer
+                  numNodes:
+                    description: The number of workers.
+                    type: integer
+                  pool:
+                    description: The pool of its nodes.
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+              ready:
+                description: Ready workers out of all, such as "3/4".
+                type: string
+              reason:
+                description: Why, in one word.
+                type: string
+              restarts:
+                description: The restarts charged to maxRestarts.
+                type: integer
+              startTime:
+                description: When the job was first placed.
+                format: date-time
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name also names a Service, so it must start with a lower-case letter, end with a letter or digit, and hold only those and '-'
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+        - fieldPath: .spec.placement
+          message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+          rule: "(has(self.spec.placement) ? has(oldSelf.spec.placement) && self.spec.placement == oldSelf.spec.placement : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,422 @@
+# The source of crds/. The three kinds share parts, which anchors keep in one place here. After an edit, run hack/crds.
+
+parts:
+  - &name {type: string, minLength: 1, maxLength: 253}
+  - &time {type: string, format: date-time}
+  - &count {type: integer, format: int32, minimum: 1}
+  - &zeroOrMore {type: integer, format: int32, minimum: 0}
+  - &workers {<<: *count, maximum: 10000}
+  - &text {type: string}
+  - &number {type: integer}
+  - &immutable [{rule: self == oldSelf, message: "cannot be changed; delete the job and submit it again"}]
+  - &quantity
+    x-kubernetes-int-or-string: true
+    anyOf: [{type: integer}, {type: string}]
+    maxLength: 63
+    minimum: 0
+    pattern: '^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
+  - &resourceList {type: object, maxProperties: 32, additionalProperties: *quantity}
+  - &containerResources
+    <<: *resourceList
+    x-kubernetes-validations:
+      - rule: >-
+          self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-'))
+          && self[k] != 0 && self[k] != '0').size() <= 1
+        message: >-
+          a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them
+          as choices in spec.placement.accelerators
+  - &words {type: array, maxItems: 128, x-kubernetes-list-type: atomic, items: {type: string, maxLength: 1048576}}
+  - &env
+    type: array
+    maxItems: 128
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [name]
+    items:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1, description: The variable's name.}
+        value: {type: string, description: "Its value. Put a number in quotes."}
+        valueFrom:
+          type: object
+          description: Where its value comes from, as in a pod.
+          x-kubernetes-preserve-unknown-fields: true
+  - &stringMap {type: object, additionalProperties: *text}
+  - &templateMetadata
+    type: object
+    description: Labels and annotations that describe the template. Only those of the pod template reach pods.
+    properties: {name: *text, labels: *stringMap, annotations: *stringMap}
+
+  - &placement
+    type: object
+    description: Where the workers run. A job's field wins over its runtime's.
+    properties:
+      accelerators:
+        type: array
+        description: >-
+          1 to 8 choices, best first. The whole gang starts on the first that fits. A choice replaces the accelerators
+          in resourcesPerNode; other resources are kept.
+        minItems: 1
+        maxItems: 8
+        x-kubernetes-list-type: atomic
+        x-kubernetes-validations:
+          - rule: >-
+              self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() ==
+              (has(self[size(self) - 1].type) && !has(self[size(self) - 1].mig)
+              && self[size(self) - 1].type.lowerAscii() == 'any' ? 1 : 0)
+            message: '"any" must be the last choice; move it to the end'
+          - rule: >-
+              self.all(a, self.exists_one(b,
+              (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type))
+              && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig))
+              && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count))
+              && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes))
+              && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory))
+              && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda))
+              && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources))
+              && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))
+            message: a choice repeats an earlier one in every field but waitSeconds; remove it
+        items:
+          type: object
+          x-kubernetes-validations:
+            - {rule: has(self.type) || has(self.mig), message: "name a type such as h100, or a mig profile such as 1g.10gb"}
+          properties:
+            type:
+              type: string
+              minLength: 1
+              maxLength: 63
+              description: >-
+                A GPU model such as h100 or a100-80gb, a family such as a100, or "any" for any whole GPU. Letter case is
+                ignored. A model that the catalogue lacks goes by its node label's value.
+            mig:
+              type: string
+              maxLength: 63
+              description: A MIG profile such as 3g.40gb or 1g.10gb+me, on any model unless type names one.
+              x-kubernetes-validations:
+                - rule: >-
+                    self.matches('(?i)^(mig-)?([1-9][0-9]{0,3}c[.])?[1-9][0-9]{0,3}g[.][1-9][0-9]{0,3}gb([+.]me([+.]all)?|[+.]gfx|-me)?$')
+                  message: is not a MIG profile; write one such as 1g.10gb, 3g.40gb or 1g.10gb+me
+            count: {<<: *count, description: "Devices for each worker. Defaults to the number in resourcesPerNode, else 1."}
+            numNodes: {<<: *workers, description: The number of workers under this choice. Defaults to the job's.}
+            waitSeconds:
+              <<: *zeroOrMore
+              description: How long the job holds out for this choice before later ones open, from when it was first queued.
+            minMemory: {<<: *quantity, description: "The least memory of one device, as marketed: 80Gi takes an H100."}
+            minCuda:
+              type: string
+              maxLength: 16
+              description: The least CUDA version that the node's driver must support, such as "12.4".
+              x-kubernetes-validations:
+                - {rule: "self.matches('^[0-9]+([.][0-9]+)?$')", message: 'must be a version such as "12.4"'}
+            resources:
+              <<: *resourceList
+              description: Other resources of the trainer under this choice, such as cpu or a network device. 0 drops one.
+            env: {<<: *env, description: Variables of the trainer under this choice. They win over the job's.}
+      scheduleTimeoutSeconds:
+        <<: *count
+        description: How long a created pod may stay unscheduled before the gang is withdrawn, at no cost. Defaults to 120.
+      keepChoice:
+        type: boolean
+        description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
+      priorityClassName:
+        <<: *name
+        description: A PriorityClass whose value orders Shunter's queue. It is not copied to pods.
+
+  - &recovery
+    type: object
+    description: What happens when a worker fails. It may be edited at any time. A job's field wins over its runtime's.
+    properties:
+      strategy:
+        type: string
+        enum: [Recreate, ReplaceWorker]
+        description: Recreate, the default, replaces every pod. ReplaceWorker replaces only the failed one, for elastic jobs.
+      maxRestarts:
+        <<: *zeroOrMore
+        description: >-
+          How many of the trainer's own failures are followed by a restart. Evictions and node faults are not counted.
+          Defaults to the runtime's failurePolicy.maxRestarts, else its backoffLimit, else 3.
+      resetAfterSeconds: {<<: *count, description: An attempt that runs this long clears the count of restarts.}
+      failOnExitCodes:
+        type: array
+        description: Exit codes that fail the job at once.
+        maxItems: 255
+        x-kubernetes-list-type: atomic
+        items: {<<: *count, maximum: 255}
+
+  - &jobSpec
+    type: object
+    description: What to train, where, and how to recover.
+    x-kubernetes-validations:
+      - rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
+        message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
+    properties:
+      runtimeRef:
+        type: object
+        description: The runtime that gives the pod template and the framework.
+        default: {name: torch-distributed}
+        required: [name]
+        x-kubernetes-validations: *immutable
+        properties:
+          name: {<<: *name, description: The runtime's name.}
+          apiGroup: {type: string, enum: [trainer.kubeflow.org], default: trainer.kubeflow.org, description: Its API group.}
+          kind:
+            type: string
+            enum: [ClusterTrainingRuntime, TrainingRuntime]
+            default: ClusterTrainingRuntime
+            description: A TrainingRuntime is looked for in the job's namespace.
+      trainer:
+        type: object
+        description: Settings for the runtime's container named "node".
+        x-kubernetes-validations: *immutable
+        properties:
+          image: {type: string, maxLength: 500, description: Replaces the runtime's image.}
+          command: {<<: *words, description: Replaces the runtime's command.}
+          args: {<<: *words, description: Replaces the runtime's arguments.}
+          env: {<<: *env, description: "Added to the runtime's variables, and replaces those of the same name."}
+          numNodes: {<<: *workers, description: "The number of workers. Defaults to the runtime's, else 1."}
+          numProcPerNode:
+            <<: *count
+            description: Processes in each worker. Defaults to one for each device, or with none one for each CPU requested.
+          resourcesPerNode:
+            type: object
+            description: Each worker's resources, merged key by key with the runtime's.
+            properties:
+              requests: {<<: *containerResources, description: What a worker is sure to get.}
+              limits: {<<: *containerResources, description: What a worker may use at most.}
+      placement: *placement
+      recovery: *recovery
+      suspend:
+        type: boolean
+        default: false
+        description: True stops the workers at no cost and frees their devices. False resumes from the best choice.
+      activeDeadlineSeconds:
+        type: integer
+        format: int64
+        minimum: 1
+        maximum: 3153600000
+        description: The job fails this long after its creation or its latest resume. Time in the queue counts.
+        x-kubernetes-validations: *immutable
+      ttlSecondsAfterFinished:
+        <<: *zeroOrMore
+        description: The job and its pods are deleted this long after it is Complete or Failed.
+
+  - &jobStatus
+    type: object
+    description: What the job is doing, and why.
+    properties:
+      phase: {<<: *text, description: "Queued, Starting, Running, Restarting, Suspended, Complete or Failed."}
+      reason: {<<: *text, description: "Why, in one word."}
+      message: {<<: *text, description: "Why, and what to do about it."}
+      ready: {<<: *text, description: 'Ready workers out of all, such as "3/4".'}
+      placement:
+        type: object
+        description: Where the job runs, or last ran. Absent while it waits.
+        x-kubernetes-map-type: atomic
+        properties:
+          choice: {<<: *number, description: "The position in the list of accelerators, from 0."}
+          accelerator: {<<: *text, description: Such as h100 or a100-80gb-mig-1g.10gb.}
+          count: {<<: *number, description: Devices for each worker.}
+          numNodes: {<<: *number, description: The number of workers.}
+          pool: {<<: *text, description: The pool of its nodes.}
+      attempt: {<<: *number, description: "Every set of workers is an attempt. They count from 1."}
+      restarts: {<<: *number, description: The restarts charged to maxRestarts.}
+      history:
+        type: array
+        description: The last 10 attempts that have ended, oldest first.
+        x-kubernetes-list-type: atomic
+        items:
+          type: object
+          properties:
+            attempt: {<<: *number, description: The attempt's number.}
+            startTime: {<<: *time, description: When it was placed.}
+            endTime: {<<: *time, description: When its end was seen.}
+            accelerator: {<<: *text, description: What it ran on.}
+            cause: {<<: *text, description: "Why it ended, such as WorkerFailed, Preempted or ScheduleTimeout."}
+            counted: {type: boolean, description: Whether it was the trainer's own failure.}
+            message: {<<: *text, description: The cause in words.}
+            failures:
+              type: array
+              description: Up to three workers that failed, earliest first.
+              items:
+                type: object
+                properties:
+                  rank: {<<: *number, description: The worker's rank.}
+                  node: {<<: *text, description: Its node.}
+                  exitCode: {<<: *number, description: "The trainer's exit code, if it had exited."}
+                  reason: {<<: *text, description: Such as Error or OOMKilled.}
+                  logTail: {<<: *text, description: "Its termination message, which by default is the end of its log."}
+                  time: {<<: *time, description: When it ended.}
+      startTime: {<<: *time, description: When the job was first placed.}
+      completionTime: {<<: *time, description: When it became Complete or Failed.}
+      observedGeneration: {type: integer, format: int64, description: The generation of the spec that this status is about.}
+      jobsStatus:
+        type: array
+        description: The runtime's replicated job, counted as Kubeflow Trainer counts it, so each figure is 0 or 1.
+        x-kubernetes-list-type: atomic
+        items:
+          type: object
+          required: [name, ready, succeeded, failed, active, suspended]
+          properties: {name: *text, ready: *number, succeeded: *number, failed: *number, active: *number, suspended: *number}
+      conditions:
+        type: array
+        description: Complete, Failed or Suspended, and only while true.
+        x-kubernetes-list-type: map
+        x-kubernetes-list-map-keys: [type]
+        items:
+          type: object
+          required: [type, status, lastTransitionTime]
+          properties: {type: *text, status: *text, reason: *text, message: *text, lastTransitionTime: *time}
+      internal:
+        type: object
+        description: What a restarted operator needs. Not for users.
+        x-kubernetes-map-type: atomic
+        x-kubernetes-preserve-unknown-fields: true
+
+  - &runtimeVersion
+    name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+      - {name: Framework, type: string, jsonPath: .metadata.labels.trainer\.kubeflow\.org/framework}
+      - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A pod template and a framework for TrainJobs. A job that has run keeps the version it started with.
+        required: [spec]
+        properties:
+          apiVersion: *text
+          kind: *text
+          metadata: {type: object}
+          spec:
+            type: object
+            description: The framework, the template, and defaults for jobs.
+            required: [template]
+            properties:
+              mlPolicy:
+                type: object
+                description: The framework. With none, workers get only stable host names and their rank.
+                properties:
+                  numNodes: {<<: *workers, description: The number of workers of a job that sets none. Defaults to 1.}
+                  torch: {type: object, description: "Write {} to have torchrun's PET_* variables set."}
+              placement: *placement
+              recovery: *recovery
+              template:
+                type: object
+                description: The workers, in the shape of a JobSet. No JobSet or Job is created.
+                required: [spec]
+                properties:
+                  metadata: *templateMetadata
+                  spec:
+                    type: object
+                    description: The JobSet's spec.
+                    required: [replicatedJobs]
+                    properties:
+                      failurePolicy:
+                        type: object
+                        description: A default for recovery.
+                        properties:
+                          maxRestarts: {<<: *zeroOrMore, description: The default of recovery.maxRestarts.}
+                      replicatedJobs:
+                        type: array
+                        description: Exactly one job, the trainer.
+                        minItems: 1
+                        maxItems: 1
+                        x-kubernetes-list-type: map
+                        x-kubernetes-list-map-keys: [name]
+                        items:
+                          type: object
+                          required: [name, template]
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 32
+                              pattern: '^[a-z]([-a-z0-9]*[a-z0-9])?$'
+                              description: Part of each worker's host name. By convention "node".
+                            replicas: {<<: *count, maximum: 1, description: Always 1; numNodes sets the number of workers.}
+                            template:
+                              type: object
+                              description: The Job's template.
+                              required: [spec]
+                              properties:
+                                metadata: *templateMetadata
+                                spec:
+                                  type: object
+                                  description: The Job's spec.
+                                  required: [template]
+                                  properties:
+                                    backoffLimit:
+                                      <<: *zeroOrMore
+                                      description: The default of recovery.maxRestarts, after failurePolicy.maxRestarts.
+                                    template:
+                                      type: object
+                                      description: >-
+                                        A pod template, with a container named "node" that is the trainer. The API
+                                        server checks it when a worker is created, and the job's status tells of a
+                                        mistake.
+                                      x-kubernetes-preserve-unknown-fields: true
+
+  - &crd {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
+
+crds:
+  - <<: *crd
+    metadata: {name: trainjobs.trainer.kubeflow.org}
+    spec:
+      group: trainer.kubeflow.org
+      scope: Namespaced
+      names: {kind: TrainJob, listKind: TrainJobList, plural: trainjobs, singular: trainjob}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          subresources: {status: {}}
+          additionalPrinterColumns:
+            - {name: Phase, type: string, jsonPath: .status.phase}
+            - {name: Accelerator, type: string, jsonPath: .status.placement.accelerator}
+            - {name: Ready, type: string, jsonPath: .status.ready}
+            - {name: Restarts, type: integer, jsonPath: .status.restarts}
+            - {name: Reason, type: string, jsonPath: .status.reason}
+            - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: A gang of workers that trains on the best accelerators that fit, and restarts when one fails.
+              required: [spec]
+              x-kubernetes-validations:
+                - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+                  message: >-
+                    metadata.name also names a Service, so it must start with a lower-case letter, end with a letter or
+                    digit, and hold only those and '-'
+                - rule: >-
+                    (has(self.spec.placement) ? has(oldSelf.spec.placement) && self.spec.placement == oldSelf.spec.placement
+                    : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend
+                    || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
+                  fieldPath: .spec.placement
+                  message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object, properties: {name: {type: string, maxLength: 63}}}
+                spec: *jobSpec
+                status: *jobStatus
+
+  - <<: *crd
+    metadata: {name: trainingruntimes.trainer.kubeflow.org}
+    spec:
+      group: trainer.kubeflow.org
+      scope: Namespaced
+      names: {kind: TrainingRuntime, listKind: TrainingRuntimeList, plural: trainingruntimes, singular: trainingruntime}
+      versions: [*runtimeVersion]
+
+  - <<: *crd
+    metadata: {name: clustertrainingruntimes.trainer.kubeflow.org}
+    spec:
+      group: trainer.kubeflow.org
+      scope: Cluster
+      names:
+        kind: ClusterTrainingRuntime
+        listKind: ClusterTrainingRuntimeList
+        plural: clustertrainingruntimes
+        singular: clustertrainingruntime
+      versions: [*runtimeVersion]
