@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Finds the Kubernetes programs, and fetches those that are missing into the cache.
+# shellcheck source=hack/lib/fetch.sh
+source "$ROOT/hack/lib/fetch.sh"
 
 readonly KUBERNETES_VERSION=1.34.3
 readonly KUBERNETES_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kubectl)
@@ -32,29 +34,14 @@ find_kubernetes_program() {
 }
 
 install_kubernetes_with_conda() {
-  local tool prefix=$KUBERNETES_CACHE/conda
-  tool=$(command -v micromamba || command -v conda) || return
-  say "Installing Kubernetes $KUBERNETES_VERSION with ${tool##*/} into $prefix"
-  rm -rf "$prefix"
-  "$tool" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge \
-    "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" >&2 && return
-  rm -rf "$prefix"
-  return 1
+  install_with_conda "$KUBERNETES_CACHE/conda" kubernetes-{server,client}="$KUBERNETES_VERSION"
 }
 
 download_kubernetes_program() {
-  local file=$KUBERNETES_CACHE/release/$1 url expected actual
-  url=$KUBERNETES_URL/v$KUBERNETES_VERSION/bin/linux/$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')/$1
-  say "Downloading $url"
-  expected=$(curl -fsSL --retry 2 "$url.sha256") || die "cannot download $url.sha256"
-  curl -fsSL --retry 2 --create-dirs -o "$file.part" "$url" || die "cannot download $url"
-  actual=$(sha256sum <"$file.part")
-  if [[ ${actual%% *} != "${expected%% *}" ]]; then
-    rm "$file.part"
-    die "$url does not match its checksum"
-  fi
-  chmod +x "$file.part"
-  mv "$file.part" "$file"
+  local file=$KUBERNETES_CACHE/release/$1 url
+  url=$KUBERNETES_URL/v$KUBERNETES_VERSION/bin/linux/$(release_arch)/$1
+  download_checked "$url" "$url.sha256" "$file"
+  chmod +x "$file"
 }
 
 fetch_kubernetes_program() {
