@@ -1,0 +1,1 @@
+../../../../examples/runtimes/torch-distributed.yaml

@@ -1,0 +1,54 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "shunter.name" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels: {{- include "shunter.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "shunter.name" . }}
+  labels: {{- include "shunter.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs]
+    verbs: [get, list, watch, delete]
+  # Some clusters ask for the second before a pod may block its owner's deletion.
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs/status, trainjobs/finalizers]
+    verbs: [update]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainingruntimes, clustertrainingruntimes]
+    verbs: [list, watch]
+  {{- if (include "shunter.config" . | fromYaml).runtimes }}
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [clustertrainingruntimes]
+    verbs: [get, create, update]
+  {{- end }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, create, delete]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [""]
+    resources: [nodes, resourcequotas, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "shunter.name" . }}
+  labels: {{- include "shunter.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "shunter.name" . }}}
+{{ include "shunter.subjects" . }}
