@@ -1,0 +1,53 @@
+# A plain Prometheus rule file, which the chart wraps in a PrometheusRule. docs/monitoring.md says what to do about each.
+groups:
+  - name: shunter
+    rules:
+      - alert: ShunterNoLeader
+        expr: absent(leader_election_master_status{name="shunter"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Shunter replica leads, so no job starts or recovers.
+          description: Read the operator's log and its Lease. If a replica does lead, Prometheus cannot scrape it.
+
+      - alert: ShunterRestartStorm
+        expr: sum(increase(shunter_restarts_total[15m])) > 10
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Training jobs keep restarting.
+          description: >-
+            About {{ $value | printf "%.0f" }} restarts in 15 minutes. Split shunter_restarts_total by reason, then run
+            `shunter explain` on a restarting job.
+
+      # max, because two replicas can both be in view just after a failover.
+      - alert: ShunterDevicesIdleWhileJobsWait
+        expr: >-
+          max by (pool, accelerator) (shunter_pool_free_devices)
+          >= (max by (pool, accelerator) (shunter_pool_pending_devices) > 0)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs wait for a pool that has enough free devices for all of them.
+          description: >-
+            The pool {{ $labels.pool }} has {{ $value }} free {{ $labels.accelerator }}. Run `shunter explain` on a
+            queued job to see what it lacks.
+
+      - alert: ShunterWorkerStuck
+        expr: max(shunter_stuck_workers) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: A deleted worker pod does not stop, and its job cannot go on.
+          description: >-
+            Worker pods long past their grace period: {{ $value }}. Find the Terminating pods and check their nodes.
+
+      # One rejection keeps a node avoided for 10 minutes by default, so 15 means that there was another.
+      - alert: ShunterNodeFailing
+        expr: max(shunter_avoided_nodes) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Kubelets keep rejecting worker pods.
+          description: >-
+            Nodes that Shunter avoids: {{ $value }}. A job's status.history names them. Check their device plugins.
