@@ -44,6 +44,14 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]
+  # At start-up the operator checks that these have its fields.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
+      - {{ ($.Files.Get $path | fromYaml).metadata.name }}
+      {{- end }}
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
