@@ -118,8 +118,7 @@ class Fields {
   // Left out when writing, if it is empty.
   template <typename T>
   void operator()(std::string_view key, T& field) {
-    if (!reading() && IsEmpty(field)) return;
-    if (const auto member = Visit(key)) Transfer(*member, field);
+    if (reading() || !IsEmpty(field)) Always(key, field);
   }
 
   template <typename T>
@@ -132,6 +131,12 @@ class Fields {
   template <typename T>
   void Sparse(std::string_view key, T& field) {
     if (reading() || field != T{}) (*this)(key, field);
+  }
+
+  // Written even when it is empty.
+  template <typename T>
+  void Always(std::string_view key, T& field) {
+    if (const auto member = Visit(key)) Transfer(*member, field);
   }
 
   // A number that is an error outside its bounds.

@@ -15,6 +15,8 @@ void Map(Fields& field, NodeSelector& selector);
 void Map(Fields& field, EnvVar& variable);
 void Map(Fields& field, ResourceRequirements& resources);
 void Map(Fields& field, Pod& pod);
+void Map(Fields& field, Placement& placement);
+void Map(Fields& field, AttemptRecord& record);
 void Map(Fields& field, TrainJobStatus& status);
 
 // The outer layer of an object.

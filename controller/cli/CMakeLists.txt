@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-shunter_layer(cli PUBLIC shunter_manager shunter_yaml)
+shunter_layer(cli PUBLIC shunter_manager shunter_yaml PRIVATE shunter_log)
 shunter_embed(shunter_cli ${PROJECT_SOURCE_DIR}/examples/runtimes/torch-distributed.yaml)
 
 add_executable(shunter main.cc)
-target_link_libraries(shunter PRIVATE shunter_cli shunter_log CLI11::CLI11)
+target_link_libraries(shunter PRIVATE shunter_cli CLI11::CLI11)
 set_target_properties(shunter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -2,7 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
+#include "api/codec.h"
 #include "api/fields.h"
+#include "kube/json.h"
+#include "render/validation.h"
 #include "yaml/yaml.h"
 
 namespace shunter::manager {
@@ -13,6 +18,7 @@ constexpr int kMaxConcurrentWrites = 64;
 struct ConfigFile {
   Config config;
   devices::CatalogueData additions;
+  std::vector<api::Opaque> runtimes;
 };
 
 void MapSeconds(api::Fields& field, std::string_view key, Seconds& value) {
@@ -30,6 +36,18 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "holdAfterSeconds", config.hold_after);
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
   field("catalogue", file.additions);
+  field("runtimes", file.runtimes);
+}
+
+std::expected<api::Runtime, api::FieldError> ReadRuntime(const nlohmann::json& object) {
+  if (kube::TextMember(object, "kind") != api::kClusterRuntimeKind) {
+    return std::unexpected(api::FieldError{"kind", "must be ClusterTrainingRuntime"});
+  }
+  api::Runtime runtime = api::DecodeRuntime(object);
+  runtime.meta = api::DecodeMeta(object);
+  if (runtime.meta.name.empty()) return std::unexpected(api::FieldError{"metadata.name", "is missing"});
+  if (auto error = render::CheckRuntime(runtime)) return std::unexpected(std::move(*error));
+  return runtime;
 }
 
 }  // namespace
@@ -43,8 +61,15 @@ Result<Config> ParseConfig(std::string_view text) {
 
   const yaml::Document& document = documents->front();
   std::vector<api::FieldError> errors;
-  auto [config, additions] = api::Read<ConfigFile>(document.value(), &errors);
+  auto [config, additions, runtimes] = api::Read<ConfigFile>(document.value(), &errors);
   if (auto error = config.catalogue.Extend(additions)) errors.push_back({"catalogue." + error->path, error->text});
+  for (size_t i = 0; i < runtimes.size(); ++i) {
+    if (auto runtime = ReadRuntime(kube::Member(document.value(), "runtimes")[i])) {
+      config.runtimes.push_back(std::move(*runtime));
+    } else {
+      errors.push_back({fmt::format("runtimes[{}].{}", i, runtime.error().path), runtime.error().text});
+    }
+  }
   if (errors.empty()) return config;
   return Error(fmt::format("line {}: {}", document.LineOf(errors[0].path), errors[0].ToString()));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "devices/catalogue.h"
@@ -14,6 +15,8 @@ struct Config {
   Seconds hold_after{600};
   int max_concurrent_writes = 32;
   devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
+  // ClusterTrainingRuntimes that the operator keeps installed.
+  std::vector<api::Runtime> runtimes;
 };
 
 // Every error begins "line N: " and names the key. Empty text gives the defaults.

@@ -13,8 +13,8 @@ struct OperatorOptions {
   Config config;
   bool leader_elect = true;
   // "0" turns a server off.
-  std::string metrics_address = ":8080";
-  std::string health_address = ":8081";
+  std::string metrics_address;
+  std::string health_address;
 };
 
 // Runs the operator until SIGTERM or SIGINT. Call it before the process has any other thread.

@@ -16,9 +16,24 @@ struct Permission {
   std::vector<std::string> verbs;
   std::string subresource;
   std::string ns;
+  std::string name;
 };
 
-std::vector<Permission> Permissions(const std::optional<std::string>& lease_namespace) {
+// A CRD, and fields that only Shunter's version of it has.
+struct Crd {
+  kube::Resource resource;
+  std::vector<std::string> fields;
+};
+
+kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
+
+std::vector<Crd> Crds() {
+  return {{resource::TrainJobs(), {"spec.placement", "spec.recovery", "status.phase", "status.internal"}},
+          {resource::Runtimes(), {"spec.placement", "spec.recovery"}},
+          {resource::ClusterRuntimes(), {"spec.placement", "spec.recovery"}}};
+}
+
+std::vector<Permission> Permissions(const Needs& needs) {
   std::vector<Permission> permissions = {
       {resource::TrainJobs(), {"get", "list", "watch", "delete"}},
       {resource::TrainJobs(), {"update"}, "status"},
@@ -32,91 +47,105 @@ std::vector<Permission> Permissions(const std::optional<std::string>& lease_name
         resource::Volumes(), resource::PriorityClasses()}) {
     permissions.push_back({watched, {"list", "watch"}});
   }
-  if (lease_namespace) permissions.push_back({resource::Leases(), {"get", "create", "update"}, "", *lease_namespace});
+  for (const Crd& crd : Crds())
+    permissions.push_back({.resource = Definitions(), .verbs = {"get"}, .name = crd.resource.Name()});
+  if (needs.installs_runtimes) permissions.push_back({resource::ClusterRuntimes(), {"get", "create", "update"}});
+  if (const auto& ns = needs.lease_namespace) {
+    permissions.push_back({.resource = resource::Leases(), .verbs = {"create"}, .ns = *ns});
+    permissions.push_back({.resource = resource::Leases(), .verbs = {"get", "update"}, .ns = *ns, .name = "shunter"});
+  }
   return permissions;
 }
 
-class Checker {
- public:
-  Checker(kube::Client& client, std::stop_token stop) : client_(client), stop_(std::move(stop)) {}
+std::unexpected<std::string> Failed(const kube::Response& response) {
+  if (response.IsUnauthorized())
+    return Error("the API server does not accept the credentials; check the kubeconfig's user");
+  return Error(fmt::format("cannot use the API server: {}", response.message));
+}
 
-  Result<void> CheckCrds() {
-    const kube::Resource jobs = resource::TrainJobs();
-    const kube::Response response = Call({.path = fmt::format("/apis/{}/{}", jobs.group, jobs.version)});
-    if (!response.ok() && !response.IsNotFound()) return Failed(response);
-    const nlohmann::json discovery = kube::ParseJson(response.body).value_or(nlohmann::json());
-    std::vector<std::string> missing;
-    for (const kube::Resource& needed : {jobs, resource::Runtimes(), resource::ClusterRuntimes()}) {
-      const bool served = std::ranges::any_of(kube::Member(discovery, "resources"), [&](const nlohmann::json& listed) {
-        return kube::TextMember(listed, "name") == needed.plural;
+Result<bool> IsAllowed(kube::Client& client, const Permission& permission, const std::string& verb,
+                       const std::stop_token& stop) {
+  nlohmann::json review = {{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
+  review["spec"]["resourceAttributes"] = {{"group", permission.resource.group},
+                                          {"resource", permission.resource.plural},
+                                          {"subresource", permission.subresource},
+                                          {"namespace", permission.ns},
+                                          {"name", permission.name},
+                                          {"verb", verb}};
+  const kube::Resource reviews{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
+  const kube::Response response =
+      CallPatiently(client, {.method = "POST", .path = reviews.CollectionPath(), .body = kube::DumpJson(review)}, stop);
+  if (!response.ok()) return Failed(response);
+  const nlohmann::json answer = kube::ParseJson(response.body).value_or(nlohmann::json());
+  return kube::Member(kube::Member(answer, "status"), "allowed") == true;
+}
+
+Result<void> CheckPermissions(kube::Client& client, const Needs& needs, const std::stop_token& stop) {
+  std::vector<std::string> missing;
+  for (const Permission& permission : Permissions(needs)) {
+    std::vector<std::string> denied;
+    for (const std::string& verb : permission.verbs) {
+      const auto allowed = IsAllowed(client, permission, verb, stop);
+      if (!allowed) return Error(allowed.error());
+      if (!*allowed) denied.push_back(verb);
+    }
+    if (denied.empty()) continue;
+    std::string text = fmt::format("{} {}", Join(denied, "/"), permission.resource.Name());
+    if (!permission.subresource.empty()) text += "/" + permission.subresource;
+    if (!permission.ns.empty()) text += " in " + permission.ns;
+    if (std::ranges::find(missing, text) == missing.end()) missing.push_back(std::move(text));
+  }
+  if (missing.empty()) return {};
+  return Error(
+      fmt::format("missing permission to {}; grant it to the operator's account with RBAC", Join(missing, ", ")));
+}
+
+bool HasField(const nlohmann::json& definition, std::string_view version_name, std::string_view path) {
+  return std::ranges::any_of(
+      kube::Member(kube::Member(definition, "spec"), "versions"), [&](const nlohmann::json& version) {
+        const nlohmann::json* schema = &kube::Member(kube::Member(version, "schema"), "openAPIV3Schema");
+        for (const std::string_view key : Split(path, '.'))
+          schema = &kube::Member(kube::Member(*schema, "properties"), key);
+        return kube::TextMember(version, "name") == version_name && schema->is_object();
       });
-      if (!served) missing.push_back(needed.Name());
-    }
-    if (missing.empty()) return {};
+}
+
+Result<void> CheckCrd(kube::Client& client, const Crd& crd, const std::stop_token& stop) {
+  const std::string name = crd.resource.Name();
+  const kube::Response response = CallPatiently(client, {.path = Definitions().ObjectPath("", name)}, stop);
+  if (response.IsNotFound()) {
     return Error(
-        fmt::format("the cluster lacks the CRD for {}; install it with `kubectl apply -f crds/`", Join(missing, ", ")));
+        fmt::format("the cluster lacks the CRD {}; install it with the chart, or with `kubectl apply -f crds/`", name));
   }
-
-  Result<void> CheckPermissions(const std::vector<Permission>& permissions) {
-    std::vector<std::string> missing;
-    for (const Permission& permission : permissions) {
-      std::vector<std::string> denied;
-      for (const std::string& verb : permission.verbs) {
-        const auto allowed = IsAllowed(permission, verb);
-        if (!allowed) return Error(allowed.error());
-        if (!*allowed) denied.push_back(verb);
-      }
-      if (denied.empty()) continue;
-      missing.push_back(fmt::format("{} {}{}{}", Join(denied, "/"), permission.resource.Name(),
-                                    permission.subresource.empty() ? "" : "/" + permission.subresource,
-                                    permission.ns.empty() ? "" : " in " + permission.ns));
-    }
-    if (missing.empty()) return {};
-    return Error(
-        fmt::format("missing permission to {}; grant it to the operator's account with RBAC", Join(missing, ", ")));
+  if (!response.ok()) return Failed(response);
+  const nlohmann::json definition = kube::ParseObject(response.body).value_or(nlohmann::json());
+  for (const std::string& field : crd.fields) {
+    if (HasField(definition, crd.resource.version, field)) continue;
+    return Error(fmt::format(
+        "the CRD {} lacks {}, so it is Kubeflow Trainer's or out of date; stop Trainer's controller if it runs, then "
+        "replace "
+        "the CRDs with `kubectl apply --server-side --force-conflicts -f crds/`, which keeps every stored object",
+        name, field));
   }
-
- private:
-  kube::Response Call(const kube::Request& request) {
-    for (;;) {
-      kube::Response response = client_.Call(request, stop_);
-      const bool away = response.IsUnreachable() || response.IsThrottled() || response.code >= 500;
-      if (!away || !kube::Sleep(Seconds(1), stop_)) return response;
-    }
-  }
-
-  static std::unexpected<std::string> Failed(const kube::Response& response) {
-    if (response.IsUnauthorized())
-      return Error("the API server does not accept the credentials; check the kubeconfig's user");
-    return Error(fmt::format("cannot use the API server: {}", response.message));
-  }
-
-  Result<bool> IsAllowed(const Permission& permission, const std::string& verb) {
-    nlohmann::json review = {{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
-    review["spec"]["resourceAttributes"] = {{"group", permission.resource.group},
-                                            {"resource", permission.resource.plural},
-                                            {"subresource", permission.subresource},
-                                            {"namespace", permission.ns},
-                                            {"verb", verb}};
-    const kube::Resource reviews{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"};
-    const kube::Response response =
-        Call({.method = "POST", .path = reviews.CollectionPath(), .body = kube::DumpJson(review)});
-    if (!response.ok()) return Failed(response);
-    const nlohmann::json answer = kube::ParseJson(response.body).value_or(nlohmann::json());
-    return kube::Member(kube::Member(answer, "status"), "allowed") == true;
-  }
-
-  kube::Client& client_;
-  const std::stop_token stop_;
-};
+  return {};
+}
 
 }  // namespace
 
-Result<void> Preflight(kube::Client& client, const std::optional<std::string>& lease_namespace,
-                       const std::stop_token& stop) {
-  Checker checker(client, stop);
-  if (auto crds = checker.CheckCrds(); !crds) return crds;
-  return checker.CheckPermissions(Permissions(lease_namespace));
+kube::Response CallPatiently(kube::Client& client, const kube::Request& request, const std::stop_token& stop) {
+  for (;;) {
+    kube::Response response = client.Call(request, stop);
+    const bool away = response.IsUnreachable() || response.IsThrottled() || response.code >= 500;
+    if (!away || !kube::Sleep(Seconds(1), stop)) return response;
+  }
+}
+
+Result<void> Preflight(kube::Client& client, const Needs& needs, const std::stop_token& stop) {
+  if (auto permitted = CheckPermissions(client, needs, stop); !permitted) return permitted;
+  for (const Crd& crd : Crds()) {
+    if (auto current = CheckCrd(client, crd, stop); !current) return current;
+  }
+  return {};
 }
 
 }  // namespace shunter::manager

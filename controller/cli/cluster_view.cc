@@ -1,0 +1,129 @@
+#include "cli/cluster_view.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/codec.h"
+#include "manager/api_resources.h"
+#include "render/snapshot.h"
+
+namespace shunter::cli {
+namespace {
+
+namespace resource = manager::resource;
+using nlohmann::json;
+
+struct Collection {
+  kube::Resource resource;
+  bool namespaced = false;
+  kube::Client::ObjectReader read;
+  std::string labels;
+};
+
+template <typename T>
+kube::Client::ObjectReader Into(lifecycle::Surroundings::ByKey<T>& objects, T (*decode)(const json&),
+                                std::string T::* key) {
+  return [&objects, decode, key](const json& object) {
+    const T decoded = decode(object);
+    objects[decoded.*key] = decoded;
+  };
+}
+
+std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
+  const auto read_runtime = [&state](const json& object) {
+    const auto runtime = std::make_shared<const api::Runtime>(api::DecodeRuntime(object));
+    state.SetRuntime(runtime->meta.Key(), runtime);
+  };
+  const auto read_snapshot = [&state](const json& object) {
+    if (const auto runtime = render::ReadSnapshot(api::DecodeConfigMap(object))) {
+      state.SetSnapshot(runtime->meta.Key(), std::make_shared<const api::Runtime>(*runtime));
+    }
+  };
+  const auto read_pod = [&state](const json& object) {
+    if (const auto pod = api::DecodePod(object)) state.ChangePod(nullptr, &*pod, nullptr);
+  };
+  lifecycle::Surroundings& around = state.surroundings;
+  return {
+      {resource::TrainJobs(), true,
+       [&state](const json& object) {
+         state.SetJob(std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object)));
+       }},
+      {resource::Runtimes(), true, read_runtime},
+      {resource::ClusterRuntimes(), false, read_runtime},
+      {resource::ConfigMaps(), true, read_snapshot, std::string(render::kSnapshotLabel)},
+      {resource::Nodes(), false, [&state, now](const json& object) { state.SetNode(api::DecodeNode(object), now); }},
+      {resource::Pods(), true, read_pod},
+      {resource::PriorityClasses(), false,
+       Into(around.priority_classes, api::DecodePriorityClass, &api::PriorityClass::name)},
+      {resource::Claims(), true, Into(around.claims, api::DecodeVolumeClaim, &api::VolumeClaim::key)},
+      {resource::Volumes(), false, Into(around.volumes, api::DecodePersistentVolume, &api::PersistentVolume::name)},
+      {resource::Quotas(), true, Into(around.quotas, api::DecodeResourceQuota, &api::ResourceQuota::key)},
+  };
+}
+
+}  // namespace
+
+ClusterView::ClusterView(const manager::Config& config, Time now)
+    : state(config.catalogue, [](const std::string& /*key*/) {}), config_(config), now_(now) {}
+
+Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
+                                                       const manager::Config& config, Time now) {
+  auto view = std::make_unique<ClusterView>(config, now);
+  if (auto read = view->Read(client, ns); !read) return Error(read.error());
+  view->WalkQueue();
+  return view;
+}
+
+Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
+  for (const auto& [kind, namespaced, read, labels] : Collections(state, now_)) {
+    kube::Response response = client.List(kind, "", {.labels = labels}, read).response;
+    if (response.IsForbidden()) {
+      hidden.push_back(kind.Name());
+      if (namespaced) response = client.List(kind, ns, {.labels = labels}, read).response;
+    }
+    if (response.IsNotFound()) return Error(fmt::format("the cluster has no {}; install Shunter first", kind.Name()));
+    if (!response.ok() && !response.IsForbidden())
+      return Error(fmt::format("cannot list {}: {}", kind.Name(), response.message));
+  }
+  return {};
+}
+
+void ClusterView::WalkQueue() {
+  for (const auto& [key, slot] : state.slots) {
+    if (slot.state) state.Resolve(*slot.state);
+    state.UpdateHolding(key, slot, state.ChildrenOf(slot));
+  }
+  for (const auto& [key, slot] : state.slots) {
+    if (!slot.state || slot.state->job->unreadable_status) continue;
+    auto decision = lifecycle::Step(*slot.state->job, slot.state->resolution, state.ChildrenOf(slot), World(), nullptr);
+    if (decision.applicant) queue[key].applicant = std::move(*decision.applicant);
+  }
+  std::vector<Turn*> turns;
+  std::vector<placement::QueueEntry> entries;
+  for (auto& [key, turn] : queue) {
+    turns.push_back(&turn);
+    entries.push_back({&turn.applicant});
+  }
+  placement::QueueOutcome outcome = placement::WalkQueue(state.books, entries, config_.hold_after, now_);
+  for (int position = 0; const size_t index : outcome.order) {
+    turns[index]->verdict = std::move(outcome.verdicts[index]);
+    turns[index]->position = ++position;
+  }
+  held_ = std::move(outcome.held);
+}
+
+const manager::JobState* ClusterView::FindJob(std::string_view key) const {
+  const auto found = state.slots.find(key);
+  return found == state.slots.end() ? nullptr : found->second.state.get();
+}
+
+bool ClusterView::Sees(const kube::Resource& resource) const {
+  return std::ranges::find(hidden, resource.Name()) == hidden.end();
+}
+
+bool ClusterView::SeesAllUse() const {
+  return Sees(resource::Nodes()) && Sees(resource::Pods()) && Sees(resource::TrainJobs());
+}
+
+}  // namespace shunter::cli

@@ -1,0 +1,99 @@
+#include "cli/commands.h"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/explanation.h"
+#include "cli/files.h"
+#include "cli/pool_report.h"
+#include "cli/render_command.h"
+#include "kube/json.h"
+#include "log/log.h"
+#include "manager/api_resources.h"
+#include "manager/operator.h"
+#include "manager/wall_clock.h"
+#include "yaml/yaml.h"
+
+namespace shunter::cli {
+namespace {
+
+Result<kube::Connection> Connect(const Flags& flags) {
+  auto connection = kube::LoadConnection(flags.connection);
+  if (connection && !flags.ns.empty()) connection->default_namespace = flags.ns;
+  return connection;
+}
+
+// Loads the cluster, makes a report of it, and prints that in the chosen format.
+template <typename MakeReport>
+Result<std::string> Report(const Flags& flags, MakeReport make_report) {
+  const auto config = LoadConfig(flags.config);
+  if (!config) return Error(config.error());
+  const auto connection = Connect(flags);
+  if (!connection) return Error(connection.error());
+  kube::Client client(*connection, {.log_outages = false});
+  const auto view = ClusterView::Load(client, connection->default_namespace, *config, manager::WallTime());
+  if (!view) return Error(view.error());
+  const auto report = make_report(**view, connection->default_namespace);
+  if (!report) return Error(report.error());
+  if (flags.output.empty()) return ToText(*report, Style::OfOutput());
+  const nlohmann::json document = nlohmann::json::parse(ToJson(*report));
+  return flags.output == "json" ? document.dump(2) + "\n" : yaml::Write(document);
+}
+
+}  // namespace
+
+Result<std::string> RunCommand(const Flags& flags) {
+  log::Configure(log::ParseLevel(flags.log_level).value(), log::ParseFormat(flags.log_format).value());
+  auto config = LoadConfig(flags.config);
+  if (!config) return Error(config.error());
+  auto connection = Connect(flags);
+  if (!connection) return Error(connection.error());
+  const Result<void> outcome = manager::RunOperator({.connection = std::move(*connection),
+                                                     .config = std::move(*config),
+                                                     .leader_elect = flags.leader_elect,
+                                                     .metrics_address = flags.metrics_address,
+                                                     .health_address = flags.health_address});
+  if (!outcome) return Error(outcome.error());
+  return "";
+}
+
+Result<std::string> RenderCommand(const Flags& flags) {
+  const auto config = LoadConfig(flags.config);
+  if (!config) return Error(config.error());
+  const auto files = ReadInputs(flags.files);
+  if (!files) return Error(files.error());
+  RenderOptions options{.choice = flags.choice, .json = flags.output == "json"};
+  if (!flags.ns.empty()) options.default_namespace = flags.ns;
+  auto rendered = RenderFiles(*files, options, config->catalogue);
+  if (!rendered) return Error(rendered.error());
+  for (const std::string& warning : rendered->warnings) std::cerr << "warning: " << warning << '\n';
+  return std::move(rendered->output);
+}
+
+Result<std::string> ExplainCommand(const Flags& flags) {
+  // `kubectl get -o name` prints "trainjob.trainer.kubeflow.org/llama".
+  const std::string name = flags.job.starts_with("trainjob") ? flags.job.substr(flags.job.find('/') + 1) : flags.job;
+  return Report(flags, [&](const ClusterView& view, const std::string& ns) { return Explain(view, ns, name); });
+}
+
+Result<std::string> PoolsCommand(const Flags& flags) {
+  return Report(flags, [](const ClusterView& view, const std::string& /*ns*/) { return ReportPools(view); });
+}
+
+std::vector<std::string> ListJobNames(const Flags& flags) {
+  const auto connection = Connect(flags);
+  if (!connection) return {};
+  kube::Client client(*connection, {.log_outages = false});
+  const kube::Response response =
+      client.Call({.path = manager::resource::TrainJobs().CollectionPath(connection->default_namespace),
+                   .query = {{"limit", "500"}},
+                   .accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
+                   .timeout = Seconds(3)});
+  const nlohmann::json list = kube::ParseJson(response.body).value_or(nlohmann::json());
+  std::vector<std::string> names;
+  for (const nlohmann::json& item : kube::Member(list, "items"))
+    names.emplace_back(kube::TextMember(kube::Member(item, "metadata"), "name"));
+  return names;
+}
+
+}  // namespace shunter::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "kube/connection.h"
+
+// Each subcommand, from its flags to what it prints on standard output.
+namespace shunter::cli {
+
+struct Flags {
+  // kubectl's.
+  kube::ConnectionOptions connection;
+  std::string ns;
+  std::string output;
+
+  std::string config;
+
+  // run
+  bool leader_elect = true;
+  std::string metrics_address = ":8080";
+  std::string health_address = ":8081";
+  std::string log_level = "info";
+  std::string log_format = "text";
+
+  // render
+  std::vector<std::string> files;
+  int choice = 0;
+
+  std::string job;    // explain
+  std::string shell;  // completion
+};
+
+Result<std::string> RunCommand(const Flags& flags);
+Result<std::string> RenderCommand(const Flags& flags);
+Result<std::string> ExplainCommand(const Flags& flags);
+Result<std::string> PoolsCommand(const Flags& flags);
+
+// For completion: gives nothing, and soon, when the cluster does not answer.
+std::vector<std::string> ListJobNames(const Flags& flags);
+
+}  // namespace shunter::cli

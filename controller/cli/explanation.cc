@@ -1,0 +1,121 @@
+#include "cli/explanation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "manager/api_resources.h"
+#include "placement/place.h"
+#include "placement/wording.h"
+
+namespace shunter::cli {
+namespace {
+
+using placement::Supply;
+
+PoolVerdict VerdictOf(const placement::Finding& finding) {
+  // The text repeats the accelerator, which has a column of its own here.
+  std::string_view text = finding.text;
+  if (const size_t colon = text.find(": "); colon < text.find(' ')) text.remove_prefix(colon + 2);
+  return {finding.supply.pool, finding.supply.accelerator, std::string(NameOf(finding.refusal)), std::string(text)};
+}
+
+// Placement stops at the first pool that fits. The user also wants to know of the others.
+void AddLaterPools(const placement::Ledger& ledger, const placement::Demand& demand, const Supply& first,
+                   std::vector<PoolVerdict>& pools) {
+  const placement::Option& option = demand.options.front();
+  const auto sites = placement::SitesFor(ledger.books, option);
+  const auto placed = std::ranges::find(sites, first, &placement::Site::supply);
+  for (auto site = std::next(placed); site != sites.end() && site->kind == placed->kind; ++site) {
+    const placement::Survey survey = placement::SurveySite(ledger, demand, option, *site);
+    if (survey.offering == 0) continue;
+    const bool fits = survey.workers >= option.workers;
+    const auto refusal =
+        survey.eligible == 0 ? placement::Refusal::kNoMatchingNodes : placement::Refusal::kInsufficientCapacity;
+    pools.push_back({site->supply.pool, site->supply.accelerator, fits ? "Fits" : std::string(NameOf(refusal)),
+                     fits ? "" : placement::DescribeShortage(option, survey)});
+  }
+}
+
+// As if the job gave back what it holds and asked for this choice alone.
+std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobState& job, size_t choice) {
+  const lifecycle::World world = view.World();
+  placement::Ledger ledger{.books = world.books, .now = world.now, .held = world.held};
+  for (const auto& [node, amounts] : world.books.HoldingOf(job.job->meta.Key())) ledger.taken[node].Add(amounts, -1);
+  placement::Demand demand = lifecycle::CurrentDemand(*job.job, job.job->status.internal, **job.resolution.blueprint,
+                                                      world.surroundings, world.now);
+  demand.options = {demand.options[choice]};
+
+  const placement::Verdict verdict = placement::Place(ledger, demand);
+  std::vector<PoolVerdict> pools;
+  std::ranges::transform(verdict.findings, std::back_inserter(pools), VerdictOf);
+  if (!verdict.plan) return pools;
+  pools.push_back({verdict.plan->supply.pool, verdict.plan->supply.accelerator, "Fits"});
+  AddLaterPools(ledger, demand, verdict.plan->supply, pools);
+  return pools;
+}
+
+std::vector<PoolVerdict> Judge(const ClusterView& view, const manager::JobState& job, const Turn* turn, int choice) {
+  if (!view.SeesAllUse() || job.job->status.IsFinished()) return {};
+  if (turn == nullptr || turn->verdict.plan) return JudgeAlone(view, job, static_cast<size_t>(choice));
+  std::vector<PoolVerdict> pools;
+  for (const placement::Finding& finding : turn->verdict.findings) {
+    if (finding.choice == choice) pools.push_back(VerdictOf(finding));
+  }
+  if (pools.empty())
+    pools.push_back({.verdict = "KeepChoice", .message = "the job keeps the choice that it has run on"});
+  return pools;
+}
+
+void MarkPlaced(const api::TrainJobStatus& status, std::vector<PoolVerdict>& pools) {
+  const PoolVerdict placed{status.placement->pool, status.placement->accelerator, "Placed"};
+  const auto same = std::ranges::find(pools, placed.accelerator, &PoolVerdict::accelerator);
+  if (same != pools.end()) {
+    *same = placed;
+  } else {
+    pools.insert(pools.begin(), placed);
+  }
+}
+
+std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std::string& name) {
+  std::vector<std::string> names;
+  view.state.ForEachJob(
+      ns, [&](const std::string& /*key*/, const manager::JobState& job) { names.push_back(job.job->meta.name); });
+  const auto likely = Nearest(name, names, 1);
+  const bool maybe_forbidden = names.empty() && !view.Sees(manager::resource::TrainJobs());
+  return fmt::format("there is no TrainJob \"{}\" in namespace {}{}{}", name, ns,
+                     maybe_forbidden ? " that you may see" : "",
+                     likely.empty() ? "; choose the namespace with -n" : fmt::format("; did you mean {}?", likely[0]));
+}
+
+}  // namespace
+
+Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
+  const std::string key = ns + "/" + name;
+  const manager::JobState* job = view.FindJob(key);
+  if (job == nullptr) return Error(NoSuchJob(view, ns, name));
+  const api::TrainJobStatus& status = job->job->status;
+  Explanation explanation{.ns = ns, .name = name, .status = status, .hidden = view.hidden};
+
+  const auto queued = view.queue.find(key);
+  const Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
+  if (turn != nullptr) {
+    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->applicant.priority,
+                         WholeSeconds(turn->applicant.waiting_since), view.Sees(manager::resource::TrainJobs())};
+  }
+  if (!job->resolution.blueprint) return explanation;
+  for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {
+    ChoiceReport report{.choice = index,
+                        .request = choice.devices ? choice.devices->name : "",
+                        .count = choice.devices ? choice.devices->count : 0,
+                        .num_nodes = choice.num_nodes,
+                        .pools = Judge(view, *job, turn, index)};
+    if (status.placement && status.placement->choice == index) MarkPlaced(status, report.pools);
+    explanation.choices.push_back(std::move(report));
+    ++index;
+  }
+  return explanation;
+}
+
+}  // namespace shunter::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/cluster_view.h"
+#include "cli/terminal.h"
+
+// `shunter explain`.
+namespace shunter::cli {
+
+struct PoolVerdict {
+  std::string pool;
+  std::string accelerator;
+  std::string verdict;  // "Placed", "Fits", or the name of a placement::Refusal.
+  std::string message;
+};
+
+struct ChoiceReport {
+  int choice = 0;
+  std::string request;
+  int count = 0;
+  int num_nodes = 0;
+  std::vector<PoolVerdict> pools;  // Empty when the user's rights do not reach.
+};
+
+struct QueuePlace {
+  int position = 0;
+  int length = 0;
+  int priority = 0;
+  Time waiting_since;
+  bool whole_cluster = true;  // Otherwise only the namespace's jobs were counted.
+};
+
+struct Explanation {
+  std::string ns;
+  std::string name;
+  api::TrainJobStatus status;
+  std::vector<ChoiceReport> choices;
+  std::optional<QueuePlace> queue;
+  std::vector<std::string> hidden;
+};
+
+Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name);
+
+// docs/command-line.md gives the format.
+std::string ToJson(const Explanation& explanation);
+std::string ToText(const Explanation& explanation, const Style& style);
+
+}  // namespace shunter::cli

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include "api/mappings.h"
+#include "base/text.h"
+#include "cli/explanation.h"
+
+namespace shunter::cli {
+
+void Map(api::Fields& field, PoolVerdict& verdict) {
+  field("pool", verdict.pool);
+  field("accelerator", verdict.accelerator);
+  field("verdict", verdict.verdict);
+  field("message", verdict.message);
+}
+
+void Map(api::Fields& field, ChoiceReport& report) {
+  field("choice", report.choice);
+  field("request", report.request);
+  field("count", report.count);
+  field("numNodes", report.num_nodes);
+  field.Always("pools", report.pools);
+}
+
+void Map(api::Fields& field, QueuePlace& place) {
+  field("position", place.position);
+  field("length", place.length);
+  field("priority", place.priority);
+  field("waitingSince", place.waiting_since);
+  field("wholeCluster", place.whole_cluster);
+}
+
+void Map(api::Fields& field, Explanation& explanation) {
+  api::TrainJobStatus& status = explanation.status;
+  std::string phase = status.phase ? std::string(NameOf(*status.phase)) : "";
+  field("namespace", explanation.ns);
+  field("name", explanation.name);
+  field("phase", phase);
+  field("reason", status.reason);
+  field("message", status.message);
+  field("attempt", status.attempt);
+  field("restarts", status.restarts);
+  field("placement", status.placement);
+  field("queue", explanation.queue);
+  field.Always("choices", explanation.choices);
+  field.Always("history", status.history);
+  field.Always("hidden", explanation.hidden);
+}
+
+namespace {
+
+Colour ColourOf(api::Phase phase) {
+  if (phase == api::Phase::kRunning || phase == api::Phase::kComplete) return Colour::kGreen;
+  return phase == api::Phase::kFailed ? Colour::kRed : Colour::kYellow;
+}
+
+std::string Dashed(const std::string& text) { return text.empty() ? "-" : OneLine(text); }
+
+std::string DescribeJob(const Explanation& explanation, const Style& style) {
+  const api::TrainJobStatus& status = explanation.status;
+  std::vector<Row> rows = {{{"Job:"}, {explanation.ns + "/" + explanation.name}}};
+  if (!status.phase) {
+    rows.push_back({{"Phase:"}, {"none yet; is the operator running?", Colour::kRed}});
+  } else {
+    rows.push_back(
+        {{"Phase:"}, {fmt::format("{} ({})", NameOf(*status.phase), OneLine(status.reason)), ColourOf(*status.phase)}});
+    rows.push_back({{"Message:"}, {Printable(OneLine(status.message))}});
+  }
+  if (status.attempt > 0)
+    rows.push_back(
+        {{"Attempt:"}, {fmt::format("{}, with {} charged", status.attempt, Plural(status.restarts, "restart"))}});
+  if (const auto& place = explanation.queue) {
+    rows.push_back({{"Queue:"},
+                    {fmt::format("{} of {}{}, priority {}, since {}", place->position, place->length,
+                                 place->whole_cluster ? "" : " in this namespace", place->priority,
+                                 FormatTime(place->waiting_since))}});
+  }
+  return FormatTable(rows, style);
+}
+
+std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Style& style) {
+  std::vector<Row> rows = {{{"CHOICE"}, {"REQUEST"}, {"WORKERS"}, {"POOL"}, {"VERDICT"}, {"WHY"}}};
+  for (const ChoiceReport& report : choices) {
+    const std::string request =
+        report.request.empty() ? "no devices" : fmt::format("{} x {}", report.count, OneLine(report.request));
+    for (const PoolVerdict& pool : report.pools.empty() ? std::vector<PoolVerdict>(1) : report.pools) {
+      const bool good = pool.verdict == "Placed" || pool.verdict == "Fits";
+      rows.push_back({{std::to_string(report.choice)},
+                      {request},
+                      {std::to_string(report.num_nodes)},
+                      {Dashed(pool.pool)},
+                      {Dashed(pool.verdict), good ? Colour::kGreen : Colour::kYellow},
+                      {Printable(pool.message)}});
+    }
+  }
+  return FormatTable(rows, style);
+}
+
+std::string DescribeFailure(const api::Failure& failure, bool with_log, const Style& style) {
+  std::string text =
+      fmt::format("  rank {} on {}: {}{}\n", failure.rank, Dashed(failure.node), Printable(OneLine(failure.reason)),
+                  failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
+  if (!with_log) return text;
+  const std::string log = Printable(Trim(failure.log_tail));
+  for (const std::string_view line : Split(log, '\n'))
+    text += style.Paint(fmt::format("    | {}", line), Colour::kDim) + "\n";
+  return text;
+}
+
+std::string DescribeHistory(const std::vector<api::AttemptRecord>& history, const Style& style) {
+  std::vector<Row> rows = {
+      {{"ATTEMPT"}, {"ENDED"}, {"RAN"}, {"ACCELERATOR"}, {"CAUSE"}, {"COUNTED"}, {"WHAT HAPPENED"}}};
+  const api::AttemptRecord* last_failed = nullptr;
+  for (const api::AttemptRecord& record : history) {
+    if (!record.failures.empty()) last_failed = &record;
+    rows.push_back({{std::to_string(record.attempt)},
+                    {FormatTime(record.end_time)},
+                    {FormatDuration(record.end_time - record.start_time)},
+                    {Dashed(record.accelerator)},
+                    {std::string(NameOf(record.cause)), record.counted ? Colour::kRed : Colour::kNone},
+                    {record.counted ? "yes" : "no"},
+                    {Printable(OneLine(record.message))}});
+  }
+  std::string text = FormatTable(rows, style);
+  if (last_failed == nullptr) return text;
+  text += fmt::format("\nFailures in attempt {}, earliest first:\n", last_failed->attempt);
+  // The later ones are usually only the first one's echo.
+  for (const api::Failure& failure : last_failed->failures)
+    text += DescribeFailure(failure, &failure == last_failed->failures.data(), style);
+  return text;
+}
+
+}  // namespace
+
+std::string ToJson(const Explanation& explanation) { return api::Write(explanation); }
+
+std::string ToText(const Explanation& explanation, const Style& style) {
+  std::string text = DescribeJob(explanation, style);
+  if (!explanation.choices.empty()) text += "\n" + DescribeChoices(explanation.choices, style);
+  if (!explanation.status.history.empty()) text += "\n" + DescribeHistory(explanation.status.history, style);
+  if (!explanation.hidden.empty() && !explanation.status.IsFinished()) {
+    text += fmt::format(
+        "\nYou may not list {} across the cluster, so verdicts may be missing. The message above is the operator's "
+        "own.\n",
+        Join(explanation.hidden, ", "));
+  }
+  return text;
+}
+
+}  // namespace shunter::cli

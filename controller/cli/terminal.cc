@@ -1,0 +1,58 @@
+#include "cli/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "kube/environment.h"
+
+namespace shunter::cli {
+
+Style Style::OfOutput() {
+  const bool terminal = isatty(STDOUT_FILENO) == 1;
+  return {.terminal = terminal,
+          .colour = terminal && kube::Variable("NO_COLOR").empty() && kube::Variable("TERM") != "dumb"};
+}
+
+std::string Style::Paint(std::string_view text, Colour with) const {
+  static constexpr auto kCodes = std::to_array({0, 32, 33, 31, 34, 2});
+  if (!colour || with == Colour::kNone) return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(with)), text);
+}
+
+std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent) {
+  constexpr size_t kGap = 3;
+  std::vector<size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].text.size());
+  }
+  std::string table;
+  for (const Row& row : rows) {
+    table += indent;
+    for (size_t i = 0; i < row.size(); ++i) {
+      table += style.Paint(row[i].text, row[i].colour);
+      if (i + 1 < row.size()) table.append(widths[i] - row[i].text.size() + kGap, ' ');
+    }
+    table.erase(table.find_last_not_of(' ') + 1);
+    table += '\n';
+  }
+  return table;
+}
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are controls too.
+    const bool wide_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
+    if (wide_control) ++i;
+    const bool control = wide_control || byte == 0x7F || (byte < ' ' && byte != '\n');
+    printable += control ? ' ' : text[i];
+  }
+  return printable;
+}
+
+}  // namespace shunter::cli

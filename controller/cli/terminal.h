@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Text for people.
+namespace shunter::cli {
+
+enum class Colour : uint8_t { kNone, kGreen, kYellow, kRed, kBlue, kDim };
+
+struct Style {
+  bool terminal = false;  // Bars are drawn.
+  bool colour = false;
+
+  // For standard output. NO_COLOR and TERM=dumb turn colour off.
+  static Style OfOutput();
+  std::string Paint(std::string_view text, Colour with) const;
+};
+
+struct Cell {
+  std::string text;
+  Colour colour = Colour::kNone;
+};
+using Row = std::vector<Cell>;
+
+// Aligned columns, as kubectl prints them. The last cell of a row may be of any width.
+std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent = "");
+
+// Others' text with every control character but the line break made harmless, so that it cannot steer the terminal.
+std::string Printable(std::string_view text);
+
+}  // namespace shunter::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "placement/demand.h"
+#include "placement/verdict.h"
+
+namespace shunter::placement {
+
+// Counts a waiting job's devices once, on the best supply that could serve it.
+void AddPending(const Demand& demand, const Verdict& verdict, std::map<Supply, int64_t>& pending);
+
+}  // namespace shunter::placement
