@@ -1,0 +1,34 @@
+# The operator and the libraries that it loads, and nothing else. hack/image builds and checks it.
+ARG BASE=debian:bookworm-slim
+
+FROM ${BASE} AS toolchain
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+      ca-certificates ccache cmake g++ ninja-build libcivetweb-dev libcli11-dev libcpprest-dev libcurl4-openssl-dev \
+      libfmt-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev \
+ && rm -rf /var/lib/apt/lists/*
+
+FROM toolchain AS build
+COPY . /src
+RUN --mount=type=cache,id=shunter-ccache,target=/ccache \
+    export CCACHE_DIR=/ccache CCACHE_MAXSIZE=1G \
+ && cmake -S /src -B /build -G Ninja -DBUILD_TESTING=OFF \
+ && cmake --build /build --parallel "$(nproc)" --target shunter \
+ && install -D --strip /build/shunter /image/usr/bin/shunter \
+ && install -D -m 644 /src/LICENSE /image/usr/share/doc/shunter/copyright
+# Each library comes with its licence, and with the package record that vulnerability scanners read.
+RUN set -e; mkdir -p /image/var/lib/dpkg/status.d; \
+    cp -L --parents /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /image; \
+    for library in $(ldd /image/usr/bin/shunter | grep -o '/[^ ]*'); do \
+      package=$(dpkg-query --search "*/${library##*/}" | sed 's/:.*//; q'); \
+      cp -L --parents "$library" "/usr/share/doc/$package/copyright" /image; \
+      dpkg-query --status "$package" >"/image/var/lib/dpkg/status.d/$package"; \
+    done
+
+FROM scratch
+LABEL org.opencontainers.image.title=shunter org.opencontainers.image.licenses=Apache-2.0
+COPY --from=build /image /
+ENV PATH=/usr/bin SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
+USER 65532:65532
+ENTRYPOINT ["/usr/bin/shunter"]
+CMD ["run"]
