@@ -28,6 +28,7 @@ find_package(yaml-cpp REQUIRED)
 
 include(cmake/layers.cmake)
 add_subdirectory(controller)
+include(cmake/packaging.cmake)
 
 include(CTest)
 if(BUILD_TESTING)
