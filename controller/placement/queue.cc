@@ -70,6 +70,12 @@ class QueueWalk {
  private:
   using SeniorityKey = std::tuple<Time, std::string_view, std::string_view>;
 
+  // What holds for every job with one demand.
+  struct Refused {
+    Verdict verdict;
+    bool cannot_hold = false;
+  };
+
   const Applicant& At(size_t index) const { return *entries_[index].applicant; }
   std::tuple<int64_t, bool> Level(size_t index) const {
     return {-int64_t{At(index).priority}, !entries_[index].holds_nodes};
@@ -101,14 +107,12 @@ class QueueWalk {
     outcome_.order.push_back(index);
     // Room only shrinks during a walk, so a demand that was refused stays refused.
     if (const auto known = refused_.find(&applicant.demand); known != refused_.end()) {
-      verdict = known->second;
-      return;
+      verdict = known->second.verdict;
+      return ConsiderHold(applicant, known->second, verdict);
     }
     verdict = Place(ledger_, applicant.demand);
     if (!verdict.plan) {
-      refused_.emplace(&applicant.demand, verdict);
-      ConsiderHold(applicant, verdict);
-      return;
+      return ConsiderHold(applicant, refused_.emplace(&applicant.demand, Refused{verdict}).first->second, verdict);
     }
     for (const auto& [node, amounts] : FootprintOf(ledger_.books, applicant.demand, *verdict.plan)) {
       ledger_.taken[node].Add(amounts);
@@ -116,11 +120,17 @@ class QueueWalk {
     }
   }
 
-  void ConsiderHold(const Applicant& applicant, Verdict& verdict) {
-    auto claim = FirstClaim(ledger_, applicant.demand, verdict);
-    if (!claim || !headed_.insert(claim->site.supply).second) return;
+  // A newer job in front does not use up the pool's one hold, or a stream of those would starve the overdue job.
+  void ConsiderHold(const Applicant& applicant, Refused& refused, Verdict& verdict) {
+    const auto could_hold = [&](const Finding& finding) {
+      return finding.refusal == Refusal::kInsufficientCapacity && !held_supplies_.contains(finding.supply);
+    };
+    if (refused.cannot_hold || std::ranges::none_of(verdict.findings, could_hold)) return;
     const Time overdue = applicant.waiting_since + hold_after_;
     if (ledger_.now < overdue) return KeepEarliest(verdict.retry_at, overdue);
+    auto claim = FirstClaim(ledger_, applicant.demand, verdict);
+    refused.cannot_hold = !claim || !held_supplies_.insert(claim->site.supply).second;
+    if (refused.cannot_hold) return;
     verdict.holds_nodes = true;
     Hold(std::move(*claim), ledger_);
     refused_.clear();  // Later jobs must be told of the hold.
@@ -135,8 +145,8 @@ class QueueWalk {
   Ledger ledger_;
   QueueOutcome outcome_;
   std::map<std::string_view, int64_t> granted_;
-  std::map<const Demand*, Verdict, ByValue> refused_;
-  std::set<Supply> headed_;  // Supplies whose first blocked job has been met.
+  std::map<const Demand*, Refused, ByValue> refused_;
+  std::set<Supply> held_supplies_;
 };
 
 }  // namespace

@@ -36,8 +36,8 @@ struct QueueOutcome {
 };
 
 // Serves the queue by priority, then the namespace that holds the fewest devices, then age, then name. The plans never
-// overlap. Smaller jobs pass a blocked one, until the first blocked job of a pool has waited `hold_after`: if it would
-// fit that pool when empty, it then holds its nodes against later jobs.
+// overlap. Smaller jobs pass a blocked one, but in each pool the first blocked job that has waited `hold_after`, and
+// would fit that pool when empty, holds its nodes against later jobs.
 QueueOutcome WalkQueue(const Books& books, std::span<const QueueEntry> entries, Duration hold_after, Time now);
 
 }  // namespace shunter::placement
