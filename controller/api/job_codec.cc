@@ -116,7 +116,9 @@ TrainJob DecodeTrainJob(const nlohmann::json& object) {
   // Often the largest part of the object.
   job.meta.annotations.erase("kubectl.kubernetes.io/last-applied-configuration");
 
-  const auto in_status = [](const FieldError& error) { return error.path.starts_with("status"); };
+  const auto in_status = [](const FieldError& error) {
+    return error.path == "status" || error.path.starts_with("status.");
+  };
   if (job.status.internal.version != kInternalVersion) {
     job.unreadable_status = {"status.internal.version", "was written by a newer release of Shunter; upgrade to that"};
   } else if (const auto error = std::ranges::find_if(job.errors, in_status); error != job.errors.end()) {

@@ -32,7 +32,8 @@ std::optional<Scale> ParseSuffix(std::string_view suffix) {
     return Scale{.power_of_ten = (3 * (found - kDecimalSuffixes.begin())) - 9};
   }
   if (!suffix.starts_with('e') && !suffix.starts_with('E')) return std::nullopt;
-  suffix.remove_prefix(suffix.substr(1).starts_with('+') ? 2 : 1);
+  suffix.remove_prefix(1);
+  if (suffix.starts_with('+') && !suffix.starts_with("+-")) suffix.remove_prefix(1);
   const auto exponent = ParseInteger(suffix);
   if (!exponent) return std::nullopt;
   return Scale{.power_of_ten = std::clamp<int64_t>(*exponent, -1000, 1000)};

@@ -43,7 +43,7 @@ std::vector<std::string> Pack(const NodePlan& plan) {
 bool Unpack(std::string_view run, NodePlan& plan) {
   const auto parts = Split(run, '*');
   const auto length = parts.size() == 2 ? ParseCount(parts[1]) : std::optional(1);
-  if (parts.empty() || !length || std::ssize(plan.nodes) + *length > kMaxWorkers) return false;
+  if (parts.empty() || parts.size() > 2 || !length || std::ssize(plan.nodes) + *length > kMaxWorkers) return false;
   plan.nodes.insert(plan.nodes.end(), static_cast<size_t>(*length), std::string(parts[0]));
   return true;
 }
@@ -62,10 +62,10 @@ std::vector<std::string> Pack(const RankSet& ranks) {
 
 bool Unpack(std::string_view range, RankSet& ranks) {
   const auto ends = Split(range, '-');
-  if (ends.empty()) return false;
+  if (ends.empty() || ends.size() > 2) return false;
   const auto first = ParseCount(ends.front());
   const auto last = ParseCount(ends.back());
-  if (!first || !last) return false;
+  if (!first || !last || *first > *last) return false;
   for (int rank = *first; rank <= *last; ++rank) ranks.insert(rank);
   return true;
 }

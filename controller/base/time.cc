@@ -27,7 +27,10 @@ int NumberAt(std::string_view text, size_t start, size_t length) {
 std::optional<Duration> ParseOffset(std::string_view text) {
   if (text == "Z") return Duration::zero();
   if (!HasShape(text, "+00:00") && !HasShape(text, "-00:00")) return std::nullopt;
-  const Duration offset = chrono::hours(NumberAt(text, 1, 2)) + chrono::minutes(NumberAt(text, 4, 2));
+  const int hours = NumberAt(text, 1, 2);
+  const int minutes = NumberAt(text, 4, 2);
+  if (hours > 23 || minutes > 59) return std::nullopt;
+  const Duration offset = chrono::hours(hours) + chrono::minutes(minutes);
   return text[0] == '+' ? offset : -offset;
 }
 
