@@ -9,6 +9,7 @@
 #include "cli/manifests.h"
 #include "lifecycle/resolution.h"
 #include "placement/place.h"
+#include "placement/wording.h"
 #include "render/objects.h"
 #include "render/validation.h"
 
@@ -26,6 +27,24 @@ const Sourced<api::Runtime>* FindRuntime(const Manifests& manifests, const api::
     if (runtime.object.meta.name == reference.name && runtime.object.meta.ns == ns) return &runtime;
   }
   return nullptr;
+}
+
+// Points at the list that the job's choices came from.
+std::string LocateChoice(const Sourced<api::TrainJob>& job, const Source& runtime, int index, std::string text) {
+  const bool own = !job.object.spec.placement.accelerators.empty();
+  if (!own && !Trim(api::ValueOf(job.object.meta.annotations, api::kAcceleratorsAnnotation)).empty()) {
+    return job.source.Locate({fmt::format("metadata.annotations.{}", api::kAcceleratorsAnnotation), std::move(text)});
+  }
+  return (own ? job.source : runtime)
+      .Locate({fmt::format("spec.placement.accelerators[{}].type", index), std::move(text)});
+}
+
+// Some mistakes show only once a job uses the runtime, so a job that sets as little as it can stands in.
+Result<void> CheckAlone(const Sourced<api::Runtime>& runtime, const devices::Catalogue& catalogue) {
+  const api::TrainJob job{.meta = {.name = "job"}, .spec = {.trainer = {.image = "image"}}};
+  const auto workload = render::ResolveWorkload(job, runtime.object, catalogue);
+  if (!workload) return Error(runtime.source.Locate(workload.error().error));
+  return {};
 }
 
 class Renderer {
@@ -52,7 +71,16 @@ class Renderer {
       return Error(source.Locate({"", fmt::format("--choice {} is past its {}, which count from 0", options_.choice,
                                                   Plural(std::ssize(workload->choices), "choice"))}));
     }
-    return AddGang(lifecycle::BlueprintFor(std::move(*workload)), source);
+    // A later choice may name a model that the catalogue lacks and the real cluster has, so that only earns a warning.
+    for (int index = 0; index < std::ssize(workload->choices); ++index) {
+      const auto& request = workload->choices[static_cast<size_t>(index)].devices;
+      if (!request || !IsUnknown(*request)) continue;
+      std::string located = LocateChoice(sourced, runtime->source, index, DescribeUnknown(*request));
+      if (index == options_.choice) return Error(std::move(located));
+      rendered_.warnings.push_back(std::move(located));
+    }
+    AddGang(lifecycle::BlueprintFor(std::move(*workload)), source);
+    return {};
   }
 
   Rendered Finish() && {
@@ -64,7 +92,7 @@ class Renderer {
   }
 
  private:
-  Result<void> AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
+  void AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
     const render::Workload& workload = blueprint.workload;
     const render::Choice& choice = workload.choices[static_cast<size_t>(options_.choice)];
     const auto warn = [&](std::string_view text) {
@@ -77,14 +105,9 @@ class Renderer {
       placement::Demand demand = blueprint.demand;
       std::erase_if(demand.options, [&](const placement::Option& option) { return option.choice != options_.choice; });
       placement::Verdict verdict = placement::Place({.books = books_}, demand);
-      if (!verdict.plan && verdict.MainRefusal() == placement::Refusal::kUnknownAccelerator) {
-        return Error(source.Locate({ChoicePath(), verdict.Summary()}));
-      }
       if (!verdict.plan)
         warn("the gang does not fit the given nodes, so its pods are not pinned. " + verdict.Summary());
       plan = std::move(verdict.plan);
-    } else if (choice.devices && choice.devices->lookalikes) {
-      return Error(source.Locate({ChoicePath(), DescribeUnknown(*choice.devices)}));
     }
 
     Emit(api::Encode(render::RenderService(workload)));
@@ -99,7 +122,6 @@ class Renderer {
       }
       Emit(api::Encode(render::RenderWorker(workload, choice, seat)));
     }
-    return {};
   }
 
   // As the first given node with such devices would be reached, else by the vendor's usual labels.
@@ -113,9 +135,12 @@ class Renderer {
     return AssumedAccess(request, catalogue_);
   }
 
-  std::string ChoicePath() const { return fmt::format("spec.placement.accelerators[{}].type", options_.choice); }
+  bool IsUnknown(const devices::DeviceRequest& request) const {
+    return request.lookalikes && placement::SitesFor(books_, {.devices = request}).empty();
+  }
 
-  static std::string DescribeUnknown(const devices::DeviceRequest& request) {
+  std::string DescribeUnknown(const devices::DeviceRequest& request) const {
+    if (!manifests_.nodes.empty()) return request.name + ": " + placement::DescribeAbsence(request, books_);
     const auto& likely = *request.lookalikes;
     return fmt::format("the catalogue has no \"{}\"; {}for a model that it lacks, add a Node that has one with -f",
                        request.name, likely.empty() ? "" : fmt::format("did you mean {}? Or, ", Join(likely, " or ")));
@@ -146,8 +171,8 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
   const auto manifests = ParseManifests(files, options.default_namespace);
   if (!manifests) return Error(manifests.error());
   if (manifests->jobs.empty() && manifests->runtimes.empty()) return Error("the files hold no TrainJob and no runtime");
-  for (const auto& [runtime, source] : manifests->runtimes) {
-    if (const auto error = render::CheckRuntime(runtime)) return Error(source.Locate(*error));
+  for (const Sourced<api::Runtime>& runtime : manifests->runtimes) {
+    if (const auto checked = CheckAlone(runtime, catalogue); !checked) return Error(checked.error());
   }
   Renderer renderer(*manifests, options, catalogue);
   for (const Sourced<api::TrainJob>& job : manifests->jobs) {

@@ -77,9 +77,14 @@ std::optional<api::FieldError> Check(const CatalogueData& additions, const std::
     if (!source.values_of.empty() && !is_source(source.values_of)) return unknown_source(path + ".valuesOf");
     sources.push_back(source.name);
   }
+  for (size_t i = 0; i < additions.resources.size(); ++i) {
+    if (api::IsExtendedResource(additions.resources[i])) continue;
+    return api::FieldError{fmt::format("resources[{}]", i), "must be a vendor's resource, such as example.com/npu"};
+  }
   for (size_t i = 0; const Model& model : additions.models) {
     const std::string path = fmt::format("models[{}]", i++);
     if (model.name.empty()) return api::FieldError{path, "needs a name"};
+    if (const auto error = CheckMemorySize(model.memory)) return api::FieldError{path + ".memory", *error};
     if (model.vendor != kNvidia && model.vendor != kAmd) {
       return api::FieldError{path + ".vendor", "must be nvidia.com or amd.com; list other devices under resources"};
     }
@@ -91,6 +96,13 @@ std::optional<api::FieldError> Check(const CatalogueData& additions, const std::
 }
 
 }  // namespace
+
+std::optional<std::string> CheckMemorySize(std::optional<api::Quantity> size) {
+  // Less than this was meant as gigabytes or mebibytes.
+  constexpr int64_t kLeastPlausibleBytes = 1'000'000;
+  if (!size || size->RoundedUp() >= kLeastPlausibleBytes) return std::nullopt;
+  return "needs a unit, or it is a number of bytes; write a size such as 80Gi";
+}
 
 Catalogue Catalogue::BuiltIn() {
   const auto documents = yaml::ReadDocuments(kBuiltIn);

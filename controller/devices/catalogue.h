@@ -45,6 +45,9 @@ struct CatalogueData {
 
 void Map(api::Fields& field, CatalogueData& data);
 
+// What is wrong with a size of device memory, if anything.
+std::optional<std::string> CheckMemorySize(std::optional<api::Quantity> size);
+
 // What Shunter knows of accelerators. Pointers into it stay valid until it is extended.
 class Catalogue {
  public:

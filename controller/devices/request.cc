@@ -41,6 +41,7 @@ std::expected<DeviceRequest, api::FieldError> RequestForChoice(const api::Accele
   DeviceRequest request{.count = choice.count.value_or(default_count),
                         .min_memory_bytes = choice.min_memory ? choice.min_memory->RoundedUp() : 0};
   if (request.count < 1) return refuse("count", "must be at least 1");
+  if (const auto error = CheckMemorySize(choice.min_memory)) return refuse("minMemory", *error);
   if (!type.empty() && type != "any") SetModels(type, catalogue, request);
   if (!profile_text.empty()) {
     const auto profile = NormalizeProfile(profile_text);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "api/worker.h"
+#include "devices/names.h"
 
 namespace shunter::render {
 namespace {
@@ -44,6 +45,21 @@ class Checker {
     }
   }
 
+  // No node offers a misspelt resource, so the job would wait for ever.
+  void ResourceNames(const api::ResourceList& resources, std::string_view path) {
+    for (const auto& [name, quantity] : resources) {
+      const bool standard =
+          name == api::kCpu || name == api::kMemory || name == "ephemeral-storage" || name.starts_with("hugepages-");
+      Require(standard || devices::NormalizeResource(name).contains('/'), fmt::format("{}.{}", path, name),
+              "is no resource; use cpu, memory, ephemeral-storage, or a vendor's name such as nvidia.com/gpu");
+    }
+  }
+
+  void Resources(const api::ResourceRequirements& resources, const std::string& path) {
+    ResourceNames(resources.requests, path + ".requests");
+    ResourceNames(resources.limits, path + ".limits");
+  }
+
   void Placement(const api::PlacementSpec& placement) {
     Require(placement.accelerators.size() <= api::kMaxChoices, "spec.placement.accelerators",
             fmt::format("takes at most {} choices", api::kMaxChoices));
@@ -53,6 +69,7 @@ class Checker {
       Range(choice.num_nodes, path + ".numNodes", 1, api::kMaxWorkers);
       Range(choice.wait_seconds, path + ".waitSeconds", 0);
       Env(choice.env, path + ".env");
+      ResourceNames(choice.resources, path + ".resources");
     }
     Range(placement.schedule_timeout_seconds, "spec.placement.scheduleTimeoutSeconds", 1);
   }
@@ -86,6 +103,7 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Range(spec.trainer.num_nodes, "spec.trainer.numNodes", 1, api::kMaxWorkers);
   check.Range(spec.trainer.num_proc_per_node, "spec.trainer.numProcPerNode", 1);
   check.Env(spec.trainer.env, "spec.trainer.env");
+  check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);
   check.Range(spec.ttl_seconds_after_finished, "spec.ttlSecondsAfterFinished", 0);
   check.Placement(spec.placement);
@@ -114,6 +132,9 @@ std::optional<api::FieldError> CheckRuntime(const api::Runtime& runtime) {
   check.Require(std::ranges::count(pod.containers, api::kTrainerContainer, &api::Container::name) == 1,
                 fmt::format("{}.containers", kRuntimePodPath),
                 "needs one container named \"node\", which is the trainer");
+  for (size_t i = 0; const api::Container& container : pod.containers) {
+    check.Resources(container.resources, fmt::format("{}.containers[{}].resources", kRuntimePodPath, i++));
+  }
   check.Require(pod.node_name.empty(), fmt::format("{}.nodeName", kRuntimePodPath),
                 "would bypass placement; use a nodeSelector on kubernetes.io/hostname");
   return check.error();

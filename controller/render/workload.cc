@@ -89,6 +89,25 @@ std::optional<Defect> MergeResources(const api::TrainJob& job, const devices::Ca
   return std::nullopt;
 }
 
+// The job may give one half and its runtime the other, so neither shows the mistake alone.
+std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const Workload& workload) {
+  const api::ResourceRequirements& merged = workload.pod.spec.containers[workload.trainer].resources;
+  for (const auto& request : merged.requests) {
+    const std::string& name = request.first;
+    const auto limit = merged.limits.find(name);
+    const auto replaces_both = [&](const Choice& choice) { return choice.resources.contains(name); };
+    if (limit == merged.limits.end() || request.second <= limit->second) continue;
+    if (std::ranges::all_of(workload.choices, replaces_both)) continue;
+    const bool in_runtime = !job.spec.trainer.resources_per_node.Requested().contains(name);
+    return Defect{{in_runtime ? fmt::format("{}.containers[{}].resources", kRuntimePodPath, workload.trainer)
+                              : "spec.trainer.resourcesPerNode",
+                   fmt::format("the request for {} ({}) is above its limit ({}); set both", name,
+                               request.second.ToString(), limit->second.ToString())},
+                  in_runtime};
+  }
+  return std::nullopt;
+}
+
 void ApplyTrainer(const api::TrainerSpec& spec, api::Container& trainer) {
   if (!spec.image.empty()) trainer.image = spec.image;
   if (spec.command) trainer.command = *spec.command;
@@ -136,6 +155,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   auto choices = ResolveChoices(job, runtime, defaults, catalogue);
   if (!choices) return std::unexpected(choices.error());
   workload.choices = std::move(*choices);
+  if (auto defect = CheckRequestsWithinLimits(job, workload)) return std::unexpected(std::move(*defect));
   return workload;
 }
 
