@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "support/chart.h"
 
 namespace shunter::test {
 namespace {
@@ -17,9 +18,6 @@ constexpr const char* kUnreachable = "node.kubernetes.io/unreachable";
 constexpr size_t kLogTailBytes = 6000;
 
 std::filesystem::path SourcePath(const std::string& path) { return std::filesystem::path(SHUNTER_SOURCE_DIR) / path; }
-
-// Whom the operator runs as, unless a test says otherwise.
-std::string OperatorKubeconfig() { return ControlPlane::Get().kubeconfig(); }
 
 std::string Timestamp() { return FormatTime(WholeSeconds(sim::Now())); }
 
@@ -75,6 +73,7 @@ std::string ClusterTest::NewNamespace() {
 {{apiVersion: v1, kind: ServiceAccount, metadata: {{name: default, namespace: {0}}}}}
 )",
                     name));
+  OperatorAccount::Get().GrantLease(name);
   return name;
 }
 
@@ -230,7 +229,7 @@ std::vector<Pod> ClusterTest::CreatedPods(const std::string& job) {
 }
 
 Operator& ClusterTest::StartOperator(OperatorOptions options) {
-  if (options.kubeconfig.empty()) options.kubeconfig = OperatorKubeconfig();
+  if (options.kubeconfig.empty()) options.kubeconfig = OperatorAccount::Get().kubeconfig();
   return operators_.emplace_back(options);
 }
 

@@ -18,7 +18,7 @@ struct OperatorOptions {
   std::vector<std::string> flags;  // Added to the command line.
   bool leader_elect = false;
   bool await_ready = true;
-  std::string kubeconfig;  // Empty: the fixture's choice.
+  std::string kubeconfig;  // Empty: the chart's service account.
 };
 
 // A running `shunter run`, on free ports. Killed when this object ends.
