@@ -1,0 +1,103 @@
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+
+tests:
+  - name: a failover is quiet
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="shunter", instance="a"}', values: 1x5 stale}
+      - {series: 'leader_election_master_status{name="shunter", instance="b"}', values: 0x7 1x20}
+    alert_rule_test:
+      - {eval_time: 7m, alertname: ShunterNoLeader, exp_alerts: []}
+      - {eval_time: 20m, alertname: ShunterNoLeader, exp_alerts: []}
+
+  - name: only standbys, then no replica at all, beside another operator's leader
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="shunter", instance="a"}', values: 0x10 stale}
+      - {series: 'leader_election_master_status{name="other", instance="b"}', values: 1x30}
+    alert_rule_test:
+      - &no-leader
+        eval_time: 6m
+        alertname: ShunterNoLeader
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No Shunter replica leads, so no job starts or recovers.
+              description: Read the operator's log and its Lease. If a replica does lead, Prometheus cannot scrape it.
+      - {<<: *no-leader, eval_time: 25m}
+
+  - name: a few restarts are quiet, also when the operator's own restart resets the count
+    interval: 1m
+    input_series:
+      - {series: 'shunter_restarts_total{reason="WorkerFailed"}', values: 500x10 503x5 0x3 2x20}
+    alert_rule_test:
+      - {eval_time: 24m, alertname: ShunterRestartStorm, exp_alerts: []}
+
+  - name: restarts of different causes add up to a storm
+    interval: 1m
+    input_series:
+      - {series: 'shunter_restarts_total{reason="WorkerFailed"}', values: 0+0.6x30}
+      - {series: 'shunter_restarts_total{reason="Evicted"}', values: 0+0.4x30}
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: ShunterRestartStorm
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Training jobs keep restarting.
+              description: >-
+                About 15 restarts in 15 minutes. Split shunter_restarts_total by reason, then run `shunter explain` on
+                a restarting job.
+
+  - name: only the pool that could serve its queue fires, not a full one or an unwanted one
+    interval: 1m
+    input_series:
+      - {series: 'shunter_pool_free_devices{pool="split", accelerator="h100"}', values: 12x40}
+      - {series: 'shunter_pool_pending_devices{pool="split", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_free_devices{pool="full", accelerator="h100"}', values: 4x40}
+      - {series: 'shunter_pool_pending_devices{pool="full", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_free_devices{pool="unwanted", accelerator="t4"}', values: 16x40}
+      - {series: 'shunter_pool_pending_devices{pool="unwanted", accelerator="t4"}', values: 0x40}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: ShunterDevicesIdleWhileJobsWait, exp_alerts: []}
+      - eval_time: 31m
+        alertname: ShunterDevicesIdleWhileJobsWait
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: split, accelerator: h100}
+            exp_annotations:
+              summary: Jobs wait for a pool that has enough free devices for all of them.
+              description: The pool split has 12 free h100. Run `shunter explain` on a queued job to see what it lacks.
+
+  - name: a slow worker is quiet, and a stuck one fires across a failover
+    interval: 1m
+    input_series:
+      - {series: 'shunter_stuck_workers{instance="a"}', values: 1x4 0x15 2x5 stale}
+      - {series: 'shunter_stuck_workers{instance="b"}', values: _x26 2x20}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: ShunterWorkerStuck, exp_alerts: []}
+      - {eval_time: 18m, alertname: ShunterWorkerStuck, exp_alerts: []}
+      - eval_time: 32m
+        alertname: ShunterWorkerStuck
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: A deleted worker pod does not stop, and its job cannot go on.
+              description: >-
+                Worker pods long past their grace period: 2. Find the Terminating pods and check their nodes.
+
+  - name: one rejection is quiet, and repeated ones fire
+    interval: 1m
+    input_series:
+      - {series: shunter_avoided_nodes, values: 1x10 0x9 1x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ShunterNodeFailing, exp_alerts: []}
+      - {eval_time: 18m, alertname: ShunterNodeFailing, exp_alerts: []}
+      - eval_time: 37m
+        alertname: ShunterNodeFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Kubelets keep rejecting worker pods.
+              description: >-
+                Nodes that Shunter avoids: 1. A job's status.history names them. Check their device plugins.
