@@ -104,6 +104,9 @@ spec:
                           minimum: 0
                           pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
                           x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: needs a unit, or it is a number of bytes; write a size such as 80Gi
+                            rule: "type(self) == int ? self >= 1000000 : !self.matches('^[0-9]{1,6}$')"
                         numNodes:
                           description: The number of workers under this choice. Defaults to the job's.
                           format: int32

@@ -101,7 +101,12 @@ parts:
             waitSeconds:
               <<: *zeroOrMore
               description: How long the job holds out for this choice before later ones open, from when it was first queued.
-            minMemory: {<<: *quantity, description: "The least memory of one device, as marketed: 80Gi takes an H100."}
+            minMemory:
+              <<: *quantity
+              description: "The least memory of one device, as marketed: 80Gi takes an H100."
+              x-kubernetes-validations:
+                - rule: "type(self) == int ? self >= 1000000 : !self.matches('^[0-9]{1,6}$')"
+                  message: needs a unit, or it is a number of bytes; write a size such as 80Gi
             minCuda:
               type: string
               maxLength: 16
