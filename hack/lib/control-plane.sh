@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The four programs of a control plane. Every function runs in the cluster's folder.
+# shellcheck disable=SC2119,SC2120 # Only a cluster with real nodes passes the optional arguments.
 
 # Trades memory for start-up time.
 readonly GO_TUNING=(env GOGC=400)
@@ -9,10 +10,11 @@ make_certificate() {
     -keyout "$1.key" -out "$1.crt" -subj "$2" "${@:3}"
 }
 
+# An argument, such as IP:10.96.0.1, is one more name of the API server.
 make_credentials() {
-  local signed=(-CA ca.crt -CAkey ca.key)
+  local signed=(-CA ca.crt -CAkey ca.key) names=IP:127.0.0.1,DNS:localhost${1:+,$1}
   make_certificate ca /CN=shunter-local-ca -addext basicConstraints=critical,CA:TRUE -addext keyUsage=keyCertSign
-  make_certificate apiserver /CN=kube-apiserver "${signed[@]}" -addext subjectAltName=IP:127.0.0.1,DNS:localhost
+  make_certificate apiserver /CN=kube-apiserver "${signed[@]}" -addext "subjectAltName=$names"
   make_certificate admin /O=system:masters/CN=admin "${signed[@]}" -addext extendedKeyUsage=clientAuth
   openssl ecparam -name prime256v1 -genkey -noout -out tokens.key
 } &>credentials.log
@@ -71,7 +73,7 @@ launch_etcd() {
   await_daemon etcd grep -q 'serving client traffic' etcd.log
 }
 
-# Simulated nodes have no controller that would lift the not-ready taint, so none is set.
+# Simulated nodes have no controller that would lift the not-ready taint, so none is set. Arguments override flags.
 launch_apiserver() {
   start_daemon apiserver "${GO_TUNING[@]}" bin/kube-apiserver --etcd-servers="http://127.0.0.1:$(<etcd.port)" \
     --bind-address=127.0.0.1 --secure-port="$(<apiserver.port)" --advertise-address=127.0.0.1 \
@@ -79,7 +81,7 @@ launch_apiserver() {
     --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --client-ca-file=ca.crt \
     --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file=tokens.key --service-account-signing-key-file=tokens.key \
-    --disable-admission-plugins=TaintNodesByCondition --profiling=false
+    --disable-admission-plugins=TaintNodesByCondition --profiling=false "$@"
   await_daemon apiserver api_get /readyz
 }
 

@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# What the end-to-end test takes from conda-forge. Needs kubernetes.sh and fetch.sh.
+
+readonly NODE_PREFIX=$CACHE_DIR/node-$KUBERNETES_VERSION
+readonly PYTORCH_VERSION=2.10
+readonly PYTORCH_PREFIX=$CACHE_DIR/pytorch-$PYTORCH_VERSION
+
+# usage: create_environment PREFIX PACKAGE...
+create_environment() {
+  [[ ! -e $1/.complete ]] || return 0
+  install_with_conda "$@" || die "cannot install ${*:2}, which needs micromamba or conda on PATH"
+  touch "$1/.complete"
+}
+
+install_conda_packages() {
+  with_cache_lock create_environment "$NODE_PREFIX" "kubernetes-node=$KUBERNETES_VERSION" coredns
+  with_cache_lock create_environment "$PYTORCH_PREFIX" "pytorch-cpu=$PYTORCH_VERSION" numpy
+}

@@ -1,0 +1,36 @@
+"""usage: gate.py SCRIPT [ARGUMENT...]
+
+Runs a training script unchanged, but holds it at the 25th optimizer step of this process until the test opens the gate.
+SIGUSR1 raises an exception there.
+"""
+
+import itertools
+import runpy
+import signal
+import sys
+import time
+from pathlib import Path
+
+from torch.optim.optimizer import register_optimizer_step_post_hook
+
+GATE = Path("/checkpoints/open")
+HELD_STEP = 25
+steps = itertools.count(1)
+
+
+def hold(*_: object) -> None:
+    if next(steps) != HELD_STEP:
+        return
+    print("held at the gate", flush=True)
+    while not GATE.exists():
+        time.sleep(0.1)
+
+
+def crash(*_: object) -> None:
+    raise RuntimeError("the test broke this worker")
+
+
+signal.signal(signal.SIGUSR1, crash)
+register_optimizer_step_post_hook(hold)
+sys.argv = sys.argv[1:]
+runpy.run_path(sys.argv[0], run_name="__main__")
