@@ -36,6 +36,7 @@ struct Watches::Source {
   kube::Resource resource;
   std::string labels;
   kube::KeyBy key_by = kube::KeyBy::kName;
+  std::vector<std::string> unread;  // Big lists that the decoder never reads.
 };
 
 // `on_change` gets the object before, after, and its last state if it is gone.
@@ -48,11 +49,12 @@ void Watches::Watch(const Source& source, Decode decode, OnChange on_change) {
   };
   auto cache = std::make_shared<kube::Cache<T>>(
       client_, loop_,
-      typename kube::Cache<T>::Options{.source = {.resource = source.resource, .selector = {.labels = source.labels}},
-                                       .key_by = source.key_by,
-                                       .decode = std::move(decode),
-                                       .on_change = std::move(on_change),
-                                       .on_failure = std::move(on_failure)});
+      typename kube::Cache<T>::Options{
+          .source = {.resource = source.resource, .selector = {.labels = source.labels}, .unread = source.unread},
+          .key_by = source.key_by,
+          .decode = std::move(decode),
+          .on_change = std::move(on_change),
+          .on_failure = std::move(on_failure)});
   cache->Start();
   synced_.emplace_back([cache] { return cache->synced(); });
 }
@@ -99,10 +101,13 @@ void Watches::WatchJobs() {
 
 void Watches::WatchChildren() {
   using PodPtr = Ptr<api::ObservedPod>;
-  Watch<api::ObservedPod>({.resource = resource::Pods(), .key_by = kube::KeyBy::kUid}, api::DecodePod,
-                          [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
-                            state_.ChangePod(before.get(), after.get(), last.get());
-                          });
+  const Source pods{.resource = resource::Pods(),
+                    .key_by = kube::KeyBy::kUid,
+                    .unread = {"args", "command", "env", "envFrom", "nodeSelectorTerms", "ports", "tolerations",
+                               "volumeMounts", "volumes"}};
+  Watch<api::ObservedPod>(pods, api::DecodePod, [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
+    state_.ChangePod(before.get(), after.get(), last.get());
+  });
   using ServicePtr = Ptr<OwnedService>;
   Watch<OwnedService>(
       {resource::Services(), fmt::format("{}={}", render::kManagedByLabel, render::kManager)}, DecodeService,
@@ -119,8 +124,9 @@ void Watches::WatchChildren() {
 
 void Watches::WatchCapacity() {
   using NodePtr = Ptr<api::Node>;
-  Watch<api::Node>({resource::Nodes()}, api::DecodeNode,
-                   [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
+  Watch<api::Node>({.resource = resource::Nodes(),
+                    .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
+                   api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
                      after ? state_.SetNode(*after, WallTime()) : state_.RemoveNode(before->name);
                    });
   lifecycle::Surroundings& around = state_.surroundings;
