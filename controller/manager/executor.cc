@@ -248,17 +248,18 @@ void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle:
     return DeleteRequest(resource::Pods(),
                          {pod.ns, pod.name, pod.uid, unchanged_only ? pod.resource_version : "", deletion.force});
   };
-  calls_.ForSlot(key, make, [this, key, deletion, reason](JobSlot& latest, const kube::Response& response) {
-    if (response.ok()) {
-      metrics_.CountDeletion(reason);
-      if (deletion.force)
-        log::Warn("force-deleted a pod on a lost node",
-                  {{"job", key}, {"pod", deletion.worker->name}, {"node", deletion.worker->node}});
-    } else if (!response.IsNotFound()) {
-      latest.deleting.erase(deletion.worker->uid);
-      calls_.NoteFailure(key, "delete a pod", response);
-    }
-  });
+  calls_.ForSlot(key, make,
+                 [this, key, deletion, reason, is_new = first](JobSlot& latest, const kube::Response& response) {
+                   if (response.ok()) {
+                     if (is_new) metrics_.CountDeletion(reason);
+                     if (deletion.force)
+                       log::Warn("force-deleted a pod on a lost node",
+                                 {{"job", key}, {"pod", deletion.worker->name}, {"node", deletion.worker->node}});
+                   } else if (!response.IsNotFound()) {
+                     latest.deleting.erase(deletion.worker->uid);
+                     calls_.NoteFailure(key, "delete a pod", response);
+                   }
+                 });
 }
 
 void Executor::StopSidecars(const std::string& key, JobSlot& slot, const lifecycle::WorkerPtr& worker) {
