@@ -17,7 +17,7 @@ using api::Stage;
 constexpr size_t kMaxHistory = 10;
 
 std::string DescribePlacement(const api::Placement& placement) {
-  const std::string workers = Plural(placement.num_nodes, "worker");
+  std::string workers = Plural(placement.num_nodes, "worker");
   if (placement.accelerator.empty()) return workers;
   return fmt::format("{} with {} x {}{}", workers, placement.count, placement.accelerator,
                      placement.num_nodes > 1 ? " each" : "");

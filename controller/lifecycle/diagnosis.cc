@@ -32,6 +32,11 @@ Cause CauseOfPodFailure(const api::Worker& worker) {
   return message.contains("exceed") && message.contains("limit") ? Cause::kWorkerFailed : Cause::kEvicted;
 }
 
+bool WasStoppedByKubelet(const api::Worker& worker) {
+  if (worker.disruption && worker.disruption->reason == "TerminationByKubelet") return true;
+  return worker.pod_failure && CauseOfPodFailure(worker) != Cause::kKubeletRejected;
+}
+
 Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
   Trouble trouble = lifecycle::TroubleOf(cause, worker.rank, worker.node, now);
   api::Failure& failure = trouble.failure;
@@ -109,12 +114,25 @@ bool IsLost(std::string_view node, const World& world) {
   return lost && *lost <= world.now;
 }
 
-bool HasSucceeded(const api::Worker& worker) {
-  return worker.exit && worker.exit->unprompted && worker.exit->code == 0;
+std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world) {
+  if (!worker.exit || worker.terminal || worker.sidecar_alive || worker.disruption || worker.deletion_deadline) {
+    return std::nullopt;
+  }
+  return worker.exit->time.value_or(worker.created) + world.timings.stuck_after;
+}
+
+bool IsExitInDoubt(const api::Worker& worker, const World& world) {
+  const auto due = LastPhaseDue(worker, world);
+  return due && (*due > world.now || LossTime(worker.node, world));
+}
+
+bool HasSucceeded(const api::Worker& worker, const World& world) {
+  return worker.exit && worker.exit->unprompted && worker.exit->code == 0 && !WasStoppedByKubelet(worker) &&
+         !IsExitInDoubt(worker, world);
 }
 
 std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world) {
-  if (HasSucceeded(worker)) return std::nullopt;
+  if (HasSucceeded(worker, world)) return std::nullopt;
   const auto trouble = [&](Cause cause, const std::optional<api::Notice>& notice = std::nullopt) {
     return TroubleOf(cause, worker, notice, world.now);
   };
@@ -123,7 +141,7 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
   if (IsLost(worker.node, world)) return trouble(Cause::kNodeLost);
   if (gone || worker.deletion_deadline) return trouble(Cause::kPodDeleted);
   // It exited 0 under a disruption that has since been called off. It has still not finished.
-  if (worker.exit && worker.exit->code == 0) return trouble(Cause::kEvicted);
+  if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return trouble(Cause::kEvicted);
   return CrashOf(worker, world.now);
 }
 

@@ -27,7 +27,13 @@ struct Trouble {
 std::optional<Time> LossTime(std::string_view node, const World& world);
 bool IsLost(std::string_view node, const World& world);
 
-bool HasSucceeded(const api::Worker& worker);
+// A kubelet that stops a pod, for a shutdown or under pressure, reports the trainer's exit first and its own part in it
+// only with the pod's last phase. While that phase is due, this is how long it is worth waiting for on a Ready node.
+std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world);
+// True while the exit may yet turn out not to be the trainer's own.
+bool IsExitInDoubt(const api::Worker& worker, const World& world);
+
+bool HasSucceeded(const api::Worker& worker, const World& world);
 
 // Nothing while the worker is well, or has succeeded. `gone` tells that its pod no longer exists.
 std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world);

@@ -35,6 +35,12 @@ bool Pass::Reached(Time time) {
   return time <= now;
 }
 
+void Pass::Follow(const api::Worker& worker) {
+  for (const auto& time : {LossTime(worker.node, world), LastPhaseDue(worker, world)}) {
+    if (time) Reached(*time);
+  }
+}
+
 std::optional<int> Pass::PlacedChoice() const {
   return blueprint() != nullptr ? FindChoice(*blueprint(), internal.choice_key) : std::nullopt;
 }

@@ -26,6 +26,8 @@ struct Pass {
   void Announce(Notify notify, std::string_view reason, std::string message);
   // True once `time` has come. Until then, asks to be woken at it.
   bool Reached(Time time);
+  // Asks to be woken when time alone may change the worker's diagnosis.
+  void Follow(const api::Worker& worker);
 
   // Null while the job has a Problem.
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
@@ -74,6 +76,8 @@ void StepStarting(Pass& pass);
 // running.cc
 void RecordSuccesses(Pass& pass);
 std::vector<Trouble> FindTroubles(Pass& pass);
+// How long the attempt has run, or had at the first of its troubles, which may have gone unseen for long.
+Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles);
 void StepRunning(Pass& pass);
 // recovery.cc
 void Recover(Pass& pass, std::vector<Trouble> troubles);

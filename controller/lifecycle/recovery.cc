@@ -178,6 +178,18 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   return evidence;
 }
 
+// For a job that fails after its restart was recorded. The crashed pods that are left stay, for `kubectl logs`.
+void CallOffRestart(Pass& pass) {
+  pass.status.restarts = std::max(0, pass.status.restarts - 1);
+  for (const auto* workers : {&pass.roster.stale, &pass.roster.current}) {
+    for (const WorkerPtr& worker : *workers) {
+      if (worker && worker->exit && worker->rank < pass.roster.size()) {
+        pass.internal.replaced[worker->rank] = worker->generation;
+      }
+    }
+  }
+}
+
 void WeighLateEvidence(Pass& pass, bool pods_remain) {
   const LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
   api::AttemptRecord& record = pass.status.history.back();
@@ -188,7 +200,11 @@ void WeighLateEvidence(Pass& pass, bool pods_remain) {
   AvoidRejectingNodes(pass, evidence.excuses);
   if (!record.counted) return;
   if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
-  if (FailOnFatalCode(pass, evidence.crashes)) return;
+  const bool charged = pass.internal.sequel != Sequel::kFailure;
+  if (FailOnFatalCode(pass, evidence.crashes)) {
+    if (charged) CallOffRestart(pass);
+    return;
+  }
   // Its user may raise maxRestarts at any time.
   if (pass.internal.sequel == Sequel::kFailure && pass.status.restarts < pass.resolution.recovery.max_restarts) {
     OpenNextAttempt(pass, {});
@@ -229,7 +245,7 @@ void Recover(Pass& pass, std::vector<Trouble> troubles) {
   const render::RecoveryPolicy& policy = pass.resolution.recovery;
   SortEarliestFirst(troubles);
   const Trouble& decisive = Decisive(troubles);
-  if (internal.running_since && pass.now - *internal.running_since >= kSteadyRun) internal.rapid_restarts = 0;
+  if (RunningTime(pass, troubles) >= kSteadyRun) internal.rapid_restarts = 0;
   EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
   if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
 
@@ -248,13 +264,19 @@ void Recover(Pass& pass, std::vector<Trouble> troubles) {
 void StepStopping(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
   std::vector<WorkerPtr> doomed = pass.roster.stale;
+  bool in_doubt = false;
   if (internal.sequel == Sequel::kFailure) {
     // The failed pods stay, for `kubectl logs`. Peers that were told to stop are waited for until they are gone.
     std::vector<WorkerPtr> peers = WorkersToStop(pass.roster);
     RemoveWorkers(peers, pass.world, pass.out);
     doomed.insert(doomed.end(), peers.begin(), peers.end());
+    for (const WorkerPtr& worker : pass.roster.current) {
+      if (!worker || !IsExitInDoubt(*worker, pass.world)) continue;
+      in_doubt = true;
+      pass.Follow(*worker);
+    }
   }
-  const bool pods_remain = CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
+  const bool pods_remain = in_doubt || CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
   WeighLateEvidence(pass, pods_remain);
   if (pass.status.IsFinished()) return;
   ExplainStopping(pass);

@@ -44,7 +44,7 @@ void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, De
 int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
   return static_cast<int>(std::ranges::count_if(workers, [&](const WorkerPtr& worker) {
     // Someone else's finalizer can keep a pod whose processes are over. That must not hold up the job for ever.
-    const bool over = worker->terminal || worker->node.empty() || IsLost(worker->node, world);
+    const bool over = worker->terminal || worker->node.empty() || (worker->forced && IsLost(worker->node, world));
     return !over || !IsStuck(*worker, world);
   }));
 }
@@ -61,8 +61,7 @@ std::optional<std::string> DescribeStuck(std::span<const WorkerPtr> workers, con
     if (!worker || !IsStuck(*worker, world) || CountLingering({&worker, 1}, world) == 0) continue;
     return fmt::format(
         "pod {} should have ended by {} and still holds its devices; check the kubelet on {}, and once its processes "
-        "are "
-        "dead run `kubectl delete pod {} --force`",
+        "are dead run `kubectl delete pod {} --force`",
         worker->name, FormatTime(*worker->deletion_deadline), worker->node, worker->name);
   }
   return std::nullopt;

@@ -23,7 +23,7 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, int rank) {
     }
     return TroubleOf(Cause::kPodDeleted, rank, pass.internal.plan.nodes[static_cast<size_t>(rank)], pass.now);
   }
-  if (const auto lost = LossTime(worker->node, pass.world)) pass.Reached(*lost);
+  pass.Follow(*worker);
   auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
   // Nobody has met a worker that never started, so it is simply created again.
   if (trouble && trouble->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
@@ -35,7 +35,7 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, int rank) {
 void RecordSuccesses(Pass& pass) {
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     for (const WorkerPtr& worker : roster->current) {
-      if (worker && HasSucceeded(*worker)) pass.internal.succeeded.insert(worker->rank);
+      if (worker && HasSucceeded(*worker, pass.world)) pass.internal.succeeded.insert(worker->rank);
     }
   }
 }
@@ -47,6 +47,12 @@ std::vector<Trouble> FindTroubles(Pass& pass) {
     if (auto trouble = TroubleOfRank(pass, rank)) troubles.push_back(std::move(*trouble));
   }
   return troubles;
+}
+
+Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles) {
+  std::optional<Time> end = pass.now;
+  for (const Trouble& trouble : troubles) KeepEarliest(end, trouble.failure.time);
+  return *end - pass.internal.running_since.value_or(*end);
 }
 
 void StepRunning(Pass& pass) {

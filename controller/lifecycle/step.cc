@@ -82,15 +82,17 @@ bool FailAtDeadline(Pass& pass) {
   return true;
 }
 
-void ClearCountAfterSteadyRun(Pass& pass) {
+void ClearCountAfterSteadyRun(Pass& pass, std::span<const Trouble> troubles) {
   const auto& after = pass.resolution.recovery.reset_after;
   const auto& since = pass.internal.running_since;
-  if (after && since && pass.status.restarts > 0 && pass.Reached(*since + *after)) pass.status.restarts = 0;
+  if (!after || !since || pass.status.restarts == 0 || !pass.Reached(*since + *after)) return;
+  if (RunningTime(pass, troubles) >= *after) pass.status.restarts = 0;
 }
 
 void StepAttempt(Pass& pass) {
-  ClearCountAfterSteadyRun(pass);
-  if (auto troubles = FindTroubles(pass); !troubles.empty()) return Recover(pass, std::move(troubles));
+  std::vector<Trouble> troubles = FindTroubles(pass);
+  ClearCountAfterSteadyRun(pass, troubles);
+  if (!troubles.empty()) return Recover(pass, std::move(troubles));
   WatchOverRemoval(pass.roster.current, pass.world, pass.out);
   pass.internal.stage == Stage::kStarting ? StepStarting(pass) : StepRunning(pass);
 }
