@@ -33,8 +33,9 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Shunter maintainers" CACHE STRING "The package's Maintainer field")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Kubernetes operator for distributed training")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-  "Shunter runs Kubeflow TrainJobs on the best accelerators that fit, and restarts\nthem when a worker fails. This package holds the operator and the kubectl plugin.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "\
+Shunter runs Kubeflow TrainJobs on the best accelerators that fit, and restarts
+them when a worker fails. This package holds the operator and the kubectl plugin.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -30,7 +30,8 @@ is_held_in_attempt() {
 
 start_gated_job() {
   kubectl get trainjob ddp -o json |
-    jq '{apiVersion, kind, spec, metadata: {name: "gated"}} | .spec.trainer.command |= .[:1] + ["/gate/gate.py"] + .[1:]' |
+    jq '{apiVersion, kind, spec, metadata: {name: "gated"}}
+      | .spec.trainer.command |= .[:1] + ["/gate/gate.py"] + .[1:]' |
     kubectl create -f - >/dev/null
   eventually is_held_in_attempt 1
 }
