@@ -1,0 +1,114 @@
+// Random faults at random moments. TinyCluster checks its rules on every pass.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "tiny_cluster.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+constexpr int kSeeds = 400;
+constexpr int kMoves = 120;
+constexpr int kNodes = 4;
+constexpr int kWorkers = 3;
+
+class Chaos {
+ public:
+  explicit Chaos(int seed)
+      : random_(seed),
+        recovery_(fmt::format("recovery: {{strategy: {}, maxRestarts: {}, failOnExitCodes: [42]}}",
+                              seed % 2 == 0 ? "Recreate" : "ReplaceWorker", Below(8))),
+        cluster_(kNodes, kWorkers, recovery_) {}
+
+  void Move() {
+    const int kind = Below(10);
+    if (kind < 3) cluster_.Pass();
+    if (kind == 3) cluster_.RunKubelets();
+    if (kind == 4) cluster_.Settle();
+    if (kind == 5) cluster_.Advance(Seconds(Below(90)));
+    if (kind == 6) cluster_.Skip(Duration(Below(3000)));
+    if (kind > 6) Fault();
+    if (cluster_.status().phase == api::Phase::kComplete) {
+      EXPECT_EQ(finished_ranks_.size(), kWorkers) << "complete although a rank never finished";
+    }
+    EXPECT_LE(cluster_.status().restarts, crashes_) << "charged for what was not a crash";
+  }
+
+  const TinyCluster& Heal() {
+    for (int index = 0; index < kNodes; ++index) cluster_.SetReachable(NodeName(index), true);
+    cluster_.rejecting.clear();
+    cluster_.never_stops.clear();
+    cluster_.EditSpec(recovery_);
+    cluster_.Advance(std::chrono::hours(1));
+    return cluster_;
+  }
+
+ private:
+  // The standard distributions differ between libraries, and a seed must mean the same everywhere.
+  int Below(int limit) { return static_cast<int>(random_() % limit); }
+  static std::string NodeName(int index) { return fmt::format("node-{}", index); }
+
+  void Fault() {
+    const int rank = Below(kWorkers);
+    const std::string node = NodeName(Below(kNodes));
+    switch (Below(10)) {
+      case 0:
+        ++crashes_;
+        return cluster_.Exit(rank, Below(20) == 0 ? 42 : 1);
+      case 1:
+        finished_ranks_.insert(rank);
+        return cluster_.Exit(rank, 0);
+      case 2:
+        return cluster_.Evict(rank);
+      case 3:
+        return cluster_.Delete(rank);
+      case 4:
+        return cluster_.SetReachable(node, Below(3) > 0);
+      case 5:
+        return cluster_.EditSpec(recovery_ + (Below(3) == 0 ? ", suspend: true" : ""));
+      case 6:
+        return SometimesAdd(cluster_.rejecting, node);
+      case 7:
+        return SometimesAdd(cluster_.never_stops, node);
+      case 8:
+        cluster_.sigterm_exit_code = std::array{0, 1, 42, 143}[Below(4)];
+        return;
+      default:
+        return cluster_.RestartOperator();
+    }
+  }
+
+  void SometimesAdd(std::set<std::string>& nodes, const std::string& node) {
+    nodes.clear();
+    if (Below(2) == 0) nodes.insert(node);
+  }
+
+  std::mt19937 random_;
+  const std::string recovery_;
+  TinyCluster cluster_;
+  int crashes_ = 0;
+  std::set<int> finished_ranks_;
+};
+
+TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
+  std::set<api::Phase> outcomes;
+  for (int seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    Chaos chaos(seed);
+    for (int move = 0; move < kMoves && !HasFailure(); ++move) ASSERT_NO_THROW(chaos.Move());
+
+    const TinyCluster& cluster = chaos.Heal();
+    const api::TrainJobStatus& status = cluster.status();
+    EXPECT_TRUE(status.IsFinished() || status.phase == api::Phase::kRunning) << status.message;
+    EXPECT_EQ(std::ranges::count(cluster.pods(), false, &api::Worker::terminal),
+              status.IsFinished() ? 0 : kWorkers - std::ssize(status.internal.succeeded));
+    outcomes.insert(*status.phase);
+  }
+  EXPECT_EQ(outcomes.size(), 3) << "the seeds should reach Running, Complete and Failed";
+}
+
+}  // namespace
+}  // namespace shunter::lifecycle
