@@ -156,7 +156,12 @@ class Operator {
   void CatchUp(const std::stop_token& stop) {
     const auto adopt = [this](const nlohmann::json& object) {
       loop_.Post([this, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
-        reconciler_.state().SetJob(job);
+        // Only the watch may add a job: this one may have been deleted since it was listed.
+        const auto& slots = reconciler_.state().slots;
+        const auto slot = slots.find(job->meta.Key());
+        const bool known =
+            slot != slots.end() && slot->second.state && slot->second.state->job->meta.uid == job->meta.uid;
+        if (known) reconciler_.state().SetJob(job);
       });
     };
     while (!client_.List(resource::TrainJobs(), "", {}, adopt, stop).response.ok()) {
