@@ -54,7 +54,7 @@ std::vector<std::string> Pack(const RankSet& ranks) {
   for (auto next = ranks.begin(); next != ranks.end();) {
     const int first = *next;
     int last = first;
-    while (++next != ranks.end() && *next == last + 1) ++last;
+    for (++next; next != ranks.end() && *next == last + 1; ++next) ++last;
     ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   }
   return ranges;
