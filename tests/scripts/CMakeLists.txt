@@ -3,3 +3,7 @@ set_tests_properties(kubernetes_download PROPERTIES LABELS unit TIMEOUT 120)
 
 add_test(NAME cluster_script COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cluster_test.sh)
 set_tests_properties(cluster_script PROPERTIES LABELS cluster TIMEOUT 300)
+
+# The demo fails unless each job does what it announces.
+add_test(NAME demo COMMAND ${PROJECT_SOURCE_DIR}/hack/demo)
+set_tests_properties(demo PROPERTIES LABELS cluster TIMEOUT 600 ENVIRONMENT SHUNTER_BUILD_DIR=${PROJECT_BINARY_DIR})

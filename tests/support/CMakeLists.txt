@@ -1,4 +1,4 @@
 add_subdirectory(sim)
 
 shunter_layer(support PUBLIC shunter_sim GTest::gmock PRIVATE shunter_yaml)
-target_compile_definitions(shunter_support PRIVATE SHUNTER_BINARY="${PROJECT_BINARY_DIR}/shunter")
+target_compile_definitions(shunter_support PUBLIC SHUNTER_BINARY="${PROJECT_BINARY_DIR}/shunter")
