@@ -219,9 +219,9 @@ void ReadConditions(const PodStatus& status, Worker& worker) {
 bool EndedUnprompted(const Worker& worker, const Identity& identity) {
   if (worker.disruption || worker.pod_failure) return false;
   if (!identity.deletion_deadline) return true;
-  // Shortening the grace period moves the deadline by as much, so the difference is always when it was first asked.
-  const Time asked = *identity.deletion_deadline - Seconds(identity.deletion_grace.value_or(0));
-  return worker.exit->time && *worker.exit->time < asked;
+  // A grace period that was cut short, as the kubelet does at the end, no longer tells when the deletion was asked for.
+  const int64_t grace = identity.deletion_grace.value_or(0);
+  return grace > 1 && worker.exit->time && *worker.exit->time < *identity.deletion_deadline - Seconds(grace);
 }
 
 Worker ToWorker(const PodObject& pod) {

@@ -83,11 +83,23 @@ std::string_view Tail(std::string_view text, size_t max_bytes) {
   return text.substr(start);
 }
 
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are controls too.
+    const bool wide_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
+    if (wide_control) ++i;
+    const bool control = wide_control || byte == 0x7F || (byte < ' ' && byte != '\n');
+    printable += control ? ' ' : text[i];
+  }
+  return printable;
+}
+
 std::string OneLine(std::string_view text) {
   std::string line;
-  for (const char letter : text) {
-    const bool blank = static_cast<unsigned char>(letter) <= ' ' || letter == '\x7f';
-    if (!blank) {
+  for (const char letter : Printable(text)) {
+    if (letter != ' ' && letter != '\n') {
       line += letter;
     } else if (!line.empty() && line.back() != ' ') {
       line += ' ';
@@ -106,7 +118,8 @@ std::vector<std::string> Nearest(std::string_view word, const std::vector<std::s
   std::set<std::pair<size_t, std::string>> ranked;
   for (const auto& candidate : candidates) {
     const size_t distance = EditDistance(word, candidate);
-    if (distance <= tolerance) ranked.emplace(distance, candidate);
+    // A name is not a likely typo of one that it shares less than half with.
+    if (distance <= tolerance && distance * 2 <= candidate.size() + 1) ranked.emplace(distance, candidate);
   }
   std::vector<std::string> nearest;
   for (const auto& [distance, candidate] : ranked) {

@@ -25,6 +25,9 @@ std::optional<int64_t> ParseInteger(std::string_view text);
 std::string_view Head(std::string_view text, size_t max_bytes);
 std::string_view Tail(std::string_view text, size_t max_bytes);
 
+// Blanks every control character but the line break, so that others' text cannot steer a terminal.
+std::string Printable(std::string_view text);
+
 // Turns each run of white space and control characters into one space, so that others' text cannot forge a line.
 std::string OneLine(std::string_view text);
 

@@ -63,7 +63,7 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
   } else {
     rows.push_back(
         {{"Phase:"}, {fmt::format("{} ({})", NameOf(*status.phase), OneLine(status.reason)), ColourOf(*status.phase)}});
-    rows.push_back({{"Message:"}, {Printable(OneLine(status.message))}});
+    rows.push_back({{"Message:"}, {OneLine(status.message)}});
   }
   if (status.attempt > 0)
     rows.push_back(
@@ -89,16 +89,15 @@ std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Styl
                       {std::to_string(report.num_nodes)},
                       {Dashed(pool.pool)},
                       {Dashed(pool.verdict), good ? Colour::kGreen : Colour::kYellow},
-                      {Printable(pool.message)}});
+                      {OneLine(pool.message)}});
     }
   }
   return FormatTable(rows, style);
 }
 
 std::string DescribeFailure(const api::Failure& failure, bool with_log, const Style& style) {
-  std::string text =
-      fmt::format("  rank {} on {}: {}{}\n", failure.rank, Dashed(failure.node), Printable(OneLine(failure.reason)),
-                  failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
+  std::string text = fmt::format("  rank {} on {}: {}{}\n", failure.rank, Dashed(failure.node), OneLine(failure.reason),
+                                 failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
   if (!with_log) return text;
   const std::string log = Printable(Trim(failure.log_tail));
   for (const std::string_view line : Split(log, '\n'))
@@ -118,7 +117,7 @@ std::string DescribeHistory(const std::vector<api::AttemptRecord>& history, cons
                     {Dashed(record.accelerator)},
                     {std::string(NameOf(record.cause)), record.counted ? Colour::kRed : Colour::kNone},
                     {record.counted ? "yes" : "no"},
-                    {Printable(OneLine(record.message))}});
+                    {OneLine(record.message)}});
   }
   std::string text = FormatTable(rows, style);
   if (last_failed == nullptr) return text;

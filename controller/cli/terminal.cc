@@ -42,17 +42,4 @@ std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::s
   return table;
 }
 
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // U+0080 to U+009F are controls too.
-    const bool wide_control = byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
-    if (wide_control) ++i;
-    const bool control = wide_control || byte == 0x7F || (byte < ' ' && byte != '\n');
-    printable += control ? ' ' : text[i];
-  }
-  return printable;
-}
-
 }  // namespace shunter::cli

@@ -28,7 +28,4 @@ using Row = std::vector<Cell>;
 // Aligned columns, as kubectl prints them. The last cell of a row may be of any width.
 std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent = "");
 
-// Others' text with every control character but the line break made harmless, so that it cannot steer the terminal.
-std::string Printable(std::string_view text);
-
 }  // namespace shunter::cli

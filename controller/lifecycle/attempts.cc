@@ -7,6 +7,7 @@
 #include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "placement/wording.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -47,6 +48,8 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.stage = Stage::kStarting;
   internal.choice_key = choice.key;
   internal.plan = {plan.nodes};
+  // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
+  if (internal.generation == status.attempt) internal.succeeded.clear();
   internal.attempt_started = pass.now;
   internal.sequel.reset();
   internal.waiting_since.reset();
@@ -69,12 +72,17 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (!verdict.findings.empty()) message += ". Passed over " + verdict.Summary();
   pass.Announce(Notify::kNormal, reason::kPlaced, std::move(message));
 
-  for (const placement::Finding& finding : verdict.findings) {
-    if (finding.choice < plan.choice && !pass.out.tally.fallback) pass.out.tally.fallback = finding.refusal;
-    if (finding.refusal != placement::Refusal::kUnknownAccelerator) continue;
-    pass.Announce(Notify::kWarning, NameOf(finding.refusal), finding.text);
+  if (!verdict.findings.empty() && verdict.findings.front().choice < plan.choice) {
+    pass.out.tally.fallback = verdict.findings.front().refusal;
   }
+  // A typo in a later choice would otherwise show only on the day that the choice is needed.
   const render::Workload& workload = pass.blueprint()->workload;
+  for (const render::Choice& choice : workload.choices) {
+    if (!choice.devices || !choice.devices->lookalikes) continue;
+    if (!placement::SitesFor(pass.world.books, {.devices = choice.devices}).empty()) continue;
+    pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownAccelerator),
+                  choice.devices->name + ": " + placement::DescribeAbsence(*choice.devices, pass.world.books));
+  }
   for (std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(plan.choice)])) {
     pass.Announce(Notify::kWarning, reason::kSharedMig, std::move(warning));
   }

@@ -60,7 +60,9 @@ std::string_view MostTellingLine(std::string_view log) {
   std::string_view last;
   std::string_view last_error;
   for (std::string_view line : Split(log, '\n')) {
+    constexpr std::string_view kTorchLead = "traceback : ";
     line = Trim(line);
+    if (line.starts_with(kTorchLead)) line.remove_prefix(kTorchLead.size());
     if (line.find_first_not_of("=-*_ ") == std::string_view::npos) continue;
     last = line;
     if (line.contains("Error: ") && !line.contains("ChildFailedError")) last_error = line;

@@ -18,12 +18,39 @@ placement::Option PlacedOption(const api::TrainJobStatus& status, const Resoluti
   return {.devices = devices::DeviceRequest{.count = status.placement->count}};
 }
 
+// The planned seats that no pod fills, by node. The scheduler may put an unpinned pod in another rank's seat, and that
+// rank then needs the seat which was left.
+std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, const Roster& roster,
+                                          std::span<const int> vacated) {
+  std::map<std::string_view, int> seats;
+  std::vector<const api::Worker*> bound;
+  for (int rank = 0; rank < roster.size(); ++rank) {
+    const WorkerPtr& worker = roster.At(rank);
+    const bool is_bound = worker && worker->HoldsResources();
+    if (is_bound) bound.push_back(worker.get());
+    if (is_bound || (!internal.succeeded.contains(rank) && !std::ranges::binary_search(vacated, rank))) {
+      ++seats[internal.plan.nodes[static_cast<size_t>(rank)]];
+    }
+  }
+  const auto fill = [&](std::string_view node) {
+    const auto found = seats.find(node);
+    if (found == seats.end()) return false;
+    if (--found->second == 0) seats.erase(found);
+    return true;
+  };
+  std::erase_if(bound, [&](const api::Worker* worker) { return fill(worker->node); });
+  std::erase_if(
+      bound, [&](const api::Worker* worker) { return fill(internal.plan.nodes[static_cast<size_t>(worker->rank)]); });
+  for (size_t outside = bound.size(); outside > 0; --outside) fill(seats.begin()->first);
+  return seats;
+}
+
 }  // namespace
 
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers) {
   placement::NodeAmounts holding;
   for (const WorkerPtr& worker : workers) {
-    if (worker->HoldsResources()) holding[worker->node].Add(worker->requests);
+    if (worker && worker->HoldsResources()) holding[worker->node].Add(worker->requests);
   }
   return holding;
 }
@@ -33,27 +60,25 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
                                  const placement::Books& books, std::span<const int> vacated) {
   placement::NodeAmounts holding = HoldingOfPods(workers);
   const std::vector<std::string>& plan = status.internal.plan.nodes;
-  if (plan.empty() || !status.placement || job.meta.deleted) return holding;
-
   const Roster roster = SortWorkers(job.meta.uid, status, workers);
+  if (plan.empty() || std::ssize(plan) != roster.size() || job.meta.deleted) return holding;
+
   const placement::Option option = PlacedOption(status, resolution);
   const placement::Supply supply{status.placement->pool, status.placement->accelerator};
-  placement::NodeAmounts gang;
-  for (int rank = 0; rank < std::ssize(plan); ++rank) {
-    const WorkerPtr& worker = roster.At(rank);
-    if (worker && worker->HoldsResources()) {
-      gang[worker->node].Add(worker->requests);
-    } else if (!status.internal.succeeded.contains(rank) && !std::ranges::binary_search(vacated, rank)) {
-      const std::string& node = plan[static_cast<size_t>(rank)];
-      const placement::NodeBook* book = books.Find(node);
-      if (book != nullptr) gang[node].Add(placement::FootprintOn(*book, option, supply));
-    }
+  placement::NodeAmounts gang = HoldingOfPods(roster.current);
+  for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated)) {
+    const placement::NodeBook* book = books.Find(node);
+    if (book != nullptr) gang[std::string(node)].Add(placement::FootprintOn(*book, option, supply), seats);
   }
   // A seat and the old pod that still fills it are the same devices.
-  for (const auto& [node, amounts] : gang) {
+  Unite(holding, gang);
+  return holding;
+}
+
+void Unite(placement::NodeAmounts& holding, const placement::NodeAmounts& other) {
+  for (const auto& [node, amounts] : other) {
     if (!amounts.empty()) holding[node].RaiseTo(amounts);
   }
-  return holding;
 }
 
 }  // namespace shunter::lifecycle

@@ -15,4 +15,7 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
 
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
 
+// Raises `holding` to cover `other` too, node by node.
+void Unite(placement::NodeAmounts& holding, const placement::NodeAmounts& other);
+
 }  // namespace shunter::lifecycle

@@ -18,6 +18,7 @@ inline constexpr std::string_view kStartingWorkers = "StartingWorkers";
 inline constexpr std::string_view kUnschedulable = "Unschedulable";
 inline constexpr std::string_view kImagePullFailed = "ImagePullFailed";
 inline constexpr std::string_view kContainerBlocked = "ContainerBlocked";
+inline constexpr std::string_view kSlowStart = "SlowStart";
 inline constexpr std::string_view kBackingOff = "BackingOff";
 
 // Running

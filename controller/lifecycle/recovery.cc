@@ -87,7 +87,6 @@ void OpenNextAttempt(Pass& pass, std::span<const Trouble> replaced) {
   if (replaced.empty()) {
     internal.generation = attempt;
     internal.replaced.clear();
-    internal.succeeded.clear();
   }
   internal.sequel = SequelOf(pass, record.cause);
 
@@ -222,16 +221,17 @@ void Requeue(Pass& pass) {
 // A restarting job does not queue for the devices that it still holds.
 void PlaceAgain(Pass& pass) {
   if (pass.blueprint() == nullptr) return Requeue(pass);
+  const bool whole_gang = pass.internal.generation == pass.status.attempt;
   std::vector<int> vacant;
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
-    if (!pass.roster.At(rank) && !pass.internal.succeeded.contains(rank)) vacant.push_back(rank);
+    if (!pass.roster.At(rank) && (whole_gang || !pass.internal.succeeded.contains(rank))) vacant.push_back(rank);
   }
   const auto choice = pass.PlacedChoice();
   if (choice && pass.internal.sequel == Sequel::kSamePlacement) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
   }
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
-  if (pass.internal.generation != pass.status.attempt) return Requeue(pass);
+  if (!whole_gang) return Requeue(pass);
   const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   if (!applicant) return Requeue(pass);
   const placement::Verdict verdict = placement::Place(LedgerWithout(pass, vacant), applicant->demand);

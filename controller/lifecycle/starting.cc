@@ -12,12 +12,15 @@ namespace {
 
 using api::Cause;
 
+constexpr Seconds kSlowStart{120};
+
 // The ranks that have not started, by how far they have come.
 struct Progress {
   std::vector<int> missing;  // No pod, and none asked for.
   std::vector<WorkerPtr> unbound;
   WorkerPtr unschedulable;  // One example of each.
   WorkerPtr blocked;
+  WorkerPtr on_node;
   int started = 0;
 };
 
@@ -32,6 +35,7 @@ Progress MeasureProgress(const Pass& pass) {
     } else if (!worker->deletion_deadline) {
       if (worker->node.empty()) progress.unbound.push_back(worker);
       if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
+      if (!worker->node.empty() && !progress.on_node) progress.on_node = worker;
       if (worker->blocked && !progress.blocked) progress.blocked = worker;
     }
   }
@@ -64,10 +68,17 @@ void EnterRunning(Pass& pass) {
 
 void WithdrawRefused(Pass& pass, const CreateRefusal& refusal) {
   constexpr int kMaxDoublings = 8;
+  constexpr Seconds kRestartPatience{60};
   api::InternalStatus& internal = pass.internal;
+  const Cause cause = refusal.quota.empty() ? Cause::kCreateRefused : Cause::kQuotaExceeded;
+  // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
+  if (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience) {
+    pass.out.actions.retry_refused = true;
+    return pass.Explain(reason::kStartingWorkers, refusal.message + "; trying again");
+  }
   internal.not_before = pass.now + Doubled(Seconds(1), internal.setbacks++, kMaxDoublings);
   internal.quota = refusal.quota;
-  Withdraw(pass, refusal.quota.empty() ? Cause::kCreateRefused : Cause::kQuotaExceeded, refusal.message);
+  Withdraw(pass, cause, refusal.message);
 }
 
 // True if it withdrew the gang.
@@ -119,6 +130,10 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   if (troubles.empty()) {
     nodes = plan->nodes;
   } else {
+    // Twice running is no race: the pods are larger than planned, as with an injected sidecar, or the plan is blind to
+    // a rule.
+    const auto& history = pass.status.history;
+    if (!history.empty() && history.back().cause == Cause::kCapacityLost) pass.internal.unpinned = true;
     Recover(pass, std::move(troubles));
   }
   return false;
@@ -164,6 +179,15 @@ void ExplainProgress(Pass& pass, const Progress& progress) {
                  fmt::format("rank {} is not scheduled, and the gang moves on if that lasts: {}",
                              progress.unschedulable->rank, OneLine(progress.unschedulable->unschedulable->message)),
                  Notify::kWarning);
+  } else if (progress.on_node && pass.Reached(progress.on_node->created + kSlowStart)) {
+    // The kubelet tells of a volume that will not mount only in the pod's events.
+    pass.Explain(
+        reason::kSlowStart,
+        fmt::format(
+            "rank {} has not started on {} in {}: it is pulling a large image or running an init container, or a "
+            "volume will not mount; see `kubectl describe pod {}`",
+            progress.on_node->rank, progress.on_node->node, FormatDuration(kSlowStart), progress.on_node->name),
+        Notify::kNormal);
   } else {
     pass.Explain(reason::kStartingWorkers,
                  fmt::format("{} of {} have started", progress.started, Plural(pass.roster.size(), "worker")));

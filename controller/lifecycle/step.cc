@@ -91,6 +91,8 @@ void ClearCountAfterSteadyRun(Pass& pass, std::span<const Trouble> troubles) {
 
 void StepAttempt(Pass& pass) {
   std::vector<Trouble> troubles = FindTroubles(pass);
+  // A rank that turns out to be missing excuses its peers' exits, so they are not judged before it has been looked for.
+  if (!troubles.empty() && !pass.out.actions.read.empty()) return;
   ClearCountAfterSteadyRun(pass, troubles);
   if (!troubles.empty()) return Recover(pass, std::move(troubles));
   WatchOverRemoval(pass.roster.current, pass.world, pass.out);

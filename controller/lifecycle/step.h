@@ -72,6 +72,7 @@ struct Actions {
   std::vector<int> read;  // Ranks to look for with a live read.
   std::vector<Deletion> remove;
   std::vector<WorkerPtr> stop_sidecars;
+  bool retry_refused = false;  // Forget the refusal, and back off before the next create.
   bool delete_job = false;
 };
 

@@ -40,7 +40,10 @@ void Calls::ForSlot(const std::string& key, std::function<kube::Request()> make,
 }
 
 void Calls::Finish(const std::string& key, const kube::Response& response) {
-  if (response.ok()) queue_.Forget(key);
+  // A read may succeed and still show a failure, which has then been noted.
+  const auto slot = state_.slots.find(key);
+  const bool backing_off = slot != state_.slots.end() && kube::Clock::now() < slot->second.retry_at;
+  if (response.ok() && !backing_off) queue_.Forget(key);
   state_.WakeJob(key);
 }
 

@@ -223,10 +223,13 @@ bool ClusterState::HasWorker(const api::TrainJob& job, std::string_view pod_name
 bool ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
   const uint64_t changes = books.changes();
   if (const JobState* state = slot.state.get()) {
+    const auto holding_under = [&](const api::TrainJobStatus& status) {
+      return lifecycle::HoldingOf(*state->job, status, state->resolution, children.workers, books);
+    };
     // A plan counts from the decision, and a release only once it is stored.
-    const api::TrainJobStatus& status =
-        state->Intended().internal.plan.nodes.empty() ? state->job->status : state->Intended();
-    books.SetHolding(key, lifecycle::HoldingOf(*state->job, status, state->resolution, children.workers, books));
+    placement::NodeAmounts holding = holding_under(state->job->status);
+    if (state->pending) lifecycle::Unite(holding, holding_under(state->pending->status));
+    books.SetHolding(key, std::move(holding));
   } else {
     books.SetHolding(key, lifecycle::HoldingOfPods(children.workers));
   }

@@ -21,9 +21,9 @@ struct ConfigFile {
   std::vector<api::Opaque> runtimes;
 };
 
-void MapSeconds(api::Fields& field, std::string_view key, Seconds& value) {
+void MapSeconds(api::Fields& field, std::string_view key, Seconds& value, int least = 0) {
   auto seconds = static_cast<int>(value.count());
-  field.InRange(key, seconds, 0, INT32_MAX);
+  field.InRange(key, seconds, least, INT32_MAX);
   value = Seconds(seconds);
 }
 
@@ -31,7 +31,7 @@ void Map(api::Fields& field, ConfigFile& file) {
   Config& config = file.config;
   MapSeconds(field, "unreachableWaitSeconds", config.timings.unreachable_wait);
   MapSeconds(field, "coolDownSeconds", config.timings.cool_down);
-  MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node);
+  MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node, 1);
   MapSeconds(field, "stuckAfterSeconds", config.timings.stuck_after);
   MapSeconds(field, "holdAfterSeconds", config.hold_after);
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);

@@ -80,6 +80,10 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
   if (actions.create_service) CreateService(slot.state);
   for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
   for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
+  if (actions.retry_refused) {
+    calls_.NoteFailure(key, "restart the job", {.code = 403, .message = slot.state->refusal->message});
+    slot.state->refusal.reset();
+  }
   if (actions.delete_job) DeleteJob(slot.state);
 }
 

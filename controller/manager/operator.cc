@@ -25,6 +25,7 @@ namespace {
 
 constexpr Seconds kDrainTimeout{5};
 constexpr Seconds kLoopTimeout{10};
+constexpr Seconds kCatchUpPause{1};
 
 // The life of the process: checks, caches, the lease, reconciling, and the way out.
 class Operator {
@@ -139,10 +140,7 @@ class Operator {
         kube::LeaderOptions{
             .ns = ns,
             .name = "shunter",
-            .on_started =
-                [this] {
-                  loop_.Post([this] { background_ = std::jthread([this](const auto& stop) { CatchUp(stop); }); });
-                },
+            .on_started = [this] { loop_.Post([this] { CatchUp(); }); },
             .on_lost = [this] { loop_.Post([this] { Fail("lost the lease, and another replica may lead now"); }); },
             .on_failure =
                 [](const kube::Response& response) {
@@ -152,24 +150,36 @@ class Operator {
     elector_->Start();
   }
 
-  // The watch may not have shown the last leader's final writes. On an older status, its newest pods would look stale.
-  void CatchUp(const std::stop_token& stop) {
-    const auto adopt = [this](const nlohmann::json& object) {
-      loop_.Post([this, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
+  // The watch may not have shown the last leader's final writes. On an older status its newest pods would look stale,
+  // and the seats that it planned would look free.
+  void CatchUp() {
+    background_ = std::jthread([this](const std::stop_token& stop) {
+      for (bool current = false; !current;) {
+        current = RefreshJobs(stop);
+        if (!current && !kube::Sleep(kCatchUpPause, stop)) return;
+      }
+      loop_.Post([this] {
+        if (stage_ == Stage::kStandby) Lead();
+      });
+    });
+  }
+
+  // False if the listing failed, or held a plan of a job that the watch has yet to show.
+  bool RefreshJobs(const std::stop_token& stop) {
+    const auto behind = std::make_shared<bool>(false);
+    const auto refresh = [this, behind](const nlohmann::json& object) {
+      loop_.Post([this, behind, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
         // Only the watch may add a job: this one may have been deleted since it was listed.
         const auto& slots = reconciler_.state().slots;
         const auto slot = slots.find(job->meta.Key());
-        const bool known =
-            slot != slots.end() && slot->second.state && slot->second.state->job->meta.uid == job->meta.uid;
-        if (known) reconciler_.state().SetJob(job);
+        if (slot != slots.end() && slot->second.state && slot->second.state->job->meta.uid == job->meta.uid) {
+          reconciler_.state().SetJob(job);
+        } else if (job->status.internal.stage != api::Stage::kWaiting) {
+          *behind = true;
+        }
       });
     };
-    while (!client_.List(resource::TrainJobs(), "", {}, adopt, stop).response.ok()) {
-      if (!kube::Sleep(Seconds(1), stop)) return;
-    }
-    loop_.Post([this] {
-      if (stage_ == Stage::kStandby) Lead();
-    });
+    return client_.List(resource::TrainJobs(), "", {}, refresh, stop).response.ok() && OnLoop([] {}) && !*behind;
   }
 
   void Lead() {

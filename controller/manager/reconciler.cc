@@ -4,7 +4,7 @@
 
 #include "log/log.h"
 #include "manager/wall_clock.h"
-#include "placement/place.h"
+#include "placement/pending.h"
 
 namespace shunter::manager {
 namespace {
@@ -65,7 +65,12 @@ void Reconciler::DropUnusedSlots() {
 }
 
 void Reconciler::WakeAll() {
-  for (const auto& [key, slot] : state_.slots) state_.WakeJob(key);
+  // A restart plans within its own step, so every job must be in the books before the first one.
+  for (auto& [key, slot] : state_.slots) {
+    if (slot.state) state_.Resolve(*slot.state);
+    UpdateHolding(key, slot, state_.ChildrenOf(slot));
+    state_.WakeJob(key);
+  }
   if (!state_.snapshots.empty()) sweep_at_ = kube::Clock::now() + kSweepDelay;
 }
 
@@ -216,14 +221,9 @@ Census Reconciler::TakeCensus() const {
     if (!slot.state) continue;
     const JobState& job = *slot.state;
     ++census.jobs[job.job->meta.ns][job.job->status.phase.value_or(api::Phase::kQueued)];
-    if (!job.applicant || !job.verdict || job.verdict_outdated) continue;
-    // A job's demand is counted once, on the best accelerator that it could get.
-    const auto wanted = std::ranges::find_if(job.verdict->findings, [](const placement::Finding& finding) {
-      return !finding.supply.pool.empty() && finding.refusal != placement::Refusal::kNoMatchingNodes;
-    });
-    if (wanted == job.verdict->findings.end()) continue;
-    const placement::Option& option = placement::OptionOf(job.applicant->demand, wanted->choice);
-    census.pending[wanted->supply] += int64_t{option.workers} * option.devices->count;
+    if (job.applicant && job.verdict && !job.verdict_outdated) {
+      placement::AddPending(job.applicant->demand, *job.verdict, census.pending);
+    }
   }
   return census;
 }

@@ -44,7 +44,8 @@ void StatusWriter::OnReply(const std::shared_ptr<JobState>& job, const kube::Res
   if (pending.stored || version_moved) return;
   calls_.NoteFailure(job->job->meta.Key(), "write the status", response);
   // A status that the server will not take must not keep devices, or a turn in the queue, from other jobs.
-  if (response.IsForbidden() || response.IsInvalid() || response.IsNotFound()) {
+  const bool too_large = response.message.contains("request is too large");  // etcd's limit, which gives a 500.
+  if (response.IsForbidden() || response.IsInvalid() || response.IsNotFound() || too_large) {
     job->pending.reset();
     job->applicant.reset();
   }
@@ -73,14 +74,13 @@ bool StatusWriter::Adopt(const JobState& job, const kube::Response& response, bo
   return true;
 }
 
-bool StatusWriter::Settle(JobState& job) {
-  if (!job.pending) return true;
+void StatusWriter::Settle(JobState& job) {
+  if (!job.pending) return;
   const PendingStatus& pending = *job.pending;
-  if (pending.in_flight || (!pending.stored && job.job->meta.resource_version == pending.base_version)) return false;
+  if (pending.in_flight || (!pending.stored && job.job->meta.resource_version == pending.base_version)) return;
   // The reply may have been lost although the write was not.
   if (pending.stored || job.job->status == pending.status) Publish(*job.job, pending);
   job.pending.reset();
-  return true;
 }
 
 void StatusWriter::Publish(const api::TrainJob& job, const PendingStatus& stored) {

@@ -16,8 +16,8 @@ class StatusWriter {
   // The job must have no pending status.
   void Write(const std::shared_ptr<JobState>& job, lifecycle::Decision decision);
 
-  // Closes the pending status if the job's version has moved on. True when none is left.
-  bool Settle(JobState& job);
+  // Closes the pending status if the job's version has moved on.
+  void Settle(JobState& job);
 
   // Sends a pending status again, unless it is in flight. The resource version makes that safe.
   void Resend(const std::shared_ptr<JobState>& job);

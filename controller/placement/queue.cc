@@ -18,9 +18,14 @@ struct Claim {
   Survey emptied;
 };
 
-std::optional<Claim> FirstClaim(const Ledger& ledger, const Demand& demand, const Verdict& verdict) {
+bool CouldHold(const Finding& finding, const std::set<Supply>& held) {
+  return finding.refusal == Refusal::kInsufficientCapacity && !held.contains(finding.supply);
+}
+
+std::optional<Claim> FirstClaim(const Ledger& ledger, const Demand& demand, const Verdict& verdict,
+                                const std::set<Supply>& held) {
   for (const Finding& finding : verdict.findings) {
-    if (finding.refusal != Refusal::kInsufficientCapacity) continue;
+    if (!CouldHold(finding, held)) continue;
     const Option& option = OptionOf(demand, finding.choice);
     const Site site = *FindSite(ledger.books, option, finding.supply);
     Survey emptied = SurveyEmptySite(ledger, demand, option, site);
@@ -122,15 +127,14 @@ class QueueWalk {
 
   // A newer job in front does not use up the pool's one hold, or a stream of those would starve the overdue job.
   void ConsiderHold(const Applicant& applicant, Refused& refused, Verdict& verdict) {
-    const auto could_hold = [&](const Finding& finding) {
-      return finding.refusal == Refusal::kInsufficientCapacity && !held_supplies_.contains(finding.supply);
-    };
+    const auto could_hold = [&](const Finding& finding) { return CouldHold(finding, held_supplies_); };
     if (refused.cannot_hold || std::ranges::none_of(verdict.findings, could_hold)) return;
     const Time overdue = applicant.waiting_since + hold_after_;
     if (ledger_.now < overdue) return KeepEarliest(verdict.retry_at, overdue);
-    auto claim = FirstClaim(ledger_, applicant.demand, verdict);
-    refused.cannot_hold = !claim || !held_supplies_.insert(claim->site.supply).second;
-    if (refused.cannot_hold) return;
+    auto claim = FirstClaim(ledger_, applicant.demand, verdict, held_supplies_);
+    refused.cannot_hold = !claim;
+    if (!claim) return;
+    held_supplies_.insert(claim->site.supply);
     verdict.holds_nodes = true;
     Hold(std::move(*claim), ledger_);
     refused_.clear();  // Later jobs must be told of the hold.

@@ -232,5 +232,13 @@ TEST_F(SchemaTest, EveryExampleIsAccepted) {
   EXPECT_THAT(accepted(files), AllOf(HasSubstr("/llama"), HasSubstr("/torch-distributed")));
 }
 
+TEST_F(BadInputTest, TypoInALaterChoiceIsReportedAlthoughAnEarlierOneFits) {
+  AddGpuNodes("h100", 1);
+  StartOperator();
+  Submit("train", Gang(1, "{type: h100}, {type: a1000}"));
+  EXPECT_EQ(AwaitAccelerator("train"), "h100");
+  EXPECT_THAT(AwaitEvent("train", "UnknownAccelerator").message, HasSubstr("if you meant a100"));
+}
+
 }  // namespace
 }  // namespace shunter::test

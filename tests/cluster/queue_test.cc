@@ -138,5 +138,56 @@ TEST_F(QueueTest, NamespaceThatHoldsFewerDevicesGoesBeforeAnOlderJob) {
   EXPECT_THAT(CreatedPods("early"), IsEmpty());
 }
 
+TEST_F(QueueTest, RestartThatAQuotaDelaysKeepsItsDevices) {
+  AddGpuNodes("h100", 1);
+  Operator& shunter = StartOperator();
+  Submit("train", Gang(1, kEightH100));
+  const Pod first = AwaitReadyPods("train", 1)[0];
+  Submit("rival", Gang(1, kEightH100));
+  AwaitReason("rival", "InsufficientCapacity");
+  Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}");
+  Eventually(
+      [&] { return Kubectl({"run", "probe", "--image=probe", "--dry-run=server"}).err.contains("exceeded quota"); });
+
+  EndContainer(first, {.code = 1});
+  Eventually([&] { return shunter.Log().contains("exceeded quota: none"); });
+  Delete("ResourceQuota", "none");
+  EXPECT_EQ(AwaitPhase("train", "Running")["attempt"].number(), 2);
+  EXPECT_EQ(Status("rival")["attempt"].number(), 0);
+}
+
+TEST_F(QueueTest, FreshOperatorCountsEveryJobBeforeItReplansOne) {
+  AddGpuNodes("h100", 1);
+  AddGpuNodes("a100-80gb", 1);
+  Operator& first = StartOperator();
+  Submit("z-last", Gang(1, kEightH100));
+  AwaitPhase("z-last", "Running");
+  Submit("a-first", Gang(1, kH100ThenA100));
+  const Pod evicted = AwaitReadyPods("a-first", 1)[0];
+  kubelet().HoldDeletion();
+  Evict(evicted);
+  AwaitPhase("a-first", "Restarting");
+  first.Kill();
+  kubelet().ReleaseDeletion();
+  Eventually([&] { return Pods("a-first").empty(); });
+
+  StartOperator();
+  EXPECT_EQ(AwaitAccelerator("a-first"), "a100-80gb");
+  EXPECT_EQ(Status("a-first")["attempt"].number(), 2);
+  EXPECT_THAT(Events("a-first"),
+              testing::Each(testing::Field(&JobEvent::message, testing::Not(HasSubstr("8 x h100")))));
+}
+
+TEST_F(QueueTest, GangThatAdmissionEnlargesIsLeftToTheScheduler) {
+  for (const char* name : {"a", "b"}) AddNode(Node(name).Gpus("h100").Cpu("8"));
+  Apply(
+      "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: heavy}, handler: heavy, overhead: {podFixed: "
+      "{cpu: 100m}}}");
+  Apply(Runtime(std::string(kTrainer) + "runtimeClassName: heavy"));
+  StartOperator();
+  Submit("train", kOwnRuntime + Gang(2, "{type: h100, resources: {cpu: 4}}"));
+  EXPECT_EQ(AwaitPhase("train", "Running")["restarts"].number(), 0);
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -93,6 +93,7 @@ TEST(ConfigTest, ErrorsNameTheLineAndTheKey) {
   const Cases cases = {
       {"\ncooldownSeconds: 5", "line 2: cooldownSeconds: unknown field; did you mean coolDownSeconds?"},
       {"holdAfterSeconds: 10m", "line 1: holdAfterSeconds: must be a whole number"},
+      {"avoidNodeSeconds: 0", "line 1: avoidNodeSeconds: must be at least 1"},
       {"holdAfterSeconds: -1", "line 1: holdAfterSeconds: must be at least 0"},
       {"maxConcurrentWrites: 0", "line 1: maxConcurrentWrites: must be at least 1"},
       {"catalogue:\n  models:\n    - {memory: 1Gi}", "line 3: catalogue.models[0]: needs a name"},

@@ -181,6 +181,15 @@ TEST_F(PlacementTest, OverdueJobHoldsOnlyTheNodesItNeedsAndOnlyAgainstLaterJobs)
   EXPECT_THAT(Started(), ElementsAre("medium", "small"));
 }
 
+TEST_F(PlacementTest, OverdueJobHoldsItsSecondChoiceWhenTheFirstIsHeldByAnother) {
+  Add(Node("a").Gpus("h100"), 1);
+  Add(Node("b").Gpus("l4"), 1);
+  Enqueue("x", "oldest", 9000, Wanting({"h100"}, 8));
+  Enqueue("x", "older", 8000, Wanting({"h100", "l4"}, 8));
+  Enqueue("x", "small", 1, Wanting({"l4"}, 1));
+  EXPECT_THAT(Started(), testing::IsEmpty());
+}
+
 TEST_F(PlacementTest, JobThatCouldNeverFitHoldsNothing) {
   Add(Node("a").Gpus("h100"), 1);
   Enqueue("x", "giant", 9000, Wanting({"h100"}, 8, 2));

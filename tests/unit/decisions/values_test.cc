@@ -81,12 +81,14 @@ TEST(TextTest, SplitsTrimsAndFlattens) {
   EXPECT_THAT(Split("", ','), IsEmpty());
   EXPECT_EQ(Trim(" \ta b\r\n"), "a b");
   EXPECT_EQ(OneLine("\n a\r\n\x1b b "), "a b");
+  EXPECT_EQ(OneLine("h\u009b1 \u00e9\u00b5"), "h 1 \u00e9\u00b5");
   for (const char* text : {"", "1x", " 1", "9223372036854775808"}) EXPECT_FALSE(ParseInteger(text)) << text;
 }
 
 TEST(TextTest, NearestPutsTheClosestFirstAndLeavesOutStrangers) {
   EXPECT_THAT(Nearest("h10", {"a100", "h100", "mi300x"}, 3), ElementsAre("h100", "a100"));
   EXPECT_THAT(Nearest("h10", {"a100", "h100"}, 1), ElementsAre("h100"));
+  EXPECT_THAT(Nearest("bgi", {"b", "big"}, 3), ElementsAre("big"));
 }
 
 }  // namespace

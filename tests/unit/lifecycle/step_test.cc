@@ -208,6 +208,7 @@ TEST(EndingTest, EachWayThatAPodEndsHasItsCause) {
       {killed + Disrupted("TerminationByKubelet", "The node was low on memory"), Cause::kEvicted},
       {saved + Disrupted("EvictionByEvictionAPI"), Cause::kEvicted},
       {saved, Cause::kPodDeleted, "deletionTimestamp: '2030-01-01T00:00:30Z', deletionGracePeriodSeconds: 30"},
+      {saved, Cause::kPodDeleted, "deletionTimestamp: '2030-01-01T00:01:00Z', deletionGracePeriodSeconds: 0"},
       {"phase: Failed, reason: UnexpectedAdmissionError", Cause::kKubeletRejected},
       {"phase: Failed, reason: Evicted", Cause::kKubeletRejected},
       {"phase: Failed, reason: OutOfcpu", Cause::kKubeletRejected},
@@ -329,6 +330,43 @@ TEST(TimerTest, TtlCountsFromTheEnd) {
   EXPECT_FALSE(cluster.job_deleted());
   cluster.Advance(1s);
   EXPECT_TRUE(cluster.job_deleted());
+}
+
+TEST(AbsenceTest, EvictionThatNobodySawStillExcusesThePeers) {
+  TinyCluster cluster(2, 2, "recovery: {maxRestarts: 0}");
+  cluster.Run();
+  cluster.Evict(1);
+  cluster.RunKubelets();
+  cluster.Exit(0, 1);
+  cluster.RestartOperator();
+  cluster.Run();
+  EXPECT_EQ(cluster.status().phase, Phase::kRunning);
+  EXPECT_EQ(cluster.status().history.back().cause, Cause::kPodDeleted);
+}
+
+TEST(SuccessTest, RankThatSucceededHasNoSeatUntilTheGangIsPlannedAgain) {
+  TinyCluster cluster(3, 3);
+  cluster.Run();
+  cluster.Exit(0, 0);
+  cluster.Run();
+  cluster.Exit(1, 1);
+  cluster.Settle();
+  ASSERT_EQ(cluster.status().phase, Phase::kRestarting);
+  EXPECT_THAT(cluster.status().internal.succeeded, ElementsAre(0));
+  cluster.Run();
+  EXPECT_EQ(cluster.status().ready, "3/3");
+}
+
+TEST(TimerTest, WorkerThatDoesNotStartOnItsNodeIsNamed) {
+  TinyCluster cluster(1, 1);
+  cluster.Settle();
+  cluster.Skip(119s);
+  cluster.Settle();
+  EXPECT_EQ(cluster.status().reason, "StartingWorkers");
+  cluster.Skip(1s);
+  cluster.Settle();
+  EXPECT_EQ(cluster.status().reason, "SlowStart");
+  EXPECT_THAT(cluster.status().message, HasSubstr("kubectl describe pod " + cluster.PodOf(0)->name));
 }
 
 }  // namespace

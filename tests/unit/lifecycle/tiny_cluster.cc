@@ -54,8 +54,8 @@ status: {capacity: {nvidia.com/gpu: "8", cpu: "96", memory: 1Ti, pods: "110"}}
 }
 
 bool HasActions(const Actions& actions) {
-  return actions.store_runtime || actions.create_service || actions.delete_job || !actions.create.empty() ||
-         !actions.read.empty() || !actions.remove.empty() || !actions.stop_sidecars.empty();
+  return actions.store_runtime || actions.create_service || actions.delete_job || actions.retry_refused ||
+         !actions.create.empty() || !actions.read.empty() || !actions.remove.empty() || !actions.stop_sidecars.empty();
 }
 
 }  // namespace
