@@ -130,7 +130,8 @@ Response Client::Retry(const Request& request, const BodyReader& reader, const s
   for (int retries = 0;; ++retries) {
     Response response = Attempt(request, deadline, read, stop);
     const auto delay = RetryDelay(request, response, retries);
-    if (!delay || (begun && !restart) || Clock::now() + *delay >= deadline || !Sleep(*delay, stop)) {
+    const auto barred = [&] { return request.method != "GET" && options_.may_write && !options_.may_write(); };
+    if (!delay || (begun && !restart) || Clock::now() + *delay >= deadline || !Sleep(*delay, stop) || barred()) {
       // That the last attempt reached nobody says nothing of the earlier ones.
       if (maybe_applied && response.code == 0 && !response.OutcomeUnknown()) response.failure = Failure::kBroken;
       return response;

@@ -22,6 +22,8 @@ class WorkerPool;
 struct ClientOptions {
   // Told of every attempt, on the thread that made it. `code` is 0 without an answer. A watch is timed to its headers.
   std::function<void(std::string_view method, int code, Clock::duration took)> observer;
+  // Optional, and thread-safe. While it says no, a write is not repeated.
+  std::function<bool()> may_write;
   // Logs one line when the server stops answering and one when it is back. A command that prints its own failure
   // turns this off.
   bool log_outages = true;

@@ -29,7 +29,7 @@ std::string_view StringAt(std::string_view text, size_t open) {
 class Outline {
  public:
   Outline(std::string_view text, std::span<const std::string> unread) : text_(text), unread_(unread) {
-    for (size_t at = 0; at < text.size() && !too_deep(); ++at) {
+    for (size_t at = 0; at < text.size(); ++at) {
       if (text[at] == '"') {
         key_at_ = at;
         key_ = StringAt(text, at);
@@ -42,7 +42,7 @@ class Outline {
     }
   }
 
-  bool too_deep() const { return depth_ > kMaxJsonDepth; }
+  bool too_deep() const { return too_deep_; }
 
   std::string WithoutSkipped() const {
     std::string kept;
@@ -51,6 +51,10 @@ class Outline {
     for (const auto& [begin, end] : skipped_) {
       if (from < begin) kept += Trim(text_.substr(from, begin - from));
       from = end;
+      if (text_[begin] != '"') {  // A value that is too deep, not a whole member.
+        kept += "null";
+        continue;
+      }
       // One of the commas beside the member goes with it.
       if (kept.ends_with(',')) {
         kept.pop_back();
@@ -64,6 +68,11 @@ class Outline {
  private:
   void Open(size_t at) {
     ++depth_;
+    too_deep_ = too_deep_ || depth_ > kMaxJsonDepth;
+    if (skip_depth_ == 0 && depth_ > kMaxJsonDepth) {
+      skip_depth_ = depth_;
+      skip_begin_ = at;
+    }
     if (skip_depth_ != 0 || key_.empty()) return;
     const std::string_view name = key_.substr(1, key_.size() - 2);
     // In a watch event, the object's metadata is one level further down.
@@ -89,6 +98,7 @@ class Outline {
   std::string_view key_;  // The last string, which before a member's opening bracket is its key.
   size_t key_at_ = 0;
   int depth_ = 0;
+  bool too_deep_ = false;
   // Each is 0 while outside such a value.
   int metadata_depth_ = 0;
   int skip_depth_ = 0;
@@ -106,19 +116,15 @@ Result<json> Parse(std::string_view text) {
   }
 }
 
-std::unexpected<std::string> TooDeep() { return Error(fmt::format("JSON nested more than {} deep", kMaxJsonDepth)); }
-
 }  // namespace
 
 Result<json> ParseJson(std::string_view text) {
-  if (Outline(text, {}).too_deep()) return TooDeep();
+  if (Outline(text, {}).too_deep()) return Error(fmt::format("JSON nested more than {} deep", kMaxJsonDepth));
   return Parse(text);
 }
 
 Result<json> ParseObject(std::string_view text, std::span<const std::string> unread) {
-  const Outline outline(text, unread);
-  if (outline.too_deep()) return TooDeep();
-  return Parse(outline.WithoutSkipped());
+  return Parse(Outline(text, unread).WithoutSkipped());
 }
 
 std::string DumpJson(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }

@@ -64,12 +64,15 @@ bool LeaderElector::Acquire(const std::stop_token& stop) {
   return true;
 }
 
+// Past the deadline it may not write, but goes on asking. While the record still names us, nobody else has led.
 void LeaderElector::Lead(const std::stop_token& stop) {
-  while (!election_.HeldByAnother()) {
-    const Instant deadline = write_until_;
-    if (!Sleep(std::min<Clock::duration>(options_.retry_period, deadline - Clock::now()), stop) || !MayWrite()) return;
+  while (Sleep(options_.retry_period, stop)) {
+    const Instant deadline = MayWrite() ? write_until_.load() : Clock::now() + options_.renew_deadline;
     // The version that we wrote last is usually still current, which saves a read.
-    if (!(lease_->record() && WriteClaim(deadline, stop))) TryClaim(deadline, stop);
+    if ((lease_->record() && WriteClaim(deadline, stop)) || !Read(deadline, stop)) continue;
+    const auto& record = lease_->record();
+    if (record ? record->holder != options_.identity : !MayWrite()) return;
+    WriteClaim(deadline, stop);
   }
 }
 

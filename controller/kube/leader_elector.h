@@ -30,7 +30,8 @@ struct LeaderOptions {
 
   // All optional. They run on the elector's thread, and must neither block nor call Release.
   std::function<void()> on_started;
-  // Final: the elector does not stand again, and the process should exit at once.
+  // The Lease is no longer ours. The elector does not stand again, and the process should exit at once. A server that
+  // is merely away does not cause this; it only turns MayWrite() false.
   std::function<void()> on_lost;
   // For each failed call, other than a race lost to another candidate.
   std::function<void(const Response&)> on_failure;

@@ -35,10 +35,11 @@ class Operator {
         signals_([this] { loop_.Post([this] { Drain(); }); }),
         client_(options.connection,
                 {.observer = [this](std::string_view method, int code,
-                                    kube::Clock::duration took) { metrics_.ObserveRequest(method, code, took); }}),
+                                    kube::Clock::duration took) { metrics_.ObserveRequest(method, code, took); },
+                 .may_write = [this] { return MayWrite(); }}),
         dispatcher_(client_, loop_,
                     {.max_in_flight = static_cast<size_t>(options.config.max_concurrent_writes),
-                     .gate = [this] { return !elector_ || elector_->MayWrite(); }}),
+                     .gate = [this] { return MayWrite(); }}),
         reconciler_(options.config, loop_, dispatcher_, metrics_) {}
 
   Result<void> Run() {
@@ -49,13 +50,16 @@ class Operator {
     loop_.Run();
     ready_ = false;
     stopped_.request_stop();
-    if (elector_ && outcome_) elector_->Release();
+    // A write that is still under way could land after a successor has begun, so then the Lease is left to run out.
+    if (elector_ && outcome_ && dispatcher_.in_flight() == 0) elector_->Release();
     if (outcome_) log::Info("stopped");
     return outcome_;
   }
 
  private:
   enum class Stage : uint8_t { kChecking, kSyncing, kStandby, kLeading, kDraining };
+
+  bool MayWrite() const { return !elector_ || elector_->MayWrite(); }
 
   Result<void> Serve() {
     const HttpServer::Routes metrics = {{"/metrics", [this] { return Scrape(); }}};
@@ -100,7 +104,7 @@ class Operator {
   HttpReply Scrape() {
     const auto census = std::make_shared<std::optional<Census>>();
     const bool counted = OnLoop([this, census] {
-      if (stage_ != Stage::kLeading) return;
+      if (stage_ != Stage::kLeading || !MayWrite()) return;
       reconciler_.RunDue();  // So that the books hold the events of this batch.
       *census = reconciler_.TakeCensus();
     });
@@ -211,8 +215,8 @@ class Operator {
   Metrics metrics_;
   kube::EventLoop loop_;
   StopSignals signals_;
-  kube::Client client_;
   std::optional<kube::LeaderElector> elector_;
+  kube::Client client_;
   kube::Dispatcher dispatcher_;
   Reconciler reconciler_;
   std::optional<Watches> watches_;

@@ -217,5 +217,17 @@ TEST_F(ProcessTest, LeaderThatLosesItsLeaseExitsWithAnError) {
   EXPECT_EQ(Get("Lease", "shunter")["spec.holderIdentity"].text(), "rival");
 }
 
+TEST_F(ProcessTest, LeaderRidesOutAnOutageLongerThanItsLease) {
+  AddGpuNodes("h100", 1);
+  Operator& leader = StartCandidate();
+  AwaitLeading(leader);
+  control_plane().StopApiServer();
+  Eventually([&] { return leader.Metric("leader_election_master_status") == 0; });
+  EXPECT_FALSE(leader.Metric("shunter_pool_capacity_devices"));
+  control_plane().StartApiServer();
+  Submit("train", 1);
+  AwaitAttempt(1);
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -65,6 +65,14 @@ TEST(Json, RefusesBadSyntaxAndDepth) {
   EXPECT_TRUE(ParseJson("\"\\\"" + std::string(1000, '[') + "\""));
 }
 
+TEST(Json, CutsWhatIsTooDeepOutOfAnObjectAndKeepsTheRest) {
+  const auto nested = [](size_t depth, const std::string& core) {
+    return std::string(depth, '[') + core + std::string(depth, ']');
+  };
+  EXPECT_EQ(DumpJson(ParseObject(R"({"a":)" + nested(100'000, "1") + R"(,"b":2})").value()),
+            R"({"a":)" + nested(kMaxJsonDepth - 1, "null") + R"(,"b":2})");
+}
+
 TEST(Json, SkipsOnlyTheObjectsOwnManagedFields) {
   const auto parsed = [](std::string_view text) { return DumpJson(ParseObject(text).value()); };
   EXPECT_EQ(parsed(R"({"metadata":{"a":"\\","managedFields":[{"f":"]\""}]}})"), R"({"metadata":{"a":"\\"}})");
@@ -113,6 +121,13 @@ TEST(Client, RepeatsAnyVerbOnRetryAfterAtMostTenTimes) {
   EXPECT_EQ(Play("POST", Script(20, Busy(429))).second, 11);
   EXPECT_EQ(Play("GET", {Refusal(503, "Busy")}).second, 1);
   EXPECT_EQ(Play("GET", {Busy(403)}).second, 1);
+}
+
+TEST(Client, RepeatsNoWriteOnceItMayNotWrite) {
+  FakeServer server(Script{Busy(429), Busy(429), Ok()});
+  Client client(server.NewTransport(), {.may_write = [] { return false; }});
+  EXPECT_TRUE(client.Call({.method = "POST", .path = "/api"}).IsThrottled());
+  EXPECT_TRUE(client.Call({.path = "/api"}).ok());
 }
 
 TEST(Client, RepeatsOnlyAGetAfterABrokenConnection) {

@@ -78,9 +78,9 @@ class LeaseStore {
     const std::lock_guard lock(mutex_);
     Store(object_.replace(object_.find(from), from.size(), to));
   }
-  void FallSilent() {
+  void SetSilent(bool silent) {
     const std::lock_guard lock(mutex_);
-    silent_ = true;
+    silent_ = silent;
   }
   void ConflictOnce() {
     const std::lock_guard lock(mutex_);
@@ -169,11 +169,24 @@ TEST(LeaderElector, RenewsWithinHalfTheDeadlineAndKeepsOthersEdits) {
   for (const Request& request : candidate.server.requests()) EXPECT_LE(request.timeout, Seconds(20));
 }
 
-TEST(LeaderElector, LosesAtTheRenewDeadlineWhenTheServerFallsSilent) {
+TEST(LeaderElector, StopsWritingWhileTheServerIsSilentAndGoesOnIfNobodyElseHasLed) {
   LeaseStore store;
   const Candidate candidate(store, "me", Duration(300));
   ASSERT_TRUE(candidate.Starts());
-  store.FallSilent();
+  store.SetSilent(true);
+  ASSERT_TRUE(Eventually([&] { return !candidate.elector.MayWrite(); }));
+  store.SetSilent(false);
+  EXPECT_TRUE(Eventually([&] { return candidate.elector.MayWrite(); }));
+}
+
+TEST(LeaderElector, LosesIfAnotherLedAndLeftWhileTheServerWasSilent) {
+  LeaseStore store;
+  const Candidate candidate(store, "me", Duration(300));
+  ASSERT_TRUE(candidate.Starts());
+  store.SetSilent(true);
+  ASSERT_TRUE(Eventually([&] { return !candidate.elector.MayWrite(); }));
+  store.Edit(R"("me")", R"("")");
+  store.SetSilent(false);
   ASSERT_TRUE(candidate.Loses());
   EXPECT_FALSE(candidate.elector.MayWrite());
 }
