@@ -52,7 +52,10 @@ std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
       {resource::Runtimes(), true, read_runtime},
       {resource::ClusterRuntimes(), false, read_runtime},
       {resource::ConfigMaps(), true, read_snapshot, std::string(render::kSnapshotLabel)},
-      {resource::Nodes(), false, [&state, now](const json& object) { state.SetNode(api::DecodeNode(object), now); }},
+      {resource::Nodes(), false,
+       [&state, now](const json& object) {
+         state.SetNode(std::make_shared<const api::Node>(api::DecodeNode(object)), now);
+       }},
       {resource::Pods(), true, read_pod},
       {resource::PriorityClasses(), false,
        Into(around.priority_classes, api::DecodePriorityClass, &api::PriorityClass::name)},

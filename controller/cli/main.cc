@@ -38,7 +38,7 @@ class CommandLine {
     } catch (const CLI::Success& done) {
       return app_.exit(done);
     } catch (const CLI::ParseError& error) {
-      std::cerr << "error: " << OneLine(error.what()) << "; see --help\n";
+      std::cerr << "error: " << OneLine(DescribeUnexpected().value_or(error.what())) << "; see --help\n";
       return kUsageError;
     }
     if (app_.get_subcommands().empty()) {
@@ -73,6 +73,23 @@ class CommandLine {
 
  private:
   using Action = std::function<Result<std::string>(const Flags&)>;
+
+  // The first word that the parser could not place, with the likeliest one.
+  std::optional<std::string> DescribeUnexpected() {
+    const std::vector<std::string> unexpected = app_.remaining(/*recurse=*/true);
+    if (unexpected.empty()) return std::nullopt;
+    std::vector<std::string> known;
+    const CLI::App& command = app_.get_subcommands().empty() ? app_ : *app_.get_subcommands().front();
+    for (const FlagSyntax& flag : SyntaxOf(command, "").flags)
+      known.insert(known.end(), flag.names.begin(), flag.names.end());
+    for (const auto& [other, action] : actions_) {
+      if (&command == &app_) known.push_back(other->get_name());
+    }
+    const std::string word = unexpected.front().substr(0, unexpected.front().find('='));
+    const auto likely = Nearest(word, known, 1);
+    if (!likely.empty()) return "\"" + word + "\" was not expected; did you mean " + likely[0];
+    return "\"" + word + "\" was not expected" + (command.get_name() == "render" ? "; name files with -f" : "");
+  }
 
   void Parse(std::vector<std::string> words) {
     std::ranges::reverse(words);  // CLI11 takes them from the back.

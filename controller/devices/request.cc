@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
@@ -36,6 +37,7 @@ std::expected<DeviceRequest, api::FieldError> RequestForChoice(const api::Accele
     profile_text = type.substr(infix);
     type.resize(infix == 0 ? 0 : infix - 1);
   }
+  if (profile_text.empty() && NormalizeProfile(type)) profile_text = std::exchange(type, "");
   if (type.empty() && profile_text.empty()) return refuse("type", "is missing; name a type such as h100, or set mig");
 
   DeviceRequest request{.count = choice.count.value_or(default_count),

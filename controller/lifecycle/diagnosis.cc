@@ -107,8 +107,8 @@ std::optional<Time> LossTime(std::string_view node, const World& world) {
   const placement::NodeBook* book = world.books.Find(node);
   if (book == nullptr) return std::nullopt;
   if (book->presence == placement::Presence::kDeleted) return world.now;
-  if (!book->node.unreachable_since) return std::nullopt;
-  return *book->node.unreachable_since + world.timings.unreachable_wait;
+  if (!book->node->unreachable_since) return std::nullopt;
+  return *book->node->unreachable_since + world.timings.unreachable_wait;
 }
 
 bool IsLost(std::string_view node, const World& world) {

@@ -287,7 +287,7 @@ void StepStopping(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
   if (internal.sequel == Sequel::kFailure) {
     return Finish(pass, Phase::kFailed, reason::kReachedMaxRestarts,
-                  fmt::format("{}; spec.recovery.maxRestarts ({}) is used up", record.message,
+                  fmt::format("{}; spec.recovery.maxRestarts ({}) is used up, so submit the job again", record.message,
                               pass.resolution.recovery.max_restarts));
   }
   if (internal.not_before && !pass.Reached(*internal.not_before)) {

@@ -44,10 +44,12 @@ Problem MissingRuntime(const api::TrainJob& job) {
   const bool namespaced = reference.kind == api::kRuntimeKind;
   return {
       reason::kRuntimeNotFound,
-      fmt::format("spec.runtimeRef: there is no {} \"{}\"{}; create it and the job starts, or resubmit the job with "
-                  "one from `kubectl get {}`",
-                  reference.kind, reference.name, namespaced ? " in this namespace" : "",
-                  namespaced ? "trainingruntimes" : "clustertrainingruntimes")};
+      fmt::format(
+          "spec.runtimeRef: there is no {} \"{}\"{}; create it and the job starts, or resubmit the job with one from "
+          "`kubectl get {}`, or with kind: {} for one of those",
+          reference.kind, reference.name, namespaced ? " in this namespace" : "",
+          namespaced ? "trainingruntimes" : "clustertrainingruntimes",
+          namespaced ? api::kClusterRuntimeKind : api::kRuntimeKind)};
 }
 
 Problem ProblemOf(const render::Defect& defect, const api::RuntimeRef& reference) {

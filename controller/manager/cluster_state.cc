@@ -103,12 +103,14 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
   wake_(key);
 }
 
-void ClusterState::SetNode(api::Node node, Time now) {
-  const placement::NodeBook* known = books.Find(node.name);
-  if (node.readiness == api::Readiness::kUnreachable && !node.unreachable_since) {
-    node.unreachable_since = known != nullptr ? known->node.unreachable_since.value_or(now) : now;
+void ClusterState::SetNode(placement::NodePtr node, Time now) {
+  const std::string name = node->name;
+  if (node->readiness == api::Readiness::kUnreachable && !node->unreachable_since) {
+    const placement::NodeBook* known = books.Find(name);
+    auto dated = std::make_shared<api::Node>(*node);
+    dated->unreachable_since = known != nullptr ? known->node->unreachable_since.value_or(now) : now;
+    node = std::move(dated);
   }
-  const std::string name = node.name;
   const uint64_t changes = books.changes();
   books.SetNode(std::move(node));
   if (books.changes() != changes) WakeJobsOn(name);
@@ -187,8 +189,11 @@ void ClusterState::Resolve(JobState& state) const {
   const api::TrainJob& job = *state.job;
   // Finished jobs pile up, and need no runtime.
   const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);
-  std::string inputs = fmt::format("{}/{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "",
-                                   api::ValueOf(job.meta.annotations, api::kAcceleratorsAnnotation));
+  std::string inputs = fmt::format("{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "");
+  // An edit to an annotation does not raise the generation.
+  for (const auto& [key, value] : job.meta.annotations) {
+    if (key.starts_with("shunter.")) inputs += fmt::format("/{}={}", key, value);
+  }
   if (inputs == state.resolved_from) return;
   state.resolved_from = std::move(inputs);
   state.resolution = lifecycle::Resolve(job, runtime, catalogue_);

@@ -78,6 +78,7 @@ struct JobSlot {
 
   std::map<std::string, bool> deleting;  // By UID: whether by force.
   std::set<std::string> expediting;
+  kube::Instant next_pass;
   kube::Instant retry_at;  // After a failed call, nothing is sent before this.
   std::string last_error;
 
@@ -102,7 +103,7 @@ class ClusterState {
   void RemoveJob(const api::TrainJob& job);
   // `before` or `after` is null for a pod that is new or gone. `last` is the final state of one that is gone.
   void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
-  void SetNode(api::Node node, Time now);
+  void SetNode(placement::NodePtr node, Time now);
   void RemoveNode(const std::string& name);
   // A null runtime or snapshot, or an absent owner, removes the object.
   void SetRuntime(const std::string& key, RuntimePtr runtime);

@@ -174,7 +174,7 @@ void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
     // Under a full quota, a repeated create of a pod that exists is refused for the quota. So even a refusal is
     // checked.
     pod->state = State::kDoubtful;
-    pod->refusal = RefusalIn(response, "a worker");
+    pod->refusal = RefusalIn(response, "a worker made from the runtime " + state.job->spec.runtime_ref.name);
     if (!pod->refusal && !response.IsAlreadyExists())
       calls_.NoteFailure(state.job->meta.Key(), "create a pod", response);
   });

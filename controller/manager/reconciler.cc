@@ -18,6 +18,10 @@ constexpr Seconds kCosmeticInterval{1};
 constexpr Duration kCosmeticIntervalPerApplicant{50};
 // After a change that frees nothing, a walk only refreshes the queue's messages.
 constexpr Seconds kRefreshDelay{1};
+// A pass looks at every worker, and each worker brings events. Pausing between a large gang's passes lets those gather,
+// so that its start costs time in proportion to its size, not to the square.
+constexpr size_t kLargeGang = 32;
+constexpr std::chrono::microseconds kPauseForEachWorker{100};
 // Jobs that follow one another share a snapshot, so it is not deleted between them.
 constexpr Seconds kSweepDelay{30};
 // Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
@@ -43,7 +47,7 @@ Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispat
 void Reconciler::RunDue() {
   now_ = WallTime();
   instant_ = kube::Clock::now();
-  // Every holding is current once the woken jobs have had their pass. Only then may the queue be walked.
+  // The queue is walked only after the woken jobs have brought their holdings up to date.
   while (const auto item = queue_.Pop(instant_)) {
     const kube::Instant start = kube::Clock::now();
     Reconcile(item->key);
@@ -93,13 +97,15 @@ void Reconciler::Reconcile(const std::string& key) {
   const auto found = state_.slots.find(key);
   if (found == state_.slots.end()) return;
   JobSlot& slot = found->second;
+  if (!slot.state || !slot.state->applicant) LeaveQueue(key, slot.state.get());
+  if (instant_ < slot.next_pass) return queue_.AddAt(key, slot.next_pass);
+  if (slot.workers.size() >= kLargeGang) slot.next_pass = instant_ + kPauseForEachWorker * std::ssize(slot.workers);
   if (slot.state) {
     writer_.Settle(*slot.state);
     state_.Resolve(*slot.state);
   }
   const lifecycle::Children children = state_.ChildrenOf(slot);
   UpdateHolding(key, slot, children);
-  if (!slot.state || !slot.state->applicant) LeaveQueue(key, slot.state.get());
   if (!state_.snapshots.empty() && (!slot.state || slot.state->job->status.IsFinished())) SweepSnapshotsSoon();
 
   if (slot.IsUnused()) {

@@ -127,7 +127,7 @@ void Watches::WatchCapacity() {
   Watch<api::Node>({.resource = resource::Nodes(),
                     .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
                    api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
-                     after ? state_.SetNode(*after, WallTime()) : state_.RemoveNode(before->name);
+                     after ? state_.SetNode(after, WallTime()) : state_.RemoveNode(before->name);
                    });
   lifecycle::Surroundings& around = state_.surroundings;
   Mirror(resource::PriorityClasses(), api::DecodePriorityClass, &api::PriorityClass::name, around.priority_classes);

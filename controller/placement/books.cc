@@ -1,6 +1,7 @@
 #include "placement/books.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace shunter::placement {
 namespace {
@@ -11,14 +12,19 @@ bool Covers(const api::Resources& larger, const api::Resources& smaller) {
 
 }  // namespace
 
+NodePtr NoNode() {
+  static const NodePtr kEmpty = std::make_shared<const api::Node>();
+  return kEmpty;
+}
+
 Supply SupplyOf(const devices::Offer& offer) { return {offer.model, offer.accelerator}; }
 
 bool NodeBook::IsUsable() const {
-  return node.readiness == api::Readiness::kReady && !node.cordoned && !repartitioning;
+  return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning;
 }
 
 int64_t NodeBook::Free(std::string_view resource) const {
-  return node.allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
+  return node->allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
 }
 
 const devices::Offer* NodeBook::OfferOf(std::string_view accelerator) const {
@@ -26,15 +32,15 @@ const devices::Offer* NodeBook::OfferOf(std::string_view accelerator) const {
   return found == offers.end() ? nullptr : &*found;
 }
 
-void Books::SetNode(api::Node node) {
-  const Entry entry = books_.try_emplace(node.name).first;
+void Books::SetNode(NodePtr node) {
+  const Entry entry = books_.try_emplace(node->name).first;
   NodeBook& book = entry->second;
-  if (book.presence == Presence::kPresent && book.node == node) return;
+  const NodePtr before = std::exchange(book.node, std::move(node));
+  if (book.presence == Presence::kPresent && *before == *book.node) return;
   Unlist(entry);
   book.presence = Presence::kPresent;
-  book.offers = devices::OffersOf(node, catalogue_);
-  book.repartitioning = devices::IsRepartitioning(node);
-  book.node = std::move(node);
+  book.offers = devices::OffersOf(*book.node, catalogue_);
+  book.repartitioning = devices::IsRepartitioning(*book.node);
   present_[entry->first] = &book;
   for (const devices::Offer& offer : book.offers) supplies_[SupplyOf(offer)][entry->first] = &book;
   ++changes_;
@@ -46,7 +52,7 @@ void Books::RemoveNode(const std::string& name) {
   if (entry == books_.end()) return;
   Unlist(entry);
   entry->second.presence = Presence::kDeleted;
-  entry->second.node = {.name = name};
+  entry->second.node = NoNode();
   entry->second.offers.clear();
   DropIfUnused(entry);
   ++changes_;

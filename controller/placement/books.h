@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,12 @@ struct Supply {
 
 Supply SupplyOf(const devices::Offer& offer);
 
+// Shared with the cache, since a node's labels are most of the operator's memory in a large cluster.
+using NodePtr = std::shared_ptr<const api::Node>;
+
+// Stands for a node that is not present. It offers nothing.
+NodePtr NoNode();
+
 enum class Presence : uint8_t {
   kUnseen,  // Pods name the node, but it has not been listed.
   kPresent,
@@ -32,7 +39,7 @@ enum class Presence : uint8_t {
 
 struct NodeBook {
   Presence presence = Presence::kUnseen;
-  api::Node node;
+  NodePtr node = NoNode();
   std::vector<devices::Offer> offers;
   bool repartitioning = false;
   api::Resources foreign;    // Held by other people's pods.
@@ -53,7 +60,8 @@ class Books {
 
   explicit Books(const devices::Catalogue& catalogue) : catalogue_(catalogue) {}
 
-  void SetNode(api::Node node);
+  void SetNode(NodePtr node);
+  void SetNode(api::Node node) { SetNode(std::make_shared<const api::Node>(std::move(node))); }
   void RemoveNode(const std::string& name);
   void AddForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, 1); }
   void RemoveForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, -1); }

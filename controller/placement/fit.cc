@@ -47,28 +47,33 @@ class Surveyor {
     if (demand_.affinity && !selects(*demand_.affinity)) return Blocked(Obstacle::kSelector);
     if (offer != nullptr && !HasMemory(*option_.devices, *offer)) return Blocked(Obstacle::kMemory);
     if (offer != nullptr && !HasCuda(*option_.devices, *offer)) return Blocked(Obstacle::kCuda);
+    for (const auto& [resource, need] : option_.requests) {
+      const bool absent =
+          api::IsExtendedResource(resource) && node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0;
+      if (absent) return Blocked(Obstacle::kAbsentResource, resource);
+    }
     return std::ranges::all_of(demand_.volumes, selects) || Blocked(Obstacle::kVolume);
   }
 
   bool IsOpen(const NodeBook& book, const devices::Offer* offer, const api::AvoidedNode* avoided) {
-    if (book.node.readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
-    if (book.node.cordoned) return Blocked(Obstacle::kCordoned);
+    if (book.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
+    if (book.node->cordoned) return Blocked(Obstacle::kCordoned);
     if (book.repartitioning) return Blocked(Obstacle::kRepartitioning);
-    for (const api::Taint& taint : book.node.taints) {
+    for (const api::Taint& taint : book.node->taints) {
       const bool tolerated = taint.effect == "PreferNoSchedule" || Tolerates(option_.tolerations, taint) ||
                              (offer != nullptr && Tolerates(offer->access.tolerations, taint));
       if (!tolerated) return Blocked(Obstacle::kTaint, taint.ToString());
     }
-    return avoided == nullptr || !avoided->excluded || Blocked(Obstacle::kExcluded, book.node.name);
+    return avoided == nullptr || !avoided->excluded || Blocked(Obstacle::kExcluded, book.node->name);
   }
 
   // Sets how many workers the node has room for.
   bool HasRoom(Candidate& candidate) {
     const NodeBook& book = *candidate.book;
-    const api::Resources& taken = AmountsOn(ledger_.taken, book.node.name);
-    const api::Resources& held = AmountsOn(ledger_.held, book.node.name);
+    const api::Resources& taken = AmountsOn(ledger_.taken, book.node->name);
+    const api::Resources& held = AmountsOn(ledger_.held, book.node->name);
     const auto free = [&](std::string_view resource) {
-      return emptied_ ? book.node.allocatable.Get(resource) - book.resident.Get(resource)
+      return emptied_ ? book.node->allocatable.Get(resource) - book.resident.Get(resource)
                       : book.Free(resource) - taken.Get(resource);
     };
     candidate.workers = demand_.one_per_node ? 1 : option_.workers;
@@ -92,12 +97,15 @@ class Surveyor {
 
   void Visit(const NodeBook& book, const devices::Offer* offer) {
     ++survey_.offering;
-    if (!IsEligible(book.node, offer)) return;
+    if (!IsEligible(*book.node, offer)) return;
     ++survey_.eligible;
-    if (offer == nullptr || book.node.allocatable.Get(offer->access.resource) / 2 >= option_.devices->count) {
+    const int64_t devices = offer != nullptr ? book.node->allocatable.Get(offer->access.resource) : 0;
+    survey_.largest_node = std::max(survey_.largest_node, devices);
+    if (offer != nullptr) survey_.workers_when_empty += devices / option_.devices->count;
+    if (offer == nullptr || devices / 2 >= option_.devices->count) {
       survey_.shares_nodes = !demand_.one_per_node;
     }
-    const auto found = std::ranges::find(demand_.avoided_nodes, book.node.name, &api::AvoidedNode::name);
+    const auto found = std::ranges::find(demand_.avoided_nodes, book.node->name, &api::AvoidedNode::name);
     const api::AvoidedNode* avoided = found == demand_.avoided_nodes.end() ? nullptr : &*found;
     Candidate candidate{.book = &book, .offer = offer};
     if (!IsOpen(book, offer, avoided) || !HasRoom(candidate)) return;
@@ -151,7 +159,7 @@ std::vector<std::string> Pack(Survey survey, int workers) {
   std::vector<std::string> nodes;
   for (const Candidate& candidate : survey.candidates) {
     const int64_t here = std::min(candidate.workers, workers - std::ssize(nodes));
-    nodes.insert(nodes.end(), static_cast<size_t>(here), candidate.book->node.name);
+    nodes.insert(nodes.end(), static_cast<size_t>(here), candidate.book->node->name);
   }
   return nodes;
 }
@@ -173,7 +181,7 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, const Demand& dema
   NodeAmounts held = std::exchange(ledger.held, {});
   std::map<std::string_view, Candidate> room;
   for (const Candidate& candidate : SurveySite(ledger, demand, option, *site).candidates) {
-    room.emplace(candidate.book->node.name, candidate);
+    room.emplace(candidate.book->node->name, candidate);
   }
   for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);
 
@@ -194,7 +202,7 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, const Demand& dema
   Survey survey = SurveySite(ledger, demand, option, *site);
   if (demand.one_per_node) {
     const std::set<std::string_view> occupied(plan.begin(), plan.end());
-    std::erase_if(survey.candidates, [&](const Candidate& other) { return occupied.contains(other.book->node.name); });
+    std::erase_if(survey.candidates, [&](const Candidate& other) { return occupied.contains(other.book->node->name); });
   }
   std::vector<std::string> seats = Pack(std::move(survey), static_cast<int>(unseated.size()));
   if (seats.size() < unseated.size()) return std::nullopt;

@@ -25,6 +25,7 @@ enum class Obstacle : uint8_t {
   kSelector,
   kMemory,
   kCuda,
+  kAbsentResource,
   kVolume,
   kNotReady,
   kCordoned,
@@ -56,6 +57,9 @@ struct Survey {
   int eligible = 0;  // Those of them that could ever serve the job.
   int64_t workers = 0;
   int64_t largest_free_block = 0;
+  // Of the eligible nodes, by their devices alone and as if they were empty.
+  int64_t largest_node = 0;
+  int64_t workers_when_empty = 0;
   bool shares_nodes = false;  // Some eligible node is large enough for two workers.
 };
 

@@ -39,7 +39,7 @@ void Hold(Claim claim, Ledger& ledger) {
   const Option& option = *claim.option;
   const auto least_free_last = [&](const Candidate& candidate) {
     const auto resource = candidate.offer != nullptr ? std::string_view(candidate.offer->access.resource) : api::kCpu;
-    const auto taken = ledger.taken.find(candidate.book->node.name);
+    const auto taken = ledger.taken.find(candidate.book->node->name);
     return (taken == ledger.taken.end() ? 0 : taken->second.Get(resource)) - candidate.book->Free(resource);
   };
   std::ranges::stable_sort(claim.emptied.candidates, {}, least_free_last);
@@ -47,7 +47,7 @@ void Hold(Claim claim, Ledger& ledger) {
   for (const Candidate& candidate : claim.emptied.candidates) {
     if (unseated == 0) break;
     const int64_t here = std::min(candidate.workers, unseated);
-    ledger.held[candidate.book->node.name].Add(FootprintOn(*candidate.book, option, claim.site.supply), here);
+    ledger.held[candidate.book->node->name].Add(FootprintOn(*candidate.book, option, claim.site.supply), here);
     unseated -= here;
   }
 }

@@ -12,7 +12,7 @@ std::map<Supply, Totals> TotalsBySupply(const Books& books) {
       const int64_t committed = book->committed.Get(resource);
       const int64_t foreign = book->foreign.Get(resource);
       const int64_t free = book->IsUsable() ? std::max<int64_t>(0, book->Free(resource)) : 0;
-      const int64_t installed = std::max(book->node.capacity.Get(resource), book->node.allocatable.Get(resource));
+      const int64_t installed = std::max(book->node->capacity.Get(resource), book->node->allocatable.Get(resource));
       Totals& totals = all[SupplyOf(offer)];
       totals.free += free;
       totals.committed += committed;

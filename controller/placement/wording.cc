@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -19,6 +18,8 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
       return nodes + " below minMemory";
     case Obstacle::kCuda:
       return nodes + " below minCuda or with no CUDA version label";
+    case Obstacle::kAbsentResource:
+      return fmt::format("{} with no {} at all", nodes, hindrance.detail);
     case Obstacle::kVolume:
       return nodes + " out of reach of the job's volumes";
     case Obstacle::kNotReady:
@@ -53,6 +54,21 @@ std::string DescribeNeed(const Option& option, const Survey& survey) {
                      survey.workers == 1 ? "s" : "");
 }
 
+// For a job that waiting will not help.
+std::string Advice(const Option& option, const Survey& survey) {
+  if (!option.devices) {
+    const auto tainted = survey.obstacles.find(Obstacle::kTaint);
+    const bool all_tainted = tainted != survey.obstacles.end() && tainted->second.nodes == survey.eligible;
+    return all_tainted ? ", and the job asks for no accelerator: add spec.placement.accelerators, or a toleration" : "";
+  }
+  if (survey.largest_node == 0 || survey.workers_when_empty >= option.workers) return "";
+  if (survey.workers_when_empty == 0) {
+    return fmt::format(", and no node has more than {}: lower count, which is for each worker", survey.largest_node);
+  }
+  return fmt::format(", and even empty the pool holds only {}: lower numNodes, or add nodes",
+                     Plural(survey.workers_when_empty, "worker"));
+}
+
 }  // namespace
 
 std::string DescribeShortage(const Option& option, const Survey& survey) {
@@ -64,7 +80,8 @@ std::string DescribeShortage(const Option& option, const Survey& survey) {
   for (const auto& [obstacle, hindrance] : survey.obstacles) {
     if (obstacle != Obstacle::kDevices) details.push_back(DescribeObstacle(obstacle, hindrance, option));
   }
-  return DescribeNeed(option, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", ")));
+  return DescribeNeed(option, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
+         Advice(option, survey);
 }
 
 std::string DescribeAbsence(const devices::DeviceRequest& request, const Books& books) {
@@ -75,12 +92,12 @@ std::string DescribeAbsence(const devices::DeviceRequest& request, const Books& 
       present.empty() ? "the cluster has no accelerators" : "the cluster has " + Join(present, ", ");
   if (!request.lookalikes) return fmt::format("no node offers it ({})", has);
 
-  std::vector<std::string> likely = Nearest(request.name, present, 2);
-  for (const std::string& name : *request.lookalikes) {
-    if (likely.size() < 3 && std::ranges::find(likely, name) == likely.end()) likely.push_back(name);
-  }
-  return fmt::format("unknown accelerator type; {}correct it in spec.placement.accelerators ({})",
-                     likely.empty() ? "" : fmt::format("if you meant {}, ", Join(likely, " or ")), has);
+  std::vector<std::string> known = *request.lookalikes;
+  known.insert(known.end(), present.begin(), present.end());
+  const std::vector<std::string> likely = Nearest(request.name, known, 3);
+  return fmt::format(
+      "unknown accelerator type; {}correct it in spec.placement.accelerators or the annotation that stands for it ({})",
+      likely.empty() ? "" : fmt::format("if you meant {}, ", Join(likely, " or ")), has);
 }
 
 }  // namespace shunter::placement

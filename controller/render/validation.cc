@@ -6,6 +6,7 @@
 #include <set>
 
 #include "api/worker.h"
+#include "base/text.h"
 #include "devices/names.h"
 
 namespace shunter::render {
@@ -106,6 +107,14 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);
   check.Range(spec.ttl_seconds_after_finished, "spec.ttlSecondsAfterFinished", 0);
+  for (const auto& [key, value] : job.meta.annotations) {
+    // Ignoring it would run the job with no GPUs.
+    const bool misspelt = key != api::kAcceleratorsAnnotation &&
+                          !Nearest(key, {std::string(api::kAcceleratorsAnnotation)}, 1).empty() &&
+                          key.starts_with("shunter.");
+    check.Require(!misspelt, "metadata.annotations." + key,
+                  fmt::format("is unknown; did you mean {}?", api::kAcceleratorsAnnotation));
+  }
   check.Placement(spec.placement);
   check.Recovery(spec.recovery);
   return check.error();

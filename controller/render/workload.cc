@@ -101,8 +101,8 @@ std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const 
     const bool in_runtime = !job.spec.trainer.resources_per_node.Requested().contains(name);
     return Defect{{in_runtime ? fmt::format("{}.containers[{}].resources", kRuntimePodPath, workload.trainer)
                               : "spec.trainer.resourcesPerNode",
-                   fmt::format("the request for {} ({}) is above its limit ({}); set both", name,
-                               request.second.ToString(), limit->second.ToString())},
+                   fmt::format("the request for {} ({}) is above its limit ({}); lower the request, or raise the limit",
+                               name, request.second.ToString(), limit->second.ToString())},
                   in_runtime};
   }
   return std::nullopt;

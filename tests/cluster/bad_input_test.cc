@@ -240,5 +240,46 @@ TEST_F(BadInputTest, TypoInALaterChoiceIsReportedAlthoughAnEarlierOneFits) {
   EXPECT_THAT(AwaitEvent("train", "UnknownAccelerator").message, HasSubstr("if you meant a100"));
 }
 
+TEST_F(BadInputTest, DeeplyNestedJobIsRefusedAndStopsNoOther) {
+  AddGpuNodes("h100", 2);
+  const auto create_deep = [&](const std::string& name) {
+    const std::string value = std::string(300, '[') + std::string(300, ']');
+    Require(api().client().Call(
+        {.method = "POST",
+         .path = "/apis/trainer.kubeflow.org/v1alpha1/namespaces/" + ns() + "/trainjobs",
+         .body =
+             R"({"apiVersion": "trainer.kubeflow.org/v1alpha1", "kind": "TrainJob", "metadata": {"name": ")" + name +
+             R"("}, "spec": {"trainer": {"resourcesPerNode": {"limits": {"gpu": 1}}, "env": [{"name": "A", "valueFrom": {"deep": )" +
+             value + "}}]}}}"}));
+  };
+  create_deep("listed");
+  StartOperator();
+  create_deep("watched");
+  Submit("train", Gang(1, kEightH100));
+  AwaitPhase("train", "Running");
+  for (const char* job : {"listed", "watched"})
+    EXPECT_THAT(AwaitEvent(job, "CreateRefused").message, HasSubstr("valueFrom.deep"));
+  EXPECT_EQ(Kubectl({"delete", "trainjobs", "listed", "watched"}).code, 0);
+}
+
+TEST_F(BadInputTest, JobThatWaitingWillNotHelpIsToldWhatToChange) {
+  AddGpuNodes("h100", 2);
+  StartOperator();
+  Submit("total", Gang(1, "{type: h100, count: 16}"));
+  Submit("wide", Gang(3, kEightH100));
+  Submit("bare", "trainer: {image: train}");
+  Submit("plural", "trainer: {resourcesPerNode: {limits: {nvidia.com/gpus: 1}}}");
+  Apply(Job("singular", "trainer: {image: train}", "annotations: {shunter.dev/accelerator: h100}"));
+  AwaitMessage("total", "no node has more than 8: lower count");
+  AwaitMessage("wide", "even empty the pool holds only 2 workers");
+  AwaitMessage("bare", "the job asks for no accelerator");
+  AwaitMessage("plural", "2 nodes with no nvidia.com/gpus at all");
+  AwaitMessage("singular", "did you mean shunter.dev/accelerators?");
+
+  Patch("TrainJob", "singular",
+        "metadata: {annotations: {shunter.dev/accelerator: null, shunter.dev/accelerators: h100}}");
+  AwaitPhase("singular", "Running");
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -189,5 +189,11 @@ TEST_F(ReportsTest, WorksAndCompletesAsAKubectlPlugin) {
   EXPECT_EQ(complete("render -f ''"), "\n");
 }
 
+TEST_F(ReportsTest, MistypedWordGetsTheLikeliestOne) {
+  EXPECT_THAT(Shunter({"explian", "llama"}).err, HasSubstr("did you mean explain"));
+  EXPECT_THAT(Shunter({"pools", "--contxt", "a"}).err, HasSubstr("did you mean --context"));
+  EXPECT_THAT(Shunter({"render", "job.yaml"}).err, HasSubstr("name files with -f"));
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -177,6 +177,7 @@ TEST_F(CatalogueTest, ProfileMatchesUnderEveryLayoutAndATypePinsTheModel) {
   EXPECT_THAT(Matching({.mig = "1G.10GB+me"}), ElementsAre("mixed", "single-me"));
   EXPECT_THAT(Matching({.type = "a100", .mig = "1g.10gb"}), ElementsAre("gke", "single"));
   EXPECT_THAT(Matching({.type = "a100-80gb-mig-1g.10gb"}), ElementsAre("gke"));
+  EXPECT_EQ(Matching({.type = "1g.10gb"}), Matching({.mig = "1g.10gb"}));
   EXPECT_THAT(Matching({.type = "any"}), ElementsAre("mixed"));
 }
 
