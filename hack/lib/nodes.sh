@@ -7,7 +7,7 @@ readonly NODES=(node-1 node-2)
 install_node_packages() {
   local program
   install_packages runc containernetworking-plugins iproute2 procps jq
-  have busybox || install_packages busybox
+  install_packages busybox-static
   for program in containerd containerd-shim-runc-v2 ctr; do
     have $program || with_cache_lock unpack_program $program containerd
   done
