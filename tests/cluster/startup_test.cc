@@ -19,7 +19,7 @@ class StartupTest : public SubmissionTest {
   }
 
   Output ReplaceCrds() {
-    return Kubectl({"apply", "--server-side", "--force-conflicts", "-f", SHUNTER_SOURCE_DIR "/crds"});
+    return Kubectl({"apply", "--server-side", "--force-conflicts", "-f", std::string(SHUNTER_SOURCE_DIR) + "/crds"});
   }
 
   // The last line of an operator that must refuse to start.
