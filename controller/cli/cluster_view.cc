@@ -116,11 +116,6 @@ void ClusterView::WalkQueue() {
   held_ = std::move(outcome.held);
 }
 
-const manager::JobState* ClusterView::FindJob(std::string_view key) const {
-  const auto found = state.slots.find(key);
-  return found == state.slots.end() ? nullptr : found->second.state.get();
-}
-
 bool ClusterView::Sees(const kube::Resource& resource) const {
   return std::ranges::find(hidden, resource.Name()) == hidden.end();
 }

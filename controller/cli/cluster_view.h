@@ -29,8 +29,6 @@ class ClusterView {
 
   ClusterView(const manager::Config& config, Time now);
 
-  // Null if there is no such job.
-  const manager::JobState* FindJob(std::string_view key) const;
   lifecycle::World World() const { return {state.books, held_, state.surroundings, config_.timings, now_}; }
 
   // Whether the user may list the kind in the whole cluster.

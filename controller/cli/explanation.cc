@@ -93,7 +93,7 @@ std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std:
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
   const std::string key = ns + "/" + name;
-  const manager::JobState* job = view.FindJob(key);
+  const manager::JobState* job = view.state.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
   const api::TrainJobStatus& status = job->job->status;
   Explanation explanation{.ns = ns, .name = name, .status = status, .hidden = view.hidden};

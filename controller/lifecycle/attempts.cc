@@ -7,6 +7,7 @@
 #include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "placement/place.h"
 #include "placement/wording.h"
 
 namespace shunter::lifecycle {
@@ -56,9 +57,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.not_before.reset();
   std::erase_if(internal.avoided_nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
   // A pool's second try opens a new round, in which the other pools that have cooled down get theirs.
-  const auto is_placed = [&](const api::CoolDown& cool_down) {
-    return placement::Supply{cool_down.pool, cool_down.accelerator} == plan.supply;
-  };
+  const auto is_placed = [&](const api::CoolDown& cool_down) { return placement::SupplyOf(cool_down) == plan.supply; };
   if (std::ranges::any_of(internal.cool_downs, is_placed)) {
     std::erase_if(internal.cool_downs, [&](const api::CoolDown& cool_down) { return cool_down.until <= pass.now; });
   }

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "placement/place.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -93,8 +94,7 @@ bool WithdrawIfLate(Pass& pass, const Progress& progress) {
 
   api::InternalStatus& internal = pass.internal;
   const placement::Supply supply = pass.PlacedSupply();
-  std::erase_if(internal.cool_downs,
-                [&](const auto& old) { return placement::Supply{old.pool, old.accelerator} == supply; });
+  std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
   internal.cool_downs.push_back({supply.pool, supply.accelerator,
                                  pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings)});
   // The scheduler saw something that the plan did not, so from now on it chooses the nodes.

@@ -47,12 +47,23 @@ void ClusterState::SetJob(JobPtr job, bool live) {
   wake_(key);
 }
 
+const JobState* ClusterState::FindJob(std::string_view key) const {
+  const auto found = slots.find(key);
+  return found == slots.end() ? nullptr : found->second.state.get();
+}
+
+bool ClusterState::Knows(const api::TrainJob& job) const {
+  const JobState* known = FindJob(job.meta.Key());
+  return known != nullptr && known->job->meta.uid == job.meta.uid;
+}
+
 void ClusterState::RemoveJob(const api::TrainJob& job) {
-  const auto slot = slots.find(job.meta.Key());
-  if (slot == slots.end() || !slot->second.state || slot->second.state->job->meta.uid != job.meta.uid) return;
-  slot->second.state.reset();
-  slot->second.deleted_uid = job.meta.uid;
-  wake_(slot->first);
+  if (!Knows(job)) return;
+  const std::string key = job.meta.Key();
+  JobSlot& slot = slots.at(key);
+  slot.state.reset();
+  slot.deleted_uid = job.meta.uid;
+  wake_(key);
 }
 
 void ClusterState::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after,

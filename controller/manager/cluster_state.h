@@ -112,6 +112,10 @@ class ClusterState {
   // Tells of a change to `surroundings` that may concern the waiting jobs of a namespace, or with none of all.
   void WakeWaiting(std::string_view ns);
 
+  // The job "namespace/name", or null.
+  const JobState* FindJob(std::string_view key) const;
+  // Whether this very job, and not another of its name, is known.
+  bool Knows(const api::TrainJob& job) const;
   // Brings the job's resolution up to date with its spec and runtime.
   void Resolve(JobState& state) const;
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;

@@ -174,9 +174,7 @@ class Operator {
     const auto refresh = [this, behind](const nlohmann::json& object) {
       loop_.Post([this, behind, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
         // Only the watch may add a job: this one may have been deleted since it was listed.
-        const auto& slots = reconciler_.state().slots;
-        const auto slot = slots.find(job->meta.Key());
-        if (slot != slots.end() && slot->second.state && slot->second.state->job->meta.uid == job->meta.uid) {
+        if (reconciler_.state().Knows(*job)) {
           reconciler_.state().SetJob(job);
         } else if (job->status.internal.stage != api::Stage::kWaiting) {
           *behind = true;

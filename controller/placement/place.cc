@@ -80,9 +80,8 @@ class Walk {
       return Refuse(option, supply, Refusal::kQuotaExceeded,
                     fmt::format("the namespace's quota has too little {} left", *key));
     }
-    const auto cooling = std::ranges::find_if(demand_.cool_downs, [&](const api::CoolDown& cool_down) {
-      return Supply{cool_down.pool, cool_down.accelerator} == supply;
-    });
+    const auto cooling = std::ranges::find_if(
+        demand_.cool_downs, [&](const api::CoolDown& cool_down) { return SupplyOf(cool_down) == supply; });
     if (cooling == demand_.cool_downs.end()) {
       verdict_.plan = std::move(plan);
       return true;

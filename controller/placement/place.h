@@ -10,6 +10,8 @@ namespace shunter::placement {
 // timed out is tried again only once it has cooled down and nothing else fits, so the job keeps its place in the list.
 Verdict Place(const Ledger& ledger, const Demand& demand);
 
+inline Supply SupplyOf(const api::CoolDown& cool_down) { return {cool_down.pool, cool_down.accelerator}; }
+
 const Option& OptionOf(const Demand& demand, int choice);
 
 // What the plan's workers take.
