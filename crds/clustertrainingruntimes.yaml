@@ -113,6 +113,16 @@ spec:
                           maximum: 10000
                           minimum: 1
                           type: integer
+                        pools:
+                          description: The only pools for this choice, in the order to try them. Defaults to the job's.
+                          items:
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                          maxItems: 16
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
                         resources:
                           additionalProperties:
                             anyOf:
@@ -125,8 +135,21 @@ spec:
                           description: Other resources of the trainer under this choice, such as cpu or a network device. 0 drops one.
                           maxProperties: 32
                           type: object
+                        tier:
+                          description: The tier under this choice. Defaults to the job's.
+                          enum:
+                          - Guaranteed
+                          - Spot
+                          type: string
+                        topology:
+                          description: The shape of a TPU slice, such as 4x4 or 2x2x2. It fixes the number of workers and their chips.
+                          maxLength: 16
+                          type: string
+                          x-kubernetes-validations:
+                          - message: is not a TPU topology; write two or three dimensions, such as 4x4 or 2x2x2
+                            rule: self.matches('^[1-9][0-9]{0,2}(x[1-9][0-9]{0,2}){1,2}$')
                         type:
-                          description: A GPU model such as h100 or a100-80gb, a family such as a100, or "any" for any whole GPU. Letter case is ignored. A model that the catalogue lacks goes by its node label's value.
+                          description: A GPU model such as h100 or a100-80gb, a family such as a100, a TPU type such as tpu-v6e, or "any" for any whole GPU. Letter case is ignored. A model that the catalogue lacks goes by its node label's value.
                           maxLength: 63
                           minLength: 1
                           type: string
@@ -139,6 +162,8 @@ spec:
                       x-kubernetes-validations:
                       - message: name a type such as h100, or a mig profile such as 1g.10gb
                         rule: has(self.type) || has(self.mig)
+                      - message: topology is for a TPU and mig for a GPU; keep one
+                        rule: "!has(self.topology) || !has(self.mig)"
                     maxItems: 8
                     minItems: 1
                     type: array
@@ -147,20 +172,41 @@ spec:
                     - message: "\"any\" must be the last choice; move it to the end"
                       rule: "self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() == (has(self[size(self) - 1].type) && !has(self[size(self) - 1].mig) && self[size(self) - 1].type.lowerAscii() == 'any' ? 1 : 0)"
                     - message: a choice repeats an earlier one in every field but waitSeconds; remove it
-                      rule: "self.all(a, self.exists_one(b, (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type)) && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig)) && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count)) && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes)) && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory)) && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda)) && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources)) && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))"
+                      rule: "self.all(a, self.exists_one(b, (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type)) && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig)) && (has(a.topology) ? has(b.topology) && a.topology == b.topology : !has(b.topology)) && (has(a.tier) ? has(b.tier) && a.tier == b.tier : !has(b.tier)) && (has(a.pools) ? has(b.pools) && a.pools == b.pools : !has(b.pools)) && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count)) && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes)) && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory)) && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda)) && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources)) && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))"
                   keepChoice:
                     description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
                     type: boolean
+                  pools:
+                    description: The only pools to use, in the order to try them. Defaults to all, cheapest first.
+                    items:
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
                   priorityClassName:
                     description: A PriorityClass whose value orders Shunter's queue. It is not copied to pods.
                     maxLength: 253
                     minLength: 1
+                    type: string
+                  sameTopology:
+                    description: A node label, such as topology.kubernetes.io/zone, whose value all workers must share.
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                     type: string
                   scheduleTimeoutSeconds:
                     description: How long a created pod may stay unscheduled before the gang is withdrawn, at no cost. Defaults to 120.
                     format: int32
                     minimum: 1
                     type: integer
+                  tier:
+                    description: Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
+                    enum:
+                    - Guaranteed
+                    - Spot
+                    type: string
                 type: object
               recovery:
                 description: What happens when a worker fails. It may be edited at any time. A job's field wins over its runtime's.

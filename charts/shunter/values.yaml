@@ -35,6 +35,7 @@ defaultRuntimes:
 userRoles:
   aggregate: true
   readClusterRuntimes: true
+  readPools: true
 
 podDisruptionBudget:
   enabled: true

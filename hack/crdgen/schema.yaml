@@ -1,4 +1,4 @@
-# The source of crds/. The three kinds share parts, which anchors keep in one place here. After an edit, run hack/crds.
+# The source of crds/. The kinds share parts, which anchors keep in one place here. After an edit, run hack/crds.
 
 parts:
   - &name {type: string, minLength: 1, maxLength: 253}
@@ -47,6 +47,39 @@ parts:
     description: Labels and annotations that describe the template. Only those of the pod template reach pods.
     properties: {name: *text, labels: *stringMap, annotations: *stringMap}
 
+  - &shortName {type: string, minLength: 1, maxLength: 63}
+  - &generation {type: integer, format: int64, description: The generation of the spec that this status is about.}
+  - &tier {type: string, enum: [Guaranteed, Spot]}
+  - &pools {type: array, minItems: 1, maxItems: 16, x-kubernetes-list-type: atomic, items: *shortName}
+  - &namespaces
+    type: array
+    minItems: 1
+    maxItems: 256
+    x-kubernetes-list-type: set
+    items: {type: string, maxLength: 63, pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'}
+  - &labelKey
+    type: string
+    maxLength: 317
+    pattern: '^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'
+  - &labelValue {type: string, maxLength: 63, pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$'}
+  - &labelKeys
+    - rule: >-
+        self.all(k, k.matches('^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+      message: has a malformed key; write one such as example.com/name
+  - &mig
+    type: string
+    maxLength: 63
+    x-kubernetes-validations:
+      - rule: >-
+          self.matches('(?i)^(mig-)?([1-9][0-9]{0,3}c[.])?[1-9][0-9]{0,3}g[.][1-9][0-9]{0,3}gb([+.]me([+.]all)?|[+.]gfx|-me)?$')
+        message: is not a MIG profile; write one such as 1g.10gb, 3g.40gb or 1g.10gb+me
+  - &topology
+    type: string
+    maxLength: 16
+    x-kubernetes-validations:
+      - rule: self.matches('^[1-9][0-9]{0,2}(x[1-9][0-9]{0,2}){1,2}$')
+        message: is not a TPU topology; write two or three dimensions, such as 4x4 or 2x2x2
+
   - &placement
     type: object
     description: Where the workers run. A job's field wins over its runtime's.
@@ -69,6 +102,9 @@ parts:
               self.all(a, self.exists_one(b,
               (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type))
               && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig))
+              && (has(a.topology) ? has(b.topology) && a.topology == b.topology : !has(b.topology))
+              && (has(a.tier) ? has(b.tier) && a.tier == b.tier : !has(b.tier))
+              && (has(a.pools) ? has(b.pools) && a.pools == b.pools : !has(b.pools))
               && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count))
               && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes))
               && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory))
@@ -80,22 +116,21 @@ parts:
           type: object
           x-kubernetes-validations:
             - {rule: has(self.type) || has(self.mig), message: "name a type such as h100, or a mig profile such as 1g.10gb"}
+            - {rule: "!has(self.topology) || !has(self.mig)", message: "topology is for a TPU and mig for a GPU; keep one"}
           properties:
             type:
               type: string
               minLength: 1
               maxLength: 63
               description: >-
-                A GPU model such as h100 or a100-80gb, a family such as a100, or "any" for any whole GPU. Letter case is
-                ignored. A model that the catalogue lacks goes by its node label's value.
-            mig:
-              type: string
-              maxLength: 63
-              description: A MIG profile such as 3g.40gb or 1g.10gb+me, on any model unless type names one.
-              x-kubernetes-validations:
-                - rule: >-
-                    self.matches('(?i)^(mig-)?([1-9][0-9]{0,3}c[.])?[1-9][0-9]{0,3}g[.][1-9][0-9]{0,3}gb([+.]me([+.]all)?|[+.]gfx|-me)?$')
-                  message: is not a MIG profile; write one such as 1g.10gb, 3g.40gb or 1g.10gb+me
+                A GPU model such as h100 or a100-80gb, a family such as a100, a TPU type such as tpu-v6e, or "any" for any
+                whole GPU. Letter case is ignored. A model that the catalogue lacks goes by its node label's value.
+            mig: {<<: *mig, description: "A MIG profile such as 3g.40gb or 1g.10gb+me, on any model unless type names one."}
+            topology:
+              <<: *topology
+              description: The shape of a TPU slice, such as 4x4 or 2x2x2. It fixes the number of workers and their chips.
+            tier: {<<: *tier, description: The tier under this choice. Defaults to the job's.}
+            pools: {<<: *pools, description: "The only pools for this choice, in the order to try them. Defaults to the job's."}
             count: {<<: *count, description: "Devices for each worker. Defaults to the number in resourcesPerNode, else 1."}
             numNodes: {<<: *workers, description: The number of workers under this choice. Defaults to the job's.}
             waitSeconds:
@@ -120,6 +155,17 @@ parts:
       scheduleTimeoutSeconds:
         <<: *count
         description: How long a created pod may stay unscheduled before the gang is withdrawn, at no cost. Defaults to 120.
+      tier:
+        <<: *tier
+        description: >-
+          Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives
+          way to Guaranteed jobs.
+      pools:
+        <<: *pools
+        description: The only pools to use, in the order to try them. Defaults to all, cheapest first.
+      sameTopology:
+        <<: *labelKey
+        description: A node label, such as topology.kubernetes.io/zone, whose value all workers must share.
       keepChoice:
         type: boolean
         description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
@@ -190,6 +236,29 @@ parts:
               limits: {<<: *containerResources, description: What a worker may use at most.}
       placement: *placement
       recovery: *recovery
+      after:
+        type: array
+        description: Jobs in this namespace that must end before this one is placed. It may be edited.
+        maxItems: 64
+        x-kubernetes-list-type: map
+        x-kubernetes-list-map-keys: [name]
+        items:
+          type: object
+          required: [name]
+          properties:
+            name: {<<: *shortName, description: The other TrainJob's name.}
+            when:
+              type: string
+              enum: [Complete, Finished]
+              default: Complete
+              description: Complete needs its success, and fails this job if it fails. Finished takes any end.
+      concurrency:
+        type: object
+        description: Limits how many jobs of a group in this namespace run at once. It may be edited.
+        required: [group]
+        properties:
+          group: {<<: *shortName, description: The group's name.}
+          limit: {<<: *count, default: 1, description: This job starts only while fewer of the group's jobs are placed.}
       suspend:
         type: boolean
         default: false
@@ -223,6 +292,8 @@ parts:
           count: {<<: *number, description: Devices for each worker.}
           numNodes: {<<: *number, description: The number of workers.}
           pool: {<<: *text, description: The pool of its nodes.}
+          tier: {<<: *text, description: "The tier now in force: Guaranteed or Spot."}
+          reservation: {<<: *text, description: "The reservations that it is charged to, with commas between them."}
       attempt: {<<: *number, description: "Every set of workers is an attempt. They count from 1."}
       restarts: {<<: *number, description: The restarts charged to maxRestarts.}
       history:
@@ -253,7 +324,7 @@ parts:
                   time: {<<: *time, description: When it ended.}
       startTime: {<<: *time, description: When the job was first placed.}
       completionTime: {<<: *time, description: When it became Complete or Failed.}
-      observedGeneration: {type: integer, format: int64, description: The generation of the spec that this status is about.}
+      observedGeneration: *generation
       jobsStatus:
         type: array
         description: The runtime's replicated job, counted as Kubeflow Trainer counts it, so each figure is 0 or 1.
@@ -361,6 +432,136 @@ parts:
                                         mistake.
                                       x-kubernetes-preserve-unknown-fields: true
 
+  - &poolSpec
+    type: object
+    description: Which nodes form the pool, who may use them, and what they cost. No edit stops a running job.
+    required: [nodeSelector]
+    properties:
+      nodeSelector:
+        type: object
+        description: >-
+          The labels of its nodes, which its pods select on. A node that several pools match belongs to the one with the
+          most labels, then the first by name.
+        minProperties: 1
+        maxProperties: 32
+        additionalProperties: *labelValue
+        x-kubernetes-validations: *labelKeys
+      tolerations:
+        type: array
+        description: Added to its pods.
+        maxItems: 32
+        x-kubernetes-list-type: atomic
+        items:
+          type: object
+          x-kubernetes-validations:
+            - rule: >-
+                has(self.operator) && self.operator == 'Exists' ? !has(self.value) || self.value == '' : has(self.key)
+              message: write a key and its value, or operator Exists with no value
+            - rule: "!has(self.tolerationSeconds) || has(self.effect) && self.effect == 'NoExecute'"
+              message: tolerationSeconds needs the effect NoExecute
+          properties:
+            key: {<<: *labelKey, description: "The taint's key. Without one, Exists tolerates every taint."}
+            operator: {type: string, enum: [Equal, Exists], description: "Equal, the default, compares the value too."}
+            value: {<<: *labelValue, description: The taint's value.}
+            effect: {type: string, enum: [NoSchedule, PreferNoSchedule, NoExecute], description: Defaults to every effect.}
+            tolerationSeconds: {type: integer, format: int64, description: How long a pod stays on a node that gets the taint.}
+      tiers:
+        type: array
+        description: The tiers that may use it. Defaults to both.
+        minItems: 1
+        maxItems: 2
+        x-kubernetes-list-type: set
+        items: *tier
+      limits:
+        type: array
+        description: Ceilings for namespaces. A job starts only within all that name its namespace. A limit evicts nobody.
+        maxItems: 256
+        x-kubernetes-list-type: atomic
+        items:
+          type: object
+          required: [namespaces, maxDevices]
+          properties:
+            namespaces: {<<: *namespaces, description: The namespaces that share this ceiling.}
+            maxDevices: {<<: *zeroOrMore, description: "The most that they hold together, in both tiers. A MIG slice counts as one."}
+      podAnnotations:
+        <<: *stringMap
+        description: Added to its pods, for a second network, say.
+        maxProperties: 32
+        x-kubernetes-validations: *labelKeys
+      costPerDeviceHour:
+        type: string
+        maxLength: 16
+        description: >-
+          The price of a whole device for an hour, in quotes, such as "2.10". Cheaper pools are tried first, and unpriced
+          ones before those. A MIG slice costs its share of the compute.
+        x-kubernetes-validations:
+          - rule: self.matches('^[0-9]{1,9}([.][0-9]{1,6})?$')
+            message: must be a decimal number such as "2.10", with no currency and at most six places
+      autoscaling:
+        type: object
+        description: The nodes that an autoscaler can add. With it, a job is placed on nodes that do not exist yet.
+        required: [accelerator, devicesPerNode, maxNodes]
+        properties:
+          accelerator:
+            <<: *shortName
+            description: What a new node offers, such as h100, a100-80gb-mig-1g.10gb or tpu-v6e.
+          topology: {<<: *topology, description: "For a TPU, the shape of a new slice, such as 4x4."}
+          devicesPerNode: {<<: *count, maximum: 1024, description: "The devices, slices or chips of one node."}
+          maxNodes: {<<: *count, maximum: 100000, description: "The most nodes of the pool, those that exist included."}
+          timeoutSeconds:
+            <<: *count
+            description: >-
+              How long a gang waits for its nodes before it is withdrawn, in place of the job's scheduleTimeoutSeconds.
+              Defaults to the operator's scaleUpTimeoutSeconds, which is 900.
+
+  - &poolStatus
+    type: object
+    description: The pool's nodes and its books, summed over its accelerators.
+    properties:
+      phase: {<<: *text, description: Ready or Degraded.}
+      reason: {<<: *text, description: "Ready, NoNodes, Overlap, InvalidAutoscaling or InvalidSpec."}
+      message: {<<: *text, description: "Why, and what to do about it."}
+      observedGeneration: *generation
+      nodes: {<<: *number, description: The nodes that belong to it.}
+      accelerators: {<<: *text, description: "What they offer, such as h100, h100-mig-1g.10gb."}
+      capacity: {<<: *number, description: Devices on its usable nodes.}
+      free: {<<: *number, description: "Devices that nothing holds, reserved or not."}
+      guaranteed: {<<: *number, description: Devices that Guaranteed jobs hold.}
+      spot: {<<: *number, description: Devices lent to Spot jobs.}
+      reserved: {<<: *number, description: "Devices under a reservation now, in use or not."}
+
+  - &reservationSpec
+    type: object
+    description: How many devices, for whom, and when. No edit stops a running job.
+    required: [pool, count, namespaces]
+    x-kubernetes-validations:
+      - rule: "!has(self.start) || !has(self.end) || self.end > self.start"
+        fieldPath: .end
+        message: must be after start
+    properties:
+      pool: {<<: *shortName, description: "An AcceleratorPool, or a discovered pool such as h100."}
+      accelerator: {<<: *shortName, description: "The model, such as h100. It may be left out if the pool has only one."}
+      mig: {<<: *mig, description: "A MIG profile such as 1g.10gb, to reserve slices and not whole devices."}
+      count: {<<: *count, maximum: 1000000, description: "The devices or slices. It promises a number, not whole nodes."}
+      namespaces: {<<: *namespaces, description: The namespaces whose Guaranteed jobs share it.}
+      start: {<<: *time, description: "When it begins, such as 2027-01-04T00:00:00Z. Defaults to at once."}
+      end: {<<: *time, description: When it ends. Its jobs then run on as Spot. Defaults to never.}
+
+  - &reservationStatus
+    type: object
+    description: Whether the promise holds.
+    properties:
+      phase: {<<: *text, description: "Scheduled, Active, Expired or Unhonoured. An unhonoured one promises nothing."}
+      reason:
+        <<: *text
+        description: Honoured, Ended, InsufficientCapacity, UnknownPool, UnknownAccelerator, PartlyOccupied or InvalidSpec.
+      message: {<<: *text, description: "Why, and what to do about it."}
+      observedGeneration: *generation
+      used: {<<: *number, description: The devices that its jobs hold.}
+      shortBy: {<<: *number, description: How many devices the pool lacks for it.}
+      shortAt: {<<: *time, description: When the pool lacks them.}
+      honouredSince: {<<: *time, description: "When the promise was made. If the pool shrinks, the oldest hold."}
+
   - &crd {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
 
 crds:
@@ -382,6 +583,8 @@ crds:
             - {name: Restarts, type: integer, jsonPath: .status.restarts}
             - {name: Reason, type: string, jsonPath: .status.reason}
             - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Tier, type: string, jsonPath: .status.placement.tier, priority: 1}
+            - {name: Pool, type: string, jsonPath: .status.placement.pool, priority: 1}
             - {name: Message, type: string, jsonPath: .status.message, priority: 1}
           schema:
             openAPIV3Schema:
@@ -425,3 +628,78 @@ crds:
         plural: clustertrainingruntimes
         singular: clustertrainingruntime
       versions: [*runtimeVersion]
+
+  - <<: *crd
+    metadata: {name: acceleratorpools.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names: {kind: AcceleratorPool, listKind: AcceleratorPoolList, plural: acceleratorpools, singular: acceleratorpool}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          subresources: {status: {}}
+          additionalPrinterColumns:
+            - {name: Accelerators, type: string, jsonPath: .status.accelerators}
+            - {name: Nodes, type: integer, jsonPath: .status.nodes}
+            - {name: Capacity, type: integer, jsonPath: .status.capacity}
+            - {name: Free, type: integer, jsonPath: .status.free}
+            - {name: Guaranteed, type: integer, jsonPath: .status.guaranteed}
+            - {name: Spot, type: integer, jsonPath: .status.spot}
+            - {name: Reserved, type: integer, jsonPath: .status.reserved}
+            - {name: Reason, type: string, jsonPath: .status.reason}
+            - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Cost, type: string, jsonPath: .spec.costPerDeviceHour, priority: 1}
+            - {name: Max Nodes, type: integer, jsonPath: .spec.autoscaling.maxNodes, priority: 1}
+            - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: Nodes whose accelerators are shared on the same terms. Nodes in none form a pool for each model.
+              required: [spec]
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object, properties: {name: {type: string, maxLength: 63}}}
+                spec: *poolSpec
+                status: *poolStatus
+
+  - <<: *crd
+    metadata: {name: acceleratorreservations.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names:
+        kind: AcceleratorReservation
+        listKind: AcceleratorReservationList
+        plural: acceleratorreservations
+        singular: acceleratorreservation
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          subresources: {status: {}}
+          # The type date prints an age, which a time to come does not have.
+          additionalPrinterColumns:
+            - {name: Pool, type: string, jsonPath: .spec.pool}
+            - {name: Count, type: integer, jsonPath: .spec.count}
+            - {name: Used, type: integer, jsonPath: .status.used}
+            - {name: Phase, type: string, jsonPath: .status.phase}
+            - {name: Reason, type: string, jsonPath: .status.reason}
+            - {name: Start, type: string, jsonPath: .spec.start}
+            - {name: End, type: string, jsonPath: .spec.end}
+            - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Namespaces, type: string, jsonPath: .spec.namespaces, priority: 1}
+            - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: A promise of a pool's devices to some namespaces. While they are idle, Spot jobs borrow them.
+              required: [spec]
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object}
+                spec: *reservationSpec
+                status: *reservationStatus

@@ -44,7 +44,7 @@ await_rollout() { quietly kubectl -n $NS rollout status deployment/shunter --tim
 
 # Every object that must outlive the release, by UID.
 survivors() {
-  kubectl get crd,trainjobs,clustertrainingruntimes,pods -n default \
+  kubectl get crd,trainjobs,clustertrainingruntimes,acceleratorpools,acceleratorreservations,pods -n default \
     -o 'jsonpath={range .items[*]}{.kind} {.metadata.uid} {.metadata.deletionTimestamp}{"\n"}{end}'
 }
 
@@ -96,6 +96,32 @@ test_users_can_do_no_more() {
     -f "$ROOT/examples/fallback.yaml" --subresource status --type merge -p '{"status": {"phase": "Complete"}}'
 }
 
+test_only_an_administrator_writes_pools_and_reservations() {
+  local file
+  cat >pool.yaml <<'END'
+{apiVersion: shunter.dev/v1alpha1, kind: AcceleratorPool, metadata: {name: lab}, spec: {nodeSelector: {room: lab}}}
+END
+  cat >reservation.yaml <<'END'
+apiVersion: shunter.dev/v1alpha1
+kind: AcceleratorReservation
+metadata: {name: mine}
+spec: {pool: lab, count: 8, namespaces: [default]}
+END
+  quietly kubectl create clusterrolebinding owner --clusterrole admin --user owner
+  quietly kubectl create clusterrolebinding planner --clusterrole shunter-manage-pools --user planner
+  eventually as_user owner get trainjobs --all-namespaces
+  for file in pool.yaml reservation.yaml; do
+    expect_refusal Forbidden as_user editor create -f $file
+    expect_refusal Forbidden as_user owner create -f $file
+    eventually as_user planner create -f $file
+    quietly as_user viewer get -f $file
+    expect_refusal Forbidden as_user owner label -f $file team=mine
+    expect_refusal Forbidden as_user owner delete -f $file
+    expect_refusal 'cannot patch resource "accelerator[a-z]*/status"' as_user planner patch -f $file \
+      --subresource status --type merge -p '{"status": {"reason": "Ready"}}'
+  done
+}
+
 test_an_upgrade_changes_the_crds() {
   tar -xzf chart.tgz
   sed -i 's/^    singular: trainjob$/&\n    shortNames: [upgraded]/' shunter/files/crds/trainjobs.yaml
@@ -132,5 +158,5 @@ install_helm "$MAJOR"
 package_chart
 start_cluster
 run_tests test_takes_over_crds_that_kubectl_applied test_installs_on_an_empty_cluster test_an_editor_runs_a_job \
-  test_users_can_do_no_more test_an_upgrade_changes_the_crds test_the_work_outlives_the_release \
-  test_kubectl_applies_the_rendered_chart
+  test_users_can_do_no_more test_only_an_administrator_writes_pools_and_reservations \
+  test_an_upgrade_changes_the_crds test_the_work_outlives_the_release test_kubectl_applies_the_rendered_chart

@@ -23,6 +23,7 @@ test_a_wrong_value_is_named() {
     'imagePullSecrets={registry}' resources.limits.memory=1GB resources.limit=1 nodeSelector.gpu=true \
     tolerations=all affinity.node=a podAnnotations.port=8080 log.level=trace log.format=xml \
     config.coolDownSeconds=-1 config.holdAfterSeconds=10m config.maxConcurrentWrites=65 config.cooldown=5 \
+    config.autoscaleDiscoveredPools=yes config.scaleUpTimeoutSeconds=0 config.stockOutWaitSeconds=-1 \
     config.catalogue.model=a config.runtimes=torch crds.enabled=no networkPolicy.apiServerPorts=443 \
     monitoring.serviceMonitor.interval=30 monitoring.dashboard.enable=true; do
     path=${setting%%=*}
@@ -49,7 +50,8 @@ defaultRuntimes.enabled              yes framework: torch
 defaultRuntimes.enabled              yes verbs: [get, create, update]
 userRoles.aggregate                  yes aggregate-to-view: "true"
 userRoles.aggregate                  yes aggregate-to-edit: "true"
-userRoles.readClusterRuntimes        yes system:authenticated
+userRoles.readClusterRuntimes        yes kind: ClusterRole, name: shunter-read-cluster-runtimes
+userRoles.readPools                  yes kind: ClusterRole, name: shunter-read-pools
 podDisruptionBudget.enabled          yes kind: PodDisruptionBudget
 networkPolicy.enabled                no  kind: NetworkPolicy
 monitoring.scrapeAnnotations.enabled no  prometheus.io/scrape: "true"
@@ -57,6 +59,8 @@ monitoring.serviceMonitor.enabled    no  honorLabels: true
 monitoring.prometheusRule.enabled    no  alert: ShunterNoLeader
 monitoring.dashboard.enabled         no  grafana_dashboard: "1"
 END
+  expect_text no system:authenticated --set userRoles.readClusterRuntimes=false,userRoles.readPools=false
+  expect_text yes 'kind: ClusterRole, name: shunter-read-pools' --set userRoles.readPools=null
 }
 
 test_an_alert_can_be_left_out() {

@@ -33,6 +33,9 @@ TEST_F(ChartTest, TheOperatorsAccountIsNoAdministrator) {
   EXPECT_EQ(CanOperator("patch", "nodes"), "no\n");
   EXPECT_EQ(CanOperator("update", "trainjobs"), "no\n");
   EXPECT_EQ(CanOperator("delete", "clustertrainingruntimes"), "no\n");
+  EXPECT_EQ(CanOperator("watch", "acceleratorreservations"), "yes\n");
+  EXPECT_EQ(CanOperator("update", "acceleratorreservations"), "no\n");
+  EXPECT_EQ(CanOperator("update", "acceleratorpools"), "no\n");
 }
 
 TEST_F(ChartTest, ValuesReachTheOperator) {

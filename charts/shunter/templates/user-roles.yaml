@@ -44,3 +44,38 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ inclu
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "shunter.name" . }}-read-pools
+  labels:
+    {{- include "shunter.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: {{ quote .Values.userRoles.aggregate }}
+rules:
+  - apiGroups: [shunter.dev]
+    resources: [acceleratorpools, acceleratorreservations]
+    verbs: [get, list, watch]
+{{- /* An upgrade with --reuse-values may lack the key. */}}
+{{- if dig "readPools" true .Values.userRoles }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "shunter.name" . }}-read-pools
+  labels: {{- include "shunter.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "shunter.name" . }}-read-pools}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+{{- end }}
+---
+# Part of no built-in role, and bound to nobody: whoever has it decides who gets the cluster's devices.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "shunter.name" . }}-manage-pools
+  labels: {{- include "shunter.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [shunter.dev]
+    resources: [acceleratorpools, acceleratorreservations]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
