@@ -36,6 +36,36 @@ spec:
               mlPolicy:
                 description: The framework. With none, workers get only stable host names and their rank.
                 properties:
+                  flux:
+                    description: Not supported. A job that uses it says so in its status.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  jax:
+                    description: Write {} to have the JAX_* variables set.
+                    type: object
+                  mpi:
+                    description: OpenMPI. The job named launcher starts the processes over SSH in the pods of the job named node.
+                    properties:
+                      mpiImplementation:
+                        description: Only OpenMPI is supported.
+                        enum:
+                        - OpenMPI
+                        - Intel
+                        - MPICH
+                        type: string
+                      numProcPerNode:
+                        description: Slots in each node. The default, 1, gives one for each device.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      runLauncherAsNode:
+                        description: The launcher is one of the numNodes workers, with its devices.
+                        type: boolean
+                      sshAuthMountPath:
+                        description: Where the keys go. Defaults to /root/.ssh.
+                        maxLength: 4096
+                        type: string
+                    type: object
                   numNodes:
                     description: The number of workers of a job that sets none. Defaults to 1.
                     format: int32
@@ -44,8 +74,60 @@ spec:
                     type: integer
                   torch:
                     description: Write {} to have torchrun's PET_* variables set.
+                    properties:
+                      elasticPolicy:
+                        description: Has no effect, as in Kubeflow Trainer.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      envInjection:
+                        description: Other containers that get the PET_* variables.
+                        properties:
+                          targets:
+                            description: The containers, by job.
+                            items:
+                              properties:
+                                containerNames:
+                                  description: Containers or init containers of that job, other than the trainer.
+                                  items:
+                                    maxLength: 63
+                                    minLength: 1
+                                    type: string
+                                  maxItems: 8
+                                  minItems: 1
+                                  type: array
+                                  x-kubernetes-validations:
+                                  - message: the container node always gets the variables; remove it
+                                    rule: "!('node' in self)"
+                                jobName:
+                                  description: A replicated job.
+                                  maxLength: 63
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - jobName
+                              - containerNames
+                              type: object
+                            maxItems: 16
+                            type: array
+                        type: object
+                      numProcPerNode:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: The default of a job's numProcPerNode.
+                        maxLength: 9
+                        maximum: 2147483647
+                        minimum: 1
+                        pattern: ^(auto|cpu|gpu|[1-9][0-9]*)$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                  xgboost:
+                    description: Write {} to have the DMLC_* variables set.
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - message: names several frameworks; keep one
+                  rule: "[has(self.torch), has(self.mpi), has(self.jax), has(self.xgboost), has(self.flux)].filter(set, set).size() <= 1"
               placement:
                 description: Where the workers run. A job's field wins over its runtime's.
                 properties:
@@ -208,6 +290,25 @@ spec:
                     - Spot
                     type: string
                 type: object
+              podGroupPolicy:
+                description: Shunter places every job as a gang, so it creates no PodGroup.
+                properties:
+                  coscheduling:
+                    description: For the coscheduling plugin.
+                    properties:
+                      scheduleTimeoutSeconds:
+                        description: The default of placement.scheduleTimeoutSeconds.
+                        type: integer
+                    type: object
+                  volcano:
+                    description: For Volcano.
+                    properties:
+                      networkTopology:
+                        description: Has no effect; use placement.sameTopology.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                type: object
               recovery:
                 description: What happens when a worker fails. It may be edited at any time. A job's field wins over its runtime's.
                 properties:
@@ -242,75 +343,318 @@ spec:
                 description: The workers, in the shape of a JobSet. No JobSet or Job is created.
                 properties:
                   metadata:
-                    description: Labels and annotations that describe the template. Only those of the pod template reach pods.
+                    description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
                         type: object
+                      finalizers:
+                        items:
+                          type: string
+                        type: array
                       labels:
                         additionalProperties:
                           type: string
                         type: object
                       name:
                         type: string
+                      namespace:
+                        type: string
                     type: object
                   spec:
                     description: The JobSet's spec.
                     properties:
+                      coordinator:
+                        description: A pod whose address every pod gets in jobset.sigs.k8s.io/coordinator.
+                        properties:
+                          jobIndex:
+                            description: Its replica.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          podIndex:
+                            description: Its index in that replica.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          replicatedJob:
+                            description: Its job.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        required:
+                        - replicatedJob
+                        type: object
                       failurePolicy:
-                        description: A default for recovery.
+                        description: What a Job's failure means.
                         properties:
                           maxRestarts:
                             description: The default of recovery.maxRestarts.
                             format: int32
                             minimum: 0
                             type: integer
+                          restartStrategy:
+                            description: A restart always waits for the old pods to go.
+                            enum:
+                            - Recreate
+                            - BlockingRecreate
+                            - InPlaceRestart
+                            type: string
+                          rules:
+                            description: The first that matches decides. With none, the restart is counted.
+                            items:
+                              properties:
+                                action:
+                                  description: Fail the TrainJob, restart it, or restart it at no cost.
+                                  enum:
+                                  - FailJobSet
+                                  - RestartJobSet
+                                  - RestartJobSetAndIgnoreMaxRestarts
+                                  - RestartJob
+                                  - RestartJobAndIgnoreMaxRestarts
+                                  type: string
+                                name:
+                                  description: A name for the rule.
+                                  type: string
+                                onJobFailureMessagePatterns:
+                                  description: RE2 expressions for the message that the Job would have had.
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 16
+                                  type: array
+                                onJobFailureReasons:
+                                  description: Defaults to every reason.
+                                  items:
+                                    enum:
+                                    - PodFailurePolicy
+                                    - BackoffLimitExceeded
+                                    - DeadlineExceeded
+                                    - FailedIndexes
+                                    - MaxFailedIndexesExceeded
+                                    type: string
+                                  type: array
+                                targetReplicatedJobs:
+                                  description: Defaults to every job.
+                                  items:
+                                    maxLength: 63
+                                    minLength: 1
+                                    type: string
+                                  maxItems: 100
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - action
+                              type: object
+                            maxItems: 64
+                            type: array
+                        type: object
+                      managedBy:
+                        description: Has no effect, which the status of a job says.
+                        type: string
+                      network:
+                        description: The pods' host names.
+                        properties:
+                          enableDNSHostnames:
+                            description: False gives pods no subdomain, and so no DNS names.
+                            type: boolean
+                          publishNotReadyAddresses:
+                            description: False gives a pod its DNS name only once it is ready.
+                            type: boolean
+                          subdomain:
+                            description: The name of the headless Service. Defaults to the TrainJob's.
+                            maxLength: 63
+                            minLength: 1
+                            pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                            type: string
                         type: object
                       replicatedJobs:
-                        description: Exactly one job, the trainer.
+                        description: The trainer, and the jobs that run before or beside it.
                         items:
                           properties:
+                            dependsOn:
+                              description: Earlier jobs that it waits for.
+                              items:
+                                properties:
+                                  name:
+                                    description: The earlier job.
+                                    maxLength: 63
+                                    minLength: 1
+                                    type: string
+                                  status:
+                                    description: What all of its pods must be.
+                                    enum:
+                                    - Ready
+                                    - Complete
+                                    type: string
+                                required:
+                                - name
+                                - status
+                                type: object
+                              maxItems: 100
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            groupName:
+                              description: The value of its pods' group-name label. Defaults to "default".
+                              maxLength: 63
+                              minLength: 1
+                              type: string
                             name:
-                              description: Part of each worker's host name. By convention "node".
+                              description: Part of each pod's host name. By convention the trainer's is "node".
                               maxLength: 32
                               pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                               type: string
                             replicas:
-                              description: Always 1; numNodes sets the number of workers.
+                              description: Copies of this job. Always 1 for the trainer, which numNodes sizes.
                               format: int32
-                              maximum: 1
+                              maximum: 10000
                               minimum: 1
                               type: integer
                             template:
                               description: The Job's template.
                               properties:
                                 metadata:
-                                  description: Labels and annotations that describe the template. Only those of the pod template reach pods.
+                                  description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
                                   properties:
                                     annotations:
                                       additionalProperties:
                                         type: string
                                       type: object
+                                    finalizers:
+                                      items:
+                                        type: string
+                                      type: array
                                     labels:
                                       additionalProperties:
                                         type: string
                                       type: object
                                     name:
                                       type: string
+                                    namespace:
+                                      type: string
                                   type: object
                                 spec:
                                   description: The Job's spec.
                                   properties:
+                                    activeDeadlineSeconds:
+                                      description: The Job fails when a pod runs this long.
+                                      format: int64
+                                      minimum: 1
+                                      type: integer
                                     backoffLimit:
                                       description: The default of recovery.maxRestarts, after failurePolicy.maxRestarts.
                                       format: int32
                                       minimum: 0
                                       type: integer
-                                    template:
-                                      description: A pod template, with a container named "node" that is the trainer. The API server checks it when a worker is created, and the job's status tells of a mistake.
+                                    backoffLimitPerIndex:
+                                      description: Has no effect, which the status of a job says.
+                                      type: integer
+                                    completionMode:
+                                      description: Every pod gets an index.
+                                      type: string
+                                    completions:
+                                      description: Always taken to equal the number of pods.
+                                      type: integer
+                                    managedBy:
+                                      description: Has no effect, which the status of a job says.
+                                      type: string
+                                    manualSelector:
+                                      description: Has no effect, which the status of a job says.
+                                      type: boolean
+                                    maxFailedIndexes:
+                                      description: Has no effect, which the status of a job says.
+                                      type: integer
+                                    parallelism:
+                                      description: Pods in each replica, unless numNodes sizes it.
+                                      format: int32
+                                      maximum: 10000
+                                      minimum: 0
+                                      type: integer
+                                    podFailurePolicy:
+                                      description: What a pod's failure means.
+                                      properties:
+                                        rules:
+                                          description: The first that matches decides.
+                                          items:
+                                            properties:
+                                              action:
+                                                description: Ignore restarts at no cost. FailJob and FailIndex fail the job, unless failurePolicy restarts it.
+                                                enum:
+                                                - FailJob
+                                                - FailIndex
+                                                - Ignore
+                                                - Count
+                                                type: string
+                                              onExitCodes:
+                                                description: Matches the exit code of the trainer or an init container.
+                                                properties:
+                                                  containerName:
+                                                    description: Only this container.
+                                                    maxLength: 63
+                                                    minLength: 1
+                                                    type: string
+                                                  operator:
+                                                    description: Whether the code is among the values.
+                                                    enum:
+                                                    - In
+                                                    - NotIn
+                                                    type: string
+                                                  values:
+                                                    description: Exit codes.
+                                                    items:
+                                                      type: integer
+                                                    maxItems: 255
+                                                    type: array
+                                                required:
+                                                - operator
+                                                - values
+                                                type: object
+                                              onPodConditions:
+                                                description: Matches an eviction, a preemption or a node shutdown, with the type DisruptionTarget.
+                                                items:
+                                                  properties:
+                                                    status:
+                                                      type: string
+                                                    type:
+                                                      type: string
+                                                  required:
+                                                  - type
+                                                  type: object
+                                                maxItems: 20
+                                                type: array
+                                            required:
+                                            - action
+                                            type: object
+                                            x-kubernetes-validations:
+                                            - message: needs either onExitCodes or onPodConditions
+                                              rule: has(self.onExitCodes) != (has(self.onPodConditions) && size(self.onPodConditions) > 0)
+                                          maxItems: 20
+                                          type: array
+                                      type: object
+                                    podReplacementPolicy:
+                                      description: A pod is replaced only once it has gone.
+                                      type: string
+                                    selector:
+                                      description: Has no effect, which the status of a job says.
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
+                                    successPolicy:
+                                      description: Has no effect, which the status of a job says.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    suspend:
+                                      description: The TrainJob's suspend decides.
+                                      type: boolean
+                                    template:
+                                      description: A pod template. In the trainer's, the container named "node" trains. The API server checks it when a pod is created, and the job's status tells of a mistake.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    ttlSecondsAfterFinished:
+                                      description: Has no effect, which the status of a job says.
+                                      type: integer
                                   required:
                                   - template
                                   type: object
@@ -321,12 +665,110 @@ spec:
                           - name
                           - template
                           type: object
-                        maxItems: 1
+                        maxItems: 100
                         minItems: 1
                         type: array
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      startupPolicy:
+                        description: The older way to write dependsOn.
+                        properties:
+                          startupPolicyOrder:
+                            description: InOrder waits until the job before is ready.
+                            enum:
+                            - AnyOrder
+                            - InOrder
+                            type: string
+                        required:
+                        - startupPolicyOrder
+                        type: object
+                      successPolicy:
+                        description: Which jobs decide that the TrainJob is Complete. The others are then stopped.
+                        properties:
+                          operator:
+                            description: Whether every replica must succeed or just one.
+                            enum:
+                            - All
+                            - Any
+                            type: string
+                          targetReplicatedJobs:
+                            description: Defaults to every job.
+                            items:
+                              maxLength: 63
+                              minLength: 1
+                              type: string
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - operator
+                        type: object
+                      suspend:
+                        description: The TrainJob's suspend decides.
+                        type: boolean
+                      ttlSecondsAfterFinished:
+                        description: Has no effect, which the status of a job says.
+                        type: integer
+                      volumeClaimPolicies:
+                        description: Claims that are created for each TrainJob, and that its pods share.
+                        items:
+                          properties:
+                            retentionPolicy:
+                              description: What becomes of the claims.
+                              properties:
+                                whenDeleted:
+                                  description: Retain keeps them after the TrainJob.
+                                  enum:
+                                  - Delete
+                                  - Retain
+                                  type: string
+                              type: object
+                            templates:
+                              description: PersistentVolumeClaims. Each is named <name>-<job>, and goes to the pods that mount <name>.
+                              items:
+                                properties:
+                                  apiVersion:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  metadata:
+                                    description: The claim's name, labels and annotations.
+                                    properties:
+                                      annotations:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                      finalizers:
+                                        items:
+                                          type: string
+                                        type: array
+                                      labels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                      name:
+                                        type: string
+                                      namespace:
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  spec:
+                                    description: The claim's spec.
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  status:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                required:
+                                - metadata
+                                type: object
+                              maxItems: 50
+                              type: array
+                          type: object
+                        maxItems: 50
+                        type: array
                     required:
                     - replicatedJobs
                     type: object

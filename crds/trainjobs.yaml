@@ -94,6 +94,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              annotations:
+                additionalProperties:
+                  type: string
+                description: Annotations for the job's Service, which stands in for a JobSet.
+                type: object
               concurrency:
                 description: Limits how many jobs of a group in this namespace run at once. It may be edited.
                 properties:
@@ -110,6 +115,108 @@ spec:
                     type: integer
                 required:
                 - group
+                type: object
+              initializer:
+                description: Settings for the runtime's initializers, which run to completion before the job takes any device.
+                properties:
+                  dataset:
+                    description: For the job and container named dataset-initializer.
+                    properties:
+                      env:
+                        description: Added to the initializer's variables, and replaces those of the same name.
+                        items:
+                          properties:
+                            name:
+                              description: The variable's name.
+                              minLength: 1
+                              type: string
+                            value:
+                              description: Its value. Put a number in quotes.
+                              type: string
+                            valueFrom:
+                              description: Where its value comes from, as in a pod.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          type: object
+                        maxItems: 128
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      secretRef:
+                        description: A Secret in this namespace whose keys become variables.
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      storageUri:
+                        description: What to download, such as hf://owner/name. It becomes the variable STORAGE_URI.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URI such as hf://owner/name or s3://bucket/path
+                          rule: self == '' || self.matches('^[A-Za-z][A-Za-z0-9+.-]*://.+$')
+                    type: object
+                  model:
+                    description: For the job and container named model-initializer.
+                    properties:
+                      env:
+                        description: Added to the initializer's variables, and replaces those of the same name.
+                        items:
+                          properties:
+                            name:
+                              description: The variable's name.
+                              minLength: 1
+                              type: string
+                            value:
+                              description: Its value. Put a number in quotes.
+                              type: string
+                            valueFrom:
+                              description: Where its value comes from, as in a pod.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - name
+                          type: object
+                        maxItems: 128
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      secretRef:
+                        description: A Secret in this namespace whose keys become variables.
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      storageUri:
+                        description: What to download, such as hf://owner/name. It becomes the variable STORAGE_URI.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a URI such as hf://owner/name or s3://bucket/path
+                          rule: self == '' || self.matches('^[A-Za-z][A-Za-z0-9+.-]*://.+$')
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: cannot be changed; delete the job and submit it again
+                  rule: self == oldSelf
+              labels:
+                additionalProperties:
+                  type: string
+                description: Labels for the job's Service, which stands in for a JobSet.
                 type: object
               placement:
                 description: Where the workers run. A job's field wins over its runtime's.
@@ -273,6 +380,508 @@ spec:
                     - Spot
                     type: string
                 type: object
+              podSpecOverrides:
+                description: Changes to the runtime's pods, as Kubeflow Trainer 2.0 wrote them.
+                items:
+                  properties:
+                    affinity:
+                      description: Merged with the pod's. Each list in it replaces the runtime's.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    containers:
+                      description: Changes to containers that the runtime has.
+                      items:
+                        properties:
+                          env:
+                            description: Merged by name. The trainer and the initializers have env fields of their own.
+                            items:
+                              properties:
+                                name:
+                                  description: The variable's name.
+                                  minLength: 1
+                                  type: string
+                                value:
+                                  description: Its value. Put a number in quotes.
+                                  type: string
+                                valueFrom:
+                                  description: Where its value comes from, as in a pod.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              required:
+                              - name
+                              type: object
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          name:
+                            description: The container's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          securityContext:
+                            description: Merged with the container's.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          volumeMounts:
+                            description: Merged by mountPath.
+                            items:
+                              properties:
+                                mountPath:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - name
+                              - mountPath
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - name
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    imagePullSecrets:
+                      description: Merged by name.
+                      items:
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    initContainers:
+                      description: Changes to containers that the runtime has.
+                      items:
+                        properties:
+                          env:
+                            description: Merged by name. The trainer and the initializers have env fields of their own.
+                            items:
+                              properties:
+                                name:
+                                  description: The variable's name.
+                                  minLength: 1
+                                  type: string
+                                value:
+                                  description: Its value. Put a number in quotes.
+                                  type: string
+                                valueFrom:
+                                  description: Where its value comes from, as in a pod.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                              required:
+                              - name
+                              type: object
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          name:
+                            description: The container's name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          securityContext:
+                            description: Merged with the container's.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          volumeMounts:
+                            description: Merged by mountPath.
+                            items:
+                              properties:
+                                mountPath:
+                                  type: string
+                                name:
+                                  type: string
+                              required:
+                              - name
+                              - mountPath
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            maxItems: 128
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - name
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: Merged key by key.
+                      type: object
+                    schedulingGates:
+                      description: Merged by name.
+                      items:
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    securityContext:
+                      description: Merged with the pod's.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    serviceAccountName:
+                      description: Replaces the runtime's service account.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    targetJobs:
+                      description: The runtime's jobs to change.
+                      items:
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    terminationGracePeriodSeconds:
+                      description: How long a pod has to stop.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    tolerations:
+                      description: Replaces the runtime's tolerations.
+                      items:
+                        properties:
+                          effect:
+                            type: string
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                          value:
+                            type: string
+                        type: object
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    volumes:
+                      description: Merged by name.
+                      items:
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                  required:
+                  - targetJobs
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              podTemplateOverrides:
+                description: Changes to the runtime's pods, as Kubeflow Trainer 2.1 wrote them.
+                items:
+                  properties:
+                    metadata:
+                      description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          type: object
+                        finalizers:
+                          items:
+                            type: string
+                          type: array
+                        labels:
+                          additionalProperties:
+                            type: string
+                          type: object
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      type: object
+                    spec:
+                      description: The changes to the pod's spec.
+                      properties:
+                        affinity:
+                          description: Merged with the pod's. Each list in it replaces the runtime's.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        containers:
+                          description: Changes to containers that the runtime has.
+                          items:
+                            properties:
+                              env:
+                                description: Merged by name. The trainer and the initializers have env fields of their own.
+                                items:
+                                  properties:
+                                    name:
+                                      description: The variable's name.
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Its value. Put a number in quotes.
+                                      type: string
+                                    valueFrom:
+                                      description: Where its value comes from, as in a pod.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              name:
+                                description: The container's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              securityContext:
+                                description: Merged with the container's.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              volumeMounts:
+                                description: Merged by mountPath.
+                                items:
+                                  properties:
+                                    mountPath:
+                                      type: string
+                                    name:
+                                      type: string
+                                  required:
+                                  - name
+                                  - mountPath
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - name
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        imagePullSecrets:
+                          description: Merged by name.
+                          items:
+                            properties:
+                              name:
+                                description: Its name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        initContainers:
+                          description: Changes to containers that the runtime has.
+                          items:
+                            properties:
+                              env:
+                                description: Merged by name. The trainer and the initializers have env fields of their own.
+                                items:
+                                  properties:
+                                    name:
+                                      description: The variable's name.
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Its value. Put a number in quotes.
+                                      type: string
+                                    valueFrom:
+                                      description: Where its value comes from, as in a pod.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  required:
+                                  - name
+                                  type: object
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - name
+                                x-kubernetes-list-type: map
+                              name:
+                                description: The container's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              securityContext:
+                                description: Merged with the container's.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              volumeMounts:
+                                description: Merged by mountPath.
+                                items:
+                                  properties:
+                                    mountPath:
+                                      type: string
+                                    name:
+                                      type: string
+                                  required:
+                                  - name
+                                  - mountPath
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                maxItems: 128
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - name
+                            type: object
+                          maxItems: 64
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: Merged key by key.
+                          type: object
+                        schedulingGates:
+                          description: Merged by name.
+                          items:
+                            properties:
+                              name:
+                                description: Its name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        securityContext:
+                          description: Merged with the pod's.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        serviceAccountName:
+                          description: Replaces the runtime's service account.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        terminationGracePeriodSeconds:
+                          description: How long a pod has to stop.
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        tolerations:
+                          description: Replaces the runtime's tolerations.
+                          items:
+                            properties:
+                              effect:
+                                type: string
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                              tolerationSeconds:
+                                type: integer
+                              value:
+                                type: string
+                            type: object
+                          maxItems: 128
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        volumes:
+                          description: Merged by name.
+                          items:
+                            properties:
+                              name:
+                                description: Its name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          maxItems: 128
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                      type: object
+                    targetJobs:
+                      description: The runtime's jobs to change.
+                      items:
+                        properties:
+                          name:
+                            description: Its name.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - targetJobs
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               recovery:
                 description: What happens when a worker fails. It may be edited at any time. A job's field wins over its runtime's.
                 properties:
@@ -303,6 +912,366 @@ spec:
                     - ReplaceWorker
                     type: string
                 type: object
+              runtimePatches:
+                description: Changes to the runtime, applied in order and after the older kinds of override.
+                items:
+                  properties:
+                    manager:
+                      description: Who owns this entry, such as example.com/team.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    time:
+                      description: When it was written. Shunter neither sets nor reads it.
+                      format: date-time
+                      type: string
+                    trainingRuntimeSpec:
+                      description: The changes.
+                      properties:
+                        template:
+                          description: The JobSet's template.
+                          properties:
+                            metadata:
+                              description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
+                              properties:
+                                annotations:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                                finalizers:
+                                  items:
+                                    type: string
+                                  type: array
+                                labels:
+                                  additionalProperties:
+                                    type: string
+                                  type: object
+                                name:
+                                  type: string
+                                namespace:
+                                  type: string
+                              type: object
+                            spec:
+                              description: The JobSet's spec.
+                              properties:
+                                replicatedJobs:
+                                  description: Changes to jobs that the runtime has.
+                                  items:
+                                    properties:
+                                      name:
+                                        description: The job's name.
+                                        maxLength: 253
+                                        minLength: 1
+                                        type: string
+                                      template:
+                                        description: The Job's template.
+                                        properties:
+                                          metadata:
+                                            description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
+                                            properties:
+                                              annotations:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                              finalizers:
+                                                items:
+                                                  type: string
+                                                type: array
+                                              labels:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
+                                              name:
+                                                type: string
+                                              namespace:
+                                                type: string
+                                            type: object
+                                          spec:
+                                            description: The Job's spec.
+                                            properties:
+                                              template:
+                                                description: The pod template.
+                                                properties:
+                                                  metadata:
+                                                    description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
+                                                    properties:
+                                                      annotations:
+                                                        additionalProperties:
+                                                          type: string
+                                                        type: object
+                                                      finalizers:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                      labels:
+                                                        additionalProperties:
+                                                          type: string
+                                                        type: object
+                                                      name:
+                                                        type: string
+                                                      namespace:
+                                                        type: string
+                                                    type: object
+                                                  spec:
+                                                    description: Once set, only the fields that steer scheduling can be changed.
+                                                    properties:
+                                                      affinity:
+                                                        description: Merged with the pod's. Each list in it replaces the runtime's.
+                                                        type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                      containers:
+                                                        description: Changes to containers that the runtime has.
+                                                        items:
+                                                          properties:
+                                                            env:
+                                                              description: Merged by name. The trainer and the initializers have env fields of their own.
+                                                              items:
+                                                                properties:
+                                                                  name:
+                                                                    description: The variable's name.
+                                                                    minLength: 1
+                                                                    type: string
+                                                                  value:
+                                                                    description: Its value. Put a number in quotes.
+                                                                    type: string
+                                                                  valueFrom:
+                                                                    description: Where its value comes from, as in a pod.
+                                                                    type: object
+                                                                    x-kubernetes-preserve-unknown-fields: true
+                                                                required:
+                                                                - name
+                                                                type: object
+                                                              maxItems: 128
+                                                              type: array
+                                                              x-kubernetes-list-map-keys:
+                                                              - name
+                                                              x-kubernetes-list-type: map
+                                                            name:
+                                                              description: The container's name.
+                                                              maxLength: 253
+                                                              minLength: 1
+                                                              type: string
+                                                            securityContext:
+                                                              description: Merged with the container's.
+                                                              type: object
+                                                              x-kubernetes-preserve-unknown-fields: true
+                                                            volumeMounts:
+                                                              description: Merged by mountPath.
+                                                              items:
+                                                                properties:
+                                                                  mountPath:
+                                                                    type: string
+                                                                  name:
+                                                                    type: string
+                                                                required:
+                                                                - name
+                                                                - mountPath
+                                                                type: object
+                                                                x-kubernetes-preserve-unknown-fields: true
+                                                              maxItems: 128
+                                                              type: array
+                                                              x-kubernetes-list-type: atomic
+                                                          required:
+                                                          - name
+                                                          type: object
+                                                        maxItems: 64
+                                                        type: array
+                                                        x-kubernetes-list-map-keys:
+                                                        - name
+                                                        x-kubernetes-list-type: map
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      imagePullSecrets:
+                                                        description: Merged by name.
+                                                        items:
+                                                          properties:
+                                                            name:
+                                                              description: Its name.
+                                                              maxLength: 253
+                                                              minLength: 1
+                                                              type: string
+                                                          required:
+                                                          - name
+                                                          type: object
+                                                        maxItems: 64
+                                                        type: array
+                                                        x-kubernetes-list-map-keys:
+                                                        - name
+                                                        x-kubernetes-list-type: map
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      initContainers:
+                                                        description: Changes to containers that the runtime has.
+                                                        items:
+                                                          properties:
+                                                            env:
+                                                              description: Merged by name. The trainer and the initializers have env fields of their own.
+                                                              items:
+                                                                properties:
+                                                                  name:
+                                                                    description: The variable's name.
+                                                                    minLength: 1
+                                                                    type: string
+                                                                  value:
+                                                                    description: Its value. Put a number in quotes.
+                                                                    type: string
+                                                                  valueFrom:
+                                                                    description: Where its value comes from, as in a pod.
+                                                                    type: object
+                                                                    x-kubernetes-preserve-unknown-fields: true
+                                                                required:
+                                                                - name
+                                                                type: object
+                                                              maxItems: 128
+                                                              type: array
+                                                              x-kubernetes-list-map-keys:
+                                                              - name
+                                                              x-kubernetes-list-type: map
+                                                            name:
+                                                              description: The container's name.
+                                                              maxLength: 253
+                                                              minLength: 1
+                                                              type: string
+                                                            securityContext:
+                                                              description: Merged with the container's.
+                                                              type: object
+                                                              x-kubernetes-preserve-unknown-fields: true
+                                                            volumeMounts:
+                                                              description: Merged by mountPath.
+                                                              items:
+                                                                properties:
+                                                                  mountPath:
+                                                                    type: string
+                                                                  name:
+                                                                    type: string
+                                                                required:
+                                                                - name
+                                                                - mountPath
+                                                                type: object
+                                                                x-kubernetes-preserve-unknown-fields: true
+                                                              maxItems: 128
+                                                              type: array
+                                                              x-kubernetes-list-type: atomic
+                                                          required:
+                                                          - name
+                                                          type: object
+                                                        maxItems: 64
+                                                        type: array
+                                                        x-kubernetes-list-map-keys:
+                                                        - name
+                                                        x-kubernetes-list-type: map
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      nodeSelector:
+                                                        additionalProperties:
+                                                          type: string
+                                                        description: Merged key by key.
+                                                        type: object
+                                                      schedulingGates:
+                                                        description: Merged by name.
+                                                        items:
+                                                          properties:
+                                                            name:
+                                                              description: Its name.
+                                                              maxLength: 253
+                                                              minLength: 1
+                                                              type: string
+                                                          required:
+                                                          - name
+                                                          type: object
+                                                        maxItems: 16
+                                                        type: array
+                                                        x-kubernetes-list-map-keys:
+                                                        - name
+                                                        x-kubernetes-list-type: map
+                                                      securityContext:
+                                                        description: Merged with the pod's.
+                                                        type: object
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      serviceAccountName:
+                                                        description: Replaces the runtime's service account.
+                                                        maxLength: 253
+                                                        minLength: 1
+                                                        type: string
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      terminationGracePeriodSeconds:
+                                                        description: How long a pod has to stop.
+                                                        format: int64
+                                                        minimum: 0
+                                                        type: integer
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                      tolerations:
+                                                        description: Replaces the runtime's tolerations.
+                                                        items:
+                                                          properties:
+                                                            effect:
+                                                              type: string
+                                                            key:
+                                                              type: string
+                                                            operator:
+                                                              type: string
+                                                            tolerationSeconds:
+                                                              type: integer
+                                                            value:
+                                                              type: string
+                                                          type: object
+                                                        maxItems: 128
+                                                        type: array
+                                                        x-kubernetes-list-type: atomic
+                                                      volumes:
+                                                        description: Merged by name.
+                                                        items:
+                                                          properties:
+                                                            name:
+                                                              description: Its name.
+                                                              maxLength: 253
+                                                              minLength: 1
+                                                              type: string
+                                                          required:
+                                                          - name
+                                                          type: object
+                                                          x-kubernetes-preserve-unknown-fields: true
+                                                        maxItems: 128
+                                                        type: array
+                                                        x-kubernetes-list-map-keys:
+                                                        - name
+                                                        x-kubernetes-list-type: map
+                                                        x-kubernetes-validations:
+                                                        - message: cannot be changed; delete the job and submit it again
+                                                          rule: self == oldSelf
+                                                    type: object
+                                                type: object
+                                            type: object
+                                        type: object
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 100
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
+                              type: object
+                          type: object
+                      type: object
+                  required:
+                  - manager
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - manager
+                x-kubernetes-list-type: map
               runtimeRef:
                 default:
                   name: torch-distributed
@@ -389,13 +1358,38 @@ spec:
                     minimum: 1
                     type: integer
                   numProcPerNode:
-                    description: Processes in each worker. Defaults to one for each device, or with none one for each CPU requested.
-                    format: int32
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: "Processes in each worker, or MPI's slots: a number, or cpu or gpu for one on each. The default, auto, is one for each device, or under torch with no devices one for each CPU requested."
+                    maxLength: 9
+                    maximum: 2147483647
                     minimum: 1
-                    type: integer
+                    pattern: ^(auto|cpu|gpu|[1-9][0-9]*)$
+                    x-kubernetes-int-or-string: true
                   resourcesPerNode:
                     description: Each worker's resources, merged key by key with the runtime's.
                     properties:
+                      claims:
+                        description: Those of the pod's resourceClaims that the trainer uses.
+                        items:
+                          properties:
+                            name:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            request:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                       limits:
                         additionalProperties:
                           anyOf:
@@ -440,6 +1434,8 @@ spec:
             x-kubernetes-validations:
             - message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
               rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
+            - message: initializer cannot be added or removed; delete the job and submit it again
+              rule: has(self.initializer) == has(oldSelf.initializer)
           status:
             description: What the job is doing, and why.
             properties:
@@ -501,6 +1497,9 @@ spec:
                           exitCode:
                             description: The trainer's exit code, if it had exited.
                             type: integer
+                          job:
+                            description: Its replicated job, if the runtime has several.
+                            type: string
                           logTail:
                             description: Its termination message, which by default is the end of its log.
                             type: string
@@ -529,13 +1528,19 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              ignoredFields:
+                description: Fields of the job or its runtime that have no effect, and what happens instead.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               internal:
                 description: What a restarted operator needs. Not for users.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               jobsStatus:
-                description: The runtime's replicated job, counted as Kubeflow Trainer counts it, so each figure is 0 or 1.
+                description: The runtime's replicated jobs. As in Kubeflow Trainer, the figures count replicas and not pods.
                 items:
                   properties:
                     active:
@@ -558,6 +1563,7 @@ spec:
                   - active
                   - suspended
                   type: object
+                maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
               message:
@@ -619,6 +1625,9 @@ spec:
         - fieldPath: .spec.placement
           message: can be edited only while the job is queued or suspended; set spec.suspend to true first
           rule: "(has(self.spec.placement) ? has(oldSelf.spec.placement) && self.spec.placement == oldSelf.spec.placement : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
+        - fieldPath: .spec
+          message: runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended; set spec.suspend to true first, and wait for the phase Suspended
+          rule: "(has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches) && self.spec.runtimePatches == oldSelf.spec.runtimePatches : !has(oldSelf.spec.runtimePatches)) && (has(self.spec.podTemplateOverrides) ? has(oldSelf.spec.podTemplateOverrides) && self.spec.podTemplateOverrides == oldSelf.spec.podTemplateOverrides : !has(oldSelf.spec.podTemplateOverrides)) && (has(self.spec.podSpecOverrides) ? has(oldSelf.spec.podSpecOverrides) && self.spec.podSpecOverrides == oldSelf.spec.podSpecOverrides : !has(oldSelf.spec.podSpecOverrides)) || (self.spec.suspend || oldSelf.spec.suspend) && (!has(oldSelf.status) || !has(oldSelf.status.jobsStatus) || oldSelf.status.jobsStatus.all(job, job.active == 0))"
     served: true
     storage: true
     subresources:

@@ -33,8 +33,10 @@ struct PriorityClass {
 };
 
 struct VolumeClaim {
-  std::string key;     // "namespace/name"
-  std::string volume;  // Empty until it is bound.
+  std::string key;      // "namespace/name"
+  std::string volume;   // Empty until it is bound.
+  std::string job_uid;  // Of the TrainJob that controls it, if one does.
+  bool deleting = false;
   bool operator==(const VolumeClaim&) const = default;
 };
 

@@ -103,7 +103,9 @@ PriorityClass DecodePriorityClass(const nlohmann::json& object) {
 
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object) {
   auto claim = Read<Envelope<ClaimSpec, Skipped>>(object);
-  return {claim.meta.Key(), std::move(claim.spec.volume_name)};
+  const OwnerReference* job = ControllingJob(claim.meta.owners);
+  return {claim.meta.Key(), std::move(claim.spec.volume_name), job != nullptr ? job->uid : "",
+          claim.meta.deleted.has_value()};
 }
 
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {

@@ -34,6 +34,8 @@ std::optional<ObservedPod> DecodePod(const nlohmann::json& object);
 std::string Encode(const Pod& pod);
 std::string Encode(const HeadlessService& service);
 std::string Encode(const ConfigMap& config_map);
+std::string Encode(const Secret& secret);
+std::string Encode(const Claim& claim);
 std::string Encode(const AcceleratorChoice& choice);
 // The body of an update of `job`'s status, which the server takes only at `job`'s resource version.
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);

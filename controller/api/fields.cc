@@ -43,6 +43,8 @@ std::string Value::Path() const {
   return path.empty() ? std::string(key_) : fmt::format("{}.{}", path, key_);
 }
 
+bool Value::IsText() const { return reading() && source_->is_string(); }
+
 void Value::Fail(std::string text) const {
   if (errors_ != nullptr && errors_->size() < kMaxErrors) errors_->push_back({Path(), std::move(text)});
 }

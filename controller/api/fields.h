@@ -30,6 +30,7 @@ class Value {
   explicit Value(nlohmann::json& target) : target_(&target) {}
 
   bool reading() const { return source_ != nullptr; }
+  bool IsText() const;
   void Fail(std::string text) const;
 
   void Scalar(std::string& text) const;
@@ -139,8 +140,19 @@ class Fields {
     if (const auto member = Visit(key)) Transfer(*member, field);
   }
 
+  // An error when it is missing.
+  template <typename T>
+  void Required(std::string_view key, T& field) {
+    Always(key, field);
+    if (!object_.Member(key)) object_.Fail("needs the field " + std::string(key));
+  }
+
   // A number that is an error outside its bounds.
   void InRange(std::string_view key, int& number, int least, int most);
+  // An error in the object as a whole, unless `holds`.
+  void Require(bool holds, std::string text) const {
+    if (!holds) object_.Fail(std::move(text));
+  }
   // A member that may be present and is not read.
   void Skip(std::string_view key) { known_.push_back(key); }
   // Carries every member not named so far. Call it last.

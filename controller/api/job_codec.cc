@@ -58,6 +58,8 @@ void Map(Fields& field, TrainerSpec& trainer) {
 void Map(Fields& field, TrainJobSpec& spec) {
   field("runtimeRef", spec.runtime_ref);
   field("trainer", spec.trainer);
+  field("initializer", spec.initializers);
+  ReadOverrides(field, spec.overrides);
   field("placement", spec.placement);
   field("recovery", spec.recovery);
   field("suspend", spec.suspend);
@@ -65,43 +67,9 @@ void Map(Fields& field, TrainJobSpec& spec) {
   field("ttlSecondsAfterFinished", spec.ttl_seconds_after_finished);
 }
 
-void Map(Fields& /*field*/, TorchPolicy& /*policy*/) {}
-
-void Map(Fields& field, MlPolicy& policy) {
-  field("numNodes", policy.num_nodes);
-  field("torch", policy.torch);
-}
-
-void Map(Fields& field, JobSpec& spec) {
-  field("backoffLimit", spec.backoff_limit);
-  field("template", spec.pod);
-}
-
-void Map(Fields& field, JobTemplate& job) {
-  field("metadata", job.meta);
-  field("spec", job.spec);
-}
-
-void Map(Fields& field, ReplicatedJob& replicated) {
-  field("name", replicated.name);
-  field("replicas", replicated.replicas);
-  field("template", replicated.job);
-}
-
-void Map(Fields& field, FailurePolicy& policy) { field("maxRestarts", policy.max_restarts); }
-
-void Map(Fields& field, JobSetSpec& spec) {
-  field("replicatedJobs", spec.replicated_jobs);
-  field("failurePolicy", spec.failure_policy);
-}
-
-void Map(Fields& field, JobSetTemplate& job_set) {
-  field("metadata", job_set.meta);
-  field("spec", job_set.spec);
-}
-
 void Map(Fields& field, RuntimeSpec& spec) {
   field("mlPolicy", spec.ml_policy);
+  field("podGroupPolicy", spec.pod_group_policy);
   field("template", spec.job_set);
   field("placement", spec.placement);
   field("recovery", spec.recovery);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "api/fields.h"
+#include "api/overrides.h"
 #include "api/pod.h"
+#include "api/runtime.h"
 #include "api/status.h"
 
 // The mappings that more than one codec needs.
@@ -14,7 +16,19 @@ void Map(Fields& field, Toleration& toleration);
 void Map(Fields& field, NodeSelector& selector);
 void Map(Fields& field, EnvVar& variable);
 void Map(Fields& field, ResourceRequirements& resources);
+void Map(Fields& field, LocalReference& reference);
+void Map(Fields& field, VolumeMount& mount);
+void Map(Fields& field, Volume& volume);
+void Map(Fields& field, Affinity& affinity);
+void Map(Fields& field, PodAffinityTerm& term);
 void Map(Fields& field, Pod& pod);
+void Map(Fields& field, PodPatch& patch);
+void Map(Fields& field, Initializers& initializers);
+void ReadOverrides(Fields& field, Overrides& overrides);
+void Transfer(const Value& value, ProcessCount& count);
+void Map(Fields& field, MlPolicy& policy);
+void Map(Fields& field, PodGroupPolicy& policy);
+void Map(Fields& field, JobSetTemplate& job_set);
 void Map(Fields& field, Placement& placement);
 void Map(Fields& field, AttemptRecord& record);
 void Map(Fields& field, TrainJobStatus& status);

@@ -32,6 +32,16 @@ struct EnvVar {
   bool operator==(const EnvVar&) const = default;
 };
 
+struct LocalReference {
+  std::string name;
+  Opaque rest;
+};
+
+struct EnvFrom {
+  std::optional<LocalReference> secret;
+  Opaque rest;
+};
+
 struct ResourceRequirements {
   ResourceList requests;
   ResourceList limits;
@@ -60,6 +70,7 @@ struct Container {
   std::vector<std::string> command;
   std::vector<std::string> args;
   std::vector<EnvVar> env;
+  std::vector<EnvFrom> env_from;
   ResourceRequirements resources;
   std::vector<ContainerPort> ports;
   std::vector<VolumeMount> volume_mounts;
@@ -78,10 +89,31 @@ struct ClaimSource {
   Opaque rest;
 };
 
+struct KeyFile {
+  std::string key;
+  std::string path;
+  std::optional<int> mode;
+  Opaque rest;
+};
+
+struct SecretSource {
+  std::string name;
+  std::vector<KeyFile> files;
+  Opaque rest;
+};
+
+struct ConfigMapSource {
+  std::string name;
+  std::vector<KeyFile> files;
+  Opaque rest;
+};
+
 struct Volume {
   std::string name;
   std::optional<EmptyDirSource> empty_dir;
   std::optional<ClaimSource> claim;
+  std::optional<SecretSource> secret;
+  std::optional<ConfigMapSource> config_map;
   Opaque ephemeral;
   Opaque rest;
 };
@@ -97,6 +129,12 @@ struct Affinity {
   Opaque anti_pod;
 };
 
+// About the pods, of any namespace, whose labels meet the requirements.
+struct PodAffinityTerm {
+  std::vector<Requirement> labels;
+  std::string topology_key;
+};
+
 struct PodSpec {
   std::vector<Container> init_containers;
   std::vector<Container> containers;
@@ -110,6 +148,7 @@ struct PodSpec {
   std::string subdomain;
   std::string restart_policy;
   std::optional<int64_t> grace_period_seconds;
+  std::optional<int64_t> active_deadline_seconds;
   std::optional<bool> host_network;
   std::optional<bool> host_ipc;
   ResourceRequirements resources;
@@ -127,13 +166,30 @@ struct Pod {
 struct HeadlessService {
   ObjectMeta meta;
   StringMap selector;
+  bool publish_not_ready = true;  // Workers must resolve rank 0 before it is ready.
 };
 
-// Immutable once created.
 struct ConfigMap {
   ObjectMeta meta;
   StringMap data;
+  bool immutable = true;
 };
+
+// Immutable once created.
+struct Secret {
+  ObjectMeta meta;
+  std::string type;
+  StringMap data;  // As text, not in Base64.
+};
+
+// A PersistentVolumeClaim.
+struct Claim {
+  ObjectMeta meta;
+  Opaque spec;
+};
+
+// Adds a required term to `Affinity::pod` or `Affinity::anti_pod`.
+void RequireTerm(Opaque& affinity, const PodAffinityTerm& term);
 
 // What the scheduler sets aside for the pod, its pod slot included.
 Resources RequestsOf(const PodSpec& spec);

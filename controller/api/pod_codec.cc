@@ -70,6 +70,34 @@ void Map(Fields& field, Affinity& affinity) {
   field("podAntiAffinity", affinity.anti_pod);
 }
 
+namespace {
+
+struct LabelSelector {
+  std::vector<Requirement> expressions;
+};
+
+void Map(Fields& field, LabelSelector& selector) { field("matchExpressions", selector.expressions); }
+
+}  // namespace
+
+void Map(Fields& field, PodAffinityTerm& term) {
+  LabelSelector pods{term.labels};
+  LabelSelector every_namespace;
+  field("labelSelector", pods);
+  field("namespaceSelector", every_namespace);
+  field("topologyKey", term.topology_key);
+}
+
+void Map(Fields& field, LocalReference& reference) {
+  field("name", reference.name);
+  field.Rest(reference.rest);
+}
+
+void Map(Fields& field, EnvFrom& source) {
+  field("secretRef", source.secret);
+  field.Rest(source.rest);
+}
+
 void Map(Fields& field, FieldRef& reference) {
   field("fieldPath", reference.field_path);
   field.Rest(reference.rest);
@@ -110,6 +138,7 @@ void Map(Fields& field, Container& container) {
   field("command", container.command);
   field("args", container.args);
   field("env", container.env);
+  field("envFrom", container.env_from);
   field.Sparse("resources", container.resources);
   field("ports", container.ports);
   field("volumeMounts", container.volume_mounts);
@@ -128,10 +157,31 @@ void Map(Fields& field, ClaimSource& source) {
   field.Rest(source.rest);
 }
 
+void Map(Fields& field, KeyFile& file) {
+  field("key", file.key);
+  field("path", file.path);
+  field("mode", file.mode);
+  field.Rest(file.rest);
+}
+
+void Map(Fields& field, SecretSource& source) {
+  field("secretName", source.name);
+  field("items", source.files);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, ConfigMapSource& source) {
+  field("name", source.name);
+  field("items", source.files);
+  field.Rest(source.rest);
+}
+
 void Map(Fields& field, Volume& volume) {
   field("name", volume.name);
   field("emptyDir", volume.empty_dir);
   field("persistentVolumeClaim", volume.claim);
+  field("secret", volume.secret);
+  field("configMap", volume.config_map);
   field("ephemeral", volume.ephemeral);
   field.Rest(volume.rest);
 }
@@ -149,6 +199,7 @@ void Map(Fields& field, PodSpec& spec) {
   field("subdomain", spec.subdomain);
   field("restartPolicy", spec.restart_policy);
   field("terminationGracePeriodSeconds", spec.grace_period_seconds);
+  field("activeDeadlineSeconds", spec.active_deadline_seconds);
   field("hostNetwork", spec.host_network);
   field("hostIPC", spec.host_ipc);
   field.Sparse("resources", spec.resources);
@@ -167,9 +218,8 @@ namespace {
 
 struct HeadlessServiceSpec {
   StringMap selector;
-  std::string cluster_ip = "None";
-  // Workers must resolve rank 0 before it is ready.
   bool publish_not_ready = true;
+  std::string cluster_ip = "None";
 };
 
 void Map(Fields& field, HeadlessServiceSpec& spec) {
@@ -182,7 +232,6 @@ struct ConfigMapObject {
   ConfigMap content;
   std::string api_version = "v1";
   std::string kind = "ConfigMap";
-  bool immutable = true;
 };
 
 void Map(Fields& field, ConfigMapObject& object) {
@@ -190,6 +239,22 @@ void Map(Fields& field, ConfigMapObject& object) {
   field("kind", object.kind);
   field("metadata", object.content.meta);
   field("data", object.content.data);
+  field.Sparse("immutable", object.content.immutable);
+}
+
+struct SecretObject {
+  Secret content;
+  std::string api_version = "v1";
+  std::string kind = "Secret";
+  bool immutable = true;
+};
+
+void Map(Fields& field, SecretObject& object) {
+  field("apiVersion", object.api_version);
+  field("kind", object.kind);
+  field("metadata", object.content.meta);
+  field("type", object.content.type);
+  field("stringData", object.content.data);
   field("immutable", object.immutable);
 }
 
@@ -202,9 +267,16 @@ ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapO
 std::string Encode(const Pod& pod) { return Write(Envelope<PodSpec, Skipped>{"v1", "Pod", pod.meta, pod.spec}); }
 
 std::string Encode(const HeadlessService& service) {
-  return Write(Envelope<HeadlessServiceSpec, Skipped>{"v1", "Service", service.meta, {service.selector}});
+  return Write(Envelope<HeadlessServiceSpec, Skipped>{
+      "v1", "Service", service.meta, {service.selector, service.publish_not_ready}});
 }
 
 std::string Encode(const ConfigMap& config_map) { return Write(ConfigMapObject{config_map}); }
+
+std::string Encode(const Secret& secret) { return Write(SecretObject{secret}); }
+
+std::string Encode(const Claim& claim) {
+  return Write(Envelope<Opaque, Skipped>{"v1", "PersistentVolumeClaim", claim.meta, claim.spec});
+}
 
 }  // namespace shunter::api

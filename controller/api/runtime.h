@@ -4,50 +4,28 @@
 #include <string>
 #include <vector>
 
-#include "api/pod.h"
+#include "api/job_set.h"
+#include "api/ml_policy.h"
 #include "api/policy.h"
 
 namespace shunter::api {
 
-struct TorchPolicy {};
-
-struct MlPolicy {
-  std::optional<int> num_nodes;
-  std::optional<TorchPolicy> torch;
+struct Coscheduling {
+  std::optional<int> schedule_timeout_seconds;
 };
 
-struct JobSpec {
-  std::optional<int> backoff_limit;
-  Pod pod;
+struct Volcano {
+  Opaque network_topology;
 };
 
-struct JobTemplate {
-  ObjectMeta meta;
-  JobSpec spec;
-};
-
-struct ReplicatedJob {
-  std::string name;
-  std::optional<int> replicas;
-  JobTemplate job;
-};
-
-struct FailurePolicy {
-  std::optional<int> max_restarts;
-};
-
-struct JobSetSpec {
-  std::vector<ReplicatedJob> replicated_jobs;
-  FailurePolicy failure_policy;
-};
-
-struct JobSetTemplate {
-  ObjectMeta meta;
-  JobSetSpec spec;
+struct PodGroupPolicy {
+  Coscheduling coscheduling;
+  Volcano volcano;
 };
 
 struct RuntimeSpec {
   MlPolicy ml_policy;
+  PodGroupPolicy pod_group_policy;
   JobSetTemplate job_set;
   PlacementSpec placement;
   RecoverySpec recovery;

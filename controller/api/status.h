@@ -59,6 +59,7 @@ struct Failure {
   std::string reason;
   std::string log_tail;
   std::optional<Time> time;
+  std::string job;  // Set when the runtime has several.
   bool operator==(const Failure&) const = default;
 };
 
@@ -86,7 +87,7 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
-// Counts Jobs as JobSet does, not pods, so each is 0 or 1.
+// Counts Jobs as JobSet does, not pods.
 struct ReplicatedJobStatus {
   std::string name;
   int ready = 0;
@@ -151,6 +152,12 @@ struct InternalStatus {
   int generation = 0;
   std::map<int, int> replaced;  // By rank, for those replaced alone since `generation`.
   RankSet succeeded;
+  int companions = 0;  // Ranks after the planned ones, whose pods are left to the scheduler.
+
+  // The pods that run before the job is placed. Their ranks are negative, and are stored without the sign.
+  std::map<int, int> steps;  // The generation of each that has been asked for.
+  RankSet steps_done;
+  bool steps_ran = false;
 
   std::optional<Time> first_queued;
   std::optional<Time> waiting_since;
@@ -166,7 +173,9 @@ struct InternalStatus {
   std::vector<AvoidedNode> avoided_nodes;
   std::string quota;  // The ResourceQuota that refused a pod.
 
+  // 0 for a step that has not been asked for.
   int GenerationOf(int rank) const {
+    if (rank < 0) return steps.contains(-rank) ? steps.at(-rank) : 0;
     const auto found = replaced.find(rank);
     return found == replaced.end() ? generation : found->second;
   }
@@ -186,6 +195,7 @@ struct TrainJobStatus {
   std::optional<Time> completion_time;
   int64_t observed_generation = 0;
   std::vector<ReplicatedJobStatus> jobs_status;
+  std::vector<std::string> ignored_fields;
   std::vector<Condition> conditions;
   InternalStatus internal;
 

@@ -123,6 +123,7 @@ void Map(Fields& field, Placement& placement) {
 
 void Map(Fields& field, Failure& failure) {
   field("rank", failure.rank);
+  field("job", failure.job);
   field("node", failure.node);
   field("exitCode", failure.exit_code);
   field("reason", failure.reason);
@@ -188,6 +189,10 @@ void Map(Fields& field, InternalStatus& internal) {
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
   MapPacked(field, "succeeded", internal.succeeded);
+  field.Sparse("companions", internal.companions);
+  MapPacked(field, "steps", internal.steps);
+  MapPacked(field, "stepsDone", internal.steps_done);
+  field.Sparse("stepsRan", internal.steps_ran);
   field("firstQueued", internal.first_queued);
   field("waitingSince", internal.waiting_since);
   field("resumed", internal.resumed);
@@ -216,6 +221,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("completionTime", status.completion_time);
   field("observedGeneration", status.observed_generation);
   field("jobsStatus", status.jobs_status);
+  field("ignoredFields", status.ignored_fields);
   field("conditions", status.conditions);
   field("internal", status.internal);
   field.IgnoreRest();

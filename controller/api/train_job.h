@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "api/ml_policy.h"
+#include "api/overrides.h"
 #include "api/policy.h"
 #include "api/status.h"
 
@@ -24,13 +26,15 @@ struct TrainerSpec {
   std::optional<std::vector<std::string>> args;
   std::vector<EnvVar> env;
   std::optional<int> num_nodes;
-  std::optional<int> num_proc_per_node;
+  std::optional<ProcessCount> num_proc_per_node;
   ResourceRequirements resources_per_node;
 };
 
 struct TrainJobSpec {
   RuntimeRef runtime_ref;
   TrainerSpec trainer;
+  Initializers initializers;
+  Overrides overrides;
   PlacementSpec placement;
   RecoverySpec recovery;
   bool suspend = false;

@@ -14,6 +14,12 @@ namespace shunter::api {
 
 inline constexpr std::string_view kTrainerContainer = "node";
 inline constexpr std::string_view kRankKey = "batch.kubernetes.io/job-completion-index";
+inline constexpr std::string_view kRoleKey = "jobset.sigs.k8s.io/replicatedjob-name";
+// Under a runtime with several jobs the completion index repeats, so this holds the rank.
+inline constexpr std::string_view kJobRankKey = "shunter.dev/rank";
+// The container whose end is the pod's, where that is not the trainer. `kEveryContainer` waits for them all.
+inline constexpr std::string_view kMainContainerKey = "shunter.dev/main-container";
+inline constexpr std::string_view kEveryContainer = "*";
 inline constexpr std::string_view kGenerationKey = "shunter.dev/pod-generation";
 
 // A reason and message as Kubernetes gave them.
@@ -33,6 +39,7 @@ struct Exit {
   bool unprompted = false;
   // The pod's resource version when this was first seen. It orders exits within one second.
   std::string seen_at_version;
+  std::string container;
   bool operator==(const Exit&) const = default;
 };
 
@@ -44,7 +51,8 @@ struct Worker {
   std::string resource_version;
   std::string job_name;
   std::string job_uid;
-  int rank = 0;
+  std::string role;  // Its replicated job, when the runtime has several.
+  int rank = 0;      // Negative for a step that runs before the job is placed.
   int generation = 0;
   Time created;
   std::string node;  // Empty until the pod is bound.

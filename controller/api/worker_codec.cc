@@ -23,21 +23,29 @@ struct Identity {
   std::optional<int> rank;
   std::optional<int> generation;
   std::optional<OwnerReference> job;
+  std::string role;
+  std::string main_container;
 };
 
 struct WorkerAnnotations {
   std::string rank;
   std::string generation;
+  std::string job_rank;
+  std::string role;
+  std::string main_container{kTrainerContainer};
 };
 
 void Map(Fields& field, WorkerAnnotations& annotations) {
   field(kRankKey, annotations.rank);
   field(kGenerationKey, annotations.generation);
+  field(kJobRankKey, annotations.job_rank);
+  field(kRoleKey, annotations.role);
+  field(kMainContainerKey, annotations.main_container);
 }
 
-std::optional<int> ParseIndex(std::string_view text) {
+std::optional<int> ParseIndex(std::string_view text, int least = 0) {
   const auto number = ParseInteger(text);
-  if (!number || *number < 0 || *number > INT32_MAX) return std::nullopt;
+  if (!number || *number < least || *number > INT32_MAX) return std::nullopt;
   return static_cast<int>(*number);
 }
 
@@ -56,7 +64,10 @@ void Map(Fields& field, Identity& identity) {
   field("deletionGracePeriodSeconds", identity.deletion_grace);
   WorkerAnnotations annotations;
   field("annotations", annotations);
-  identity.rank = ParseIndex(annotations.rank);
+  const bool several_jobs = !annotations.job_rank.empty();
+  identity.rank = several_jobs ? ParseIndex(annotations.job_rank, -INT32_MAX) : ParseIndex(annotations.rank);
+  if (several_jobs) identity.role = std::move(annotations.role);
+  identity.main_container = std::move(annotations.main_container);
   identity.generation = ParseIndex(annotations.generation);
 }
 
@@ -67,9 +78,7 @@ void Map(Fields& field, SizedContainer& container) {
   field("restartPolicy", container.restart_policy);
 }
 
-struct SizedSpec : PodSpec {
-  std::optional<int64_t> active_deadline_seconds;
-};
+struct SizedSpec : PodSpec {};
 
 void MapContainers(Fields& field, std::string_view key, std::vector<Container>& containers) {
   std::vector<SizedContainer> sized;
@@ -160,11 +169,12 @@ void Map(Fields& field, PodObject& pod) {
   field("status", pod.status);
 }
 
-Exit ExitOf(const Detail& terminated) {
+Exit ExitOf(const std::string& container, const Detail& terminated) {
   return {.code = terminated.exit_code.value_or(0),
           .reason = terminated.ToNotice().reason,
           .message = std::string(Tail(terminated.message, kMaxExitMessage)),
-          .time = terminated.finished};
+          .time = terminated.finished,
+          .container = container};
 }
 
 // The kubelet reports this for a container that it never ran, or has lost.
@@ -175,7 +185,7 @@ Exit ExitOfPod(const PodStatus& status) {
   if (status.phase == "Succeeded") return {.code = 0};
   for (const auto& [name, state] : status.init_containers) {
     if (!state.terminated || state.terminated->exit_code.value_or(0) == 0 || IsMadeUp(*state.terminated)) continue;
-    Exit exit = ExitOf(*state.terminated);
+    Exit exit = ExitOf(name, *state.terminated);
     exit.reason = "Init:" + exit.reason;
     return exit;
   }
@@ -183,14 +193,25 @@ Exit ExitOfPod(const PodStatus& status) {
   return {.reason = std::move(notice.reason), .message = std::move(notice.message)};
 }
 
-void ReadContainers(const PodStatus& status, Worker& worker) {
+// Of a pod with no one main container, the first that failed stands for it, else the first that has not ended.
+std::string_view MainContainerOf(const PodStatus& status, std::string_view named) {
+  if (named != kEveryContainer || status.containers.empty()) return named;
+  return std::ranges::min_element(status.containers, {},
+                                  [](const ContainerStatus& container) {
+                                    const auto& end = container.state.terminated;
+                                    return std::pair(!end || end->exit_code.value_or(0) == 0, end.has_value());
+                                  })
+      ->name;
+}
+
+void ReadContainers(const PodStatus& status, std::string_view main, Worker& worker) {
   worker.started = status.phase == "Running" && status.containers.empty();
   for (const auto& [name, state] : status.containers) {
-    if (name != kTrainerContainer) {
+    if (name != main) {
       worker.sidecar_alive = worker.sidecar_alive || !state.terminated;
     } else if (state.terminated && !IsMadeUp(*state.terminated)) {
       worker.started = true;
-      worker.exit = ExitOf(*state.terminated);
+      worker.exit = ExitOf(name, *state.terminated);
     } else {
       worker.started = state.running.has_value();
     }
@@ -232,6 +253,7 @@ Worker ToWorker(const PodObject& pod) {
                 .resource_version = identity.resource_version,
                 .job_name = identity.job->name,
                 .job_uid = identity.job->uid,
+                .role = identity.role,
                 .rank = *identity.rank,
                 .generation = *identity.generation,
                 .created = identity.created,
@@ -242,7 +264,7 @@ Worker ToWorker(const PodObject& pod) {
                 .deletion_deadline = identity.deletion_deadline,
                 .forced = identity.deletion_grace == 0};
   if (status.phase == "Failed" && !status.detail.reason.empty()) worker.pod_failure = status.detail.ToNotice();
-  ReadContainers(status, worker);
+  ReadContainers(status, MainContainerOf(status, identity.main_container), worker);
   ReadConditions(status, worker);
   if (worker.exit) {
     worker.exit->unprompted = EndedUnprompted(worker, identity);

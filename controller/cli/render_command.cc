@@ -10,6 +10,9 @@
 #include "lifecycle/resolution.h"
 #include "placement/place.h"
 #include "placement/wording.h"
+#include "render/claims.h"
+#include "render/layout.h"
+#include "render/mpi.h"
 #include "render/objects.h"
 #include "render/validation.h"
 
@@ -40,10 +43,19 @@ std::string LocateChoice(const Sourced<api::TrainJob>& job, const Source& runtim
 }
 
 // Some mistakes show only once a job uses the runtime, so a job that sets as little as it can stands in.
-Result<void> CheckAlone(const Sourced<api::Runtime>& runtime, const devices::Catalogue& catalogue) {
-  const api::TrainJob job{.meta = {.name = "job"}, .spec = {.trainer = {.image = "image"}}};
+Result<void> CheckAlone(const Sourced<api::Runtime>& runtime, const devices::Catalogue& catalogue,
+                        std::vector<std::string>& warnings) {
+  api::TrainJob job{.meta = {.name = "job"}, .spec = {.trainer = {.image = "image"}}};
+  if (const auto& coordinator = runtime.object.spec.job_set.spec.coordinator;
+      coordinator && coordinator->pod_index > 0) {
+    job.spec.trainer.num_nodes = std::min(coordinator->pod_index, api::kMaxWorkers - 2) + 2;
+  }
   const auto workload = render::ResolveWorkload(job, runtime.object, catalogue);
-  if (!workload) return Error(runtime.source.Locate(workload.error().error));
+  if (workload) return {};
+  std::string located = runtime.source.Locate(workload.error().error);
+  // The API server takes such a runtime, and only a job that uses it is held up.
+  if (!workload.error().unsupported) return Error(std::move(located));
+  warnings.push_back(std::move(located));
   return {};
 }
 
@@ -99,6 +111,7 @@ class Renderer {
       rendered_.warnings.push_back(fmt::format("{}: {}", source.subject, OneLine(text)));
     };
     for (const std::string& warning : render::WarningsFor(workload, choice)) warn(warning);
+    for (const std::string& field : workload.ignored_fields) warn("ignoring " + field);
 
     std::optional<placement::Plan> plan;
     if (!manifests_.nodes.empty()) {
@@ -110,7 +123,13 @@ class Renderer {
       plan = std::move(verdict.plan);
     }
 
-    Emit(api::Encode(render::RenderService(workload)));
+    EmitSupports(workload, choice);
+    const render::Layout layout(workload, choice.num_nodes);
+    for (size_t role = 0; role < workload.roles.size(); ++role) {
+      if (workload.roles[role].part != render::Part::kStep) continue;
+      // Steps run before a choice is made.
+      for (const int rank : layout.RanksOf(role)) EmitUnplanned(workload, workload.choices.front(), rank);
+    }
     const auto unplanned = choice.devices ? std::optional(UnplannedAccess(*choice.devices)) : std::nullopt;
     for (int rank = 0; rank < choice.num_nodes; ++rank) {
       render::Seat seat{.rank = rank, .access = unplanned};
@@ -122,6 +141,20 @@ class Renderer {
       }
       Emit(api::Encode(render::RenderWorker(workload, choice, seat)));
     }
+    for (int i = 0; i < layout.companions(); ++i) EmitUnplanned(workload, choice, layout.seats() + i);
+  }
+
+  void EmitUnplanned(const render::Workload& workload, const render::Choice& choice, int rank) {
+    Emit(api::Encode(render::RenderWorker(workload, choice, {.rank = rank})));
+  }
+
+  void EmitSupports(const render::Workload& workload, const render::Choice& choice) {
+    Emit(api::Encode(render::RenderService(workload)));
+    for (const render::OwnClaim& claim : workload.claims) Emit(api::Encode(render::RenderClaim(workload, claim)));
+    if (workload.framework != render::Framework::kMpi) return;
+    const std::string stand_in = "(the operator makes a new key for each job)";
+    Emit(api::Encode(render::RenderSshSecret(workload, stand_in, stand_in)));
+    Emit(api::Encode(render::RenderHostfile(workload, choice)));
   }
 
   // As the first given node with such devices would be reached, else by the vendor's usual labels.
@@ -171,14 +204,17 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
   const auto manifests = ParseManifests(files, options.default_namespace);
   if (!manifests) return Error(manifests.error());
   if (manifests->jobs.empty() && manifests->runtimes.empty()) return Error("the files hold no TrainJob and no runtime");
+  std::vector<std::string> warnings;
   for (const Sourced<api::Runtime>& runtime : manifests->runtimes) {
-    if (const auto checked = CheckAlone(runtime, catalogue); !checked) return Error(checked.error());
+    if (const auto checked = CheckAlone(runtime, catalogue, warnings); !checked) return Error(checked.error());
   }
   Renderer renderer(*manifests, options, catalogue);
   for (const Sourced<api::TrainJob>& job : manifests->jobs) {
     if (auto added = renderer.Add(job); !added) return Error(added.error());
   }
-  return std::move(renderer).Finish();
+  Rendered rendered = std::move(renderer).Finish();
+  rendered.warnings.insert(rendered.warnings.begin(), warnings.begin(), warnings.end());
+  return rendered;
 }
 
 }  // namespace shunter::cli

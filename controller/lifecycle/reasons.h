@@ -8,6 +8,7 @@ namespace shunter::lifecycle::reason {
 // Queued
 inline constexpr std::string_view kRuntimeNotFound = "RuntimeNotFound";
 inline constexpr std::string_view kInvalidRuntime = "InvalidRuntime";
+inline constexpr std::string_view kUnsupportedRuntime = "UnsupportedRuntime";
 inline constexpr std::string_view kInvalidSpec = "InvalidSpec";
 inline constexpr std::string_view kPriorityClassNotFound = "PriorityClassNotFound";
 inline constexpr std::string_view kVolumeClaimNotFound = "VolumeClaimNotFound";

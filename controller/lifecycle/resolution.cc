@@ -10,10 +10,10 @@
 namespace shunter::lifecycle {
 namespace {
 
-bool UsesHostPorts(const render::Workload& workload) {
-  const api::PodSpec& spec = workload.pod.spec;
+bool UsesHostPorts(const api::PodSpec& spec, render::Framework framework) {
   const bool host_network = spec.host_network == true;
-  if (host_network && workload.framework == render::Framework::kTorch) return true;
+  // Under MPI, sshd has a port.
+  if (host_network && framework != render::Framework::kPlain) return true;
   return std::ranges::any_of(spec.containers, [&](const api::Container& container) {
     return std::ranges::any_of(container.ports, [&](const auto& port) { return host_network || port.host_port > 0; });
   });
@@ -27,16 +27,38 @@ bool HasUnseenConstraints(const api::PodSpec& spec) {
          std::ranges::any_of(spec.volumes, [](const api::Volume& volume) { return !volume.ephemeral.json.empty(); });
 }
 
+std::optional<api::NodeSelector> RequiredAffinity(const api::PodSpec& spec) {
+  return spec.affinity && spec.affinity->node ? spec.affinity->node->required : std::nullopt;
+}
+
+// A launcher may take one of the seats, so each must be large enough for either.
+std::vector<const render::Role*> SeatedRoles(const render::Workload& workload) {
+  std::vector<const render::Role*> seated;
+  for (const render::Role& role : workload.roles) {
+    if (role.part == render::Part::kSeated) seated.push_back(&role);
+  }
+  return seated;
+}
+
 placement::Option OptionFor(const render::Workload& workload, int index) {
   const render::Choice& choice = workload.choices[static_cast<size_t>(index)];
-  api::PodSpec spec = render::CommonSpec(workload, choice);
   placement::Option option{.choice = index,
                            .devices = choice.devices,
                            .workers = choice.num_nodes,
-                           .requests = api::RequestsOf(spec),
-                           .tolerations = std::move(spec.tolerations)};
-  for (const api::Container& container : spec.containers) option.limits.Add(api::Resources(container.resources.limits));
+                           .tolerations = render::CommonSpec(workload, choice, workload.Nodes()).tolerations};
+  for (const render::Role* role : SeatedRoles(workload)) {
+    const api::PodSpec spec = render::CommonSpec(workload, choice, *role);
+    api::Resources limits;
+    for (const api::Container& container : spec.containers) limits.Add(api::Resources(container.resources.limits));
+    option.requests.RaiseTo(api::RequestsOf(spec));
+    option.limits.RaiseTo(limits);
+  }
   return option;
+}
+
+bool SelectSameNodes(const api::PodSpec& first, const api::PodSpec& second) {
+  return first.node_selector == second.node_selector && first.tolerations == second.tolerations &&
+         RequiredAffinity(first) == RequiredAffinity(second);
 }
 
 Problem MissingRuntime(const api::TrainJob& job) {
@@ -54,26 +76,31 @@ Problem MissingRuntime(const api::TrainJob& job) {
 
 Problem ProblemOf(const render::Defect& defect, const api::RuntimeRef& reference) {
   if (!defect.in_runtime) return {reason::kInvalidSpec, defect.error.ToString()};
-  return {reason::kInvalidRuntime,
+  return {defect.unsupported ? reason::kUnsupportedRuntime : reason::kInvalidRuntime,
           fmt::format("{} \"{}\": {}", reference.kind, reference.name, defect.error.ToString())};
 }
 
 }  // namespace
 
 Blueprint BlueprintFor(render::Workload workload) {
-  const api::PodSpec& spec = workload.pod.spec;
+  const api::PodSpec& spec = workload.Nodes().pod.spec;
   Blueprint blueprint;
   placement::Demand& demand = blueprint.demand;
   for (int index = 0; index < std::ssize(workload.choices); ++index)
     demand.options.push_back(OptionFor(workload, index));
   demand.node_selector = spec.node_selector;
-  if (spec.affinity && spec.affinity->node) demand.affinity = spec.affinity->node->required;
-  demand.one_per_node = UsesHostPorts(workload);
-  for (const api::Volume& volume : spec.volumes) {
-    if (volume.claim) blueprint.volume_claims.push_back(volume.claim->claim_name);
-  }
+  demand.affinity = RequiredAffinity(spec);
   // With no devices there is nothing to pack, and the scheduler's spreading serves better.
-  blueprint.pinnable = workload.choices.front().devices && !demand.one_per_node && !HasUnseenConstraints(spec);
+  blueprint.pinnable = workload.choices.front().devices.has_value();
+  for (const render::Role* role : SeatedRoles(workload)) {
+    const api::PodSpec& seated = role->pod.spec;
+    demand.one_per_node = demand.one_per_node || UsesHostPorts(seated, workload.framework);
+    for (const api::Volume& volume : seated.volumes) {
+      if (volume.claim) blueprint.volume_claims.push_back(volume.claim->claim_name);
+    }
+    blueprint.pinnable = blueprint.pinnable && !demand.one_per_node && !HasUnseenConstraints(seated) &&
+                         role->exclusive_topology.empty() && SelectSameNodes(seated, spec);
+  }
   blueprint.workload = std::move(workload);
   return blueprint;
 }
@@ -85,6 +112,11 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
   if (!resolution.runtime) {
     resolution.blueprint = std::unexpected(MissingRuntime(job));
   } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue)) {
+    if (workload->roles.size() > 1 || !workload->claims.empty() || workload->framework == render::Framework::kMpi) {
+      resolution.blueprint = std::unexpected(
+          Problem{reason::kUnsupportedRuntime, "only `shunter render` takes MPI, claims or several replicatedJobs"});
+      return resolution;
+    }
     resolution.blueprint = std::make_shared<const Blueprint>(BlueprintFor(std::move(*workload)));
   } else {
     resolution.blueprint = std::unexpected(ProblemOf(workload.error(), job.spec.runtime_ref));

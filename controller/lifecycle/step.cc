@@ -166,7 +166,7 @@ void CountWorkers(Pass& pass) {
   const bool all_ready =
       active && status.placement && ready + std::ssize(pass.internal.succeeded) >= status.placement->num_nodes;
   status.jobs_status = {
-      {.name = status.jobs_status.empty() ? blueprint->workload.role : status.jobs_status.front().name,
+      {.name = status.jobs_status.empty() ? blueprint->workload.Nodes().name : status.jobs_status.front().name,
        .ready = all_ready ? 1 : 0,
        .succeeded = status.phase == Phase::kComplete ? 1 : 0,
        .failed = status.phase == Phase::kFailed ? 1 : 0,

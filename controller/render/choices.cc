@@ -7,7 +7,7 @@
 #include "api/codec.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "render/torch.h"
+#include "render/framework.h"
 
 namespace shunter::render {
 namespace {
@@ -139,7 +139,7 @@ std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& j
 
 std::optional<api::FieldError> CheckReservedEnv(const std::vector<api::EnvVar>& env, Framework framework) {
   for (size_t i = 0; i < env.size(); ++i) {
-    if (framework != Framework::kTorch || !IsReservedByTorch(env[i].name)) continue;
+    if (!IsReserved(framework, env[i].name)) continue;
     return api::FieldError{
         fmt::format("[{}].name", i),
         fmt::format("{} is set by Shunter; remove it, and use numNodes or numProcPerNode to size the job",

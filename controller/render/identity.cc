@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "api/worker.h"
 #include "base/digest.h"
+#include "render/layout.h"
 
 namespace shunter::render {
 namespace {
@@ -13,10 +16,10 @@ constexpr size_t kPodSuffixLength = 5;
 constexpr size_t kNameHashLength = 8;
 
 // "<job>-node-0"
-std::string GroupName(const Workload& workload, int num_nodes) {
+std::string GroupName(const Workload& workload, const Member& member) {
   const std::string& job = workload.job.name;
-  const std::string suffix = fmt::format("-{}-0", workload.role);
-  const size_t room = kMaxLabelLength - suffix.size() - fmt::formatted_size("-{}-", num_nodes - 1) - kPodSuffixLength;
+  const std::string suffix = fmt::format("-{}-{}", member.role.name, member.replica);
+  const size_t room = kMaxLabelLength - suffix.size() - fmt::formatted_size("-{}-", member.pods - 1) - kPodSuffixLength;
   if (job.size() <= room) return job + suffix;
   return fmt::format("{}-{}{}", job.substr(0, room - kNameHashLength - 1), Sha256(job).substr(0, kNameHashLength),
                      suffix);
@@ -33,10 +36,55 @@ std::string PodSuffix(std::string_view job_uid, int generation) {
   return suffix;
 }
 
+std::string HostNameOf(const Workload& workload, const Member& member) {
+  return fmt::format("{}-{}", GroupName(workload, member), member.index);
+}
+
+std::string AddressOf(const Workload& workload, const Member& member) {
+  return fmt::format("{}.{}", HostNameOf(workload, member), workload.network.subdomain);
+}
+
+// A Job's place among those of all roles, or of its group's.
+struct Standing {
+  int index = 0;
+  int among = 0;
+};
+
+Standing StandingOf(const Workload& workload, const Member& member, bool in_group) {
+  Standing standing;
+  for (const Role& role : workload.roles) {
+    if (&role == &member.role) standing.index = standing.among + member.replica;
+    if (!in_group || role.group == member.role.group) standing.among += role.replicas;
+  }
+  return standing;
+}
+
+std::string CoordinatorAddress(const Workload& workload, const Layout& layout) {
+  const auto& [name, replica, index] = *workload.coordinator;
+  const auto role = static_cast<size_t>(std::ranges::find(workload.roles, name, &Role::name) - workload.roles.begin());
+  return AddressOf(workload, layout.At(layout.RanksOf(role, replica).front() + index));
+}
+
+// What the operator reads back from a pod, which a template therefore cannot set.
+void SetOwnAnnotations(const Workload& workload, const Role& role, int rank, int generation, api::StringMap& map) {
+  const auto set = [&](std::string_view key, bool needed, std::string_view value) {
+    map.erase(std::string(key));
+    if (needed) map.emplace(key, value);
+  };
+  const std::string_view main = role.main ? std::string_view(role.Main().name) : api::kEveryContainer;
+  set(api::kGenerationKey, true, std::to_string(generation));
+  set(api::kJobRankKey, workload.roles.size() > 1, std::to_string(rank));
+  set(api::kMainContainerKey, main != api::kTrainerContainer, main);
+}
+
 }  // namespace
 
 std::string HostName(const Workload& workload, int num_nodes, int rank) {
-  return fmt::format("{}-{}", GroupName(workload, num_nodes), rank);
+  return HostNameOf(workload, Layout(workload, num_nodes).At(rank));
+}
+
+std::string HostAddress(const Workload& workload, int num_nodes, int rank) {
+  return AddressOf(workload, Layout(workload, num_nodes).At(rank));
 }
 
 std::string PodName(const Workload& workload, int num_nodes, int rank, int generation) {
@@ -58,35 +106,43 @@ api::ObjectMeta OwnedMeta(const Workload& workload, std::string name) {
 
 api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, int generation) {
   const api::ObjectMeta& job = workload.job;
-  const std::string group = GroupName(workload, num_nodes);
-  const api::StringMap identity = {
+  const Layout layout(workload, num_nodes);
+  const Member member = layout.At(rank);
+  const Role& role = member.role;
+  const std::string group = GroupName(workload, member);
+  const Standing overall = StandingOf(workload, member, /*in_group=*/false);
+  const Standing in_group = StandingOf(workload, member, /*in_group=*/true);
+  api::StringMap identity = {
       {std::string(kJobLabel), job.name},
       {"jobset.sigs.k8s.io/jobset-uid", job.uid},
-      {"jobset.sigs.k8s.io/replicatedjob-name", workload.role},
-      {"jobset.sigs.k8s.io/replicatedjob-replicas", "1"},
-      {"jobset.sigs.k8s.io/global-replicas", "1"},
-      {"jobset.sigs.k8s.io/job-index", "0"},
-      {"jobset.sigs.k8s.io/job-global-index", "0"},
-      {"jobset.sigs.k8s.io/job-key", Sha1(fmt::format("{}/{}", job.ns, group))},
+      {std::string(api::kRoleKey), role.name},
+      {"jobset.sigs.k8s.io/replicatedjob-replicas", std::to_string(role.replicas)},
+      {"jobset.sigs.k8s.io/global-replicas", std::to_string(overall.among)},
+      {"jobset.sigs.k8s.io/job-index", std::to_string(member.replica)},
+      {"jobset.sigs.k8s.io/job-global-index", std::to_string(overall.index)},
+      {std::string(kJobKeyLabel), Sha1(fmt::format("{}/{}", job.ns, group))},
       {"jobset.sigs.k8s.io/restart-attempt", std::to_string(generation - 1)},
-      {"jobset.sigs.k8s.io/group-name", "default"},
-      {"jobset.sigs.k8s.io/group-replicas", "1"},
-      {"jobset.sigs.k8s.io/job-group-index", "0"},
-      {std::string(api::kRankKey), std::to_string(rank)},
+      {"jobset.sigs.k8s.io/group-name", role.group},
+      {"jobset.sigs.k8s.io/group-replicas", std::to_string(in_group.among)},
+      {"jobset.sigs.k8s.io/job-group-index", std::to_string(in_group.index)},
+      {std::string(api::kRankKey), std::to_string(member.index)},
   };
+  if (workload.coordinator) identity.emplace("jobset.sigs.k8s.io/coordinator", CoordinatorAddress(workload, layout));
   // insert() keeps what is there, so the order below is the order of precedence.
   api::ObjectMeta meta = OwnedMeta(workload, PodName(workload, num_nodes, rank, generation));
-  meta.labels.insert(identity.begin(), identity.end());
+  // The coordinator's address may be too long for a label.
+  std::ranges::copy_if(identity, std::inserter(meta.labels, meta.labels.end()),
+                       [](const auto& entry) { return entry.second.size() <= kMaxLabelLength; });
   meta.labels.emplace("batch.kubernetes.io/job-name", group);
   meta.labels.emplace("batch.kubernetes.io/controller-uid", job.uid);
-  meta.labels.insert(workload.pod.meta.labels.begin(), workload.pod.meta.labels.end());
+  meta.labels.insert(role.pod.meta.labels.begin(), role.pod.meta.labels.end());
 
-  meta.annotations = identity;
-  meta.annotations.emplace(api::kGenerationKey, std::to_string(generation));
-  meta.annotations.insert(workload.pod.meta.annotations.begin(), workload.pod.meta.annotations.end());
+  meta.annotations = std::move(identity);
+  meta.annotations.insert(role.pod.meta.annotations.begin(), role.pod.meta.annotations.end());
+  SetOwnAnnotations(workload, role, rank, generation, meta.annotations);
   meta.annotations.emplace("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
   meta.annotations.emplace("karpenter.sh/do-not-disrupt", "true");
-  meta.annotations.emplace("kubectl.kubernetes.io/default-container", api::kTrainerContainer);
+  meta.annotations.emplace("kubectl.kubernetes.io/default-container", role.Main().name);
   return meta;
 }
 

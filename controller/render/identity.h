@@ -9,11 +9,15 @@
 namespace shunter::render {
 
 inline constexpr std::string_view kJobLabel = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr std::string_view kJobKeyLabel = "jobset.sigs.k8s.io/job-key";
 inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
 inline constexpr std::string_view kManager = "shunter";
 
-// "<job>-node-0-<rank>". A job name that would make a pod's name too long is cut, and gains a hash.
+// "<job>-<role>-<replica>-<index>". A job name that would make a pod's name too long is cut, and gains a hash.
 std::string HostName(const Workload& workload, int num_nodes, int rank);
+
+// The host name under the Service.
+std::string HostAddress(const Workload& workload, int num_nodes, int rank);
 
 // The host name and five characters. The same arguments always give the same name, so a repeated create collides,
 // and two generations of one rank never share a name.
@@ -24,7 +28,7 @@ api::ObjectMeta OwnedMeta(const Workload& workload, std::string name);
 
 api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, int generation);
 
-// A variable that holds the pod's rank.
+// A variable that holds the pod's completion index.
 api::EnvVar RankVariable(std::string name);
 
 }  // namespace shunter::render

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "render/framework.h"
 #include "render/identity.h"
-#include "render/torch.h"
+#include "render/layout.h"
+#include "render/topology.h"
 
 namespace shunter::render {
 namespace {
@@ -60,12 +62,12 @@ void RequireOfNode(const api::NodeSelectorTerm& requirements, api::PodSpec& spec
   }
 }
 
-void GiveDevices(const Workload& workload, const devices::Access& access, int count, api::PodSpec& spec) {
+void GiveDevices(const Role& role, const devices::Access& access, int count, api::PodSpec& spec) {
   const auto give = [&](api::Container& container) {
     container.resources.requests[access.resource] = container.resources.limits[access.resource] = api::Quantity(count);
   };
-  give(spec.containers[workload.trainer]);
-  for (const size_t index : workload.device_init_containers) give(spec.init_containers[index]);
+  give(role.MainIn(spec));
+  for (const size_t index : role.device_init_containers) give(spec.init_containers[index]);
   for (const api::Toleration& toleration : access.tolerations) Tolerate(toleration, spec);
   api::NodeSelectorTerm requirements{.expressions = access.requirements};
   for (const auto& [key, value] : access.selector) {
@@ -78,28 +80,35 @@ void GiveDevices(const Workload& workload, const devices::Access& access, int co
 
 }  // namespace
 
-api::PodSpec CommonSpec(const Workload& workload, const Choice& choice) {
-  api::PodSpec spec = workload.pod.spec;
-  api::Container& trainer = spec.containers[workload.trainer];
-  ApplyChoiceResources(choice.resources, trainer.resources);
-  for (const api::EnvVar& variable : choice.env) api::SetEnv(trainer.env, variable);
-  AddSharedMemory(spec, trainer);
+api::PodSpec CommonSpec(const Workload& workload, const Choice& choice, const Role& role) {
+  api::PodSpec spec = role.pod.spec;
+  api::Container& main = role.MainIn(spec);
+  if (role.part == Part::kSeated || &role == &workload.roles[workload.trainer]) {
+    for (const api::EnvVar& variable : choice.env) api::SetEnv(main.env, variable);
+  }
+  if (role.part == Part::kSeated) {
+    ApplyChoiceResources(choice.resources, main.resources);
+    AddSharedMemory(spec, main);
+  }
   for (const auto& [resource, amount] : api::RequestsOf(spec)) {
     if (api::IsExtendedResource(resource)) Tolerate(devices::TolerationFor(resource), spec);
   }
   // A container that restarted alone would never meet its peers again.
   spec.restart_policy = "Never";
-  spec.subdomain = workload.job.name;
+  if (workload.network.dns_hostnames) spec.subdomain = workload.network.subdomain;
   return spec;
 }
 
 api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat& seat) {
-  api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.rank, seat.generation), CommonSpec(workload, choice)};
+  const Member member = Layout(workload, choice.num_nodes).At(seat.rank);
+  const Role& role = member.role;
+  api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.rank, seat.generation), CommonSpec(workload, choice, role)};
   api::PodSpec& spec = pod.spec;
   spec.hostname = HostName(workload, choice.num_nodes, seat.rank);
-  if (choice.devices && seat.access) GiveDevices(workload, *seat.access, choice.devices->count, spec);
+  if (choice.devices && seat.access) GiveDevices(role, *seat.access, choice.devices->count, spec);
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
-  if (workload.framework == Framework::kTorch) ConfigureTorch(workload, choice, seat.gang_generation, spec);
+  KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);
+  ConfigureFramework(workload, choice, role, seat.gang_generation, spec);
   for (auto* containers : {&spec.init_containers, &spec.containers}) {
     for (api::Container& container : *containers) {
       api::SetEnvDefault(container.env, RankVariable("JOB_COMPLETION_INDEX"));
@@ -110,14 +119,17 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
 }
 
 api::HeadlessService RenderService(const Workload& workload) {
-  return {.meta = OwnedMeta(workload, workload.job.name), .selector = {{std::string(kJobLabel), workload.job.name}}};
+  api::HeadlessService service{.meta = OwnedMeta(workload, workload.network.subdomain),
+                               .selector = {{std::string(kJobLabel), workload.job.name}},
+                               .publish_not_ready = workload.network.publish_not_ready};
+  service.meta.labels.insert(workload.labels.begin(), workload.labels.end());
+  service.meta.annotations = workload.annotations;
+  return service;
 }
 
 std::vector<std::string> WarningsFor(const Workload& workload, const Choice& choice) {
   if (!choice.devices || choice.devices->profile.empty()) return {};
-  const bool torch = workload.framework == Framework::kTorch;
-  const int64_t ranks = int64_t{choice.num_nodes} *
-                        (torch ? TorchProcesses(workload, choice, workload.pod.spec.containers[workload.trainer]) : 1);
+  const int64_t ranks = int64_t{choice.num_nodes} * ProcessesPerNode(workload, choice);
   if (ranks == 1) return {};
   return {fmt::format(
       "{} ranks share MIG slices, which needs NCCL 2.31 or later (experimental, with NCCL_MNNVL_ENABLE=0 and one slice "

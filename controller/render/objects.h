@@ -10,7 +10,7 @@
 
 namespace shunter::render {
 
-// Where one worker goes.
+// Where one pod goes. Only a seated one gets devices or a node.
 struct Seat {
   int rank = 0;
   int generation = 1;
@@ -19,8 +19,8 @@ struct Seat {
   std::string pinned_node;  // Empty leaves the node to the scheduler.
 };
 
-// What all workers of a choice have in common: everything but their devices, node and identity.
-api::PodSpec CommonSpec(const Workload& workload, const Choice& choice);
+// What a role's pods under a choice have in common: everything but their devices, node and identity.
+api::PodSpec CommonSpec(const Workload& workload, const Choice& choice, const Role& role);
 
 api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat& seat);
 api::HeadlessService RenderService(const Workload& workload);

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "api/runtime.h"
-#include "api/train_job.h"
+#include "render/workload.h"
 
 // The rules that each object must meet alone. The CRDs repeat those that a schema can express, and `shunter render`
 // has no API server to enforce them.
@@ -11,7 +10,10 @@ namespace shunter::render {
 
 std::optional<api::FieldError> CheckJob(const api::TrainJob& job);
 std::optional<api::FieldError> CheckRuntime(const api::Runtime& runtime);
+// What is valid, and Shunter cannot run.
+std::optional<api::FieldError> CheckSupported(const api::RuntimeSpec& runtime);
 
-inline constexpr std::string_view kRuntimePodPath = "spec.template.spec.replicatedJobs[0].template.spec.template.spec";
+// The rules that show only once a job and its runtime are merged.
+std::optional<Defect> CheckWorkload(const Workload& workload);
 
 }  // namespace shunter::render

@@ -4,8 +4,13 @@
 
 #include <algorithm>
 
-#include "api/worker.h"
 #include "render/choices.h"
+#include "render/claims.h"
+#include "render/framework.h"
+#include "render/ignored.h"
+#include "render/overrides.h"
+#include "render/roles.h"
+#include "render/torchtune.h"
 #include "render/validation.h"
 
 namespace shunter::render {
@@ -54,20 +59,25 @@ bool MentionsAccelerator(const api::ResourceRequirements& resources, const devic
   });
 }
 
+std::string ResourcesPath(const Workload& workload, size_t role) {
+  return fmt::format("{}.containers[{}].resources", PodPath(role), *workload.roles[role].main);
+}
+
 // Merges key by key, except that the job's accelerator replaces the runtime's whatever its name.
-std::optional<Defect> MergeResources(const api::TrainJob& job, const devices::Catalogue& catalogue, Workload& workload,
-                                     ChoiceDefaults& defaults) {
-  api::ResourceRequirements& merged = workload.pod.spec.containers[workload.trainer].resources;
+std::optional<Defect> MergeResources(const api::TrainJob& job, const devices::Catalogue& catalogue, size_t index,
+                                     Workload& workload, ChoiceDefaults& defaults) {
+  Role& role = workload.roles[index];
+  api::ResourceRequirements& merged = role.MainIn(role.pod.spec).resources;
   api::ResourceRequirements own = job.spec.trainer.resources_per_node;
   const bool job_decides = MentionsAccelerator(own, catalogue);
   const DevicesOrError of_job = TakeDevices(own, catalogue);
   const DevicesOrError of_runtime = TakeDevices(merged, catalogue);
   if (!of_job) return Defect{{"spec.trainer.resourcesPerNode", of_job.error()}};
-  if (!of_runtime) {
-    return Defect{{fmt::format("{}.containers[{}].resources", kRuntimePodPath, workload.trainer), of_runtime.error()},
-                  true};
+  if (!of_runtime) return Defect{{ResourcesPath(workload, index), of_runtime.error()}, true};
+  // Every seat gets the same devices. Where a launcher and its nodes disagree, the nodes decide.
+  if (!defaults.devices || (index == workload.nodes && *of_runtime)) {
+    defaults.devices = job_decides ? *of_job : *of_runtime;
   }
-  defaults.devices = job_decides ? *of_job : *of_runtime;
   defaults.devices_from_job = of_job->has_value();
 
   for (const auto& [name, quantity] : own.requests) merged.requests[name] = quantity;
@@ -78,20 +88,19 @@ std::optional<Defect> MergeResources(const api::TrainJob& job, const devices::Ca
   }
   if (!own.claims.json.empty()) merged.claims = own.claims;
 
-  auto& init_containers = workload.pod.spec.init_containers;
+  auto& init_containers = role.pod.spec.init_containers;
   for (size_t i = 0; i < init_containers.size(); ++i) {
     if (init_containers[i].restart_policy == "Always") continue;
     const DevicesOrError asked = TakeDevices(init_containers[i].resources, catalogue);
-    if (!asked)
-      return Defect{{fmt::format("{}.initContainers[{}].resources", kRuntimePodPath, i), asked.error()}, true};
-    if (*asked) workload.device_init_containers.push_back(i);
+    if (!asked) return Defect{{fmt::format("{}.initContainers[{}].resources", PodPath(index), i), asked.error()}, true};
+    if (*asked) role.device_init_containers.push_back(i);
   }
   return std::nullopt;
 }
 
 // The job may give one half and its runtime the other, so neither shows the mistake alone.
-std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const Workload& workload) {
-  const api::ResourceRequirements& merged = workload.pod.spec.containers[workload.trainer].resources;
+std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const Workload& workload, size_t role) {
+  const api::ResourceRequirements& merged = workload.roles[role].Main().resources;
   for (const auto& request : merged.requests) {
     const std::string& name = request.first;
     const auto limit = merged.limits.find(name);
@@ -99,8 +108,7 @@ std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const 
     if (limit == merged.limits.end() || request.second <= limit->second) continue;
     if (std::ranges::all_of(workload.choices, replaces_both)) continue;
     const bool in_runtime = !job.spec.trainer.resources_per_node.Requested().contains(name);
-    return Defect{{in_runtime ? fmt::format("{}.containers[{}].resources", kRuntimePodPath, workload.trainer)
-                              : "spec.trainer.resourcesPerNode",
+    return Defect{{in_runtime ? ResourcesPath(workload, role) : "spec.trainer.resourcesPerNode",
                    fmt::format("the request for {} ({}) is above its limit ({}); lower the request, or raise the limit",
                                name, request.second.ToString(), limit->second.ToString())},
                   in_runtime};
@@ -108,11 +116,71 @@ std::optional<Defect> CheckRequestsWithinLimits(const api::TrainJob& job, const 
   return std::nullopt;
 }
 
-void ApplyTrainer(const api::TrainerSpec& spec, api::Container& trainer) {
+std::optional<Defect> ApplyTrainer(const api::TrainJob& job, Workload& workload) {
+  const api::TrainerSpec& spec = job.spec.trainer;
+  Role& role = workload.roles[workload.trainer];
+  api::Container& trainer = role.MainIn(role.pod.spec);
+  if (workload.framework == Framework::kTorch) workload.torchtune = ReadTorchtune(job, trainer);
   if (!spec.image.empty()) trainer.image = spec.image;
   if (spec.command) trainer.command = *spec.command;
   if (spec.args) trainer.args = *spec.args;
-  for (const api::EnvVar& variable : spec.env) api::SetEnv(trainer.env, variable);
+  if (trainer.image.empty()) {
+    return Defect{{"spec.trainer.image", "is missing, and the runtime names no image; set it"}};
+  }
+  if (const auto error = CheckReservedEnv(spec.env, workload.framework)) {
+    return Defect{{"spec.trainer.env" + error->path, error->text}};
+  }
+  // Nodes get the variables of a launcher that is one of them.
+  for (Role& other : workload.roles) {
+    if (&other != &role && (other.part != Part::kSeated || role.part != Part::kSeated)) continue;
+    for (const api::EnvVar& variable : spec.env) api::SetEnv(other.MainIn(other.pod.spec).env, variable);
+  }
+  return std::nullopt;
+}
+
+// With no mlPolicy, the trainer's Job says how many pods it has.
+int DefaultNumNodes(const api::TrainJob& job, const api::MlPolicy& policy, const Workload& workload) {
+  return FirstOf(job.spec.trainer.num_nodes, policy.num_nodes)
+      .value_or(policy.present ? 1 : std::max(1, workload.Nodes().pods));
+}
+
+std::optional<Defect> ResolveSeats(const api::TrainJob& job, const api::Runtime& runtime,
+                                   const devices::Catalogue& catalogue, Workload& workload) {
+  std::vector<size_t> seated;
+  for (size_t i = 0; i < workload.roles.size(); ++i) {
+    if (workload.roles[i].part == Part::kSeated) seated.push_back(i);
+  }
+  ChoiceDefaults defaults{.num_nodes = DefaultNumNodes(job, runtime.spec.ml_policy, workload),
+                          .framework = workload.framework};
+  for (const size_t role : seated) {
+    if (auto defect = MergeResources(job, catalogue, role, workload, defaults)) return defect;
+  }
+  auto choices = ResolveChoices(job, runtime, defaults, catalogue);
+  if (!choices) return choices.error();
+  workload.choices = std::move(*choices);
+  for (const size_t role : seated) {
+    if (auto defect = CheckRequestsWithinLimits(job, workload, role)) return defect;
+  }
+  return std::nullopt;
+}
+
+Workload WorkloadOf(const api::TrainJob& job, const api::RuntimeSpec& runtime) {
+  const api::MlPolicy& policy = runtime.ml_policy;
+  const api::JobSetSpec& job_set = runtime.job_set.spec;
+  const auto processes =
+      FirstOf(job.spec.trainer.num_proc_per_node, policy.torch.value_or(api::TorchPolicy()).processes);
+  Workload workload{.job = {.name = job.meta.name, .ns = job.meta.ns, .uid = job.meta.uid},
+                    .network = job_set.network,
+                    .coordinator = job_set.coordinator,
+                    .framework = FrameworkOf(policy),
+                    .processes = processes.value_or(api::ProcessCount()),
+                    .mpi = policy.mpi.value_or(api::MpiPolicy())};
+  if (workload.network.subdomain.empty()) workload.network.subdomain = job.meta.name;
+  if (const auto seconds = runtime.pod_group_policy.coscheduling.schedule_timeout_seconds; seconds > 0) {
+    workload.schedule_timeout = Seconds(*seconds);
+  }
+  CastRoles(runtime, workload);
+  return workload;
 }
 
 void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& defaults, Workload& workload) {
@@ -130,49 +198,42 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (auto error = CheckJob(job)) return std::unexpected(Defect{std::move(*error)});
   if (auto error = CheckRuntime(runtime)) return std::unexpected(Defect{std::move(*error), true});
 
-  const api::TrainerSpec& trainer = job.spec.trainer;
-  const api::ReplicatedJob& replicated = runtime.spec.job_set.spec.replicated_jobs.front();
-  Workload workload{.job = {.name = job.meta.name, .ns = job.meta.ns, .uid = job.meta.uid},
-                    .role = replicated.name,
-                    .framework = runtime.spec.ml_policy.torch ? Framework::kTorch : Framework::kPlain,
-                    .processes_per_node = trainer.num_proc_per_node,
-                    .pod = replicated.job.spec.pod};
-  auto& containers = workload.pod.spec.containers;
-  const auto container = std::ranges::find(containers, api::kTrainerContainer, &api::Container::name);
-  workload.trainer = static_cast<size_t>(container - containers.begin());
-  ApplyTrainer(trainer, *container);
-  ApplyPlacement(job.spec.placement, runtime.spec.placement, workload);
-  if (container->image.empty()) {
-    return std::unexpected(Defect{{"spec.trainer.image", "is missing, and the runtime names no image; set it"}});
-  }
-  if (const auto error = CheckReservedEnv(trainer.env, workload.framework)) {
-    return std::unexpected(Defect{{"spec.trainer.env" + error->path, error->text}});
-  }
+  if (auto error = CheckSupported(runtime.spec)) return std::unexpected(Defect{std::move(*error), true, true});
 
-  ChoiceDefaults defaults{.num_nodes = FirstOf(trainer.num_nodes, runtime.spec.ml_policy.num_nodes).value_or(1),
-                          .framework = workload.framework};
-  if (auto defect = MergeResources(job, catalogue, workload, defaults)) return std::unexpected(std::move(*defect));
-  auto choices = ResolveChoices(job, runtime, defaults, catalogue);
-  if (!choices) return std::unexpected(choices.error());
-  workload.choices = std::move(*choices);
-  if (auto defect = CheckRequestsWithinLimits(job, workload)) return std::unexpected(std::move(*defect));
+  const api::JobSetTemplate& job_set = runtime.spec.job_set;
+  Workload workload = WorkloadOf(job, runtime.spec);
+  auto error = ApplyOverrides(job.spec.overrides, job_set, workload);
+  if (!error) error = ApplyInitializers(job.spec.initializers, job_set.spec, workload);
+  if (error) return std::unexpected(Defect{std::move(*error)});
+  AddClaims(job_set.spec.claim_policies, workload);
+  ApplyPlacement(job.spec.placement, runtime.spec.placement, workload);
+
+  auto defect = ApplyTrainer(job, workload);
+  if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);
+  if (!defect) defect = CheckWorkload(workload);
+  if (defect) return std::unexpected(std::move(*defect));
+  workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);
   return workload;
 }
 
 RecoveryPolicy ResolveRecovery(const api::TrainJob& job, const api::Runtime* runtime) {
   api::RecoverySpec defaults;
+  std::optional<int> backoff_limit;
   if (runtime != nullptr) {
     const api::JobSetSpec& job_set = runtime->spec.job_set.spec;
     defaults = runtime->spec.recovery;
-    defaults.max_restarts = FirstOf(defaults.max_restarts, job_set.failure_policy.max_restarts);
-    for (const api::ReplicatedJob& replicated : job_set.replicated_jobs) {
-      defaults.max_restarts = FirstOf(defaults.max_restarts, replicated.job.spec.backoff_limit);
+    if (const auto& set = job_set.failure_policy)
+      defaults.max_restarts = FirstOf(defaults.max_restarts, set->max_restarts);
+    if (const auto trainer = FindTrainer(runtime->spec)) {
+      backoff_limit = job_set.replicated_jobs[*trainer].job.spec.backoff_limit;
     }
   }
   const api::RecoverySpec& own = job.spec.recovery;
   RecoveryPolicy policy;
   policy.strategy = FirstOf(own.strategy, defaults.strategy).value_or(policy.strategy);
-  policy.max_restarts = FirstOf(own.max_restarts, defaults.max_restarts).value_or(policy.max_restarts);
+  const auto max_restarts = FirstOf(own.max_restarts, defaults.max_restarts);
+  policy.max_restarts = FirstOf(max_restarts, backoff_limit).value_or(policy.max_restarts);
+  policy.limit_by_job = !max_restarts;
   if (const auto seconds = FirstOf(own.reset_after_seconds, defaults.reset_after_seconds)) {
     policy.reset_after = Seconds(*seconds);
   }

@@ -9,10 +9,11 @@
 #include "api/runtime.h"
 #include "api/train_job.h"
 #include "devices/request.h"
+#include "render/role.h"
 
 namespace shunter::render {
 
-enum class Framework : uint8_t { kPlain, kTorch };
+enum class Framework : uint8_t { kPlain, kTorch, kJax, kXgboost, kMpi };
 
 // One way to run a job.
 struct Choice {
@@ -25,25 +26,54 @@ struct Choice {
   std::string key;
 };
 
+struct Torchtune {
+  enum class Method : uint8_t { kFull, kLora, kQlora };
+  std::string model;  // As the runtime's name ends.
+  Method method = Method::kFull;
+  std::vector<std::string> paths;  // The runtime's settings for the model's files and the output.
+};
+
+// A claim that is created for the job.
+struct OwnClaim {
+  api::Claim claim;
+  bool retained = false;
+};
+
 // A job merged with its runtime and checked: all that is needed to make its pods.
 struct Workload {
   api::ObjectMeta job;  // Name, namespace and UID.
-  std::string role;     // The name of the runtime's replicated job.
+  // The JobSet's labels and annotations, which go on the Service.
+  api::StringMap labels;
+  api::StringMap annotations;
+
+  std::vector<Role> roles;  // In the runtime's order.
+  size_t trainer = 0;       // The role that takes the job's image and command.
+  size_t nodes = 0;         // The role that fills the seats, but for a seated launcher's.
+  std::optional<size_t> launcher;
+  bool any_succeeds = false;  // One replica of a role that decides success is enough.
+  api::Network network;       // Its subdomain, which is never empty, names the Service.
+  std::optional<api::Coordinator> coordinator;
+  std::vector<OwnClaim> claims;
+  std::vector<std::string> ignored_fields;
+
   Framework framework = Framework::kPlain;
-  std::optional<int> processes_per_node;
-  api::Pod pod;  // With the job's settings, and no accelerators.
-  size_t trainer = 0;
-  std::vector<size_t> device_init_containers;  // They asked for accelerators, and get the trainer's.
-  std::vector<Choice> choices;                 // Never empty.
+  api::ProcessCount processes;
+  api::MpiPolicy mpi;
+  std::optional<Torchtune> torchtune;
+
+  std::vector<Choice> choices;  // Never empty.
   Seconds schedule_timeout{120};
   bool keep_choice = false;
   std::string priority_class;
+
+  const Role& Nodes() const { return roles[nodes]; }
 };
 
 // Why a job cannot run as written.
 struct Defect {
   api::FieldError error;
   bool in_runtime = false;
+  bool unsupported = false;  // Kubeflow Trainer would run it.
 };
 
 std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const api::Runtime& runtime,
@@ -52,6 +82,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
 struct RecoveryPolicy {
   api::Strategy strategy = api::Strategy::kRecreate;
   int max_restarts = 3;
+  bool limit_by_job = false;  // Nothing sets maxRestarts, so a job that has a backoffLimit keeps to that.
   std::optional<Seconds> reset_after;
   std::vector<int> fatal_exit_codes;
 };

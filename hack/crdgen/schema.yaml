@@ -44,8 +44,22 @@ parts:
   - &stringMap {type: object, additionalProperties: *text}
   - &templateMetadata
     type: object
-    description: Labels and annotations that describe the template. Only those of the pod template reach pods.
-    properties: {name: *text, labels: *stringMap, annotations: *stringMap}
+    description: Labels and annotations. Those of a pod template go on its pods, and the JobSet's on the Service.
+    properties:
+      name: *text
+      namespace: *text
+      labels: *stringMap
+      annotations: *stringMap
+      finalizers: {type: array, items: *text}
+  - &untyped {type: object, x-kubernetes-preserve-unknown-fields: true}
+  - &flag {type: boolean}
+  - &processes
+    x-kubernetes-int-or-string: true
+    anyOf: [{type: integer}, {type: string}]
+    minimum: 1
+    maximum: 2147483647
+    maxLength: 9
+    pattern: '^(auto|cpu|gpu|[1-9][0-9]*)$'
 
   - &shortName {type: string, minLength: 1, maxLength: 63}
   - &generation {type: integer, format: int64, description: The generation of the spec that this status is about.}
@@ -194,12 +208,119 @@ parts:
         x-kubernetes-list-type: atomic
         items: {<<: *count, maximum: 255}
 
+  - &named {type: object, required: [name], properties: {name: {<<: *name, description: Its name.}}}
+  - &byName {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]}
+  - &initializer
+    type: object
+    properties:
+      storageUri:
+        type: string
+        maxLength: 2048
+        description: What to download, such as hf://owner/name. It becomes the variable STORAGE_URI.
+        x-kubernetes-validations:
+          - rule: self == '' || self.matches('^[A-Za-z][A-Za-z0-9+.-]*://.+$')
+            message: must be a URI such as hf://owner/name or s3://bucket/path
+      env: {<<: *env, description: "Added to the initializer's variables, and replaces those of the same name."}
+      secretRef: {<<: *named, description: A Secret in this namespace whose keys become variables.}
+
+  - &containerPatches
+    <<: *byName
+    description: Changes to containers that the runtime has.
+    maxItems: 64
+    items:
+      type: object
+      required: [name]
+      properties:
+        name: {<<: *name, description: The container's name.}
+        env: {<<: *env, description: Merged by name. The trainer and the initializers have env fields of their own.}
+        volumeMounts:
+          type: array
+          description: Merged by mountPath.
+          maxItems: 128
+          x-kubernetes-list-type: atomic
+          items: {<<: *untyped, required: [name, mountPath], properties: {name: *text, mountPath: *text}}
+        securityContext: {<<: *untyped, description: Merged with the container's.}
+  - &serviceAccountPatch {<<: *name, description: Replaces the runtime's service account.}
+  - &volumesPatch {<<: *byName, description: Merged by name., maxItems: 128, items: {<<: [*named, *untyped]}}
+  - &pullSecretsPatch {<<: *byName, description: Merged by name., maxItems: 64, items: *named}
+  - &securityPatch {<<: *untyped, description: Merged with the pod's.}
+  - &gracePatch {type: integer, format: int64, minimum: 0, description: How long a pod has to stop.}
+  - &podSpecFields
+    serviceAccountName: *serviceAccountPatch
+    volumes: *volumesPatch
+    initContainers: *containerPatches
+    containers: *containerPatches
+    imagePullSecrets: *pullSecretsPatch
+    securityContext: *securityPatch
+    terminationGracePeriodSeconds: *gracePatch
+    nodeSelector: {<<: *stringMap, description: Merged key by key.}
+    affinity: {<<: *untyped, description: "Merged with the pod's. Each list in it replaces the runtime's."}
+    tolerations:
+      type: array
+      description: Replaces the runtime's tolerations.
+      maxItems: 128
+      x-kubernetes-list-type: atomic
+      items:
+        type: object
+        properties: {key: *text, operator: *text, value: *text, effect: *text, tolerationSeconds: *number}
+    schedulingGates: {<<: *byName, description: Merged by name., maxItems: 16, items: *named}
+  - &targetJobs
+    type: array
+    description: The runtime's jobs to change.
+    minItems: 1
+    maxItems: 100
+    x-kubernetes-list-type: atomic
+    items: *named
+  - &patchedPod
+    type: object
+    description: The pod template.
+    properties:
+      metadata: *templateMetadata
+      spec:
+        type: object
+        description: Once set, only the fields that steer scheduling can be changed.
+        properties:
+          <<: *podSpecFields
+          serviceAccountName: {<<: *serviceAccountPatch, x-kubernetes-validations: *immutable}
+          volumes: {<<: *volumesPatch, x-kubernetes-validations: *immutable}
+          initContainers: {<<: *containerPatches, x-kubernetes-validations: *immutable}
+          containers: {<<: *containerPatches, x-kubernetes-validations: *immutable}
+          imagePullSecrets: {<<: *pullSecretsPatch, x-kubernetes-validations: *immutable}
+          securityContext: {<<: *securityPatch, x-kubernetes-validations: *immutable}
+          terminationGracePeriodSeconds: {<<: *gracePatch, x-kubernetes-validations: *immutable}
+  - &patchedJobSet
+    type: object
+    description: The JobSet's template.
+    properties:
+      metadata: *templateMetadata
+      spec:
+        type: object
+        description: The JobSet's spec.
+        properties:
+          replicatedJobs:
+            <<: *byName
+            description: Changes to jobs that the runtime has.
+            maxItems: 100
+            items:
+              type: object
+              required: [name]
+              properties:
+                name: {<<: *name, description: The job's name.}
+                template:
+                  type: object
+                  description: The Job's template.
+                  properties:
+                    metadata: *templateMetadata
+                    spec: {type: object, description: The Job's spec., properties: {template: *patchedPod}}
+
   - &jobSpec
     type: object
     description: What to train, where, and how to recover.
     x-kubernetes-validations:
       - rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
         message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
+      - rule: has(self.initializer) == has(oldSelf.initializer)
+        message: initializer cannot be added or removed; delete the job and submit it again
     properties:
       runtimeRef:
         type: object
@@ -226,14 +347,61 @@ parts:
           env: {<<: *env, description: "Added to the runtime's variables, and replaces those of the same name."}
           numNodes: {<<: *workers, description: "The number of workers. Defaults to the runtime's, else 1."}
           numProcPerNode:
-            <<: *count
-            description: Processes in each worker. Defaults to one for each device, or with none one for each CPU requested.
+            <<: *processes
+            description: >-
+              Processes in each worker, or MPI's slots: a number, or cpu or gpu for one on each. The default, auto, is one
+              for each device, or under torch with no devices one for each CPU requested.
           resourcesPerNode:
             type: object
             description: Each worker's resources, merged key by key with the runtime's.
             properties:
               requests: {<<: *containerResources, description: What a worker is sure to get.}
               limits: {<<: *containerResources, description: What a worker may use at most.}
+              claims:
+                <<: *byName
+                description: Those of the pod's resourceClaims that the trainer uses.
+                maxItems: 32
+                items: {type: object, required: [name], properties: {name: *name, request: *name}}
+      initializer:
+        type: object
+        description: Settings for the runtime's initializers, which run to completion before the job takes any device.
+        x-kubernetes-validations: *immutable
+        properties:
+          dataset: {<<: *initializer, description: For the job and container named dataset-initializer.}
+          model: {<<: *initializer, description: For the job and container named model-initializer.}
+      runtimePatches:
+        type: array
+        description: Changes to the runtime, applied in order and after the older kinds of override.
+        maxItems: 16
+        x-kubernetes-list-type: map
+        x-kubernetes-list-map-keys: [manager]
+        items:
+          type: object
+          required: [manager]
+          properties:
+            manager: {<<: *name, description: "Who owns this entry, such as example.com/team."}
+            time: {<<: *time, description: When it was written. Shunter neither sets nor reads it.}
+            trainingRuntimeSpec: {type: object, description: The changes., properties: {template: *patchedJobSet}}
+      podTemplateOverrides:
+        type: array
+        description: Changes to the runtime's pods, as Kubeflow Trainer 2.1 wrote them.
+        maxItems: 100
+        x-kubernetes-list-type: atomic
+        items:
+          type: object
+          required: [targetJobs]
+          properties:
+            targetJobs: *targetJobs
+            metadata: *templateMetadata
+            spec: {type: object, description: The changes to the pod's spec., properties: *podSpecFields}
+      podSpecOverrides:
+        type: array
+        description: Changes to the runtime's pods, as Kubeflow Trainer 2.0 wrote them.
+        maxItems: 100
+        x-kubernetes-list-type: atomic
+        items: {type: object, required: [targetJobs], properties: {<<: *podSpecFields, targetJobs: *targetJobs}}
+      labels: {<<: *stringMap, description: "Labels for the job's Service, which stands in for a JobSet."}
+      annotations: {<<: *stringMap, description: "Annotations for the job's Service, which stands in for a JobSet."}
       placement: *placement
       recovery: *recovery
       after:
@@ -317,6 +485,7 @@ parts:
                 type: object
                 properties:
                   rank: {<<: *number, description: The worker's rank.}
+                  job: {<<: *text, description: "Its replicated job, if the runtime has several."}
                   node: {<<: *text, description: Its node.}
                   exitCode: {<<: *number, description: "The trainer's exit code, if it had exited."}
                   reason: {<<: *text, description: Such as Error or OOMKilled.}
@@ -327,12 +496,18 @@ parts:
       observedGeneration: *generation
       jobsStatus:
         type: array
-        description: The runtime's replicated job, counted as Kubeflow Trainer counts it, so each figure is 0 or 1.
+        description: The runtime's replicated jobs. As in Kubeflow Trainer, the figures count replicas and not pods.
+        maxItems: 100
         x-kubernetes-list-type: atomic
         items:
           type: object
           required: [name, ready, succeeded, failed, active, suspended]
           properties: {name: *text, ready: *number, succeeded: *number, failed: *number, active: *number, suspended: *number}
+      ignoredFields:
+        type: array
+        description: Fields of the job or its runtime that have no effect, and what happens instead.
+        x-kubernetes-list-type: atomic
+        items: *text
       conditions:
         type: array
         description: Complete, Failed or Suspended, and only while true.
@@ -347,6 +522,259 @@ parts:
         description: What a restarted operator needs. Not for users.
         x-kubernetes-map-type: atomic
         x-kubernetes-preserve-unknown-fields: true
+
+  - &mlPolicy
+    type: object
+    description: The framework. With none, workers get only stable host names and their rank.
+    x-kubernetes-validations:
+      - rule: "[has(self.torch), has(self.mpi), has(self.jax), has(self.xgboost), has(self.flux)].filter(set, set).size() <= 1"
+        message: names several frameworks; keep one
+    properties:
+      numNodes: {<<: *workers, description: The number of workers of a job that sets none. Defaults to 1.}
+      torch:
+        type: object
+        description: Write {} to have torchrun's PET_* variables set.
+        properties:
+          numProcPerNode: {<<: *processes, description: The default of a job's numProcPerNode.}
+          elasticPolicy: {<<: *untyped, description: "Has no effect, as in Kubeflow Trainer."}
+          envInjection:
+            type: object
+            description: Other containers that get the PET_* variables.
+            properties:
+              targets:
+                type: array
+                description: The containers, by job.
+                maxItems: 16
+                items:
+                  type: object
+                  required: [jobName, containerNames]
+                  properties:
+                    jobName: {<<: *shortName, description: A replicated job.}
+                    containerNames:
+                      type: array
+                      description: Containers or init containers of that job, other than the trainer.
+                      minItems: 1
+                      maxItems: 8
+                      items: *shortName
+                      x-kubernetes-validations:
+                        - {rule: "!('node' in self)", message: the container node always gets the variables; remove it}
+      mpi:
+        type: object
+        description: OpenMPI. The job named launcher starts the processes over SSH in the pods of the job named node.
+        properties:
+          numProcPerNode: {<<: *count, description: "Slots in each node. The default, 1, gives one for each device."}
+          mpiImplementation: {type: string, enum: [OpenMPI, Intel, MPICH], description: Only OpenMPI is supported.}
+          sshAuthMountPath: {type: string, maxLength: 4096, description: Where the keys go. Defaults to /root/.ssh.}
+          runLauncherAsNode: {<<: *flag, description: "The launcher is one of the numNodes workers, with its devices."}
+      jax: {type: object, description: "Write {} to have the JAX_* variables set."}
+      xgboost: {type: object, description: "Write {} to have the DMLC_* variables set."}
+      flux: {<<: *untyped, description: Not supported. A job that uses it says so in its status.}
+
+  - &podGroupPolicy
+    type: object
+    description: Shunter places every job as a gang, so it creates no PodGroup.
+    properties:
+      coscheduling:
+        type: object
+        description: For the coscheduling plugin.
+        properties:
+          scheduleTimeoutSeconds: {<<: *number, description: The default of placement.scheduleTimeoutSeconds.}
+      volcano:
+        type: object
+        description: For Volcano.
+        properties:
+          networkTopology: {<<: *untyped, description: Has no effect; use placement.sameTopology.}
+
+  - &jobNames {type: array, maxItems: 100, x-kubernetes-list-type: atomic, items: *shortName}
+  - &noEffect {description: "Has no effect, which the status of a job says."}
+  - &podFailurePolicy
+    type: object
+    description: What a pod's failure means.
+    properties:
+      rules:
+        type: array
+        description: The first that matches decides.
+        maxItems: 20
+        items:
+          type: object
+          required: [action]
+          x-kubernetes-validations:
+            - rule: has(self.onExitCodes) != (has(self.onPodConditions) && size(self.onPodConditions) > 0)
+              message: needs either onExitCodes or onPodConditions
+          properties:
+            action:
+              type: string
+              enum: [FailJob, FailIndex, Ignore, Count]
+              description: Ignore restarts at no cost. FailJob and FailIndex fail the job, unless failurePolicy restarts it.
+            onExitCodes:
+              type: object
+              description: Matches the exit code of the trainer or an init container.
+              required: [operator, values]
+              properties:
+                containerName: {<<: *shortName, description: Only this container.}
+                operator: {type: string, enum: [In, NotIn], description: Whether the code is among the values.}
+                values: {type: array, maxItems: 255, items: *number, description: Exit codes.}
+            onPodConditions:
+              type: array
+              description: Matches an eviction, a preemption or a node shutdown, with the type DisruptionTarget.
+              maxItems: 20
+              items: {type: object, required: [type], properties: {type: *text, status: *text}}
+  - &replicatedJob
+    type: object
+    required: [name, template]
+    properties:
+      name:
+        type: string
+        maxLength: 32
+        pattern: '^[a-z]([-a-z0-9]*[a-z0-9])?$'
+        description: Part of each pod's host name. By convention the trainer's is "node".
+      groupName: {<<: *shortName, description: The value of its pods' group-name label. Defaults to "default".}
+      replicas: {<<: *workers, description: "Copies of this job. Always 1 for the trainer, which numNodes sizes."}
+      dependsOn:
+        <<: *byName
+        description: Earlier jobs that it waits for.
+        maxItems: 100
+        items:
+          type: object
+          required: [name, status]
+          properties:
+            name: {<<: *shortName, description: The earlier job.}
+            status: {type: string, enum: [Ready, Complete], description: What all of its pods must be.}
+      template:
+        type: object
+        description: The Job's template.
+        required: [spec]
+        properties:
+          metadata: *templateMetadata
+          spec:
+            type: object
+            description: The Job's spec.
+            required: [template]
+            properties:
+              template:
+                <<: *untyped
+                description: >-
+                  A pod template. In the trainer's, the container named "node" trains. The API server checks it when a pod
+                  is created, and the job's status tells of a mistake.
+              parallelism: {<<: *zeroOrMore, maximum: 10000, description: "Pods in each replica, unless numNodes sizes it."}
+              completions: {<<: *number, description: Always taken to equal the number of pods.}
+              backoffLimit: {<<: *zeroOrMore, description: "The default of recovery.maxRestarts, after failurePolicy.maxRestarts."}
+              activeDeadlineSeconds: {type: integer, format: int64, minimum: 1, description: The Job fails when a pod runs this long.}
+              podFailurePolicy: *podFailurePolicy
+              completionMode: {<<: *text, description: Every pod gets an index.}
+              podReplacementPolicy: {<<: *text, description: A pod is replaced only once it has gone.}
+              suspend: {<<: *flag, description: The TrainJob's suspend decides.}
+              backoffLimitPerIndex: {<<: [*number, *noEffect]}
+              maxFailedIndexes: {<<: [*number, *noEffect]}
+              successPolicy: {<<: [*untyped, *noEffect]}
+              selector: {<<: [*untyped, *noEffect]}
+              manualSelector: {<<: [*flag, *noEffect]}
+              managedBy: {<<: [*text, *noEffect]}
+              ttlSecondsAfterFinished: {<<: [*number, *noEffect]}
+  - &jobSetSpec
+    type: object
+    description: The JobSet's spec.
+    required: [replicatedJobs]
+    properties:
+      replicatedJobs:
+        <<: *byName
+        description: The trainer, and the jobs that run before or beside it.
+        minItems: 1
+        maxItems: 100
+        items: *replicatedJob
+      successPolicy:
+        type: object
+        description: Which jobs decide that the TrainJob is Complete. The others are then stopped.
+        required: [operator]
+        properties:
+          operator: {type: string, enum: [All, Any], description: Whether every replica must succeed or just one.}
+          targetReplicatedJobs: {<<: *jobNames, description: Defaults to every job.}
+      failurePolicy:
+        type: object
+        description: What a Job's failure means.
+        properties:
+          maxRestarts: {<<: *zeroOrMore, description: The default of recovery.maxRestarts.}
+          restartStrategy:
+            type: string
+            enum: [Recreate, BlockingRecreate, InPlaceRestart]
+            description: A restart always waits for the old pods to go.
+          rules:
+            type: array
+            description: The first that matches decides. With none, the restart is counted.
+            maxItems: 64
+            items:
+              type: object
+              required: [action]
+              properties:
+                name: {<<: *text, description: A name for the rule.}
+                action:
+                  type: string
+                  enum: [FailJobSet, RestartJobSet, RestartJobSetAndIgnoreMaxRestarts, RestartJob, RestartJobAndIgnoreMaxRestarts]
+                  description: "Fail the TrainJob, restart it, or restart it at no cost."
+                targetReplicatedJobs: {<<: *jobNames, description: Defaults to every job.}
+                onJobFailureReasons:
+                  type: array
+                  description: Defaults to every reason.
+                  items:
+                    type: string
+                    enum: [PodFailurePolicy, BackoffLimitExceeded, DeadlineExceeded, FailedIndexes, MaxFailedIndexesExceeded]
+                onJobFailureMessagePatterns:
+                  type: array
+                  description: RE2 expressions for the message that the Job would have had.
+                  maxItems: 16
+                  items: {type: string, maxLength: 1024}
+      startupPolicy:
+        type: object
+        description: The older way to write dependsOn.
+        required: [startupPolicyOrder]
+        properties:
+          startupPolicyOrder: {type: string, enum: [AnyOrder, InOrder], description: InOrder waits until the job before is ready.}
+      network:
+        type: object
+        description: The pods' host names.
+        properties:
+          enableDNSHostnames: {<<: *flag, description: "False gives pods no subdomain, and so no DNS names."}
+          subdomain:
+            <<: *shortName
+            pattern: '^[a-z]([-a-z0-9]*[a-z0-9])?$'
+            description: The name of the headless Service. Defaults to the TrainJob's.
+          publishNotReadyAddresses: {<<: *flag, description: False gives a pod its DNS name only once it is ready.}
+      coordinator:
+        type: object
+        description: A pod whose address every pod gets in jobset.sigs.k8s.io/coordinator.
+        required: [replicatedJob]
+        properties:
+          replicatedJob: {<<: *shortName, description: Its job.}
+          jobIndex: {<<: *zeroOrMore, description: Its replica.}
+          podIndex: {<<: *zeroOrMore, description: Its index in that replica.}
+      volumeClaimPolicies:
+        type: array
+        description: Claims that are created for each TrainJob, and that its pods share.
+        maxItems: 50
+        items:
+          type: object
+          properties:
+            templates:
+              type: array
+              description: PersistentVolumeClaims. Each is named <name>-<job>, and goes to the pods that mount <name>.
+              maxItems: 50
+              items:
+                type: object
+                required: [metadata]
+                properties:
+                  apiVersion: *text
+                  kind: *text
+                  metadata: {<<: *templateMetadata, required: [name], description: "The claim's name, labels and annotations."}
+                  spec: {<<: *untyped, description: The claim's spec.}
+                  status: *untyped
+            retentionPolicy:
+              type: object
+              description: What becomes of the claims.
+              properties:
+                whenDeleted: {type: string, enum: [Delete, Retain], description: Retain keeps them after the TrainJob.}
+      suspend: {<<: *flag, description: The TrainJob's suspend decides.}
+      managedBy: {<<: [*text, *noEffect]}
+      ttlSecondsAfterFinished: {<<: [*number, *noEffect]}
 
   - &runtimeVersion
     name: v1alpha1
@@ -369,12 +797,8 @@ parts:
             description: The framework, the template, and defaults for jobs.
             required: [template]
             properties:
-              mlPolicy:
-                type: object
-                description: The framework. With none, workers get only stable host names and their rank.
-                properties:
-                  numNodes: {<<: *workers, description: The number of workers of a job that sets none. Defaults to 1.}
-                  torch: {type: object, description: "Write {} to have torchrun's PET_* variables set."}
+              mlPolicy: *mlPolicy
+              podGroupPolicy: *podGroupPolicy
               placement: *placement
               recovery: *recovery
               template:
@@ -383,54 +807,7 @@ parts:
                 required: [spec]
                 properties:
                   metadata: *templateMetadata
-                  spec:
-                    type: object
-                    description: The JobSet's spec.
-                    required: [replicatedJobs]
-                    properties:
-                      failurePolicy:
-                        type: object
-                        description: A default for recovery.
-                        properties:
-                          maxRestarts: {<<: *zeroOrMore, description: The default of recovery.maxRestarts.}
-                      replicatedJobs:
-                        type: array
-                        description: Exactly one job, the trainer.
-                        minItems: 1
-                        maxItems: 1
-                        x-kubernetes-list-type: map
-                        x-kubernetes-list-map-keys: [name]
-                        items:
-                          type: object
-                          required: [name, template]
-                          properties:
-                            name:
-                              type: string
-                              maxLength: 32
-                              pattern: '^[a-z]([-a-z0-9]*[a-z0-9])?$'
-                              description: Part of each worker's host name. By convention "node".
-                            replicas: {<<: *count, maximum: 1, description: Always 1; numNodes sets the number of workers.}
-                            template:
-                              type: object
-                              description: The Job's template.
-                              required: [spec]
-                              properties:
-                                metadata: *templateMetadata
-                                spec:
-                                  type: object
-                                  description: The Job's spec.
-                                  required: [template]
-                                  properties:
-                                    backoffLimit:
-                                      <<: *zeroOrMore
-                                      description: The default of recovery.maxRestarts, after failurePolicy.maxRestarts.
-                                    template:
-                                      type: object
-                                      description: >-
-                                        A pod template, with a container named "node" that is the trainer. The API
-                                        server checks it when a worker is created, and the job's status tells of a
-                                        mistake.
-                                      x-kubernetes-preserve-unknown-fields: true
+                  spec: *jobSetSpec
 
   - &poolSpec
     type: object
@@ -602,6 +979,19 @@ crds:
                     || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
                   fieldPath: .spec.placement
                   message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+                - rule: >-
+                    (has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches)
+                    && self.spec.runtimePatches == oldSelf.spec.runtimePatches : !has(oldSelf.spec.runtimePatches))
+                    && (has(self.spec.podTemplateOverrides) ? has(oldSelf.spec.podTemplateOverrides)
+                    && self.spec.podTemplateOverrides == oldSelf.spec.podTemplateOverrides : !has(oldSelf.spec.podTemplateOverrides))
+                    && (has(self.spec.podSpecOverrides) ? has(oldSelf.spec.podSpecOverrides)
+                    && self.spec.podSpecOverrides == oldSelf.spec.podSpecOverrides : !has(oldSelf.spec.podSpecOverrides))
+                    || (self.spec.suspend || oldSelf.spec.suspend) && (!has(oldSelf.status)
+                    || !has(oldSelf.status.jobsStatus) || oldSelf.status.jobsStatus.all(job, job.active == 0))
+                  fieldPath: .spec
+                  message: >-
+                    runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended;
+                    set spec.suspend to true first, and wait for the phase Suspended
               properties:
                 apiVersion: *text
                 kind: *text

@@ -188,12 +188,12 @@ TEST_F(SchemaTest, WhatAJobRunsCannotBeEdited) {
   }
 }
 
-TEST_F(SchemaTest, RuntimeHoldsExactlyOneJob) {
+TEST_F(SchemaTest, RuntimeHoldsWellFormedJobs) {
   Apply(Runtime(kTrainer));
   const std::string rest = "template: {spec: {template: {}}}";
   for (const auto& [jobs, message] : Cases{{"", "at least 1 items"},
-                                           {"{name: a, " + rest + "}, {name: b, " + rest + "}", "at most 1 item"},
-                                           {"{name: a, replicas: 2, " + rest + "}", "replicas"},
+                                           {"{name: a, " + rest + "}, {name: a, " + rest + "}", "Duplicate value"},
+                                           {"{name: a, replicas: 0, " + rest + "}", "replicas"},
                                            {"{name: Node, " + rest + "}", "should match"},
                                            {"{name: node}", "Required value"}}) {
     EXPECT_THAT(TryPatch("TrainingRuntime", "own", "spec: {template: {spec: {replicatedJobs: [" + jobs + "]}}}"),

@@ -1,0 +1,93 @@
+// Changes to the parts of a pod that have no types.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "api/mappings.h"
+#include "api/overrides.h"
+
+namespace shunter::api {
+namespace {
+
+using nlohmann::json;
+
+std::string_view MergeKeyOf(std::string_view list) {
+  if (list == "volumeMounts") return "mountPath";
+  const bool named = list == "containers" || list == "initContainers" || list == "env" || list == "volumes" ||
+                     list == "imagePullSecrets" || list == "schedulingGates";
+  return named ? "name" : "";
+}
+
+void Merge(json& base, const json& patch, std::string_view field);
+
+// A volume has one source and a variable one value, so another kind of either replaces the old.
+void MergeItem(json& base, const json& patch, std::string_view list) {
+  const bool same_kind = std::ranges::all_of(patch.get_ref<const json::object_t&>(),
+                                             [&](const auto& member) { return base.contains(member.first); });
+  if (list == "env" || (list == "volumes" && !same_kind)) {
+    base = patch;
+  } else {
+    Merge(base, patch, "");
+  }
+}
+
+// As in Kubernetes, the patch's items keep the patch's order, and a new one goes before the old ones that are left.
+void MergeList(json& base, const json& patch, std::string_view list) {
+  const std::string key(MergeKeyOf(list));
+  const auto position_in = [&](const json& items, const json& item) {
+    const auto same = [&](const json& other) { return other.value(key, json()) == item.value(key, json()); };
+    return static_cast<size_t>(std::find_if(items.begin(), items.end(), same) - items.begin());
+  };
+  for (const json& item : patch) {
+    if (const size_t old = position_in(base, item); old < base.size()) MergeItem(base[old], item, list);
+  }
+  // Init containers run in order, which a patch must not change.
+  if (list == "containers" || list == "initContainers") return;
+
+  json merged = json::array();
+  size_t next = 0;
+  const auto keep_until = [&](size_t end) {
+    for (; next < end; ++next) {
+      if (position_in(patch, base[next]) == patch.size()) merged.push_back(base[next]);
+    }
+  };
+  for (const json& item : patch) {
+    const size_t old = position_in(base, item);
+    if (old < base.size()) keep_until(old);
+    merged.push_back(old < base.size() ? base[old] : item);
+  }
+  keep_until(base.size());
+  base = std::move(merged);
+}
+
+bool IsListOfMaps(const json& value) {
+  return value.is_array() && std::all_of(value.begin(), value.end(), [](const json& item) { return item.is_object(); });
+}
+
+void Merge(json& base, const json& patch, std::string_view field) {
+  if (base.is_object() && patch.is_object()) {
+    for (const auto& [key, member] : patch.get_ref<const json::object_t&>()) Merge(base[key], member, key);
+  } else if (!MergeKeyOf(field).empty() && IsListOfMaps(base) && IsListOfMaps(patch)) {
+    MergeList(base, patch, field);
+  } else {
+    base = patch;
+  }
+}
+
+}  // namespace
+
+Pod Patched(const Pod& pod, const PodPatch& patch) {
+  json merged = json::parse(Write(pod));
+  Merge(merged, json::parse(Write(patch)), "");
+  return Read<Pod>(merged);
+}
+
+void RequireTerm(Opaque& affinity, const PodAffinityTerm& term) {
+  json rules = affinity.json.empty() ? json::object() : json::parse(affinity.json);
+  // What is malformed stays as it is, for the API server to refuse.
+  if (!rules.is_object()) return;
+  json& required = rules["requiredDuringSchedulingIgnoredDuringExecution"];
+  if (required.is_null() || required.is_array()) required.push_back(json::parse(Write(term)));
+  affinity = Read<Opaque>(rules);
+}
+
+}  // namespace shunter::api
