@@ -23,6 +23,7 @@ struct Node {
   bool cordoned = false;
   Readiness readiness = Readiness::kReady;
   std::optional<Time> unreachable_since;
+  bool kubelet_stopping = false;  // It has begun a graceful node shutdown.
   bool operator==(const Node&) const = default;
 };
 

@@ -19,12 +19,14 @@ struct NodeCondition {
   std::string type;
   std::string status;
   std::optional<Time> since;
+  std::string message;
 };
 
 void Map(Fields& field, NodeCondition& condition) {
   field("type", condition.type);
   field("status", condition.status);
   field("lastTransitionTime", condition.since);
+  field("message", condition.message);
 }
 
 struct NodeStatus {
@@ -92,6 +94,7 @@ Node DecodeNode(const nlohmann::json& object) {
     if (condition.type != "Ready" || condition.status == "True") continue;
     node.readiness = condition.status == "False" ? Readiness::kNotReady : Readiness::kUnreachable;
     if (node.readiness == Readiness::kUnreachable) node.unreachable_since = condition.since;
+    node.kubelet_stopping = condition.message.contains("node is shutting down");
   }
   return node;
 }

@@ -23,6 +23,9 @@ void Map(Fields& field, AcceleratorChoice& choice) {
   field("minCuda", choice.min_cuda);
   field("resources", choice.resources);
   field("env", choice.env);
+  field("topology", choice.topology);
+  field("tier", choice.tier);
+  field("pools", choice.pools);
 }
 
 void Map(Fields& field, PlacementSpec& placement) {
@@ -30,6 +33,9 @@ void Map(Fields& field, PlacementSpec& placement) {
   field("scheduleTimeoutSeconds", placement.schedule_timeout_seconds);
   field("keepChoice", placement.keep_choice);
   field("priorityClassName", placement.priority_class_name);
+  field("tier", placement.tier);
+  field("pools", placement.pools);
+  field("sameTopology", placement.same_topology);
 }
 
 void Map(Fields& field, RecoverySpec& recovery) {
@@ -55,6 +61,21 @@ void Map(Fields& field, TrainerSpec& trainer) {
   field("resourcesPerNode", trainer.resources_per_node);
 }
 
+std::span<const std::string_view> NamesOf(Outcome /*outcome*/) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"Complete", "Finished"});
+  return kNames;
+}
+
+void Map(Fields& field, Dependency& dependency) {
+  field("name", dependency.name);
+  field("when", dependency.when);
+}
+
+void Map(Fields& field, Concurrency& concurrency) {
+  field("group", concurrency.group);
+  field("limit", concurrency.limit);
+}
+
 void Map(Fields& field, TrainJobSpec& spec) {
   field("runtimeRef", spec.runtime_ref);
   field("trainer", spec.trainer);
@@ -65,6 +86,8 @@ void Map(Fields& field, TrainJobSpec& spec) {
   field("suspend", spec.suspend);
   field("activeDeadlineSeconds", spec.active_deadline_seconds);
   field("ttlSecondsAfterFinished", spec.ttl_seconds_after_finished);
+  field("after", spec.after);
+  field("concurrency", spec.concurrency);
 }
 
 void Map(Fields& field, RuntimeSpec& spec) {

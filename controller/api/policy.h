@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "api/pod.h"
+#include "api/tier.h"
 
 // `spec.placement` and `spec.recovery`, which jobs and runtimes share. An absent field takes the next default.
 namespace shunter::api {
 
 inline constexpr size_t kMaxChoices = 8;
 inline constexpr int kMaxWorkers = 10000;
+inline constexpr size_t kMaxPools = 16;
 
 struct AcceleratorChoice {
   std::string type;
@@ -23,6 +25,9 @@ struct AcceleratorChoice {
   std::string min_cuda;
   ResourceList resources;
   std::vector<EnvVar> env;
+  std::string topology;
+  std::optional<Tier> tier;
+  std::vector<std::string> pools;
   bool operator==(const AcceleratorChoice&) const = default;
 };
 
@@ -31,6 +36,9 @@ struct PlacementSpec {
   std::optional<int> schedule_timeout_seconds;
   std::optional<bool> keep_choice;
   std::string priority_class_name;
+  std::optional<Tier> tier;
+  std::vector<std::string> pools;
+  std::string same_topology;
 };
 
 enum class Strategy : uint8_t { kRecreate, kReplaceWorker };

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/tier.h"
 #include "base/time.h"
 
 namespace shunter::api {
@@ -49,6 +50,9 @@ struct Placement {
   int count = 0;
   int num_nodes = 0;
   std::string pool;
+  Tier tier = Tier::kGuaranteed;  // The one now in force.
+  std::string reservation;
+
   bool operator==(const Placement&) const = default;
 };
 
@@ -117,6 +121,8 @@ struct CoolDown {
   std::string pool;
   std::string accelerator;
   Time until;
+  bool out_of_stock = false;  // Then it adds no nodes for any job.
+
   auto operator<=>(const CoolDown&) const = default;
 };
 
@@ -125,6 +131,36 @@ struct AvoidedNode {
   Time until;
   bool excluded = false;  // Otherwise the node is only the last resort.
   auto operator<=>(const AvoidedNode&) const = default;
+};
+
+// Devices that a job has under a reservation.
+struct Charge {
+  std::string reservation;
+  std::string uid;
+  int64_t devices = 0;
+
+  bool operator==(const Charge&) const = default;
+};
+
+// The terms on which a job was last placed. A restart in the same place keeps them.
+struct Admission {
+  int number = 0;  // With `time`, it tells one admission from any other under the job's name.
+  Time time;
+  Tier tier = Tier::kGuaranteed;
+  int priority = 0;
+  std::vector<Charge> charges;
+
+  bool operator==(const Admission&) const = default;
+};
+
+// A Spot job that must make room.
+struct Victim {
+  std::string job;  // "namespace/name"
+  int admission = 0;
+  Time admitted;
+
+  bool Is(const Admission& other) const { return admission == other.number && admitted == other.time; }
+  bool operator==(const Victim&) const = default;
 };
 
 // The node of each rank.
@@ -146,7 +182,8 @@ struct InternalStatus {
   std::string choice_key;  // Finds the placed choice again, wherever it stands in the list.
   std::string ran_on;      // The key of the choice that last reached Running.
   NodePlan plan;
-  bool unpinned = false;
+  bool unpinned = false;  // From now on.
+  bool loose = false;     // For this plan: its pods are not pinned.
 
   // A pod's generation is the attempt that created it.
   int generation = 0;
@@ -172,6 +209,9 @@ struct InternalStatus {
   std::vector<CoolDown> cool_downs;
   std::vector<AvoidedNode> avoided_nodes;
   std::string quota;  // The ResourceQuota that refused a pod.
+  Admission admission;
+  std::vector<Victim> victims;   // While there are any, the plan is only a claim.
+  std::vector<std::string> met;  // The names in `spec.after` that have ended as they should.
 
   // 0 for a step that has not been asked for.
   int GenerationOf(int rank) const {

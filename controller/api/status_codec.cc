@@ -118,6 +118,8 @@ void Map(Fields& field, Placement& placement) {
   field("count", placement.count);
   field("numNodes", placement.num_nodes);
   field("pool", placement.pool);
+  field("tier", placement.tier);
+  field("reservation", placement.reservation);
   field.IgnoreRest();
 }
 
@@ -167,6 +169,7 @@ void Map(Fields& field, CoolDown& cool_down) {
   field("pool", cool_down.pool);
   field("accelerator", cool_down.accelerator);
   field("until", cool_down.until);
+  field.Sparse("outOfStock", cool_down.out_of_stock);
   field.IgnoreRest();
 }
 
@@ -174,6 +177,29 @@ void Map(Fields& field, AvoidedNode& node) {
   field("name", node.name);
   field("until", node.until);
   field.Sparse("excluded", node.excluded);
+  field.IgnoreRest();
+}
+
+void Map(Fields& field, Charge& charge) {
+  field("reservation", charge.reservation);
+  field("uid", charge.uid);
+  field("devices", charge.devices);
+  field.IgnoreRest();
+}
+
+void Map(Fields& field, Admission& admission) {
+  field("number", admission.number);
+  field("time", admission.time);
+  field.Sparse("tier", admission.tier);
+  field.Sparse("priority", admission.priority);
+  field("charges", admission.charges);
+  field.IgnoreRest();
+}
+
+void Map(Fields& field, Victim& victim) {
+  field("job", victim.job);
+  field("admission", victim.admission);
+  field("admitted", victim.admitted);
   field.IgnoreRest();
 }
 
@@ -186,6 +212,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field("ranOn", internal.ran_on);
   MapPacked(field, "plan", internal.plan);
   field.Sparse("unpinned", internal.unpinned);
+  field.Sparse("loose", internal.loose);
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
   MapPacked(field, "succeeded", internal.succeeded);
@@ -205,6 +232,9 @@ void Map(Fields& field, InternalStatus& internal) {
   field("coolDowns", internal.cool_downs);
   field("avoidedNodes", internal.avoided_nodes);
   field("quota", internal.quota);
+  field.Sparse("admission", internal.admission);
+  field("victims", internal.victims);
+  field("met", internal.met);
   field.IgnoreRest();
 }
 

@@ -30,6 +30,19 @@ struct TrainerSpec {
   ResourceRequirements resources_per_node;
 };
 
+// How a job that another waits for must end.
+enum class Outcome : uint8_t { kComplete, kFinished };
+
+struct Dependency {
+  std::string name;
+  Outcome when = Outcome::kComplete;
+};
+
+struct Concurrency {
+  std::string group;
+  int limit = 1;
+};
+
 struct TrainJobSpec {
   RuntimeRef runtime_ref;
   TrainerSpec trainer;
@@ -40,6 +53,8 @@ struct TrainJobSpec {
   bool suspend = false;
   std::optional<int64_t> active_deadline_seconds;
   std::optional<int> ttl_seconds_after_finished;
+  std::vector<Dependency> after;
+  std::optional<Concurrency> concurrency;
 };
 
 struct TrainJob {

@@ -62,6 +62,7 @@ struct Worker {
   bool ready = false;
   bool terminal = false;  // Succeeded or Failed, so it holds no devices.
   bool sidecar_alive = false;
+  bool spot = false;                // As it was created.
   bool deadline_expedited = false;  // activeDeadlineSeconds is 1.
   std::optional<Exit> exit;
   std::optional<Notice> pod_failure;    // status.reason of a Failed pod.

@@ -3,6 +3,7 @@
 
 #include "api/codec.h"
 #include "api/mappings.h"
+#include "api/tier.h"
 #include "base/text.h"
 
 namespace shunter::api {
@@ -25,6 +26,7 @@ struct Identity {
   std::optional<OwnerReference> job;
   std::string role;
   std::string main_container;
+  bool spot = false;
 };
 
 struct WorkerAnnotations {
@@ -33,6 +35,7 @@ struct WorkerAnnotations {
   std::string job_rank;
   std::string role;
   std::string main_container{kTrainerContainer};
+  Tier tier = Tier::kGuaranteed;
 };
 
 void Map(Fields& field, WorkerAnnotations& annotations) {
@@ -41,6 +44,7 @@ void Map(Fields& field, WorkerAnnotations& annotations) {
   field(kJobRankKey, annotations.job_rank);
   field(kRoleKey, annotations.role);
   field(kMainContainerKey, annotations.main_container);
+  field(kTierAnnotation, annotations.tier);
 }
 
 std::optional<int> ParseIndex(std::string_view text, int least = 0) {
@@ -69,6 +73,7 @@ void Map(Fields& field, Identity& identity) {
   if (several_jobs) identity.role = std::move(annotations.role);
   identity.main_container = std::move(annotations.main_container);
   identity.generation = ParseIndex(annotations.generation);
+  identity.spot = annotations.tier == Tier::kSpot;
 }
 
 struct SizedContainer : Container {};
@@ -260,6 +265,7 @@ Worker ToWorker(const PodObject& pod) {
                 .node = spec.node_name,
                 .requests = RequestsOf(spec),
                 .terminal = status.IsTerminal(),
+                .spot = identity.spot,
                 .deadline_expedited = spec.active_deadline_seconds == 1,
                 .deletion_deadline = identity.deletion_deadline,
                 .forced = identity.deletion_grace == 0};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
+#include "api/pool_codec.h"
 #include "manager/api_resources.h"
 #include "render/snapshot.h"
 
@@ -52,6 +53,9 @@ std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
       {resource::Runtimes(), true, read_runtime},
       {resource::ClusterRuntimes(), false, read_runtime},
       {resource::ConfigMaps(), true, read_snapshot, std::string(render::kSnapshotLabel)},
+      {resource::Pools(), false, [&state](const json& object) { state.SetPool(api::DecodePool(object)); }},
+      {resource::Reservations(), false,
+       [&state](const json& object) { state.SetReservation(api::DecodeReservation(object)); }},
       {resource::Nodes(), false,
        [&state, now](const json& object) {
          state.SetNode(std::make_shared<const api::Node>(api::DecodeNode(object)), now);
@@ -68,7 +72,7 @@ std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
 }  // namespace
 
 ClusterView::ClusterView(const manager::Config& config, Time now)
-    : state(config.catalogue, [](const std::string& /*key*/) {}), config_(config), now_(now) {}
+    : state(config.catalogue, [](const std::string& /*key*/) {}, config.scaling), config_(config), now_(now) {}
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
                                                        const manager::Config& config, Time now) {
@@ -97,23 +101,24 @@ void ClusterView::WalkQueue() {
     if (slot.state) state.Resolve(*slot.state);
     state.UpdateHolding(key, slot, state.ChildrenOf(slot));
   }
+  state.books.Settle(now_);
+  placement::Queue waiting(state.books, config_.hold_after);
   for (const auto& [key, slot] : state.slots) {
     if (!slot.state || slot.state->job->unreadable_status) continue;
     auto decision = lifecycle::Step(*slot.state->job, slot.state->resolution, state.ChildrenOf(slot), World(), nullptr);
-    if (decision.applicant) queue[key].applicant = std::move(*decision.applicant);
+    if (decision.applicant) waiting.Set(std::move(*decision.applicant));
   }
-  std::vector<Turn*> turns;
-  std::vector<placement::QueueEntry> entries;
-  for (auto& [key, turn] : queue) {
-    turns.push_back(&turn);
-    entries.push_back({&turn.applicant});
+  for (int position = 0; const placement::Applicant& applicant : waiting.InOrder())
+    queue[applicant.job] = {applicant, {}, ++position};
+  placement::Round round = waiting.Serve(now_);
+  for (const std::string& job : round.answered) queue[job].verdict = *waiting.VerdictOf(job);
+  // The view shows what is, so the books forget what the operator is about to do.
+  for (placement::Grant& grant : round.grants) {
+    const std::string& job = grant.applicant.job;
+    queue[job].verdict = std::move(grant.verdict);
+    state.UpdateHolding(job, state.slots.at(job), state.ChildrenOf(state.slots.at(job)));
   }
-  placement::QueueOutcome outcome = placement::WalkQueue(state.books, entries, config_.hold_after, now_);
-  for (int position = 0; const size_t index : outcome.order) {
-    turns[index]->verdict = std::move(outcome.verdicts[index]);
-    turns[index]->position = ++position;
-  }
-  held_ = std::move(outcome.held);
+  holds_.assign(waiting.holds().begin(), waiting.holds().end());
 }
 
 bool ClusterView::Sees(const kube::Resource& resource) const {

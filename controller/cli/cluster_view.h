@@ -29,7 +29,7 @@ class ClusterView {
 
   ClusterView(const manager::Config& config, Time now);
 
-  lifecycle::World World() const { return {state.books, held_, state.surroundings, config_.timings, now_}; }
+  lifecycle::World World() const { return {state.books, holds_, state.surroundings, state, config_.timings, now_}; }
 
   // Whether the user may list the kind in the whole cluster.
   bool Sees(const kube::Resource& resource) const;
@@ -46,7 +46,7 @@ class ClusterView {
 
   const manager::Config& config_;
   const Time now_;
-  placement::NodeAmounts held_;
+  std::vector<placement::Hold> holds_;
 };
 
 }  // namespace shunter::cli

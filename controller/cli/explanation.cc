@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "manager/api_resources.h"
 #include "placement/place.h"
-#include "placement/wording.h"
+#include "placement/sites.h"
 
 namespace shunter::cli {
 namespace {
@@ -17,43 +17,42 @@ using placement::Supply;
 PoolVerdict VerdictOf(const placement::Finding& finding) {
   // The text repeats the accelerator, which has a column of its own here.
   std::string_view text = finding.text;
-  if (const size_t colon = text.find(": "); colon < text.find(' ')) text.remove_prefix(colon + 2);
+  const size_t subject_end = finding.supply.pool.empty() ? text.find(' ') : finding.supply.ToString().size() + 1;
+  if (const size_t colon = text.find(": "); colon < subject_end) text.remove_prefix(colon + 2);
   return {finding.supply.pool, finding.supply.accelerator, std::string(NameOf(finding.refusal)), std::string(text)};
-}
-
-// Placement stops at the first pool that fits. The user also wants to know of the others.
-void AddLaterPools(const placement::Ledger& ledger, const placement::Demand& demand, const Supply& first,
-                   std::vector<PoolVerdict>& pools) {
-  const placement::Option& option = demand.options.front();
-  const auto sites = placement::SitesFor(ledger.books, option);
-  const auto placed = std::ranges::find(sites, first, &placement::Site::supply);
-  for (auto site = std::next(placed); site != sites.end() && site->kind == placed->kind; ++site) {
-    const placement::Survey survey = placement::SurveySite(ledger, demand, option, *site);
-    if (survey.offering == 0) continue;
-    const bool fits = survey.workers >= option.workers;
-    const auto refusal =
-        survey.eligible == 0 ? placement::Refusal::kNoMatchingNodes : placement::Refusal::kInsufficientCapacity;
-    pools.push_back({site->supply.pool, site->supply.accelerator, fits ? "Fits" : std::string(NameOf(refusal)),
-                     fits ? "" : placement::DescribeShortage(option, survey)});
-  }
 }
 
 // As if the job gave back what it holds and asked for this choice alone.
 std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobState& job, size_t choice) {
   const lifecycle::World world = view.World();
-  placement::Ledger ledger{.books = world.books, .now = world.now, .held = world.held};
-  for (const auto& [node, amounts] : world.books.HoldingOf(job.job->meta.Key())) ledger.taken[node].Add(amounts, -1);
-  placement::Demand demand = lifecycle::CurrentDemand(*job.job, job.job->status.internal, **job.resolution.blueprint,
-                                                      world.surroundings, world.now);
+  const api::InternalStatus& internal = job.job->status.internal;
+  placement::Ledger ledger{.books = world.books,
+                           .now = world.now,
+                           .job = job.job->meta.Key(),
+                           .tenant = lifecycle::TenantOf(*job.job, internal),
+                           .holds = world.holds};
+  for (const auto& [node, amounts] : world.books.HoldingOf(ledger.job)) ledger.taken[node].Add(amounts, -1);
+  placement::Demand demand =
+      lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.surroundings, world.now);
   demand.options = {demand.options[choice]};
-
-  const placement::Verdict verdict = placement::Place(ledger, demand);
+  const std::vector<placement::Site> sites = placement::SitesFor(world.books, demand.options.front());
   std::vector<PoolVerdict> pools;
-  std::ranges::transform(verdict.findings, std::back_inserter(pools), VerdictOf);
-  if (!verdict.plan) return pools;
-  pools.push_back({verdict.plan->supply.pool, verdict.plan->supply.accelerator, "Fits"});
-  AddLaterPools(ledger, demand, verdict.plan->supply, pools);
-  return pools;
+  // Placement stops at the first pool that fits. The user also wants to know of the others.
+  for (;;) {
+    const placement::Verdict verdict = placement::Place(ledger, demand);
+    std::ranges::transform(verdict.findings, std::back_inserter(pools), VerdictOf);
+    if (!verdict.plan) return pools;
+    const Supply& supply = verdict.plan->supply;
+    pools.push_back({supply.pool, supply.accelerator, "Fits"});
+    std::vector<std::string>& later = demand.options.front().pools;
+    later.clear();
+    const auto placed = std::ranges::find(sites, supply, &placement::Site::supply);
+    for (auto site = std::next(placed); site != sites.end() && site->kind == placed->kind; ++site) {
+      const auto is_listed = [&](const PoolVerdict& pool) { return pool.pool == site->supply.pool; };
+      if (std::ranges::none_of(pools, is_listed)) later.push_back(site->supply.pool);
+    }
+    if (later.empty()) return pools;
+  }
 }
 
 std::vector<PoolVerdict> Judge(const ClusterView& view, const manager::JobState& job, const Turn* turn, int choice) {
@@ -70,7 +69,9 @@ std::vector<PoolVerdict> Judge(const ClusterView& view, const manager::JobState&
 
 void MarkPlaced(const api::TrainJobStatus& status, std::vector<PoolVerdict>& pools) {
   const PoolVerdict placed{status.placement->pool, status.placement->accelerator, "Placed"};
-  const auto same = std::ranges::find(pools, placed.accelerator, &PoolVerdict::accelerator);
+  const auto same = std::ranges::find_if(pools, [&](const PoolVerdict& pool) {
+    return pool.pool == placed.pool && pool.accelerator == placed.accelerator;
+  });
   if (same != pools.end()) {
     *same = placed;
   } else {
@@ -101,17 +102,19 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const auto queued = view.queue.find(key);
   const Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   if (turn != nullptr) {
-    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->applicant.priority,
+    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->applicant.tenant.priority,
                          WholeSeconds(turn->applicant.waiting_since), view.Sees(manager::resource::TrainJobs())};
   }
   if (!job->resolution.blueprint) return explanation;
   for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {
-    ChoiceReport report{.choice = index,
+    ChoiceReport report{.choice = choice.position,
                         .request = choice.devices ? choice.devices->name : "",
                         .count = choice.devices ? choice.devices->count : 0,
                         .num_nodes = choice.num_nodes,
                         .pools = Judge(view, *job, turn, index)};
-    if (status.placement && status.placement->choice == index) MarkPlaced(status, report.pools);
+    if (status.placement && status.placement->choice == choice.position &&
+        status.placement->num_nodes == choice.num_nodes)
+      MarkPlaced(status, report.pools);
     explanation.choices.push_back(std::move(report));
     ++index;
   }

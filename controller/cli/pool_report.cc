@@ -89,8 +89,8 @@ Result<PoolReport> ReportPools(const ClusterView& view) {
     if (!turn.verdict.plan) placement::AddPending(turn.applicant.demand, turn.verdict, pending);
   }
   PoolReport report{.hidden = view.hidden};
-  for (const auto& [supply, totals] : placement::TotalsBySupply(view.state.books)) {
-    const auto nodes = static_cast<int>(view.state.books.supplies().at(supply).size());
+  for (const auto& [supply, totals] : placement::TotalsBySupply(view.state.books, view.World().now)) {
+    const auto nodes = static_cast<int>(view.state.books.stocks().at(supply).members().size());
     report.pools.push_back({supply, nodes, totals, pending[supply], view.SeesAllUse()});
   }
   return report;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/manifests.h"
 #include "lifecycle/resolution.h"
+#include "lifecycle/seats.h"
 #include "placement/place.h"
 #include "placement/wording.h"
 #include "render/claims.h"
@@ -79,16 +80,17 @@ class Renderer {
     auto workload = render::ResolveWorkload(job, runtime->object, catalogue_);
     if (!workload)
       return Error((workload.error().in_runtime ? runtime->source : source).Locate(workload.error().error));
-    if (options_.choice >= std::ssize(workload->choices)) {
+    const int listed = workload->choices.back().position + 1;
+    if (options_.choice >= listed) {
       return Error(source.Locate({"", fmt::format("--choice {} is past its {}, which count from 0", options_.choice,
-                                                  Plural(std::ssize(workload->choices), "choice"))}));
+                                                  Plural(listed, "choice"))}));
     }
     // A later choice may name a model that the catalogue lacks and the real cluster has, so that only earns a warning.
-    for (int index = 0; index < std::ssize(workload->choices); ++index) {
-      const auto& request = workload->choices[static_cast<size_t>(index)].devices;
+    for (const render::Choice& choice : workload->choices) {
+      const auto& request = choice.devices;
       if (!request || !IsUnknown(*request)) continue;
-      std::string located = LocateChoice(sourced, runtime->source, index, DescribeUnknown(*request));
-      if (index == options_.choice) return Error(std::move(located));
+      std::string located = LocateChoice(sourced, runtime->source, choice.position, DescribeUnknown(*request));
+      if (choice.position == options_.choice) return Error(std::move(located));
       rendered_.warnings.push_back(std::move(located));
     }
     AddGang(lifecycle::BlueprintFor(std::move(*workload)), source);
@@ -106,21 +108,23 @@ class Renderer {
  private:
   void AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
     const render::Workload& workload = blueprint.workload;
-    const render::Choice& choice = workload.choices[static_cast<size_t>(options_.choice)];
     const auto warn = [&](std::string_view text) {
       rendered_.warnings.push_back(fmt::format("{}: {}", source.subject, OneLine(text)));
     };
+    placement::Demand demand = blueprint.demand;
+    std::erase_if(demand.options, [&](const placement::Option& option) {
+      return workload.choices[static_cast<size_t>(option.choice)].position != options_.choice;
+    });
+    // The files hold no pools, so the job's list of them narrows nothing.
+    for (placement::Option& option : demand.options) option.pools.clear();
+    placement::Verdict verdict;
+    if (!manifests_.nodes.empty()) verdict = placement::Place({.books = books_}, demand);
+    const placement::Option& option = verdict.plan ? OptionOf(demand, verdict.plan->choice) : demand.options.front();
+    const render::Choice& choice = workload.choices[static_cast<size_t>(option.choice)];
     for (const std::string& warning : render::WarningsFor(workload, choice)) warn(warning);
     for (const std::string& field : workload.ignored_fields) warn("ignoring " + field);
-
-    std::optional<placement::Plan> plan;
-    if (!manifests_.nodes.empty()) {
-      placement::Demand demand = blueprint.demand;
-      std::erase_if(demand.options, [&](const placement::Option& option) { return option.choice != options_.choice; });
-      placement::Verdict verdict = placement::Place({.books = books_}, demand);
-      if (!verdict.plan)
-        warn("the gang does not fit the given nodes, so its pods are not pinned. " + verdict.Summary());
-      plan = std::move(verdict.plan);
+    if (!manifests_.nodes.empty() && !verdict.plan) {
+      warn("the gang does not fit the given nodes, so its pods are not pinned. " + verdict.Summary());
     }
 
     EmitSupports(workload, choice);
@@ -130,16 +134,13 @@ class Renderer {
       // Steps run before a choice is made.
       for (const int rank : layout.RanksOf(role)) EmitUnplanned(workload, workload.choices.front(), rank);
     }
-    const auto unplanned = choice.devices ? std::optional(UnplannedAccess(*choice.devices)) : std::nullopt;
-    for (int rank = 0; rank < choice.num_nodes; ++rank) {
-      render::Seat seat{.rank = rank, .access = unplanned};
-      if (plan) {
-        const std::string& node = plan->nodes[static_cast<size_t>(rank)];
-        if (choice.devices)
-          seat.access = AccessTo(*choice.devices, *books_.Find(node)->OfferOf(plan->supply.accelerator));
-        if (blueprint.pinnable) seat.pinned_node = node;
-      }
-      Emit(api::Encode(render::RenderWorker(workload, choice, seat)));
+    std::optional<lifecycle::SeatPlan> seats;
+    if (const auto& plan = verdict.plan)
+      seats.emplace(books_, option, plan->supply, plan->nodes, choice.tier, blueprint.pinnable);
+    render::Seat unplanned{.tier = choice.tier, .together_by = option.together_by};
+    if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
+    for (; unplanned.rank < choice.num_nodes; ++unplanned.rank) {
+      Emit(api::Encode(render::RenderWorker(workload, choice, seats ? seats->SeatOf(unplanned.rank) : unplanned)));
     }
     for (int i = 0; i < layout.companions(); ++i) EmitUnplanned(workload, choice, layout.seats() + i);
   }
@@ -161,7 +162,8 @@ class Renderer {
   devices::Access UnplannedAccess(const devices::DeviceRequest& request) const {
     for (const auto& [name, book] : books_.nodes()) {
       for (const devices::Offer& offer : book->offers) {
-        if (IsRequested(request, offer) && HasMemory(request, offer) && HasCuda(request, offer))
+        const bool has_shape = request.topology.empty() || request.topology == offer.topology;
+        if (IsRequested(request, offer) && HasMemory(request, offer) && HasCuda(request, offer) && has_shape)
           return AccessTo(request, offer);
       }
     }

@@ -28,6 +28,16 @@ void Map(api::Fields& field, Model& model) {
   field("vendor", model.vendor);
   field("memory", model.memory);
   field("labels", model.labels);
+  field("migUnits", model.mig_units);
+}
+
+void Map(api::Fields& field, TpuModel& tpu) {
+  field("name", tpu.name);
+  field("aliases", tpu.aliases);
+  field("label", tpu.label);
+  field("topologies", tpu.topologies);
+  field("maxChips", tpu.max_chips);
+  field.InRange("largestHost", tpu.largest_host, 1, 64);
 }
 
 void Map(api::Fields& field, CatalogueData& data) {
@@ -35,6 +45,7 @@ void Map(api::Fields& field, CatalogueData& data) {
   field("resources", data.resources);
   field("taints", data.taints);
   field("models", data.models);
+  field("tpus", data.tpus);
 }
 
 namespace {
@@ -81,9 +92,14 @@ std::optional<api::FieldError> Check(const CatalogueData& additions, const std::
     if (api::IsExtendedResource(additions.resources[i])) continue;
     return api::FieldError{fmt::format("resources[{}]", i), "must be a vendor's resource, such as example.com/npu"};
   }
+  for (size_t i = 0; const TpuModel& tpu : additions.tpus) {
+    const std::string path = fmt::format("tpus[{}]", i++);
+    if (tpu.name.empty() || tpu.label.empty()) return api::FieldError{path, "needs a name and a label"};
+  }
   for (size_t i = 0; const Model& model : additions.models) {
     const std::string path = fmt::format("models[{}]", i++);
     if (model.name.empty()) return api::FieldError{path, "needs a name"};
+    if (model.mig_units && *model.mig_units < 1) return api::FieldError{path + ".migUnits", "must be at least 1"};
     if (const auto error = CheckMemorySize(model.memory)) return api::FieldError{path + ".memory", *error};
     if (model.vendor != kNvidia && model.vendor != kAmd) {
       return api::FieldError{path + ".vendor", "must be nvidia.com or amd.com; list other devices under resources"};
@@ -119,6 +135,7 @@ std::optional<api::FieldError> Catalogue::Extend(const CatalogueData& additions)
   data_.sources.insert(data_.sources.begin(), additions.sources.begin(), additions.sources.end());
   Append(data_.resources, additions.resources);
   Append(data_.taints, additions.taints);
+  data_.tpus.insert(data_.tpus.begin(), additions.tpus.begin(), additions.tpus.end());
   for (const Model& model : additions.models) AddModel(model);
   return std::nullopt;
 }
@@ -137,6 +154,7 @@ void Catalogue::AddModel(const Model& addition) {
       known != data_.models.end() ? *known : data_.models.emplace_back(Model{.name = name, .vendor = addition.vendor});
   if (!addition.family.empty()) model.family = NormalizeModel(addition.family);
   if (addition.memory) model.memory = addition.memory;
+  if (addition.mig_units) model.mig_units = addition.mig_units;
   Append(model.aliases, addition.aliases);
   for (const auto& [source, values] : addition.labels) Append(model.labels[source], values);
 }
@@ -164,6 +182,18 @@ std::vector<const Model*> Catalogue::Identify(const LabelSource& source, std::st
   return found.empty() && !source.listed_only ? Resolve(name) : found;
 }
 
+const TpuModel* Catalogue::FindTpu(std::string_view type) const {
+  const std::string name = NormalizeModel(type);
+  const auto found = std::ranges::find_if(
+      data_.tpus, [&](const TpuModel& tpu) { return Lists({tpu.name, tpu.label}, name) || Lists(tpu.aliases, name); });
+  return found == data_.tpus.end() ? nullptr : &*found;
+}
+
+const Model* Catalogue::FindModel(std::string_view name) const {
+  const auto found = std::ranges::find(data_.models, name, &Model::name);
+  return found == data_.models.end() ? nullptr : &*found;
+}
+
 std::vector<std::string> Catalogue::Names() const {
   std::set<std::string> names;
   for (const Model& model : data_.models) {
@@ -171,6 +201,7 @@ std::vector<std::string> Catalogue::Names() const {
     if (!model.family.empty()) names.insert(model.family);
     for (const std::string& alias : model.aliases) names.insert(NormalizeModel(alias));
   }
+  for (const TpuModel& tpu : data_.tpus) names.insert(tpu.name);
   return {names.begin(), names.end()};
 }
 

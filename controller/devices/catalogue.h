@@ -33,6 +33,17 @@ struct Model {
   std::string vendor{kNvidia};
   std::optional<api::Quantity> memory;                                  // As marketed.
   std::map<std::string, std::vector<std::string>, std::less<>> labels;  // Exact values, by source.
+  std::optional<int> mig_units;  // The compute units that MIG divides it into, when not 7.
+};
+
+// A TPU generation on GKE.
+struct TpuModel {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::string label;                    // Its value of the accelerator label.
+  std::vector<std::string> topologies;  // Those that are not made of whole cubes.
+  int max_chips = 0;                    // When set, slices of 4x4x4 cubes exist up to this size.
+  int largest_host = 4;                 // In chips, for a slice of one node.
 };
 
 // The format of catalogue.yaml, and of an administrator's additions.
@@ -41,6 +52,7 @@ struct CatalogueData {
   std::vector<std::string> resources;
   std::vector<api::Taint> taints;
   std::vector<Model> models;
+  std::vector<TpuModel> tpus;
 };
 
 void Map(api::Fields& field, CatalogueData& data);
@@ -61,7 +73,11 @@ class Catalogue {
   std::vector<const Model*> Resolve(std::string_view type) const;
   // The models that a label value may stand for. Several mean that only the memory size can tell.
   std::vector<const Model*> Identify(const LabelSource& source, std::string_view value) const;
-  // Every name that Resolve() knows and a user would type.
+  // By name, alias or label value. Null if it is no TPU.
+  const TpuModel* FindTpu(std::string_view type) const;
+  // The model of exactly this name, or null.
+  const Model* FindModel(std::string_view name) const;
+  // Every type that a user would write.
   std::vector<std::string> Names() const;
 
   bool IsAccelerator(std::string_view resource) const;

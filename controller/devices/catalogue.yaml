@@ -63,6 +63,7 @@ models:
     memory: 24Gi
     labels: {nvidia: [NVIDIA-A10G]}
   - name: a30
+    migUnits: 4
     memory: 24Gi
     labels: {nvidia: [NVIDIA-A30]}
   - name: l40
@@ -132,6 +133,7 @@ models:
     memory: 279Gi
     labels: {nvidia: [NVIDIA-GB300], gke: [nvidia-gb300]}
   - name: rtx-pro-6000
+    migUnits: 4
     memory: 96Gi
     labels:
       nvidia: [NVIDIA-RTX-PRO-6000-Blackwell-Server-Edition]
@@ -141,3 +143,13 @@ models:
     vendor: amd.com
     memory: 192Gi
     labels: {amd: [AMD_Instinct_MI300X_OAM]}
+
+tpus:
+  - {name: tpu-v4, aliases: [v4], label: tpu-v4-podslice, topologies: [2x2x1, 2x2x2, 2x2x4, 2x4x4], maxChips: 4096}
+  - {name: tpu-v5e, aliases: [v5e, v5litepod], label: tpu-v5-lite-podslice, largestHost: 8,
+     topologies: [1x1, 2x2, 2x4, 4x4, 4x8, 8x8, 8x16, 16x16]}
+  - {name: tpu-v5p, aliases: [v5p], label: tpu-v5p-slice, topologies: [2x2x1, 2x2x2, 2x2x4, 2x4x4], maxChips: 8960}
+  - {name: tpu-v6e, aliases: [v6e], label: tpu-v6e-slice, largestHost: 8,
+     topologies: [1x1, 2x2, 2x4, 4x4, 4x8, 8x8, 8x16, 16x16]}
+  - {name: tpu7x, aliases: [tpu-v7x, tpu-7x], label: tpu7x, topologies: [1x1x1, 2x2x1, 2x2x2, 2x2x4, 2x4x4],
+     maxChips: 9216}

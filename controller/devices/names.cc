@@ -56,6 +56,11 @@ int64_t ProfileBytes(std::string_view profile) {
   return TakeProfileGigabytes(profile).value_or(0) * (int64_t{1} << 30);
 }
 
+int64_t ProfileUnits(std::string_view profile) {
+  const auto instance = TakeNumber(profile, "c.");
+  return instance ? *instance : TakeNumber(profile, "g.").value_or(0);
+}
+
 std::string_view VendorOf(std::string_view resource) { return resource.substr(0, resource.find('/')); }
 
 std::string GpuResourceOf(std::string_view vendor) { return fmt::format("{}/gpu", vendor); }

@@ -14,6 +14,9 @@ inline constexpr std::string_view kAmd = "amd.com";
 inline constexpr std::string_view kNvidiaGpu = "nvidia.com/gpu";
 inline constexpr std::string_view kAmdGpu = "amd.com/gpu";
 inline constexpr std::string_view kMigResourcePrefix = "nvidia.com/mig-";
+// GKE offers slices and shares under the name of whole GPUs, and tells them apart by these labels.
+inline constexpr std::string_view kGkePartition = "cloud.google.com/gke-gpu-partition-size";
+inline constexpr std::string_view kGkeSharing = "cloud.google.com/gke-gpu-sharing-strategy";
 
 // "NVIDIA A100_80GB" gives "a100-80gb".
 std::string NormalizeModel(std::string_view text);
@@ -23,6 +26,8 @@ std::optional<std::string> NormalizeProfile(std::string_view text);
 
 // The marketed size of a normalized profile.
 int64_t ProfileBytes(std::string_view profile);
+// Its compute units: 3 for "3g.40gb", and 1 for "1c.3g.40gb".
+int64_t ProfileUnits(std::string_view profile);
 
 // "nvidia.com" for "nvidia.com/gpu".
 std::string_view VendorOf(std::string_view resource);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "devices/tpu.h"
 
 namespace shunter::devices {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 using api::ValueOf;
 
 constexpr std::string_view kGkeModel = "cloud.google.com/gke-accelerator";
-constexpr std::string_view kGkePartition = "cloud.google.com/gke-gpu-partition-size";
-constexpr std::string_view kGkeSharing = "cloud.google.com/gke-gpu-sharing-strategy";
 constexpr std::string_view kAmdPartition = "amd.com/compute-memory-partition";
 constexpr std::string_view kSharedSuffix = "-SHARED";
 constexpr std::string_view kMigInfix = "-MIG-";
@@ -99,7 +98,7 @@ Identity Identify(const api::Node& node, std::string_view vendor, const Catalogu
     return identity;
   }
   identity.product = {};
-  identity.model = fmt::format("{}-gpu", vendor.substr(0, vendor.find('.')));
+  identity.model = UnnamedModelOf(vendor);
   return identity;
 }
 
@@ -174,9 +173,23 @@ void RefineAmd(const api::Node& node, Offer& offer) {
   if (!partition.empty() && !partition.starts_with("spx")) MarkPartial(NormalizeModel(partition), offer);
 }
 
+Offer TpuOfferOf(const api::Node& node, const Catalogue& catalogue) {
+  const std::string_view label = ValueOf(node.labels, kTpuModelLabel);
+  const TpuModel* known = catalogue.FindTpu(label);
+  const std::string model = NormalizeModel(known != nullptr ? known->name : label);
+  Offer offer{.model = model,
+              .accelerator = model,
+              .access = {.resource = std::string(kTpuResource)},
+              .topology = std::string(ValueOf(node.labels, kTpuTopologyLabel))};
+  Select(node, kTpuModelLabel, offer.access);
+  Select(node, kTpuTopologyLabel, offer.access);
+  return offer;
+}
+
 std::optional<Offer> OfferOf(const api::Node& node, const std::string& resource, const Catalogue& catalogue) {
   const std::string_view vendor = VendorOf(resource);
   if (vendor != kNvidia && vendor != kAmd) {
+    if (resource == kTpuResource && !ValueOf(node.labels, kTpuModelLabel).empty()) return TpuOfferOf(node, catalogue);
     const std::string name = NormalizeModel(resource.substr(resource.find('/') + 1));
     return Offer{.model = name, .accelerator = name, .access = {.resource = resource}};
   }
@@ -221,6 +234,23 @@ std::vector<Offer> OffersOf(const api::Node& node, const Catalogue& catalogue) {
 bool IsRepartitioning(const api::Node& node) {
   const std::string_view state = ValueOf(node.labels, "nvidia.com/mig.config.state");
   return state == "pending" || state == "rebooting";
+}
+
+std::string ShutdownSignOf(const api::Node& node) {
+  constexpr std::string_view kMaintenance = "cloud.google.com/active-node-maintenance";
+  for (const api::Taint& taint : node.taints) {
+    const std::string& key = taint.key;
+    if (key == "cloud.google.com/impending-node-termination" || key == "karpenter.sh/disrupted" ||
+        key == "ToBeDeletedByClusterAutoscaler" || key.starts_with("aws-node-termination-handler/")) {
+      return "the taint " + key;
+    }
+  }
+  if (ValueOf(node.labels, kMaintenance) == "ONGOING") return fmt::format("the label {}", kMaintenance);
+  return node.kubelet_stopping ? "its Ready condition" : "";
+}
+
+std::string UnnamedModelOf(std::string_view vendor) {
+  return fmt::format("{}-gpu", vendor.substr(0, vendor.find('.')));
 }
 
 api::Toleration TolerationFor(std::string_view resource) {

@@ -23,6 +23,7 @@ struct Access {
   api::StringMap selector;
   std::vector<api::Requirement> requirements;  // What a selector cannot say.
   std::vector<api::Toleration> tolerations;
+  std::vector<std::vector<api::Requirement>> alternatives;  // When there are any, one of them must hold too.
   bool operator==(const Access&) const = default;
 };
 
@@ -36,6 +37,7 @@ struct Offer {
   std::optional<CudaVersion> cuda;
   Access access;
   api::StringMap cuda_selector;  // The labels that gave `cuda`.
+  std::string topology;          // Of a TPU's slice.
   bool operator==(const Offer&) const = default;
 };
 
@@ -43,6 +45,12 @@ std::vector<Offer> OffersOf(const api::Node& node, const Catalogue& catalogue);
 
 // True while the node's MIG layout is being changed, when what it advertises is about to be wrong.
 bool IsRepartitioning(const api::Node& node);
+
+// The taint, label or condition with which the node says that it is about to go. Empty if there is none.
+std::string ShutdownSignOf(const api::Node& node);
+
+// The model of a vendor's GPUs on a node whose labels name none.
+std::string UnnamedModelOf(std::string_view vendor);
 
 // For the taint that conventionally guards the nodes with this resource.
 api::Toleration TolerationFor(std::string_view resource);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "devices/tpu.h"
 
 namespace shunter::devices {
 namespace {
@@ -44,6 +45,19 @@ std::expected<DeviceRequest, api::FieldError> RequestForChoice(const api::Accele
                         .min_memory_bytes = choice.min_memory ? choice.min_memory->RoundedUp() : 0};
   if (request.count < 1) return refuse("count", "must be at least 1");
   if (const auto error = CheckMemorySize(choice.min_memory)) return refuse("minMemory", *error);
+  if (const TpuModel* tpu = catalogue.FindTpu(type)) {
+    if (!profile_text.empty()) return refuse("mig", "is only for NVIDIA GPUs; remove it");
+    if (choice.min_memory) return refuse("minMemory", "is only for GPUs; remove it");
+    if (!choice.min_cuda.empty()) return refuse("minCuda", "is only for NVIDIA GPUs; remove it");
+    request.name = NormalizeModel(tpu->name);
+    request.models = {request.name};
+    request.topology = Lower(Trim(choice.topology));
+    if (const auto layouts = LayoutsOf(*tpu, request.topology); !layouts) return refuse("topology", layouts.error());
+    return request;
+  }
+  if (!choice.topology.empty()) {
+    return refuse("topology", "is only for TPUs; remove it, or name a type such as tpu-v6e");
+  }
   if (!type.empty() && type != "any") SetModels(type, catalogue, request);
   if (!profile_text.empty()) {
     const auto profile = NormalizeProfile(profile_text);
@@ -78,6 +92,7 @@ std::string VendorNamedBy(const DeviceRequest& request, const Catalogue& catalog
 
 bool IsRequested(const DeviceRequest& request, const Offer& offer) {
   if (!request.resource.empty()) return offer.access.resource == request.resource;
+  if (!request.topology.empty()) return request.models.contains(offer.model);
   if (offer.kind != (request.profile.empty() ? DeviceKind::kWholeGpu : DeviceKind::kMigSlice)) return false;
   return offer.profile == request.profile && (request.models.empty() || request.models.contains(offer.model)) &&
          (request.vendors.empty() || request.vendors.contains(std::string(VendorOf(offer.access.resource))));
@@ -98,6 +113,11 @@ Access AccessTo(const DeviceRequest& request, const Offer& offer) {
 }
 
 Access AssumedAccess(const DeviceRequest& request, const Catalogue& catalogue) {
+  if (const TpuModel* tpu = request.topology.empty() ? nullptr : catalogue.FindTpu(request.name)) {
+    return {.resource = std::string(kTpuResource),
+            .selector = {{std::string(kTpuModelLabel), tpu->label}, {std::string(kTpuTopologyLabel), request.topology}},
+            .tolerations = {TolerationFor(kTpuResource)}};
+  }
   std::string vendor = VendorNamedBy(request, catalogue);
   if (vendor.empty()) vendor = request.vendors.size() == 1 ? *request.vendors.begin() : std::string(kNvidia);
   Access access{.resource = request.resource.empty() ? GpuResourceOf(vendor) : request.resource};

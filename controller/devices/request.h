@@ -27,6 +27,7 @@ struct DeviceRequest {
   std::optional<CudaVersion> min_cuda;
   // Set when the catalogue lacks the type, to the names it has that look alike.
   std::optional<std::vector<std::string>> lookalikes;
+  std::string topology;  // Set for a whole TPU slice.
 
   bool IsAny() const { return resource.empty() && profile.empty() && models.empty(); }
   auto operator<=>(const DeviceRequest&) const = default;

@@ -7,7 +7,11 @@
 #include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "placement/access.h"
 #include "placement/place.h"
+#include "placement/reserved_supply.h"
+#include "placement/rules.h"
+#include "placement/seating.h"
 #include "placement/wording.h"
 
 namespace shunter::lifecycle {
@@ -21,8 +25,11 @@ constexpr size_t kMaxHistory = 10;
 std::string DescribePlacement(const api::Placement& placement) {
   std::string workers = Plural(placement.num_nodes, "worker");
   if (placement.accelerator.empty()) return workers;
-  return fmt::format("{} with {} x {}{}", workers, placement.count, placement.accelerator,
-                     placement.num_nodes > 1 ? " each" : "");
+  const std::string supply = placement::Supply{placement.pool, placement.accelerator}.ToString();
+  return fmt::format("{} with {} x {}{}{}{}{}", workers, placement.count, placement.accelerator,
+                     placement.num_nodes > 1 ? " each" : "", supply.substr(placement.accelerator.size()),
+                     placement.tier == api::Tier::kSpot ? ", as Spot" : "",
+                     placement.reservation.empty() ? "" : ", under the reservation " + placement.reservation);
 }
 
 }  // namespace
@@ -40,7 +47,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
     pass.out.tally.queue_wait = pass.now - internal.waiting_since.value_or(pass.now);
   }
   status.phase = restart ? Phase::kRestarting : Phase::kStarting;
-  status.placement = {.choice = plan.choice,
+  status.placement = {.choice = choice.position,
                       .accelerator = plan.supply.accelerator,
                       .count = choice.devices ? choice.devices->count : 0,
                       .num_nodes = choice.num_nodes,
@@ -49,6 +56,12 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.stage = Stage::kStarting;
   internal.choice_key = choice.key;
   internal.plan = {plan.nodes};
+  // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
+  internal.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
+                   placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
+  internal.admission = plan.admission;
+  internal.victims = plan.victims;
+  ShowTerms(pass);
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
   if (internal.generation == status.attempt) internal.succeeded.clear();
   internal.attempt_started = pass.now;
@@ -62,25 +75,36 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
     std::erase_if(internal.cool_downs, [&](const api::CoolDown& cool_down) { return cool_down.until <= pass.now; });
   }
   pass.Explain(reason::kStartingWorkers, "starting " + DescribePlacement(*status.placement));
+  if (!internal.victims.empty()) AwaitVictims(pass);
 }
 
 void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   const placement::Plan& plan = *verdict.plan;
   StartAttempt(pass, plan);
+  if (!pass.status.placement) return;
+  const render::Workload& workload = pass.blueprint()->workload;
+  const auto position = [&](int choice) { return workload.choices[static_cast<size_t>(choice)].position; };
   std::string message = fmt::format("attempt {}: {}", pass.status.attempt, DescribePlacement(*pass.status.placement));
   if (!verdict.findings.empty()) message += ". Passed over " + verdict.Summary();
   pass.Announce(Notify::kNormal, reason::kPlaced, std::move(message));
 
-  if (!verdict.findings.empty() && verdict.findings.front().choice < plan.choice) {
+  if (!verdict.findings.empty() && position(verdict.findings.front().choice) < position(plan.choice)) {
     pass.out.tally.fallback = verdict.findings.front().refusal;
   }
   // A typo in a later choice would otherwise show only on the day that the choice is needed.
-  const render::Workload& workload = pass.blueprint()->workload;
+  const placement::Books& books = pass.world.books;
+  std::set<std::string> pools;
   for (const render::Choice& choice : workload.choices) {
+    if (choice.devices && !books.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
     if (!choice.devices || !choice.devices->lookalikes) continue;
     if (!placement::SitesFor(pass.world.books, {.devices = choice.devices}).empty()) continue;
     pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownAccelerator),
                   choice.devices->name + ": " + placement::DescribeAbsence(*choice.devices, pass.world.books));
+  }
+  for (const std::string& pool : pools) {
+    if (auto unknown = placement::DescribeUnknownPool(pool, books.stocks(), books.pools())) {
+      pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownPool), std::move(*unknown));
+    }
   }
   for (std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(plan.choice)])) {
     pass.Announce(Notify::kWarning, reason::kSharedMig, std::move(warning));
@@ -114,6 +138,8 @@ void ReleasePlan(Pass& pass) {
   internal.sequel.reset();
   internal.choice_key.clear();
   internal.plan = {};
+  internal.loose = false;
+  internal.victims.clear();
   internal.generation = 0;
   internal.replaced.clear();
   internal.succeeded.clear();
@@ -139,8 +165,10 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
   pass.Explain(reason, std::move(message), phase == Phase::kComplete ? Notify::kNormal : Notify::kWarning);
   SetOnlyCondition(pass, phase);
   pass.status.completion_time = WholeSeconds(pass.now);
-  // Only the generations remain of use, to tell the pods to keep from stale ones.
-  internal = {.generation = internal.generation, .replaced = std::move(internal.replaced)};
+  // The generations tell the pods to keep from stale ones, and the admission is what the last of them hold under.
+  internal = {.generation = internal.generation,
+              .replaced = std::move(internal.replaced),
+              .admission = std::move(internal.admission)};
 }
 
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) {
@@ -148,8 +176,10 @@ placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) 
   placement::Ledger ledger{
       .books = books,
       .now = pass.now,
+      .job = pass.job.meta.Key(),
+      .tenant = TenantOf(pass.job, pass.internal),
       .taken = HoldingOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, books, vacated),
-      .held = pass.world.held};
+      .holds = pass.world.holds};
   for (const auto& [node, amounts] : books.HoldingOf(pass.job.meta.Key())) ledger.taken[node].Add(amounts, -1);
   return ledger;
 }
@@ -157,10 +187,16 @@ placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) 
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable) {
   const placement::Demand demand =
       CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
-  auto nodes = placement::Reseat(LedgerWithout(pass, movable), demand, demand.options[static_cast<size_t>(choice)],
-                                 pass.PlacedSupply(), pass.internal.plan.nodes, movable);
+  const placement::Ledger ledger = LedgerWithout(pass, movable);
+  const placement::Option& option = demand.options[static_cast<size_t>(choice)];
+  const api::InternalStatus& internal = pass.internal;
+  auto nodes = placement::Reseat(ledger, demand, option, pass.PlacedSupply(), internal.plan.nodes, movable);
   if (!nodes) return std::nullopt;
-  return placement::Plan{choice, pass.PlacedSupply(), std::move(*nodes)};
+  // With a node lost, the idle ones may be all that is left for a promise.
+  if (*nodes != internal.plan.nodes && !placement::MayMove(ledger, option, pass.PlacedSupply(), internal.admission)) {
+    return std::nullopt;
+  }
+  return placement::Plan{choice, pass.PlacedSupply(), std::move(*nodes), internal.admission};
 }
 
 }  // namespace shunter::lifecycle

@@ -39,9 +39,12 @@ std::optional<int> FindKeptChoice(const Blueprint& blueprint, std::string_view k
 
 void CloseLaterChoices(const Blueprint& blueprint, Time first_queued, Time now, placement::Demand& demand) {
   Time opens = first_queued;
-  for (placement::Option& option : demand.options) {
+  Time next_opens = first_queued;
+  for (int position = -1; placement::Option & option : demand.options) {
+    const render::Choice& choice = blueprint.workload.choices[static_cast<size_t>(option.choice)];
+    if (std::exchange(position, choice.position) != choice.position) opens = next_opens;
     if (opens > now) option.opens_at = opens;
-    opens = std::max<Time>(opens, first_queued + blueprint.workload.choices[static_cast<size_t>(option.choice)].wait);
+    next_opens = std::max<Time>(opens, first_queued + choice.wait);
   }
 }
 
@@ -83,12 +86,13 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
                             name)});
   }
 
-  placement::Applicant applicant{.ns = job.meta.ns,
-                                 .name = job.meta.name,
-                                 .priority = priority != nullptr ? priority->value : 0,
+  placement::Applicant applicant{.job = job.meta.Key(),
                                  .created = job.meta.created.value_or(now),
                                  .waiting_since = internal.waiting_since.value_or(now),
+                                 .admissions = internal.admission.number,
+                                 .tenant = TenantOf(job, internal),
                                  .demand = CurrentDemand(job, internal, blueprint, surroundings, now)};
+  applicant.tenant.priority = priority != nullptr ? priority->value : 0;
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
     if (!kept) {
@@ -102,6 +106,22 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
   }
   CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, applicant.demand);
   return applicant;
+}
+
+std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal) {
+  constexpr int64_t kNever = int64_t{1} << 40;
+  const auto& seconds = job.spec.active_deadline_seconds;
+  const auto start = internal.resumed ? internal.resumed : job.meta.created;
+  return seconds && *seconds < kNever && start ? std::optional(*start + Seconds(*seconds)) : std::nullopt;
+}
+
+placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal) {
+  placement::Tenant tenant{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
+  if (const auto& concurrency = job.spec.concurrency) {
+    tenant.group = fmt::format("{}/{}", job.meta.ns, concurrency->group);
+    tenant.group_limit = concurrency->limit;
+  }
+  return tenant;
 }
 
 std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/cluster.h"
+#include "api/scale_event.h"
 #include "lifecycle/resolution.h"
 #include "placement/queue.h"
 
@@ -20,6 +21,7 @@ struct Surroundings {
   ByKey<api::VolumeClaim> claims;
   ByKey<api::PersistentVolume> volumes;
   ByKey<api::ResourceQuota> quotas;
+  ByKey<api::ScaleEvent> scale_events;  // The latest of each subject.
 };
 
 // With every choice open, and the job's cool-downs, avoided nodes, volumes and quota.
@@ -30,6 +32,12 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
 std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& job, const api::InternalStatus& internal,
                                                           const Blueprint& blueprint, const Surroundings& surroundings,
                                                           Time now);
+
+// When `activeDeadlineSeconds` runs out. It counts from creation or the latest resume.
+std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal);
+
+// With the priority that the job was last placed with.
+placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal);
 
 // The index of the choice with this key, if the job still lists it.
 std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key);

@@ -141,6 +141,11 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
   if (worker.disruption) return trouble(CauseOfDisruption(*worker.disruption), worker.disruption);
   if (worker.pod_failure) return trouble(CauseOfPodFailure(worker), worker.pod_failure);
   if (IsLost(worker.node, world)) return trouble(Cause::kNodeLost);
+  const placement::NodeBook* book = world.books.Find(worker.node);
+  if (book != nullptr && book->shutting_down && !IsExitInDoubt(worker, world)) {
+    const std::string sign = devices::ShutdownSignOf(*book->node);
+    return trouble(Cause::kNodeShutdown, api::Notice{"NodeShutdown", "the node announced it with " + sign});
+  }
   if (gone || worker.deletion_deadline) return trouble(Cause::kPodDeleted);
   // It exited 0 under a disruption that has since been called off. It has still not finished.
   if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return trouble(Cause::kEvicted);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/roster.h"
-#include "placement/fit.h"
+#include "placement/seating.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -47,6 +47,23 @@ std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, c
 
 }  // namespace
 
+placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status) {
+  const api::InternalStatus& internal = status.internal;
+  placement::Tenant tenant = TenantOf(job, internal);
+  placement::Tenure tenure{.admission = internal.admission,
+                           .deadline = tenant.deadline,
+                           .group = std::move(tenant.group),
+                           .victims = internal.victims,
+                           .leaving = internal.stage == api::Stage::kWaiting || job.meta.deleted};
+  if (status.placement) tenure.supply = {status.placement->pool, status.placement->accelerator};
+  return tenure;
+}
+
+placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers) {
+  const bool spot = std::ranges::all_of(workers, &api::Worker::spot);
+  return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
+}
+
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers) {
   placement::NodeAmounts holding;
   for (const WorkerPtr& worker : workers) {
@@ -67,8 +84,8 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
   const placement::Supply supply{status.placement->pool, status.placement->accelerator};
   placement::NodeAmounts gang = HoldingOfPods(roster.current);
   for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated)) {
-    const placement::NodeBook* book = books.Find(node);
-    if (book != nullptr) gang[std::string(node)].Add(placement::FootprintOn(*book, option, supply), seats);
+    if (node != placement::kNodeToCome && books.Find(node) == nullptr) continue;
+    gang[std::string(node)].Add(placement::FootprintOn(books, node, option, supply), seats);
   }
   // A seat and the old pod that still fills it are the same devices.
   Unite(holding, gang);

@@ -13,6 +13,11 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
                                  const Resolution& resolution, std::span<const WorkerPtr> workers,
                                  const placement::Books& books, std::span<const int> vacated = {});
 
+// The terms of that holding under `status`.
+placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status);
+// Of pods whose job is gone.
+placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers);
+
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
 
 // Raises `holding` to cover `other` too, node by node.

@@ -69,6 +69,39 @@ placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);
 // The job's plan, with the `movable` ranks seated again in its pool.
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable);
 
+// tenancy.cc
+
+// Shows the job's admission in `status.placement`.
+void ShowTerms(Pass& pass);
+// Moves a job whose reservation has ended to another of its namespace, or else to the Spot tier.
+void FollowReservations(Pass& pass);
+// True if it gave the job's devices up for a Guaranteed job that has claimed them.
+bool GiveWay(Pass& pass);
+// For a job whose plan is a claim.
+void AwaitVictims(Pass& pass);
+
+// order.cc
+
+// Records the dependencies that are met. True if one never can be, which fails the job.
+bool FollowDependencies(Pass& pass);
+// True while the job must wait for another, which it then explains.
+bool AwaitDependencies(Pass& pass);
+// Whether another job has yet to record how this one ended.
+bool IsAwaited(const Pass& pass);
+
+// patience.cc
+
+// How long the attempt's pods may stay unscheduled.
+struct Patience {
+  Time until;
+  std::string words;  // Such as "within 2m".
+  bool autoscaled = false;
+  bool out_of_stock = false;
+  std::string autoscaler_said;
+};
+// `unbound` is not empty.
+Patience PatienceWith(const Pass& pass, std::span<const WorkerPtr> unbound);
+
 // waiting.cc
 void StepWaiting(Pass& pass, const placement::Verdict* verdict);
 // starting.cc

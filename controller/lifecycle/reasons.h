@@ -13,9 +13,14 @@ inline constexpr std::string_view kInvalidSpec = "InvalidSpec";
 inline constexpr std::string_view kPriorityClassNotFound = "PriorityClassNotFound";
 inline constexpr std::string_view kVolumeClaimNotFound = "VolumeClaimNotFound";
 inline constexpr std::string_view kWaitingForCleanup = "WaitingForCleanup";
+inline constexpr std::string_view kWaitingForJob = "WaitingForJob";
+inline constexpr std::string_view kDependencyNotFound = "DependencyNotFound";
+inline constexpr std::string_view kDependencyCycle = "DependencyCycle";
 
 // Starting and Restarting
 inline constexpr std::string_view kStartingWorkers = "StartingWorkers";
+inline constexpr std::string_view kEvictingSpotJobs = "EvictingSpotJobs";
+inline constexpr std::string_view kWaitingForNodes = "WaitingForNodes";
 inline constexpr std::string_view kUnschedulable = "Unschedulable";
 inline constexpr std::string_view kImagePullFailed = "ImagePullFailed";
 inline constexpr std::string_view kContainerBlocked = "ContainerBlocked";
@@ -34,9 +39,12 @@ inline constexpr std::string_view kAllJobsCompleted = "AllJobsCompleted";
 inline constexpr std::string_view kReachedMaxRestarts = "ReachedMaxRestarts";
 inline constexpr std::string_view kFatalExitCode = "FatalExitCode";
 inline constexpr std::string_view kDeadlineExceeded = "DeadlineExceeded";
+inline constexpr std::string_view kDependencyFailed = "DependencyFailed";
 
 // Events only
 inline constexpr std::string_view kPlaced = "Placed";
+inline constexpr std::string_view kDemoted = "Demoted";
+inline constexpr std::string_view kReservationRenewed = "ReservationRenewed";
 inline constexpr std::string_view kSharedMig = "SeveralRanksOnMig";
 inline constexpr std::string_view kRuntimeSnapshotLost = "RuntimeSnapshotLost";
 

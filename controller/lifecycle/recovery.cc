@@ -234,8 +234,13 @@ void PlaceAgain(Pass& pass) {
   if (!whole_gang) return Requeue(pass);
   const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   if (!applicant) return Requeue(pass);
-  const placement::Verdict verdict = placement::Place(LedgerWithout(pass, vacant), applicant->demand);
-  verdict.plan ? AcceptVerdict(pass, verdict) : Requeue(pass);
+  placement::Ledger ledger = LedgerWithout(pass, vacant);
+  ledger.tenant = applicant->tenant;
+  placement::Verdict verdict = placement::Place(ledger, applicant->demand);
+  // Evictions are the queue's to order.
+  if (!verdict.plan || !verdict.plan->victims.empty()) return Requeue(pass);
+  verdict.plan->admission.number = applicant->admissions + 1;
+  AcceptVerdict(pass, verdict);
 }
 
 }  // namespace

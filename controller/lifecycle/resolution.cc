@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "devices/tpu.h"
 #include "lifecycle/reasons.h"
 #include "render/objects.h"
 
@@ -45,7 +46,9 @@ placement::Option OptionFor(const render::Workload& workload, int index) {
   placement::Option option{.choice = index,
                            .devices = choice.devices,
                            .workers = choice.num_nodes,
-                           .tolerations = render::CommonSpec(workload, choice, workload.Nodes()).tolerations};
+                           .tolerations = render::CommonSpec(workload, choice, workload.Nodes()).tolerations,
+                           .tier = choice.tier,
+                           .pools = choice.pools};
   for (const render::Role* role : SeatedRoles(workload)) {
     const api::PodSpec spec = render::CommonSpec(workload, choice, *role);
     api::Resources limits;
@@ -53,6 +56,10 @@ placement::Option OptionFor(const render::Workload& workload, int index) {
     option.requests.RaiseTo(api::RequestsOf(spec));
     option.limits.RaiseTo(limits);
   }
+  if (!workload.same_topology.empty()) option.together_by.push_back(workload.same_topology);
+  const bool spans_slice = choice.devices && !choice.devices->topology.empty() && choice.num_nodes > 1;
+  if (spans_slice && workload.same_topology != devices::kTpuSliceLabel)
+    option.together_by.emplace_back(devices::kTpuSliceLabel);
   return option;
 }
 

@@ -67,9 +67,10 @@ void StepRunning(Pass& pass) {
         Notify::kWarning);
   }
   const size_t succeeded = pass.internal.succeeded.size();
-  const std::string& accelerator = pass.status.placement->accelerator;
+  const api::Placement& placement = *pass.status.placement;
   std::string message = fmt::format("{} running{}", Plural(pass.roster.size() - static_cast<int>(succeeded), "worker"),
-                                    accelerator.empty() ? "" : " on " + accelerator);
+                                    placement.accelerator.empty() ? "" : " on " + pass.PlacedSupply().ToString());
+  if (placement.tier == api::Tier::kSpot) message += " as Spot";
   if (succeeded > 0) message += fmt::format(", {} succeeded", succeeded);
   if (const auto choice = pass.PlacedChoice()) {
     const render::Workload& workload = pass.blueprint()->workload;

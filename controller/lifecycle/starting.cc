@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/seats.h"
 #include "placement/place.h"
 
 namespace shunter::lifecycle {
@@ -44,14 +45,24 @@ Progress MeasureProgress(const Pass& pass) {
 }
 
 bool IsPinned(const Pass& pass) {
-  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.unpinned &&
+  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.unpinned && !pass.internal.loose &&
          !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
 }
 
 Duration Doubled(Duration first, int times, int max_times) { return first * (1 << std::min(times, max_times)); }
 
+// Nodes that came for a request with no model have told theirs by now.
+void LearnSupply(Pass& pass) {
+  const placement::Holding* holding = pass.world.books.FindHolding(pass.job.meta.Key());
+  if (holding == nullptr || holding->devices.size() != 1) return;
+  const auto& [pool, accelerator] = holding->devices.begin()->first;
+  pass.status.placement->pool = pool;
+  pass.status.placement->accelerator = accelerator;
+}
+
 void EnterRunning(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
+  if (!pass.world.books.stocks().contains(pass.PlacedSupply())) LearnSupply(pass);
   for (const WorkerPtr& worker : pass.roster.current) {
     // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
     if (worker && !worker->node.empty()) internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
@@ -82,29 +93,23 @@ void WithdrawRefused(Pass& pass, const CreateRefusal& refusal) {
   Withdraw(pass, cause, refusal.message);
 }
 
-// True if it withdrew the gang.
-bool WithdrawIfLate(Pass& pass, const Progress& progress) {
+void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience) {
   constexpr int kMaxDoublings = 3;
-  if (progress.unbound.empty()) return false;
-  const Seconds timeout =
-      pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
-  const Time oldest = std::ranges::min(progress.unbound, {}, &api::Worker::created)->created;
-  // A creation time is rounded down to the second.
-  if (!pass.Reached(oldest + Seconds(1) + timeout)) return false;
-
   api::InternalStatus& internal = pass.internal;
   const placement::Supply supply = pass.PlacedSupply();
   std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
   internal.cool_downs.push_back({supply.pool, supply.accelerator,
-                                 pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings)});
+                                 pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
+                                 patience.out_of_stock});
   // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
-  internal.unpinned = true;
-  Withdraw(pass, Cause::kScheduleTimeout,
-           fmt::format("{} of {} were not scheduled{} within {}{}", progress.unbound.size(),
-                       Plural(pass.roster.size(), "worker"),
-                       supply.accelerator.empty() ? "" : " on " + supply.accelerator, FormatDuration(timeout),
-                       progress.unschedulable ? ": " + OneLine(progress.unschedulable->unschedulable->message) : ""));
-  return true;
+  if (!patience.autoscaled) internal.unpinned = true;
+  std::string said = patience.autoscaler_said;
+  if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
+  Withdraw(
+      pass, Cause::kScheduleTimeout,
+      fmt::format("{} of {} were not scheduled{} {}{}", progress.unbound.size(), Plural(pass.roster.size(), "worker"),
+                  supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
+                  said.empty() ? "" : ": " + said));
 }
 
 // Checks the seats of the ranks that have no pod, and of those whose pin the scheduler refused. True if they all stand.
@@ -143,16 +148,15 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing) {
   const Children& children = pass.children;
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
   if (CountLingering(pass.roster.stale, pass.world) > 0) return;
-  const auto& request = pass.blueprint()->workload.choices[static_cast<size_t>(choice)].devices;
-  const bool pinned = IsPinned(pass);
+  if (missing.empty()) return;
+  const api::InternalStatus& internal = pass.internal;
+  const SeatPlan seats(pass.world.books, pass.blueprint()->demand.options[static_cast<size_t>(choice)],
+                       pass.PlacedSupply(), internal.plan.nodes, internal.admission.tier, IsPinned(pass));
   pass.out.actions.create_choice = choice;
   for (const int rank : missing) {
-    const std::string& node = pass.internal.plan.nodes[static_cast<size_t>(rank)];
-    render::Seat& seat =
-        pass.out.actions.create.emplace_back(rank, pass.internal.GenerationOf(rank), pass.internal.generation);
-    if (pinned) seat.pinned_node = node;
-    if (request)
-      seat.access = AccessTo(*request, *pass.world.books.Find(node)->OfferOf(pass.status.placement->accelerator));
+    render::Seat& seat = pass.out.actions.create.emplace_back(seats.SeatOf(rank));
+    seat.generation = internal.GenerationOf(rank);
+    seat.gang_generation = internal.generation;
   }
 }
 
@@ -169,11 +173,19 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
                Notify::kWarning);
 }
 
-void ExplainProgress(Pass& pass, const Progress& progress) {
+void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience) {
   if (pass.children.service == ServiceState::kPredecessors) {
     pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
   } else if (progress.blocked) {
     ExplainBlocked(pass, *progress.blocked);
+  } else if (progress.unschedulable && patience->autoscaled) {
+    const std::string& said = patience->autoscaler_said;
+    pass.Explain(
+        reason::kWaitingForNodes,
+        fmt::format("{} of {} wait for new nodes of {} until {}, and then the gang moves on{}", progress.unbound.size(),
+                    Plural(pass.roster.size(), "worker"), pass.PlacedSupply().ToString(), FormatTime(patience->until),
+                    said.empty() ? "" : "; the autoscaler says: " + said),
+        Notify::kNormal);
   } else if (progress.unschedulable) {
     pass.Explain(reason::kUnschedulable,
                  fmt::format("rank {} is not scheduled, and the gang moves on if that lasts: {}",
@@ -197,10 +209,13 @@ void ExplainProgress(Pass& pass, const Progress& progress) {
 }  // namespace
 
 void StepStarting(Pass& pass) {
+  if (!pass.internal.victims.empty()) return AwaitVictims(pass);
   const Progress progress = MeasureProgress(pass);
   if (progress.started == pass.roster.size()) return EnterRunning(pass);
   if (pass.children.refusal) return WithdrawRefused(pass, *pass.children.refusal);
-  if (WithdrawIfLate(pass, progress)) return;
+  std::optional<Patience> patience;
+  if (!progress.unbound.empty()) patience = PatienceWith(pass, progress.unbound);
+  if (patience && pass.Reached(patience->until)) return WithdrawLate(pass, progress, *patience);
 
   if (const auto choice = pass.PlacedChoice()) {
     if (!ConfirmSeats(pass, *choice, progress)) return;
@@ -208,7 +223,7 @@ void StepStarting(Pass& pass) {
   } else if (!progress.missing.empty()) {
     return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
   }
-  ExplainProgress(pass, progress);
+  ExplainProgress(pass, progress, patience);
 }
 
 }  // namespace shunter::lifecycle

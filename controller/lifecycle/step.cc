@@ -71,12 +71,10 @@ void Suspend(Pass& pass) {
 
 // True if it failed the job. The deadline counts from creation or the latest resume, and not while suspended.
 bool FailAtDeadline(Pass& pass) {
-  constexpr int64_t kNever = int64_t{1} << 40;
-  const auto& seconds = pass.job.spec.active_deadline_seconds;
-  if (!seconds || *seconds >= kNever || pass.job.spec.suspend) return false;
-  const Time start = pass.internal.resumed.value_or(pass.job.meta.created.value_or(pass.now));
-  if (!pass.Reached(start + Seconds(*seconds))) return false;
-  const std::string message = fmt::format("the job ran past spec.activeDeadlineSeconds ({})", *seconds);
+  const auto deadline = DeadlineOf(pass.job, pass.internal);
+  if (!deadline || pass.job.spec.suspend || !pass.Reached(*deadline)) return false;
+  const std::string message =
+      fmt::format("the job ran past spec.activeDeadlineSeconds ({})", *pass.job.spec.active_deadline_seconds);
   EndAttempt(pass, Cause::kDeadlineExceeded, message);
   Finish(pass, Phase::kFailed, reason::kDeadlineExceeded, message);
   return true;
@@ -113,10 +111,13 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
       return Finish(pass, Phase::kComplete, reason::kAllJobsCompleted, message);
     }
   }
-  if (FailAtDeadline(pass)) return;
+  if (FailAtDeadline(pass) || FollowDependencies(pass)) return;
   // Suspending a job that has used up its restarts does not give it another.
   if (pass.job.spec.suspend && internal.sequel != api::Sequel::kFailure) return Suspend(pass);
   if (internal.stage == Stage::kWaiting) return StepWaiting(pass, verdict);
+  if (internal.sequel != api::Sequel::kFailure && GiveWay(pass)) return;
+  FollowReservations(pass);
+  if (internal.stage == Stage::kWaiting) return;
   internal.stage == Stage::kStopping ? StepStopping(pass) : StepAttempt(pass);
 }
 
@@ -130,7 +131,8 @@ void StepFinished(Pass& pass) {
   }
   const auto& ttl = pass.job.spec.ttl_seconds_after_finished;
   const auto& finished = pass.status.completion_time;
-  if (ttl && finished && pass.Reached(*finished + Seconds(*ttl))) pass.out.actions.delete_job = true;
+  if (ttl && finished && pass.Reached(*finished + Seconds(*ttl)) && !IsAwaited(pass))
+    pass.out.actions.delete_job = true;
 }
 
 void KeepSupportingObjects(Pass& pass) {

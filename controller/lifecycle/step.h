@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +25,8 @@ struct Timings {
   Seconds unreachable_wait{60};
   Seconds cool_down{60};
   Seconds avoid_node{600};
-  Seconds stuck_after{60};  // Past the end of a pod's grace period.
+  Seconds stuck_after{60};     // Past the end of a pod's grace period.
+  Seconds stock_out_wait{10};  // An autoscaler that has refused a pod gets this long to try elsewhere.
 };
 
 enum class ServiceState : uint8_t {
@@ -49,11 +52,21 @@ struct Children {
   bool runtime_stored = false;
 };
 
-// All that is not one job's own.
+// The other jobs as they are stored, by "namespace/name".
+class JobDirectory {
+ public:
+  virtual ~JobDirectory() = default;
+  virtual const api::TrainJob* FindStored(std::string_view key) const = 0;
+  // Those that list the job in `spec.after`.
+  virtual std::vector<const api::TrainJob*> DependantsOf(std::string_view key) const = 0;
+};
+
+// All that is not one job's own. The books must be settled.
 struct World {
   const placement::Books& books;
-  const placement::NodeAmounts& held;  // By the queue, for jobs that have waited too long.
+  std::span<const placement::Hold> holds;  // By the queue, for jobs that have waited too long.
   const Surroundings& surroundings;
+  const JobDirectory& jobs;
   Timings timings;
   Time now;
 };
@@ -82,10 +95,15 @@ struct Event {
   std::string message;
 };
 
+// For whom a Spot job gave way.
+enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob };
+inline constexpr auto kBeneficiaryNames = std::to_array<std::string_view>({"Reservation", "GuaranteedJob"});
+
 // What the metrics count.
 struct Tally {
   std::optional<placement::Refusal> fallback;
   std::optional<api::Cause> restart;
+  std::optional<Beneficiary> eviction;
   std::optional<Duration> queue_wait;
   std::optional<Duration> recovery;
 };

@@ -28,9 +28,10 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   // These follow from the last attempt, whose record has the server's or the kubelet's own words.
   if (!history.empty() && NameOf(history.back().cause) == NameOf(refusal))
     message += ". Last attempt: " + history.back().message;
-  const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut;
+  const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut ||
+                       refusal == Refusal::kReserved || refusal == Refusal::kConcurrencyLimit;
   pass.Explain(NameOf(refusal), std::move(message), routine ? Notify::kNormal : Notify::kWarning);
-  KeepEarliest(pass.out.wake_at, verdict.retry_at);
+  if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
 }  // namespace
@@ -40,6 +41,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   pass.status.phase = api::Phase::kQueued;
   const auto refuse = [&](const Problem& problem) { pass.Explain(problem.reason, problem.message, Notify::kWarning); };
   if (pass.blueprint() == nullptr) return refuse(pass.resolution.blueprint.error());
+  if (AwaitDependencies(pass)) return;
 
   const int lingering =
       CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world);

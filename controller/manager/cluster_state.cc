@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lifecycle/holding.h"
+#include "placement/place.h"
 #include "render/snapshot.h"
 
 namespace shunter::manager {
@@ -39,10 +40,13 @@ void ClusterState::SetJob(JobPtr job, bool live) {
   const std::string key = job->meta.Key();
   std::shared_ptr<JobState>& state = slots[key].state;
   if (!state || state->job->meta.uid != job->meta.uid) {
-    state = std::make_shared<JobState>(JobState{.job = std::move(job)});
+    const auto replaced = std::exchange(state, std::make_shared<JobState>(JobState{.job = std::move(job)}));
+    if (replaced) FollowRelations(replaced->job.get(), nullptr);
+    FollowRelations(nullptr, state->job.get());
   } else if (live || !api::IsNewerVersion(state->job->meta.resource_version, job->meta.resource_version)) {
     const JobPtr before = std::exchange(state->job, std::move(job));
     ForgetEndedAttempt(*state, before->status);
+    FollowRelations(before.get(), state->job.get());
   }
   wake_(key);
 }
@@ -50,6 +54,54 @@ void ClusterState::SetJob(JobPtr job, bool live) {
 const JobState* ClusterState::FindJob(std::string_view key) const {
   const auto found = slots.find(key);
   return found == slots.end() ? nullptr : found->second.state.get();
+}
+
+const api::TrainJob* ClusterState::FindStored(std::string_view key) const {
+  const JobState* state = FindJob(key);
+  return state == nullptr ? nullptr : state->job.get();
+}
+
+std::vector<const api::TrainJob*> ClusterState::DependantsOf(std::string_view key) const {
+  std::vector<const api::TrainJob*> jobs;
+  for (auto entry = dependants_.lower_bound({std::string(key), ""}); entry != dependants_.end() && entry->first == key;
+       ++entry) {
+    if (const api::TrainJob* job = FindStored(entry->second)) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+// Wakes the jobs whose step reads this one's: its victims, those it waits for, and those that wait for it.
+void ClusterState::FollowRelations(const api::TrainJob* before, const api::TrainJob* after) {
+  const api::ObjectMeta& meta = (after != nullptr ? after : before)->meta;
+  const std::string key = meta.Key();
+  for (const api::TrainJob* job : {before, after}) {
+    for (size_t i = 0; job != nullptr && i < job->spec.after.size(); ++i) {
+      std::pair relation(fmt::format("{}/{}", meta.ns, job->spec.after[i].name), key);
+      const api::TrainJob* awaited = FindStored(relation.first);
+      if (awaited != nullptr && awaited->status.IsFinished()) wake_(relation.first);  // Its TTL may have waited.
+      if (job == after) {
+        dependants_.insert(std::move(relation));
+      } else {
+        dependants_.erase(relation);
+      }
+    }
+  }
+  for (size_t i = 0; after != nullptr && i < after->status.internal.victims.size(); ++i) {
+    wake_(after->status.internal.victims[i].job);
+  }
+  const bool reshaped = before == nullptr || after == nullptr || before->meta.generation != meta.generation;
+  if (!reshaped && before->status.IsFinished() == after->status.IsFinished()) return;
+  // A cycle that opens or closes here is reported by each job on it.
+  std::set<std::string> woken = {key};
+  for (std::vector<std::string> pending = {key}; !pending.empty();) {
+    const std::string awaited = std::move(pending.back());
+    pending.pop_back();
+    for (const api::TrainJob* dependant : DependantsOf(awaited)) {
+      if (!woken.insert(dependant->meta.Key()).second) continue;
+      wake_(dependant->meta.Key());
+      if (reshaped) pending.push_back(dependant->meta.Key());
+    }
+  }
 }
 
 bool ClusterState::Knows(const api::TrainJob& job) const {
@@ -61,8 +113,8 @@ void ClusterState::RemoveJob(const api::TrainJob& job) {
   if (!Knows(job)) return;
   const std::string key = job.meta.Key();
   JobSlot& slot = slots.at(key);
-  slot.state.reset();
   slot.deleted_uid = job.meta.uid;
+  FollowRelations(std::exchange(slot.state, nullptr)->job.get(), nullptr);
   wake_(key);
 }
 
@@ -133,7 +185,50 @@ void ClusterState::RemoveNode(const std::string& name) {
 }
 
 void ClusterState::WakeJobsOn(std::string_view node) const {
-  for (const std::string& key : books.JobsOn(node)) wake_(key);
+  const placement::NodeBook* book = books.Find(node);
+  for (size_t i = 0; book != nullptr && i < book->holders.size(); ++i) wake_(book->holders[i]->job);
+}
+
+void ClusterState::WakeHolders() const {
+  for (const auto& [key, slot] : slots) {
+    if (books.FindHolding(key) != nullptr) wake_(key);
+  }
+}
+
+void ClusterState::SetPool(api::AcceleratorPool pool) {
+  if (books.SetPool(std::move(pool))) WakeHolders();
+}
+
+void ClusterState::RemovePool(const std::string& name) {
+  books.RemovePool(name);
+  WakeHolders();
+}
+
+void ClusterState::SetReservation(api::AcceleratorReservation reservation) {
+  const auto known = books.forward().promises().find(reservation.meta.name);
+  const bool end_moved =
+      known != books.forward().promises().end() && known->second.reservation.spec.end != reservation.spec.end;
+  books.SetReservation(std::move(reservation));
+  if (end_moved) WakeHolders();
+}
+
+void ClusterState::SetScaleEvent(api::ScaleEvent event) {
+  const std::string ns(NamespaceOf(event.subject));
+  api::ScaleEvent& known = surroundings.scale_events[event.subject];
+  if (event.time < known.time) return;
+  // When Karpenter gives up on a pod, its last NodeClaim still tells why.
+  if (event.node_claim.empty() && event.signal == api::ScaleSignal::kRefused) event.node_claim = known.node_claim;
+  known = std::move(event);
+  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+    const api::InternalStatus& internal = state.job->status.internal;
+    if (internal.stage == api::Stage::kStarting && internal.loose) wake_(job);
+  });
+}
+
+void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
+  const auto known = surroundings.scale_events.find(event.subject);
+  if (known != surroundings.scale_events.end() && known->second.key == event.key)
+    surroundings.scale_events.erase(known);
 }
 
 void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
@@ -236,20 +331,35 @@ bool ClusterState::HasWorker(const api::TrainJob& job, std::string_view pod_name
                              [&](const auto& entry) { return entry.second->name == pod_name; });
 }
 
-bool ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
-  const uint64_t changes = books.changes();
-  if (const JobState* state = slot.state.get()) {
+void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
+  const JobState* state = slot.state.get();
+  if (state != nullptr && state->grant) return;
+  placement::NodeAmounts holding;
+  placement::Tenure tenure;
+  if (state != nullptr) {
     const auto holding_under = [&](const api::TrainJobStatus& status) {
       return lifecycle::HoldingOf(*state->job, status, state->resolution, children.workers, books);
     };
     // A plan counts from the decision, and a release only once it is stored.
-    placement::NodeAmounts holding = holding_under(state->job->status);
+    holding = holding_under(state->job->status);
     if (state->pending) lifecycle::Unite(holding, holding_under(state->pending->status));
-    books.SetHolding(key, std::move(holding));
+    const bool planned = state->Intended().internal.stage != api::Stage::kWaiting;
+    tenure = lifecycle::TenureOf(*state->job, planned ? state->Intended() : state->job->status);
+    for (const api::CoolDown& cool_down : state->Intended().internal.cool_downs) {
+      if (cool_down.out_of_stock) books.MarkOutOfStock(placement::SupplyOf(cool_down), cool_down.until);
+    }
   } else {
-    books.SetHolding(key, lifecycle::HoldingOfPods(children.workers));
+    holding = lifecycle::HoldingOfPods(children.workers);
   }
-  return books.changes() != changes;
+  // Pods that remain under the name of a job which has never been placed are those of a deleted one.
+  if (state == nullptr || state->Intended().attempt == 0) tenure = lifecycle::TenureOfPods(children.workers);
+  tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
+  const uint64_t changes = books.changes();
+  const placement::Holding* before = books.FindHolding(key);
+  const auto claimants = before != nullptr ? books.ClaimantsOf(*before) : std::vector<const placement::Holding*>();
+  books.SetHolding(key, std::move(holding), std::move(tenure));
+  if (books.changes() == changes) return;
+  for (const placement::Holding* claimant : claimants) wake_(claimant->job);
 }
 
 }  // namespace shunter::manager

@@ -60,10 +60,8 @@ struct JobState {
   bool deleting = false;
   kube::Instant last_write;
 
-  // Its place in the queue.
-  std::optional<placement::Applicant> applicant;
-  std::optional<placement::Verdict> verdict;  // Never one with a plan.
-  bool verdict_outdated = false;
+  // What the queue has given it while a write was under way. The books hold it until the next step.
+  std::optional<placement::Grant> grant;
 
   // The status that the operator means the job to have.
   const api::TrainJobStatus& Intended() const { return pending ? pending->status : job->status; }
@@ -83,20 +81,21 @@ struct JobSlot {
   std::string last_error;
 
   std::map<placement::Supply, int64_t> metered;
+  api::Tier metered_tier = api::Tier::kGuaranteed;
   int stuck_workers = 0;
 
   bool IsUnused() const { return !state && workers.empty() && !service_owner; }
 };
 
 // The operator's picture of the cluster, fed by the watches. It does no I/O. Use it on one thread.
-class ClusterState {
+class ClusterState : public lifecycle::JobDirectory {
  public:
   using Slots = std::map<std::string, JobSlot, std::less<>>;
   // Asks for a pass over the job "namespace/name".
   using Wake = std::function<void(const std::string&)>;
 
-  ClusterState(const devices::Catalogue& catalogue, Wake wake)
-      : books(catalogue), catalogue_(catalogue), wake_(std::move(wake)) {}
+  ClusterState(const devices::Catalogue& catalogue, Wake wake, placement::Scaling scaling = {})
+      : books(catalogue, scaling), catalogue_(catalogue), wake_(std::move(wake)) {}
 
   // An older version of a job than the one known is ignored, unless it is from a live read.
   void SetJob(JobPtr job, bool live = false);
@@ -105,6 +104,12 @@ class ClusterState {
   void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
   void SetNode(placement::NodePtr node, Time now);
   void RemoveNode(const std::string& name);
+  void SetPool(api::AcceleratorPool pool);
+  void RemovePool(const std::string& name);
+  void SetReservation(api::AcceleratorReservation reservation);
+  void RemoveReservation(const std::string& name) { books.RemoveReservation(name); }
+  void SetScaleEvent(api::ScaleEvent event);
+  void RemoveScaleEvent(const api::ScaleEvent& event);
   // A null runtime or snapshot, or an absent owner, removes the object.
   void SetRuntime(const std::string& key, RuntimePtr runtime);
   void SetSnapshot(const std::string& key, RuntimePtr snapshot);
@@ -114,14 +119,16 @@ class ClusterState {
 
   // The job "namespace/name", or null.
   const JobState* FindJob(std::string_view key) const;
+  const api::TrainJob* FindStored(std::string_view key) const override;
+  std::vector<const api::TrainJob*> DependantsOf(std::string_view key) const override;
   // Whether this very job, and not another of its name, is known.
   bool Knows(const api::TrainJob& job) const;
   // Brings the job's resolution up to date with its spec and runtime.
   void Resolve(JobState& state) const;
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
-  // Brings the books up to date with what the slot holds. True if that changed.
-  bool UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
+  // Brings the books up to date with what the slot holds.
+  void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
   // The key of the ConfigMap that the job needs, or empty text.
   static std::string SnapshotKeyOf(const JobState& state);
   // Calls `visit` for each job of the namespace, or with none of the cluster.
@@ -138,11 +145,14 @@ class ClusterState {
  private:
   void SetWorker(lifecycle::WorkerPtr worker, bool gone);
   void WakeJobsOn(std::string_view node) const;
+  void WakeHolders() const;
+  void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
   RuntimePtr RuntimeFor(const JobState& state) const;
 
   const devices::Catalogue& catalogue_;
   const Wake wake_;
-  std::map<std::string, RuntimePtr, std::less<>> runtimes_;  // A cluster-scoped one has the key "/name".
+  std::map<std::string, RuntimePtr, std::less<>> runtimes_;   // A cluster-scoped one has the key "/name".
+  std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.
 };
 
 }  // namespace shunter::manager

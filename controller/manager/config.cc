@@ -34,6 +34,9 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node, 1);
   MapSeconds(field, "stuckAfterSeconds", config.timings.stuck_after);
   MapSeconds(field, "holdAfterSeconds", config.hold_after);
+  field("autoscaleDiscoveredPools", config.scaling.discovered_pools);
+  MapSeconds(field, "scaleUpTimeoutSeconds", config.scaling.timeout, 1);
+  MapSeconds(field, "stockOutWaitSeconds", config.timings.stock_out_wait);
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
   field("catalogue", file.additions);
   field("runtimes", file.runtimes);

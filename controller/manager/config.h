@@ -13,6 +13,7 @@ namespace shunter::manager {
 struct Config {
   lifecycle::Timings timings;
   Seconds hold_after{600};
+  placement::Scaling scaling;
   int max_concurrent_writes = 32;
   devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   // ClusterTrainingRuntimes that the operator keeps installed.

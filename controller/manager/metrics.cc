@@ -8,6 +8,7 @@
 
 #include <mutex>
 
+#include "base/text.h"
 #include "base/version.h"
 #include "manager/process_stats.h"
 
@@ -21,8 +22,6 @@ using prometheus::Histogram;
 using prometheus::Labels;
 using prometheus::Registry;
 
-// Shunter never takes devices back from a job.
-constexpr const char* kTier = "guaranteed";
 constexpr const char* kController = "trainjob";
 
 double InSeconds(kube::Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
@@ -57,8 +56,7 @@ Labels LabelsOf(const placement::Supply& supply, Labels labels = {}) {
 
 void AddPools(const Census& census, Registry& registry) {
   for (const auto& [supply, totals] : census.pools) {
-    const auto set = [&, labels = LabelsOf(supply)](const char* name, const char* help, int64_t value,
-                                                    Labels more = {}) {
+    const auto set = [&, labels = LabelsOf(supply)](const char* name, const char* help, auto value, Labels more = {}) {
       more.insert(labels.begin(), labels.end());
       Gauges(registry, name, help).Add(more).Set(static_cast<double>(value));
     };
@@ -66,14 +64,32 @@ void AddPools(const Census& census, Registry& registry) {
     set("shunter_pool_capacity_devices", "Usable devices: free, committed and foreign.", totals.capacity());
     set("shunter_pool_free_devices", "Idle devices on usable nodes.", totals.free);
     set("shunter_pool_foreign_devices", "Devices held by pods that are not Shunter's.", totals.foreign);
-    set("shunter_pool_committed_devices", "Devices held by jobs, from placement until their pods are gone.",
-        totals.committed, {{"tier", kTier}});
+    for (const auto& [tier, devices] : {std::pair("guaranteed", totals.guaranteed()), {"spot", totals.spot}}) {
+      set("shunter_pool_committed_devices", "Devices held by jobs, from placement until their pods are gone.", devices,
+          {{"tier", tier}});
+    }
+    set("shunter_pool_reserved_devices", "Devices under a reservation now.", totals.reserved);
+    set("shunter_pool_reserved_used_devices", "Reserved devices that their owners use.", totals.reserved_used);
+    set("shunter_pool_upcoming_reserved_devices", "Devices of reservations that have not started.", totals.upcoming);
+    set("shunter_pool_awaited_devices", "Devices planned on nodes that an autoscaler has yet to add.", totals.awaited);
+    set("shunter_pool_out_of_stock", "1 while no new node is asked for, after a stock-out.",
+        census.out_of_stock.count(supply));
+    if (const auto price = census.prices.find(supply); price != census.prices.end()) {
+      set("shunter_pool_cost_per_device_hour", "What one device or slice costs for an hour.", price->second);
+    }
     set("shunter_pool_unavailable_devices", "Devices that are unhealthy, or idle on a node that takes no work.",
         totals.unavailable);
     set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
     set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
         pending == census.pending.end() ? 0 : pending->second);
   }
+}
+
+void AddReservations(const Census& census, Registry& registry) {
+  auto& reservations = Gauges(registry, "shunter_reservations", "AcceleratorReservations by phase.");
+  for (const std::string_view phase : api::kReservationPhaseNames) reservations.Add({{"phase", std::string(phase)}});
+  for (const auto& [phase, count] : census.reservations)
+    reservations.Add({{"phase", std::string(NameOf(phase))}}).Set(count);
 }
 
 void AddJobs(const Census& census, Registry& registry) {
@@ -124,7 +140,7 @@ struct Metrics::Series {
       Counters(registry, "shunter_fallbacks_total", "Placements on a later choice, by why the first was passed over.");
   Family<Counter>& restarts = Counters(registry, "shunter_restarts_total", "Restarts, by their final cause.");
   Family<Counter>& evictions =
-      Counters(registry, "shunter_evictions_total", "Restarts because a worker was made to leave its node.");
+      Counters(registry, "shunter_evictions_total", "Gangs that were made to leave their nodes.");
   Family<Counter>& deletions =
       Counters(registry, "shunter_worker_deletions_total", "Worker pods that Shunter deleted.");
   Family<Counter>& device_seconds = Counters(registry, "shunter_device_seconds_total", "Committed devices over time.");
@@ -150,7 +166,7 @@ struct Metrics::Series {
       Histograms(registry, "rest_client_request_duration_seconds", "The length of a call to the API server.");
 
   std::mutex mutex;  // Guards the meters.
-  std::map<std::pair<std::string, placement::Supply>, Meter> meters;
+  std::map<std::tuple<std::string, api::Tier, placement::Supply>, Meter> meters;
 };
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {
@@ -171,6 +187,7 @@ Metrics::Metrics() : series_(std::make_unique<Series>()) {
       ByReason(series_->restarts, NameOf(cause));
     if (IsEviction(cause)) ByReason(series_->evictions, NameOf(cause));
   }
+  for (const std::string_view reason : lifecycle::kBeneficiaryNames) ByReason(series_->evictions, reason);
   ByReason(series_->deletions, kJobDeleted);
 }
 
@@ -180,6 +197,8 @@ void Metrics::Count(const lifecycle::Tally& tally) {
   if (tally.fallback) ByReason(series_->fallbacks, NameOf(*tally.fallback)).Increment();
   if (tally.restart) ByReason(series_->restarts, NameOf(*tally.restart)).Increment();
   if (tally.restart && IsEviction(*tally.restart)) ByReason(series_->evictions, NameOf(*tally.restart)).Increment();
+  if (tally.eviction)
+    ByReason(series_->evictions, lifecycle::kBeneficiaryNames.at(static_cast<size_t>(*tally.eviction))).Increment();
   if (tally.queue_wait) series_->queue_wait.Observe(InSeconds(*tally.queue_wait));
   if (tally.recovery) series_->recovery.Observe(InSeconds(*tally.recovery));
 }
@@ -204,18 +223,18 @@ void Metrics::ObserveRequest(std::string_view method, int code, kube::Clock::dur
   series_->request_time.Add({{"verb", std::string(method)}}, WorkBuckets()).Observe(InSeconds(took));
 }
 
-void Metrics::MeterDevices(const std::string& ns, const Devices& before, const Devices& after) {
+void Metrics::MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign) {
   const std::scoped_lock lock(series_->mutex);
   const kube::Instant now = kube::Clock::now();
-  const auto change = [&](const placement::Supply& supply, int64_t devices) {
-    Meter& meter = series_->meters[{ns, supply}];
-    if (meter.seconds == nullptr)
-      meter.seconds = &series_->device_seconds.Add(LabelsOf(supply, {{"namespace", ns}, {"tier", kTier}}));
+  for (const auto& [supply, count] : devices) {
+    Meter& meter = series_->meters[{ns, tier, supply}];
+    if (meter.seconds == nullptr) {
+      meter.seconds =
+          &series_->device_seconds.Add(LabelsOf(supply, {{"namespace", ns}, {"tier", Lower(NameOf(tier))}}));
+    }
     meter.Advance(now);
-    meter.devices += devices;
-  };
-  for (const auto& [supply, devices] : before) change(supply, -devices);
-  for (const auto& [supply, devices] : after) change(supply, devices);
+    meter.devices += sign * count;
+  }
 }
 
 std::string Metrics::Scrape(const std::optional<Census>& census) {
@@ -230,6 +249,7 @@ std::string Metrics::Scrape(const std::optional<Census>& census) {
       .Set(census ? 1 : 0);
   if (census) {
     AddPools(*census, momentary);
+    AddReservations(*census, momentary);
     AddJobs(*census, momentary);
   }
   const prometheus::TextSerializer serializer;

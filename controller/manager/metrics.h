@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,9 @@ inline constexpr std::string_view kJobDeleted = "JobDeleted";
 struct Census {
   std::map<placement::Supply, placement::Totals> pools;
   std::map<placement::Supply, int64_t> pending;
+  std::map<placement::Supply, double> prices;
+  std::set<placement::Supply> out_of_stock;
+  std::map<api::ReservationPhase, int> reservations;
   std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.
   int stuck_workers = 0;
   int suspect_nodes = 0;
@@ -39,8 +43,8 @@ class Metrics {
   void CountRetry();
   void ObservePass(kube::Clock::duration waited, kube::Clock::duration took);
   void ObserveRequest(std::string_view method, int code, kube::Clock::duration took);
-  // One job of the namespace held `before` until now, and holds `after` from now on.
-  void MeterDevices(const std::string& ns, const Devices& before, const Devices& after);
+  // One job of the namespace holds the devices from now on, or with -1 no longer.
+  void MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign);
 
   // Prometheus' text format. Only the leader has a census, so that sums over replicas stay right.
   std::string Scrape(const std::optional<Census>& census);

@@ -105,7 +105,7 @@ class Operator {
     const auto census = std::make_shared<std::optional<Census>>();
     const bool counted = OnLoop([this, census] {
       if (stage_ != Stage::kLeading || !MayWrite()) return;
-      reconciler_.RunDue();  // So that the books hold the events of this batch.
+
       *census = reconciler_.TakeCensus();
     });
     return counted ? HttpReply{200, metrics_.Scrape(*census)} : HttpReply{503, "the event loop does not answer\n"};

@@ -28,9 +28,11 @@ struct Crd {
 kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
 
 std::vector<Crd> Crds() {
-  return {{resource::TrainJobs(), {"spec.placement", "spec.recovery", "status.phase", "status.internal"}},
+  return {{resource::TrainJobs(), {"spec.placement", "spec.recovery", "spec.after", "status.phase", "status.internal"}},
           {resource::Runtimes(), {"spec.placement", "spec.recovery"}},
-          {resource::ClusterRuntimes(), {"spec.placement", "spec.recovery"}}};
+          {resource::ClusterRuntimes(), {"spec.placement", "spec.recovery"}},
+          {resource::Pools(), {"spec.nodeSelector"}},
+          {resource::Reservations(), {"spec.count"}}};
 }
 
 std::vector<Permission> Permissions(const Needs& needs) {
@@ -40,11 +42,13 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::Pods(), {"get", "list", "watch", "create", "patch", "delete"}},
       {resource::Services(), {"get", "list", "watch", "create"}},
       {resource::ConfigMaps(), {"list", "watch", "create", "delete"}},
-      {resource::Events(), {"create", "patch"}},
+      {resource::Events(), {"list", "watch", "create", "patch"}},
+      {resource::Pools(), {"update"}, "status"},
+      {resource::Reservations(), {"update"}, "status"},
   };
   for (const kube::Resource& watched :
        {resource::Runtimes(), resource::ClusterRuntimes(), resource::Nodes(), resource::Quotas(), resource::Claims(),
-        resource::Volumes(), resource::PriorityClasses()}) {
+        resource::Volumes(), resource::PriorityClasses(), resource::Pools(), resource::Reservations()}) {
     permissions.push_back({watched, {"list", "watch"}});
   }
   for (const Crd& crd : Crds())

@@ -4,7 +4,7 @@
 
 #include "log/log.h"
 #include "manager/wall_clock.h"
-#include "placement/pending.h"
+#include "placement/statuses.h"
 
 namespace shunter::manager {
 namespace {
@@ -16,8 +16,6 @@ constexpr Seconds kMaxRetryDelay{5};
 // not rewrite thousands of messages at once.
 constexpr Seconds kCosmeticInterval{1};
 constexpr Duration kCosmeticIntervalPerApplicant{50};
-// After a change that frees nothing, a walk only refreshes the queue's messages.
-constexpr Seconds kRefreshDelay{1};
 // A pass looks at every worker, and each worker brings events. Pausing between a large gang's passes lets those gather,
 // so that its start costs time in proportion to its size, not to the square.
 constexpr size_t kLargeGang = 32;
@@ -38,22 +36,28 @@ Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispat
       loop_(loop),
       metrics_(metrics),
       queue_(kMaxRetryDelay),
-      state_(config.catalogue, [this](const std::string& key) { queue_.Add(key, kube::Clock::now()); }),
+      state_(
+          config.catalogue, [this](const std::string& key) { queue_.Add(key, kube::Clock::now()); }, config.scaling),
       events_(dispatcher, "shunter"),
       calls_(dispatcher, state_, queue_, metrics),
       writer_(calls_, state_, events_, metrics),
-      executor_(calls_, state_, metrics) {}
+      executor_(calls_, state_, metrics),
+      pool_statuses_(calls_, state_.books),
+      waiting_(state_.books, config.hold_after) {}
 
 void Reconciler::RunDue() {
   now_ = WallTime();
   instant_ = kube::Clock::now();
-  // The queue is walked only after the woken jobs have brought their holdings up to date.
+  bool promises_moved = state_.books.Settle(now_);
+  // The queue is served only after the woken jobs have brought their holdings up to date.
   while (const auto item = queue_.Pop(instant_)) {
     const kube::Instant start = kube::Clock::now();
     Reconcile(item->key);
     metrics_.ObservePass(item->waited, kube::Clock::now() - start);
   }
-  WalkQueueIfDue();
+  promises_moved = state_.books.Settle(now_) || promises_moved;
+  ServeQueue();
+  statuses_at_ = pool_statuses_.Update(now_, instant_, promises_moved);
   if (sweep_at_ && *sweep_at_ <= instant_) {
     sweep_at_.reset();
     executor_.SweepSnapshots();
@@ -80,7 +84,9 @@ void Reconciler::WakeAll() {
 
 void Reconciler::SetTimer() {
   std::optional<kube::Instant> next = queue_.NextDue();
-  KeepEarliest(next, walk_at_);
+  if (const auto round = waiting_.next_round())
+    KeepEarliest(next, instant_ + std::clamp(*round - now_, Duration(1), kLongestSleep));
+  KeepEarliest(next, statuses_at_);
   KeepEarliest(next, sweep_at_);
   loop_.Cancel(timer_);
   // The loop calls RunDue() after every batch, so the timer only has to make one.
@@ -97,7 +103,9 @@ void Reconciler::Reconcile(const std::string& key) {
   const auto found = state_.slots.find(key);
   if (found == state_.slots.end()) return;
   JobSlot& slot = found->second;
-  if (!slot.state || !slot.state->applicant) LeaveQueue(key, slot.state.get());
+  // A job whose calls fail keeps neither devices nor its turn from the others.
+  if (!slot.state || (instant_ < slot.retry_at && !slot.state->pending)) waiting_.Remove(key);
+  if (slot.state && instant_ < slot.retry_at) slot.state->grant.reset();
   if (instant_ < slot.next_pass) return queue_.AddAt(key, slot.next_pass);
   if (slot.workers.size() >= kLargeGang) slot.next_pass = instant_ + kPauseForEachWorker * std::ssize(slot.workers);
   if (slot.state) {
@@ -126,35 +134,35 @@ void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifec
     if (std::exchange(slot.last_error, error->path) != error->path) {
       log::Error("leaving a job alone", {{"job", key}, {"error", error->ToString()}});
     }
-    return LeaveQueue(key, &job);
+    job.grant.reset();
+    return waiting_.Remove(key);
   }
   if (const auto next = executor_.CheckPendingPods(slot.state)) queue_.AddAt(key, *next);
   if (job.pending) return writer_.Resend(slot.state);
 
-  if (job.verdict && job.verdict->retry_at && *job.verdict->retry_at <= now_) walk_at_ = instant_;
-  const placement::Verdict* verdict = job.verdict ? &*job.verdict : nullptr;
-  lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
-  if (!decision.applicant) {
-    LeaveQueue(key, &job);
-  } else if (verdict == nullptr || job.verdict_outdated || decision.applicant != job.applicant) {
-    // The walk will step it again, so that a job that fits goes to Starting in one write.
-    job.applicant = std::move(decision.applicant);
-    job.verdict_outdated = true;
-    applicants_.insert(key);
-    walk_at_ = instant_;
-    return;
+  const auto step = [&](const placement::Verdict* verdict) {
+    return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
+  };
+  if (const auto grant = std::exchange(job.grant, std::nullopt)) {
+    if (step(nullptr).applicant == grant->applicant) return CarryOut(key, slot, step(&grant->verdict));
+    UpdateHolding(key, slot, children);
   }
+  const std::optional<placement::Verdict> verdict = waiting_.VerdictOf(key);
+  lifecycle::Decision decision = step(verdict ? &*verdict : nullptr);
+  if (!decision.applicant) waiting_.Remove(key);
+  // The round will step it again, so that a job that fits goes to Starting in one write.
+  if (decision.applicant && waiting_.Set(*decision.applicant)) return;
   CarryOut(key, slot, std::move(decision));
 }
 
 void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision) {
-  slot.stuck_workers = decision.stuck_workers;
+  if (std::exchange(slot.stuck_workers, decision.stuck_workers) != decision.stuck_workers) state_.WakeJob(key);
   WakeAt(key, decision.wake_at);
   executor_.Run(key, slot, decision.actions);
   if (decision.change == StatusChange::kNone) return;
   if (decision.change == StatusChange::kCosmetic) {
     const Duration for_queue =
-        decision.applicant ? kCosmeticIntervalPerApplicant * std::ssize(applicants_) : Duration(0);
+        decision.applicant ? kCosmeticIntervalPerApplicant * static_cast<int64_t>(waiting_.size()) : Duration(0);
     const kube::Instant due = slot.state->last_write + std::max<Duration>(kCosmeticInterval, for_queue);
     if (instant_ < due) return queue_.AddAt(key, due);
   }
@@ -163,73 +171,67 @@ void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Deci
 }
 
 void Reconciler::UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
-  if (!state_.UpdateHolding(key, slot, children)) return;
-  auto devices = state_.books.DevicesBySupply(state_.books.HoldingOf(key));
-  metrics_.MeterDevices(key.substr(0, key.find('/')), slot.metered, devices);
+  state_.UpdateHolding(key, slot, children);
+  // Nobody pays for a claim, or for nodes that have not come.
+  Metrics::Devices devices;
+  const placement::Holding* holding = state_.books.FindHolding(key);
+  if (holding != nullptr && !holding->tenure.IsClaim()) {
+    devices = holding->devices;
+    placement::AddTo(devices, holding->tenure.supply, -holding->awaited());
+  }
+  const api::Tier tier = holding != nullptr ? holding->tenure.admission.tier : slot.metered_tier;
+  if (devices == slot.metered && tier == slot.metered_tier) return;
+  const std::string ns = key.substr(0, key.find('/'));
+  metrics_.MeterDevices(ns, std::exchange(slot.metered_tier, tier), slot.metered, -1);
+  metrics_.MeterDevices(ns, tier, devices, 1);
   slot.metered = std::move(devices);
 }
 
-void Reconciler::LeaveQueue(const std::string& key, JobState* job) {
-  // It may have held nodes, or have been the first in line for a pool.
-  if (applicants_.erase(key) > 0) KeepEarliest(walk_at_, held_.empty() ? instant_ + kRefreshDelay : instant_);
-  if (job == nullptr) return;
-  job->applicant.reset();
-  job->verdict.reset();
-}
-
-void Reconciler::WalkQueueIfDue() {
-  if (state_.books.gains() != walked_gains_) walk_at_ = instant_;
-  if (walk_at_ && *walk_at_ <= instant_) {
-    walk_at_.reset();
-    walked_gains_ = state_.books.gains();
-    walked_changes_ = state_.books.changes();
-    WalkQueue();
-  }
-  if (state_.books.changes() != walked_changes_ && !applicants_.empty())
-    KeepEarliest(walk_at_, instant_ + kRefreshDelay);
-}
-
-void Reconciler::WalkQueue() {
-  const std::vector<std::string> keys(applicants_.begin(), applicants_.end());
-  std::vector<placement::QueueEntry> entries;
-  entries.reserve(keys.size());
-  for (const std::string& key : keys) {
-    const JobState& job = *state_.slots.at(key).state;
-    entries.push_back({&*job.applicant, job.verdict && job.verdict->holds_nodes});
-  }
-  placement::QueueOutcome outcome = placement::WalkQueue(state_.books, entries, config_.hold_after, now_);
-  held_ = std::move(outcome.held);
-
-  for (const size_t index : outcome.order) {
-    const std::string& key = keys[index];
+void Reconciler::ServeQueue() {
+  placement::Round round = waiting_.Serve(now_);
+  for (placement::Grant& grant : round.grants) {
+    const std::string key = grant.applicant.job;
     JobSlot& slot = state_.slots.at(key);
-    JobState& job = *slot.state;
-    const placement::Verdict& verdict = outcome.verdicts[index];
-    if (!job.verdict_outdated && job.verdict == verdict) continue;
-    // One that cannot write now has still kept its plan from later jobs, and asks for another walk when it can.
-    const bool busy = job.pending || instant_ < slot.retry_at;
-    job.verdict_outdated = busy;
-    if (!verdict.plan) job.verdict = verdict;
-    if (busy) continue;
-    lifecycle::Decision decision =
-        lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
-    if (!decision.applicant) LeaveQueue(key, &job);
-    CarryOut(key, slot, std::move(decision));
+    if (slot.state->pending || instant_ < slot.retry_at) {
+      slot.state->grant = std::move(grant);
+      state_.WakeJob(key);
+    } else {
+      Answer(key, grant.verdict);
+    }
+  }
+  for (const std::string& key : round.answered) {
+    // One that cannot write now reads its verdict in its next pass.
+    const JobSlot& slot = state_.slots.at(key);
+    if (!slot.state->pending && instant_ >= slot.retry_at) Answer(key, *waiting_.VerdictOf(key));
   }
 }
 
-Census Reconciler::TakeCensus() const {
-  Census census{.pools = placement::TotalsBySupply(state_.books), .queue_depth = queue_.depth()};
-  const Time now = WallTime();
+void Reconciler::Answer(const std::string& key, const placement::Verdict& verdict) {
+  JobSlot& slot = state_.slots.at(key);
+  const JobState& job = *slot.state;
+  lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
+  if (!decision.applicant) waiting_.Remove(key);
+  CarryOut(key, slot, std::move(decision));
+}
+
+Census Reconciler::TakeCensus() {
+  const size_t depth = queue_.depth();
+  RunDue();
+  const Time now = now_;
+  const placement::Books& books = state_.books;
+  Census census{.pools = placement::TotalsBySupply(books, now), .pending = waiting_.Pending(), .queue_depth = depth};
+  for (const auto& [supply, stock] : books.stocks()) {
+    if (stock.price) census.prices[supply] = *stock.price;
+    if (books.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
+  }
+  for (const auto& [name, promise] : books.forward().promises())
+    ++census.reservations[placement::PhaseOf(promise, now)];
   for (const auto& [name, node] : state_.books.nodes()) census.suspect_nodes += node->suspect_until > now ? 1 : 0;
   for (const auto& [key, slot] : state_.slots) {
     census.stuck_workers += slot.stuck_workers;
     if (!slot.state) continue;
     const JobState& job = *slot.state;
     ++census.jobs[job.job->meta.ns][job.job->status.phase.value_or(api::Phase::kQueued)];
-    if (job.applicant && job.verdict && !job.verdict_outdated) {
-      placement::AddPending(job.applicant->demand, *job.verdict, census.pending);
-    }
   }
   return census;
 }

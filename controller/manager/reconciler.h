@@ -14,6 +14,7 @@
 #include "manager/config.h"
 #include "manager/executor.h"
 #include "manager/metrics.h"
+#include "manager/pool_statuses.h"
 #include "manager/status_writer.h"
 
 namespace shunter::manager {
@@ -35,20 +36,22 @@ class Reconciler {
   // Wakes every job, for a process that begins to lead.
   void WakeAll();
 
-  Census TakeCensus() const;
+  // Does the work that is due first, so that the books hold the events of this batch.
+  Census TakeCensus();
 
  private:
   void Reconcile(const std::string& key);
   void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
   void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
   void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
-  void LeaveQueue(const std::string& key, JobState* job);
-  void WalkQueueIfDue();
-  void WalkQueue();
+  void ServeQueue();
+  void Answer(const std::string& key, const placement::Verdict& verdict);
   void WakeAt(const std::string& key, std::optional<Time> time);
   void SweepSnapshotsSoon();
   void SetTimer();
-  lifecycle::World World() const { return {state_.books, held_, state_.surroundings, config_.timings, now_}; }
+  lifecycle::World World() const {
+    return {state_.books, waiting_.holds(), state_.surroundings, state_, config_.timings, now_};
+  }
 
   const Config& config_;
   kube::EventLoop& loop_;
@@ -59,16 +62,14 @@ class Reconciler {
   Calls calls_;
   StatusWriter writer_;
   Executor executor_;
+  PoolStatuses pool_statuses_;
+  placement::Queue waiting_;
 
   // The time of this batch, on both clocks.
   Time now_;
   kube::Instant instant_;
 
-  std::set<std::string> applicants_;
-  placement::NodeAmounts held_;
-  std::optional<kube::Instant> walk_at_;
-  uint64_t walked_changes_ = 0;
-  uint64_t walked_gains_ = 0;
+  std::optional<kube::Instant> statuses_at_;
   std::optional<kube::Instant> sweep_at_;
   kube::EventLoop::Timer timer_;
 };

@@ -45,10 +45,7 @@ void StatusWriter::OnReply(const std::shared_ptr<JobState>& job, const kube::Res
   calls_.NoteFailure(job->job->meta.Key(), "write the status", response);
   // A status that the server will not take must not keep devices, or a turn in the queue, from other jobs.
   const bool too_large = response.message.contains("request is too large");  // etcd's limit, which gives a 500.
-  if (response.IsForbidden() || response.IsInvalid() || response.IsNotFound() || too_large) {
-    job->pending.reset();
-    job->applicant.reset();
-  }
+  if (response.IsForbidden() || response.IsInvalid() || response.IsNotFound() || too_large) job->pending.reset();
 }
 
 // After a conflict, when the watch is behind.

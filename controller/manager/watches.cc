@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/codec.h"
+#include "api/pool_codec.h"
 #include "kube/cache.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
@@ -37,11 +38,12 @@ struct Watches::Source {
   std::string labels;
   kube::KeyBy key_by = kube::KeyBy::kName;
   std::vector<std::string> unread;  // Big lists that the decoder never reads.
+  std::string fields;
 };
 
 // `on_change` gets the object before, after, and its last state if it is gone.
 template <typename T, typename Decode, typename OnChange>
-void Watches::Watch(const Source& source, Decode decode, OnChange on_change) {
+auto Watches::Start(const Source& source, Decode decode, OnChange on_change) {
   auto on_failure = [name = source.resource.Name(), said = std::string()](const kube::Response& response) mutable {
     // The client itself reports an outage.
     if (response.IsUnreachable() || std::exchange(said, response.message) == response.message) return;
@@ -50,13 +52,18 @@ void Watches::Watch(const Source& source, Decode decode, OnChange on_change) {
   auto cache = std::make_shared<kube::Cache<T>>(
       client_, loop_,
       typename kube::Cache<T>::Options{
-          .source = {.resource = source.resource, .selector = {.labels = source.labels}, .unread = source.unread},
+          .source = {.resource = source.resource, .selector = {source.labels, source.fields}, .unread = source.unread},
           .key_by = source.key_by,
           .decode = std::move(decode),
           .on_change = std::move(on_change),
           .on_failure = std::move(on_failure)});
   cache->Start();
-  synced_.emplace_back([cache] { return cache->synced(); });
+  return cache;
+}
+
+template <typename T, typename Decode, typename OnChange>
+void Watches::Watch(const Source& source, Decode decode, OnChange on_change) {
+  synced_.emplace_back([cache = Start<T>(source, std::move(decode), std::move(on_change))] { return cache->synced(); });
 }
 
 template <typename T>
@@ -80,6 +87,8 @@ Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& stat
   WatchJobs();
   WatchChildren();
   WatchCapacity();
+  WatchPools();
+  if (state.books.scaling().discovered_pools) WatchAutoscalers();
 }
 
 bool Watches::synced() const {
@@ -134,6 +143,32 @@ void Watches::WatchCapacity() {
   Mirror(resource::Claims(), api::DecodeVolumeClaim, &api::VolumeClaim::key, around.claims);
   Mirror(resource::Volumes(), api::DecodePersistentVolume, &api::PersistentVolume::name, around.volumes);
   Mirror(resource::Quotas(), api::DecodeResourceQuota, &api::ResourceQuota::key, around.quotas);
+}
+
+void Watches::WatchPools() {
+  using PoolPtr = Ptr<api::AcceleratorPool>;
+  Watch<api::AcceleratorPool>({resource::Pools()}, api::DecodePool,
+                              [this](const PoolPtr& before, const PoolPtr& after, const PoolPtr& /*last*/) {
+                                after ? state_.SetPool(*after) : state_.RemovePool(before->meta.name);
+                                if (after && after->spec.autoscaling) WatchAutoscalers();
+                              });
+  using ReservationPtr = Ptr<api::AcceleratorReservation>;
+  Watch<api::AcceleratorReservation>(
+      {resource::Reservations()}, api::DecodeReservation,
+      [this](const ReservationPtr& before, const ReservationPtr& after, const ReservationPtr& /*last*/) {
+        after ? state_.SetReservation(*after) : state_.RemoveReservation(before->meta.name);
+      });
+}
+
+void Watches::WatchAutoscalers() {
+  using EventPtr = Ptr<api::ScaleEvent>;
+  if (scale_events_) return;
+  // A field selector cannot say "or", so it names the busy sources that are no autoscalers.
+  scale_events_ = Start<api::ScaleEvent>(
+      {.resource = resource::Events(), .fields = "source!=kubelet,source!=default-scheduler,source!=shunter"},
+      api::DecodeScaleEvent, [this](const EventPtr& before, const EventPtr& after, const EventPtr& /*last*/) {
+        after ? state_.SetScaleEvent(*after) : state_.RemoveScaleEvent(*before);
+      });
 }
 
 }  // namespace shunter::manager

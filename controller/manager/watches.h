@@ -22,6 +22,9 @@ class Watches {
   struct Source;
 
   template <typename T, typename Decode, typename OnChange>
+  auto Start(const Source& source, Decode decode, OnChange on_change);
+  // Nothing is decided before such a cache has synced.
+  template <typename T, typename Decode, typename OnChange>
   void Watch(const Source& source, Decode decode, OnChange on_change);
   // For the kinds that are only looked up.
   template <typename T>
@@ -31,11 +34,14 @@ class Watches {
   void WatchJobs();
   void WatchChildren();
   void WatchCapacity();
+  void WatchPools();
+  void WatchAutoscalers();
 
   kube::Client& client_;
   kube::EventLoop& loop_;
   ClusterState& state_;
   std::vector<std::function<bool()>> synced_;  // Each owns its cache.
+  std::shared_ptr<void> scale_events_;         // Only once something is autoscaled, since events are many.
 };
 
 }  // namespace shunter::manager

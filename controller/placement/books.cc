@@ -1,7 +1,8 @@
+// Who holds what.
+
 #include "placement/books.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace shunter::placement {
 namespace {
@@ -10,102 +11,152 @@ bool Covers(const api::Resources& larger, const api::Resources& smaller) {
   return std::ranges::all_of(smaller, [&](const auto& entry) { return larger.Get(entry.name) >= entry.amount; });
 }
 
+// Whether the change of terms may let another job in.
+bool Loosens(const Tenure& before, const Tenure& after) {
+  const auto terms = [](const Tenure& tenure) {
+    return std::tie(tenure.admission.tier, tenure.admission.charges, tenure.deadline, tenure.stuck);
+  };
+  return terms(before) != terms(after);
+}
+
 }  // namespace
 
-NodePtr NoNode() {
-  static const NodePtr kEmpty = std::make_shared<const api::Node>();
-  return kEmpty;
-}
-
-Supply SupplyOf(const devices::Offer& offer) { return {offer.model, offer.accelerator}; }
-
-bool NodeBook::IsUsable() const {
-  return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning;
-}
-
-int64_t NodeBook::Free(std::string_view resource) const {
-  return node->allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
-}
-
-const devices::Offer* NodeBook::OfferOf(std::string_view accelerator) const {
-  const auto found = std::ranges::find(offers, accelerator, &devices::Offer::accelerator);
-  return found == offers.end() ? nullptr : &*found;
-}
-
-void Books::SetNode(NodePtr node) {
-  const Entry entry = books_.try_emplace(node->name).first;
-  NodeBook& book = entry->second;
-  const NodePtr before = std::exchange(book.node, std::move(node));
-  if (book.presence == Presence::kPresent && *before == *book.node) return;
-  Unlist(entry);
-  book.presence = Presence::kPresent;
-  book.offers = devices::OffersOf(*book.node, catalogue_);
-  book.repartitioning = devices::IsRepartitioning(*book.node);
-  present_[entry->first] = &book;
-  for (const devices::Offer& offer : book.offers) supplies_[SupplyOf(offer)][entry->first] = &book;
-  ++changes_;
-  ++gains_;
-}
-
-void Books::RemoveNode(const std::string& name) {
-  const Entry entry = books_.find(name);
-  if (entry == books_.end()) return;
-  Unlist(entry);
-  entry->second.presence = Presence::kDeleted;
-  entry->second.node = NoNode();
-  entry->second.offers.clear();
-  DropIfUnused(entry);
+void Books::SetReservation(api::AcceleratorReservation reservation) {
+  forward_.Set(std::move(reservation));
   ++changes_;
 }
 
-void Books::Unlist(Entry entry) {
-  present_.erase(entry->first);
-  for (const devices::Offer& offer : entry->second.offers) {
-    const auto supply = supplies_.find(SupplyOf(offer));
-    if (supply == supplies_.end()) continue;
-    supply->second.erase(entry->first);
-    if (supply->second.empty()) supplies_.erase(supply);
-  }
+void Books::RemoveReservation(const std::string& name) {
+  forward_.Remove(name);
+  ++changes_;
+}
+
+bool Books::Settle(Time now) {
+  const auto due = forward_.next_change();
+  const std::set<Supply> moved = forward_.Settle(stocks_, pools_, catalogue_, news_.changed, news_.layout, now);
+  news_.gained.insert(moved.begin(), moved.end());
+  news_.changed.insert(moved.begin(), moved.end());
+  if (moved.empty() && due == forward_.next_change()) return false;
+  ++changes_;
+  return true;
 }
 
 // A deleted node is remembered for as long as anything sits on it.
 void Books::DropIfUnused(Entry entry) {
   const NodeBook& book = entry->second;
-  if (book.presence != Presence::kPresent && book.foreign.empty() && book.committed.empty()) books_.erase(entry);
+  if (book.presence != Presence::kPresent && book.foreign.empty() && book.holders.empty()) books_.erase(entry);
+}
+
+void Books::Restock(Entry entry) {
+  const NodeBook& book = entry->second;
+  for (size_t i = 0; i < book.stocks.size(); ++i) {
+    book.stocks[i]->Set(entry->first, Member::Of(book, book.offers[i]));
+    news_.changed.insert(book.stocks[i]->supply);
+  }
+  news_.changed.emplace();
+}
+
+// Freed CPU or memory helps a job with devices only where there are devices to be had.
+void Books::NoteGain(const NodeBook& book) {
+  if (book.presence != Presence::kPresent || !book.IsUsable()) return;
+  news_.gained.emplace();
+  for (size_t i = 0; i < book.stocks.size(); ++i) {
+    const std::string& resource = book.offers[i].access.resource;
+    if (book.Free(resource) + book.spot.Get(resource) > 0) news_.gained.insert(book.stocks[i]->supply);
+  }
+}
+
+// Wherever the devices were, they counted against promises, and against a limit on their whole pool.
+void Books::NoteRelease(const Holding& holding) {
+  for (const auto& [supply, devices] : holding.devices) {
+    news_.gained.insert(supply);
+    const auto pool = pools_.find(supply.pool);
+    if (pool == pools_.end() || pool->second.spec().limits.empty()) continue;
+    for (auto other = stocks_.lower_bound({supply.pool, ""});
+         other != stocks_.end() && other->first.pool == supply.pool; ++other) {
+      news_.gained.insert(other->first);
+    }
+  }
 }
 
 void Books::CountForeign(const std::string& node, const api::Resources& requests, int sign) {
   const Entry entry = books_.try_emplace(node).first;
   entry->second.foreign.Add(requests, sign);
   if (DevicesIn(requests) == 0) entry->second.resident.Add(requests, sign);
+  Restock(entry);
+  if (sign < 0) NoteGain(entry->second);
   DropIfUnused(entry);
   ++changes_;
-  if (sign < 0) ++gains_;
 }
 
-void Books::SetHolding(const std::string& job, NodeAmounts holding) {
-  const NodeAmounts& before = HoldingOf(job);
-  if (before == holding) return;
-  const std::string ns = job.substr(0, job.find('/'));
-  int64_t& devices = namespace_devices_[ns];
-  for (const auto& [node, amounts] : holding) {
-    books_[node].committed.Add(amounts);
-    devices += DevicesIn(amounts);
+void Books::CountOnNodes(const Holding& holding, int sign) {
+  const Tenure& tenure = holding.tenure;
+  for (const auto& [node, amounts] : holding.amounts) {
+    const Entry entry = books_.try_emplace(node).first;
+    NodeBook& book = entry->second;
+    (tenure.IsClaim() ? book.claimed : book.committed).Add(amounts, sign);
+    if (tenure.IsSpot()) book.spot.Add(amounts, sign);
+    if (sign > 0) {
+      book.holders.push_back(&holding);
+    } else {
+      std::erase(book.holders, &holding);
+    }
+    Restock(entry);
   }
-  for (const auto& [node, amounts] : before) {
+  if (sign > 0) {
+    if (!tenure.group.empty()) groups_.emplace(tenure.group, holding.job);
+    for (const api::Victim& victim : tenure.victims) claimants_.emplace(victim.job, &holding);
+    return;
+  }
+  groups_.erase({tenure.group, holding.job});
+  if (tenure.IsClaim()) std::erase_if(claimants_, [&](const auto& entry) { return entry.second == &holding; });
+}
+
+// Which supply a device belongs to follows its node, so this is counted again when that changes.
+void Books::CountDevices(Holding& holding, int sign) {
+  int64_t all = 0;
+  if (sign > 0) holding.devices.clear();
+  for (const auto& [node, amounts] : holding.amounts) {
+    all += DevicesIn(amounts);
+    const NodeBook& book = books_.find(node)->second;
+    for (size_t i = 0; sign > 0 && i < book.stocks.size(); ++i) {
+      AddTo(holding.devices, book.stocks[i]->supply, amounts.Get(book.offers[i].access.resource));
+    }
+  }
+  if (sign > 0) AddTo(holding.devices, holding.tenure.supply, holding.awaited());
+  AddTo(awaited_, holding.tenure.supply, sign * holding.awaited());
+  AddTo(namespace_devices_, holding.ns(), sign * all);
+  for (const auto& [supply, devices] : holding.devices) {
+    AddTo(pool_devices_, std::pair(supply.pool, holding.ns()), sign * devices);
+    news_.changed.insert(supply);
+  }
+  forward_.Count(holding, sign);
+}
+
+void Books::SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenure) {
+  const auto known = holdings_.find(job);
+  if (known == holdings_.end() ? amounts.empty() : known->second.amounts == amounts && known->second.tenure == tenure) {
+    return;
+  }
+  Holding& holding = holdings_[job];
+  CountDevices(holding, -1);
+  CountOnNodes(holding, -1);
+  const Holding before = std::exchange(holding, {job, std::move(amounts), std::move(tenure)});
+  if (!holding.amounts.empty()) {
+    CountOnNodes(holding, 1);
+    CountDevices(holding, 1);
+  }
+  const bool loosened = Loosens(before.tenure, holding.tenure);
+  if (loosened || before.devices != holding.devices) NoteRelease(before);
+  for (const auto& [node, held] : before.amounts) {
     const Entry entry = books_.find(node);
-    entry->second.committed.Add(amounts, -1);
-    devices -= DevicesIn(amounts);
+    if (loosened || !Covers(AmountsOn(holding.amounts, node), held)) NoteGain(entry->second);
+    if (node == kNodeToCome) news_.gained.insert(before.tenure.supply);
     DropIfUnused(entry);
-    const auto kept = holding.find(node);
-    if (kept == holding.end() || !Covers(kept->second, amounts)) ++gains_;
   }
-  if (devices == 0) namespace_devices_.erase(ns);
-  if (holding.empty()) {
-    holdings_.erase(job);
-  } else {
-    holdings_[job] = std::move(holding);
-  }
+  const bool left_group = holding.amounts.empty() || before.tenure.group != holding.tenure.group;
+  if (left_group && !before.tenure.group.empty()) news_.groups.insert(before.tenure.group);
+  if (holding.amounts.empty()) holdings_.erase(job);
   ++changes_;
 }
 
@@ -115,23 +166,46 @@ void Books::Suspect(const std::string& node, Time until) {
   }
 }
 
+void Books::MarkOutOfStock(const Supply& supply, Time until) {
+  Time& known = out_of_stock_[supply];
+  if (known >= until) return;
+  known = until;
+  news_.changed.insert(supply);
+  ++changes_;
+}
+
+std::optional<Time> Books::OutOfStockUntil(const Supply& supply, Time now) const {
+  const Time until = CountOf(out_of_stock_, supply);
+  return until > now ? std::optional(until) : std::nullopt;
+}
+
 const NodeBook* Books::Find(std::string_view node) const {
   const auto found = books_.find(node);
   return found == books_.end() ? nullptr : &found->second;
 }
 
-const NodeAmounts& Books::HoldingOf(std::string_view job) const {
-  static const NodeAmounts kNothing;
+const Holding* Books::FindHolding(std::string_view job) const {
   const auto found = holdings_.find(job);
-  return found == holdings_.end() ? kNothing : found->second;
+  return found == holdings_.end() ? nullptr : &found->second;
 }
 
-std::vector<std::string> Books::JobsOn(std::string_view node) const {
-  const NodeBook* book = Find(node);
-  if (book == nullptr || book->committed.empty()) return {};
+const NodeAmounts& Books::HoldingOf(std::string_view job) const {
+  static const NodeAmounts kNothing;
+  const Holding* holding = FindHolding(job);
+  return holding == nullptr ? kNothing : holding->amounts;
+}
+
+std::vector<const Holding*> Books::ClaimantsOf(const Holding& victim) const {
+  std::vector<const Holding*> claimants;
+  for (auto [entry, end] = claimants_.equal_range(victim.job); entry != end; ++entry)
+    claimants.push_back(entry->second);
+  return claimants;
+}
+
+std::vector<std::string> Books::MembersOf(std::string_view group) const {
   std::vector<std::string> jobs;
-  for (const auto& [job, holding] : holdings_) {
-    if (holding.contains(node)) jobs.push_back(job);
+  for (auto entry = groups_.lower_bound({group, ""}); entry != groups_.end() && entry->first == group; ++entry) {
+    jobs.emplace_back(entry->second);
   }
   return jobs;
 }
@@ -139,32 +213,19 @@ std::vector<std::string> Books::JobsOn(std::string_view node) const {
 bool Books::IsOvercommitted(std::string_view node) const {
   const NodeBook* book = Find(node);
   return book != nullptr &&
-         std::ranges::any_of(book->committed, [&](const auto& entry) { return book->Free(entry.name) < 0; });
-}
-
-std::map<Supply, int64_t> Books::DevicesBySupply(const NodeAmounts& amounts) const {
-  std::map<Supply, int64_t> devices;
-  for (const auto& [node, resources] : amounts) {
-    const NodeBook* book = Find(node);
-    if (book == nullptr) continue;
-    for (const devices::Offer& offer : book->offers) {
-      if (const int64_t count = resources.Get(offer.access.resource); count > 0) devices[SupplyOf(offer)] += count;
-    }
-  }
-  return devices;
+         std::ranges::any_of(book->committed, [&](const auto& entry) { return book->Idle(entry.name) < 0; });
 }
 
 int64_t Books::DevicesIn(const api::Resources& resources) const {
   int64_t devices = 0;
   for (const auto& [name, amount] : resources) {
-    if (catalogue_.IsAccelerator(name)) devices += amount;
+    if (name == kAwaitedDevices || (name.contains('/') && catalogue_.IsAccelerator(name))) devices += amount;
   }
   return devices;
 }
 
-int64_t Books::DevicesOfNamespace(std::string_view ns) const {
-  const auto found = namespace_devices_.find(ns);
-  return found == namespace_devices_.end() ? 0 : found->second;
+int64_t Books::DevicesOfNamespace(const std::string& ns, const std::string& pool) const {
+  return CountOf(pool_devices_, std::pair(pool, ns));
 }
 
 }  // namespace shunter::placement

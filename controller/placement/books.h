@@ -2,104 +2,121 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "api/cluster.h"
-#include "devices/offer.h"
+#include "devices/catalogue.h"
+#include "placement/forward.h"
+#include "placement/stock.h"
 
 namespace shunter::placement {
 
-// Amounts by node name.
-using NodeAmounts = std::map<std::string, api::Resources, std::less<>>;
-
-// One accelerator in one pool. A MIG profile on a model is an accelerator of its own.
-struct Supply {
-  std::string pool;
-  std::string accelerator;
-  auto operator<=>(const Supply&) const = default;
+// What has happened in the books since the queue last looked.
+struct News {
+  std::set<Supply> gained;  // More may fit there.
+  std::set<Supply> changed;
+  std::set<std::string> groups;  // Concurrency groups that a job has left.
+  bool layout = false;           // Supplies or pools have come, gone or changed.
 };
 
-Supply SupplyOf(const devices::Offer& offer);
-
-// Shared with the cache, since a node's labels are most of the operator's memory in a large cluster.
-using NodePtr = std::shared_ptr<const api::Node>;
-
-// Stands for a node that is not present. It offers nothing.
-NodePtr NoNode();
-
-enum class Presence : uint8_t {
-  kUnseen,  // Pods name the node, but it has not been listed.
-  kPresent,
-  kDeleted,
-};
-
-struct NodeBook {
-  Presence presence = Presence::kUnseen;
-  NodePtr node = NoNode();
-  std::vector<devices::Offer> offers;
-  bool repartitioning = false;
-  api::Resources foreign;    // Held by other people's pods.
-  api::Resources resident;   // The part of `foreign` whose pods hold no accelerator, and so may never leave.
-  api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
-  std::optional<Time> suspect_until;
-
-  bool IsUsable() const;
-  int64_t Free(std::string_view resource) const;
-  const devices::Offer* OfferOf(std::string_view accelerator) const;
-};
-
-// Who holds what on each node. It is updated event by event, and gives the same answers as books built afresh.
-// Not thread-safe. Pointers into it are valid until the next update.
+// Who holds what on each node, and what is promised. It is updated event by event, and gives the same answers as books
+// built afresh. Not thread-safe. Pointers to its stocks and pools are valid until the layout changes, and the others
+// until the next update.
 class Books {
  public:
-  using Members = std::map<std::string_view, const NodeBook*>;
+  using Nodes = std::map<std::string_view, const NodeBook*>;
 
-  explicit Books(const devices::Catalogue& catalogue) : catalogue_(catalogue) {}
+  explicit Books(const devices::Catalogue& catalogue, Scaling scaling = {})
+      : catalogue_(catalogue), scaling_(scaling) {}
+  Books(const Books&) = delete;
+  Books& operator=(const Books&) = delete;
 
   void SetNode(NodePtr node);
   void SetNode(api::Node node) { SetNode(std::make_shared<const api::Node>(std::move(node))); }
   void RemoveNode(const std::string& name);
+  // False if only its status has changed.
+  bool SetPool(api::AcceleratorPool object);
+  void RemovePool(const std::string& name);
+  void SetReservation(api::AcceleratorReservation reservation);
+  void RemoveReservation(const std::string& name);
   void AddForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, 1); }
   void RemoveForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, -1); }
   // Replaces all that the job "namespace/name" holds.
-  void SetHolding(const std::string& job, NodeAmounts holding);
+  void SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenure = {});
   // Makes the node every job's last resort for a while.
   void Suspect(const std::string& node, Time until);
+  // Counts on no new nodes there for a while.
+  void MarkOutOfStock(const Supply& supply, Time until);
 
+  // Brings the forward book up to date with the changes so far, and with the time. True if a promise changed.
+  bool Settle(Time now);
+  // Call Settle() first.
+  News TakeNews() { return std::exchange(news_, {}); }
+
+  const devices::Catalogue& catalogue() const { return catalogue_; }
+  const Scaling& scaling() const { return scaling_; }
+  const Nodes& nodes() const { return present_; }
+  const Stocks& stocks() const { return stocks_; }
+  const Pools& pools() const { return pools_; }
+  const Forward& forward() const { return forward_; }
   const NodeBook* Find(std::string_view node) const;
-  const Members& nodes() const { return present_; }
-  const std::map<Supply, Members>& supplies() const { return supplies_; }
-
+  const Holding* FindHolding(std::string_view job) const;
   const NodeAmounts& HoldingOf(std::string_view job) const;
-  std::vector<std::string> JobsOn(std::string_view node) const;
+  // The jobs that name this one as a victim.
+  std::vector<const Holding*> ClaimantsOf(const Holding& victim) const;
+  std::vector<std::string> MembersOf(std::string_view group) const;
   bool IsOvercommitted(std::string_view node) const;
-  std::map<Supply, int64_t> DevicesBySupply(const NodeAmounts& amounts) const;
-  int64_t DevicesIn(const api::Resources& resources) const;
-  int64_t DevicesOfNamespace(std::string_view ns) const;
+  std::optional<Time> OutOfStockUntil(const Supply& supply, Time now) const;
 
-  // Each grows with every change; the second only with those after which more may fit.
+  int64_t DevicesIn(const api::Resources& resources) const;
+  int64_t DevicesOfNamespace(std::string_view ns) const { return CountOf(namespace_devices_, ns); }
+  int64_t DevicesOfNamespace(const std::string& ns, const std::string& pool) const;
+  int64_t Awaited(const Supply& supply) const { return CountOf(awaited_, supply); }
+
+  // It grows with every change.
   uint64_t changes() const { return changes_; }
-  uint64_t gains() const { return gains_; }
 
  private:
   using Entry = std::map<std::string, NodeBook, std::less<>>::iterator;
 
+  // books.cc
   void CountForeign(const std::string& node, const api::Resources& requests, int sign);
-  void Unlist(Entry entry);
+  void CountOnNodes(const Holding& holding, int sign);
+  void CountDevices(Holding& holding, int sign);
+  void NoteGain(const NodeBook& book);
+  void NoteRelease(const Holding& holding);
+  void Restock(Entry entry);
   void DropIfUnused(Entry entry);
 
+  // books_layout.cc
+  void Relist(Entry entry, NodePtr node);
+  void Unlist(Entry entry);
+  void List(Entry entry);
+  const Pool* CountInPools(const NodeBook& book, int sign);
+  Stock& StockFor(const Pool* pool, const devices::Offer& offer);
+  template <typename Change>
+  void ChangePools(Change change);
+
   const devices::Catalogue& catalogue_;
+  const Scaling scaling_;
   std::map<std::string, NodeBook, std::less<>> books_;
-  Members present_;
-  std::map<Supply, Members> supplies_;
-  std::map<std::string, NodeAmounts, std::less<>> holdings_;
+  Nodes present_;
+  Pools pools_;
+  Stocks stocks_;
+  Forward forward_;
+  std::map<std::string, Holding, std::less<>> holdings_;
   std::map<std::string, int64_t, std::less<>> namespace_devices_;
+  std::map<std::pair<std::string, std::string>, int64_t> pool_devices_;  // By pool and namespace.
+  std::map<Supply, int64_t> awaited_;
+  std::set<std::pair<std::string_view, std::string_view>> groups_;  // Group and job.
+  std::multimap<std::string_view, const Holding*> claimants_;       // By victim.
+  std::map<Supply, Time> out_of_stock_;
+  News news_;
   uint64_t changes_ = 0;
-  uint64_t gains_ = 0;
 };
 
 }  // namespace shunter::placement

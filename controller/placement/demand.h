@@ -20,10 +20,15 @@ struct Option {
   api::Resources limits;
   std::vector<api::Toleration> tolerations;
   std::optional<Time> opens_at;  // Set while an earlier choice holds out.
+  api::Tier tier = api::Tier::kGuaranteed;
+  std::vector<std::string> pools;        // Only these, in this order. Empty for any.
+  std::vector<std::string> together_by;  // Labels whose value all workers must share.
+
+  int64_t TotalDevices() const { return devices ? int64_t{workers} * devices->count : 0; }
   auto operator<=>(const Option&) const = default;
 };
 
-// All that placement knows of a job. Equal demands get equal answers.
+// What a job needs of nodes. Equal demands fit in the same places.
 struct Demand {
   std::vector<Option> options;  // Best first.
   api::StringMap node_selector;
@@ -35,6 +40,17 @@ struct Demand {
   // What is left of a ResourceQuota that has refused the job before.
   std::optional<api::ResourceList> quota_room;
   auto operator<=>(const Demand&) const = default;
+};
+
+// Who asks, as far as priorities, promises and limits tell jobs apart.
+struct Tenant {
+  std::string ns;
+  int priority = 0;
+  std::optional<Time> deadline;
+  std::string group;  // Its concurrency group, as "namespace/group".
+  int group_limit = 0;
+
+  auto operator<=>(const Tenant&) const = default;
 };
 
 }  // namespace shunter::placement

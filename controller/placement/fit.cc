@@ -1,39 +1,59 @@
 #include "placement/fit.h"
 
 #include <algorithm>
-#include <set>
-#include <tuple>
-#include <utility>
 
 namespace shunter::placement {
 namespace {
 
-const api::Resources& AmountsOn(const NodeAmounts& amounts, std::string_view node) {
-  static const api::Resources kNothing;
-  const auto found = amounts.find(node);
-  return found == amounts.end() ? kNothing : found->second;
+// A worker of a TPU slice takes a whole node.
+bool HasShape(const devices::DeviceRequest& request, const devices::Offer& offer, std::optional<int64_t> devices) {
+  return request.topology.empty() ||
+         (offer.topology == request.topology && devices.value_or(request.count) == request.count);
 }
 
 // Looks at one node after another for one option.
 class Surveyor {
  public:
-  Surveyor(const Ledger& ledger, const Demand& demand, const Option& option, bool emptied)
-      : ledger_(ledger), demand_(demand), option_(option), emptied_(emptied) {}
+  Surveyor(const Inquiry& inquiry, Supposing supposing)
+      : inquiry_(inquiry), demand_(inquiry.demand), option_(inquiry.option), supposing_(supposing) {
+    for (const auto& [resource, need] : option_.requests) {
+      if (api::IsExtendedResource(resource)) extended_.push_back(resource);
+    }
+    const auto& request = option_.devices;
+    const Stock* stock = inquiry.site.stock;
+    mixed_names_ = request && !request->resource.empty() && stock != nullptr &&
+                   CountOf(stock->resources(), request->resource) != std::ssize(stock->members());
+    picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
+             !option_.together_by.empty() ||
+             (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
+  }
 
-  Survey Run(const Site& site) && {
-    for (const auto& [name, book] : *site.nodes) {
-      const devices::Offer* offer = option_.devices ? RequestedOffer(*book, site.supply) : nullptr;
-      if (!option_.devices || offer != nullptr) Visit(*book, offer);
+  Survey VisitAll() && {
+    if (!option_.devices) {
+      for (const auto& [name, book] : inquiry_.ledger.books.nodes()) Visit({.book = book});
+    } else if (inquiry_.site.stock != nullptr) {
+      for (const auto& [name, member] : inquiry_.site.stock->members()) Visit(member);
+    }
+    if (full_nodes_ > 0) survey_.obstacles[Obstacle::kDevices].nodes += full_nodes_;
+    return std::move(survey_);
+  }
+
+  // In the order in which nodes are packed, so that it can stop once it has enough.
+  Survey VisitFullestFirst(const Stock& stock) && {
+    int64_t wanted = option_.workers;
+    for (auto level = stock.by_free().lower_bound(option_.devices->count); level != stock.by_free().end(); ++level) {
+      for (const auto& [name, member] : level->second) {
+        const int64_t before = survey_.workers;
+        Visit(*member);
+        if (survey_.workers == before || survey_.candidates.back().last_resort) continue;
+        wanted -= survey_.workers - before;
+        if (wanted <= 0 && option_.together_by.empty()) return std::move(survey_);
+      }
     }
     return std::move(survey_);
   }
 
  private:
-  const devices::Offer* RequestedOffer(const NodeBook& book, const Supply& supply) const {
-    const devices::Offer* offer = book.OfferOf(supply.accelerator);
-    return offer != nullptr && IsRequested(*option_.devices, *offer) ? offer : nullptr;
-  }
-
   // Always false, for the checks below to return.
   bool Blocked(Obstacle obstacle, std::string_view detail = {}) {
     Hindrance& hindrance = survey_.obstacles[obstacle];
@@ -41,50 +61,70 @@ class Surveyor {
     return false;
   }
 
-  bool IsEligible(const api::Node& node, const devices::Offer* offer) {
+  bool IsEligible(const Member& member) {
+    const api::Node& node = *member.book->node;
     const auto selects = [&](const api::NodeSelector& selector) { return Selects(selector, node.name, node.labels); };
     if (!api::HasLabels(node.labels, demand_.node_selector)) return Blocked(Obstacle::kSelector);
     if (demand_.affinity && !selects(*demand_.affinity)) return Blocked(Obstacle::kSelector);
-    if (offer != nullptr && !HasMemory(*option_.devices, *offer)) return Blocked(Obstacle::kMemory);
-    if (offer != nullptr && !HasCuda(*option_.devices, *offer)) return Blocked(Obstacle::kCuda);
-    for (const auto& [resource, need] : option_.requests) {
-      const bool absent =
-          api::IsExtendedResource(resource) && node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0;
-      if (absent) return Blocked(Obstacle::kAbsentResource, resource);
+    if (const devices::Offer* offer = member.offer) {
+      if (!HasMemory(*option_.devices, *offer)) return Blocked(Obstacle::kMemory);
+      if (!HasCuda(*option_.devices, *offer)) return Blocked(Obstacle::kCuda);
+      if (!HasShape(*option_.devices, *offer, member.devices)) return Blocked(Obstacle::kShape);
+    }
+    for (const std::string& label : option_.together_by) {
+      if (!node.labels.contains(label)) return Blocked(Obstacle::kNoDomain, label);
+    }
+    for (const std::string_view resource : extended_) {
+      if (node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0) {
+        return Blocked(Obstacle::kAbsentResource, resource);
+      }
     }
     return std::ranges::all_of(demand_.volumes, selects) || Blocked(Obstacle::kVolume);
   }
 
-  bool IsOpen(const NodeBook& book, const devices::Offer* offer, const api::AvoidedNode* avoided) {
+  bool IsOpen(const Member& member) {
+    const NodeBook& book = *member.book;
+    if (book.shutting_down) return Blocked(Obstacle::kShuttingDown);
     if (book.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
     if (book.node->cordoned) return Blocked(Obstacle::kCordoned);
     if (book.repartitioning) return Blocked(Obstacle::kRepartitioning);
     for (const api::Taint& taint : book.node->taints) {
-      const bool tolerated = taint.effect == "PreferNoSchedule" || Tolerates(option_.tolerations, taint) ||
-                             (offer != nullptr && Tolerates(offer->access.tolerations, taint));
-      if (!tolerated) return Blocked(Obstacle::kTaint, taint.ToString());
+      if (!book.Tolerates(member.offer, taint) && !Tolerates(option_.tolerations, taint)) {
+        return Blocked(Obstacle::kTaint, taint.ToString());
+      }
     }
-    return avoided == nullptr || !avoided->excluded || Blocked(Obstacle::kExcluded, book.node->name);
+    return true;
+  }
+
+  // True if the node's own numbers show that it has too few devices.
+  bool IsFull(const Member& member) {
+    if (member.offer == nullptr || supposing_ == Supposing::kEmptied || !inquiry_.heeds_claims) return false;
+    const int64_t free = member.free + (supposing_ == Supposing::kSpotGone ? member.spot : 0);
+    const NodeAmounts& taken = inquiry_.ledger.taken;
+    if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.book->node->name))) return false;
+    survey_.largest_free_block = std::max(survey_.largest_free_block, free);
+    ++full_nodes_;
+    return true;
+  }
+
+  int64_t Free(const NodeBook& book, std::string_view resource) const {
+    if (supposing_ == Supposing::kEmptied) return book.node->allocatable.Get(resource) - book.resident.Get(resource);
+    return inquiry_.Free(book, resource) + (supposing_ == Supposing::kSpotGone ? book.spot.Get(resource) : 0);
   }
 
   // Sets how many workers the node has room for.
   bool HasRoom(Candidate& candidate) {
     const NodeBook& book = *candidate.book;
-    const api::Resources& taken = AmountsOn(ledger_.taken, book.node->name);
-    const api::Resources& held = AmountsOn(ledger_.held, book.node->name);
-    const auto free = [&](std::string_view resource) {
-      return emptied_ ? book.node->allocatable.Get(resource) - book.resident.Get(resource)
-                      : book.Free(resource) - taken.Get(resource);
-    };
     candidate.workers = demand_.one_per_node ? 1 : option_.workers;
     const auto fits = [&](std::string_view resource, int64_t need) {
-      const int64_t amount = free(resource);
-      candidate.workers = std::min(candidate.workers, (amount - (emptied_ ? 0 : held.Get(resource))) / need);
+      const int64_t amount = Free(book, resource);
+      const int64_t held = supposing_ == Supposing::kEmptied ? 0 : inquiry_.Held(book, resource);
+      candidate.workers = std::min(candidate.workers, (amount - held) / need);
       return amount >= need;
     };
     if (candidate.offer != nullptr) {
       const std::string& resource = candidate.offer->access.resource;
-      candidate.free_devices = free(resource);
+      candidate.free_devices = Free(book, resource);
       survey_.largest_free_block = std::max(survey_.largest_free_block, candidate.free_devices);
       // A sidecar may ask for the same devices as the trainer.
       if (!fits(resource, option_.devices->count + option_.requests.Get(resource))) return Blocked(Obstacle::kDevices);
@@ -95,119 +135,93 @@ class Surveyor {
     return candidate.workers > 0 || Blocked(Obstacle::kHeld);
   }
 
-  void Visit(const NodeBook& book, const devices::Offer* offer) {
+  const api::AvoidedNode* FindAvoided(const Member& member) const {
+    if (demand_.avoided_nodes.empty()) return nullptr;
+    const auto found = std::ranges::find(demand_.avoided_nodes, member.book->node->name, &api::AvoidedNode::name);
+    return found == demand_.avoided_nodes.end() ? nullptr : &*found;
+  }
+
+  // For a plain job, a full node is judged without reading anything but `member`.
+  void Visit(const Member& member) {
+    if (mixed_names_ && !IsRequested(*option_.devices, *member.offer)) return;
     ++survey_.offering;
-    if (!IsEligible(*book.node, offer)) return;
+    if (picky_ && !IsEligible(member)) return;
     ++survey_.eligible;
-    const int64_t devices = offer != nullptr ? book.node->allocatable.Get(offer->access.resource) : 0;
-    survey_.largest_node = std::max(survey_.largest_node, devices);
-    if (offer != nullptr) survey_.workers_when_empty += devices / option_.devices->count;
-    if (offer == nullptr || devices / 2 >= option_.devices->count) {
-      survey_.shares_nodes = !demand_.one_per_node;
+    survey_.largest_node = std::max(survey_.largest_node, member.devices);
+    const int64_t workers_when_empty = member.offer != nullptr ? member.devices / option_.devices->count : 0;
+    survey_.workers_when_empty += workers_when_empty;
+    if (member.offer == nullptr || workers_when_empty >= 2) survey_.shares_nodes = !demand_.one_per_node;
+    if (!member.open && !IsOpen(member)) return;
+    const api::AvoidedNode* avoided = FindAvoided(member);
+    if (avoided != nullptr && avoided->excluded) {
+      Blocked(Obstacle::kExcluded, avoided->name);
+      return;
     }
-    const auto found = std::ranges::find(demand_.avoided_nodes, book.node->name, &api::AvoidedNode::name);
-    const api::AvoidedNode* avoided = found == demand_.avoided_nodes.end() ? nullptr : &*found;
-    Candidate candidate{.book = &book, .offer = offer};
-    if (!IsOpen(book, offer, avoided) || !HasRoom(candidate)) return;
+    Candidate candidate{.book = member.book, .offer = member.offer};
+    if (IsFull(member) || !HasRoom(candidate)) return;
     // A job with no devices should not use up the CPUs that go with someone's GPUs.
-    candidate.last_resort =
-        avoided != nullptr || book.suspect_until > ledger_.now || (offer == nullptr && !book.offers.empty());
+    candidate.last_resort = avoided != nullptr || member.book->suspect_until > inquiry_.ledger.now ||
+                            (member.offer == nullptr && !member.book->offers.empty());
     survey_.workers += candidate.workers;
     survey_.candidates.push_back(candidate);
   }
 
-  const Ledger& ledger_;
+  const Inquiry& inquiry_;
   const Demand& demand_;
   const Option& option_;
-  const bool emptied_;
+  const Supposing supposing_;
+  std::vector<std::string_view> extended_;
+  bool mixed_names_ = false;  // Only some of the supply's nodes offer the resource that is asked for by name.
+  bool picky_ = false;        // The job may tell the supply's nodes apart.
+  int full_nodes_ = 0;
   Survey survey_;
 };
 
 }  // namespace
 
-std::vector<Site> SitesFor(const Books& books, const Option& option) {
-  if (!option.devices) return {{.nodes = &books.nodes()}};
-  std::vector<Site> sites;
-  for (const auto& [supply, nodes] : books.supplies()) {
-    // A supply's nodes agree on all but the resource name, which only a plain resource request looks at.
-    const devices::Offer& sample = *nodes.begin()->second->OfferOf(supply.accelerator);
-    if (!option.devices->resource.empty() || IsRequested(*option.devices, sample))
-      sites.push_back({supply, &nodes, sample.kind});
-  }
-  std::ranges::stable_sort(sites, {}, &Site::kind);
-  return sites;
-}
-
-std::optional<Site> FindSite(const Books& books, const Option& option, const Supply& supply) {
-  const auto sites = SitesFor(books, option);
-  const auto found = std::ranges::find(sites, supply, &Site::supply);
-  return found == sites.end() ? std::nullopt : std::optional(*found);
-}
-
-Survey SurveySite(const Ledger& ledger, const Demand& demand, const Option& option, const Site& site) {
-  return Surveyor(ledger, demand, option, /*emptied=*/false).Run(site);
-}
-
-Survey SurveyEmptySite(const Ledger& ledger, const Demand& demand, const Option& option, const Site& site) {
-  return Surveyor(ledger, demand, option, /*emptied=*/true).Run(site);
-}
-
-std::vector<std::string> Pack(Survey survey, int workers) {
-  std::ranges::stable_sort(survey.candidates, {}, [](const Candidate& candidate) {
-    return std::tuple(candidate.last_resort, candidate.free_devices);
-  });
-  std::vector<std::string> nodes;
-  for (const Candidate& candidate : survey.candidates) {
-    const int64_t here = std::min(candidate.workers, workers - std::ssize(nodes));
-    nodes.insert(nodes.end(), static_cast<size_t>(here), candidate.book->node->name);
-  }
-  return nodes;
-}
-
-api::Resources FootprintOn(const NodeBook& book, const Option& option, const Supply& supply) {
+api::Resources Inquiry::FootprintFor(const devices::Offer* offer) const {
   api::Resources footprint = option.requests;
-  const devices::Offer* offer = option.devices ? book.OfferOf(supply.accelerator) : nullptr;
   if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
   return footprint;
 }
 
-std::optional<std::vector<std::string>> Reseat(Ledger ledger, const Demand& demand, const Option& option,
-                                               const Supply& supply, std::vector<std::string> plan,
-                                               const std::vector<int>& movable) {
-  const auto site = FindSite(ledger.books, option, supply);
-  if (!site) return std::nullopt;
+int64_t Inquiry::Free(const NodeBook& book, std::string_view resource) const {
+  const int64_t free = heeds_claims ? book.Free(resource) : book.Idle(resource);
+  return ledger.taken.empty() ? free : free - AmountsOn(ledger.taken, book.node->name).Get(resource);
+}
 
-  // A job keeps the seats it has, even on nodes that are held for another.
-  NodeAmounts held = std::exchange(ledger.held, {});
-  std::map<std::string_view, Candidate> room;
-  for (const Candidate& candidate : SurveySite(ledger, demand, option, *site).candidates) {
-    room.emplace(candidate.book->node->name, candidate);
+int64_t Inquiry::Held(const NodeBook& book, std::string_view resource) const {
+  int64_t held = 0;
+  for (const Hold& hold : ledger.holds) {
+    if (heeds_holds && ledger.IsBoundBy(hold, option.tier))
+      held += AmountsOn(hold.nodes, book.node->name).Get(resource);
   }
-  for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);
+  return held;
+}
 
-  std::vector<int> unseated;
-  for (const int rank : movable) {
-    std::string& node = plan[static_cast<size_t>(rank)];
-    const auto own = room.find(node);
-    if (own != room.end() && own->second.workers-- > 0) {
-      ledger.taken[node].Add(FootprintOn(*own->second.book, option, supply));
-    } else {
-      unseated.push_back(rank);
-      node.clear();
-    }
-  }
-  if (unseated.empty()) return plan;
+Survey SurveySite(const Inquiry& inquiry, Supposing supposing) { return Surveyor(inquiry, supposing).VisitAll(); }
 
-  ledger.held = std::move(held);
-  Survey survey = SurveySite(ledger, demand, option, *site);
-  if (demand.one_per_node) {
-    const std::set<std::string_view> occupied(plan.begin(), plan.end());
-    std::erase_if(survey.candidates, [&](const Candidate& other) { return occupied.contains(other.book->node->name); });
+std::vector<Candidate> FindCandidates(const Inquiry& inquiry) {
+  const Stock* stock = inquiry.site.stock;
+  if (stock == nullptr || !inquiry.ledger.taken.empty() || !inquiry.heeds_claims) return SurveySite(inquiry).candidates;
+  return Surveyor(inquiry, Supposing::kNothing).VisitFullestFirst(*stock).candidates;
+}
+
+// Of such a node only the pool's labels and the devices are known. The timer catches what else it may lack.
+std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry) {
+  const Growth& growth = *inquiry.site.growth;
+  const devices::DeviceRequest& request = *inquiry.option.devices;
+  const Pool* pool = inquiry.site.pool();
+  for (const auto& [key, value] : inquiry.demand.node_selector) {
+    const std::string_view known = pool != nullptr ? api::ValueOf(pool->spec().node_selector, key) : "";
+    if (key == "kubernetes.io/hostname" || (!known.empty() && known != value)) return Obstacle::kSelector;
   }
-  std::vector<std::string> seats = Pack(std::move(survey), static_cast<int>(unseated.size()));
-  if (seats.size() < unseated.size()) return std::nullopt;
-  for (size_t i = 0; i < seats.size(); ++i) plan[static_cast<size_t>(unseated[i])] = std::move(seats[i]);
-  return plan;
+  if (!HasMemory(request, growth.offer)) return Obstacle::kMemory;
+  if (!HasCuda(request, growth.offer)) return Obstacle::kCuda;
+  // A discovered TPU pool can grow by a slice of any shape.
+  if (pool != nullptr && !HasShape(request, growth.offer, growth.devices_per_node)) return Obstacle::kShape;
+  if (growth.devices_per_node.value_or(request.count) < request.count) return Obstacle::kDevices;
+  return std::nullopt;
 }
 
 }  // namespace shunter::placement

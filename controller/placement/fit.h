@@ -2,22 +2,29 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "placement/books.h"
-#include "placement/demand.h"
+#include "placement/ledger.h"
+#include "placement/sites.h"
 
 // Whether a gang fits a set of nodes, node by node.
 namespace shunter::placement {
 
-// The books as one decision sees them.
-struct Ledger {
-  const Books& books;
-  Time now;
-  NodeAmounts taken;  // Beyond the books. Negative for what the asking job may use again.
-  NodeAmounts held;   // For a job that has waited too long.
+// One option on one site.
+struct Inquiry {
+  const Ledger& ledger;
+  const Demand& demand;
+  const Option& option;
+  const Site& site;
+  bool heeds_holds = true;
+  bool heeds_claims = true;
+
+  // What one worker takes on a node with this offer, which is null for a job with no devices.
+  api::Resources FootprintFor(const devices::Offer* offer) const;
+  // What the ledger leaves of a node's resource, and how much of that is held for other jobs.
+  int64_t Free(const NodeBook& book, std::string_view resource) const;
+  int64_t Held(const NodeBook& book, std::string_view resource) const;
 };
 
 // Why a node takes no worker. Up to kVolume the node can never serve the job; the others may pass.
@@ -25,8 +32,11 @@ enum class Obstacle : uint8_t {
   kSelector,
   kMemory,
   kCuda,
+  kShape,
+  kNoDomain,
   kAbsentResource,
   kVolume,
+  kShuttingDown,
   kNotReady,
   kCordoned,
   kRepartitioning,
@@ -39,7 +49,7 @@ enum class Obstacle : uint8_t {
 
 struct Hindrance {
   int nodes = 0;
-  std::string detail;  // The first such node's taint or resource.
+  std::string detail;  // The first such node's taint, label or resource.
 };
 
 struct Candidate {
@@ -63,32 +73,19 @@ struct Survey {
   bool shares_nodes = false;  // Some eligible node is large enough for two workers.
 };
 
-// The nodes that one attempt may span: a supply's, or all of them for a job with no devices.
-struct Site {
-  Supply supply;
-  const Books::Members* nodes = nullptr;
-  devices::DeviceKind kind = devices::DeviceKind::kOther;
+enum class Supposing : uint8_t {
+  kNothing,
+  kSpotGone,
+  kEmptied,  // Every job, and every other pod that holds an accelerator, has left.
 };
 
-// The sites that may have the option's devices, in the order to try them.
-std::vector<Site> SitesFor(const Books& books, const Option& option);
-std::optional<Site> FindSite(const Books& books, const Option& option, const Supply& supply);
+// Looks at every node, and can say why each takes no worker.
+Survey SurveySite(const Inquiry& inquiry, Supposing supposing = Supposing::kNothing);
 
-Survey SurveySite(const Ledger& ledger, const Demand& demand, const Option& option, const Site& site);
+// The same candidates as far as packing would use them, found quickly. The rest of the survey means nothing.
+std::vector<Candidate> FindCandidates(const Inquiry& inquiry);
 
-// As if every job, and every other pod that holds an accelerator, had left.
-Survey SurveyEmptySite(const Ledger& ledger, const Demand& demand, const Option& option, const Site& site);
-
-// One node for each worker, filling the fullest nodes first so that large blocks stay whole. Fewer if room runs out.
-std::vector<std::string> Pack(Survey survey, int workers);
-
-// What one worker takes on the node.
-api::Resources FootprintOn(const NodeBook& book, const Option& option, const Supply& supply);
-
-// Seats the `movable` ranks of a plan again within its supply, each on its own node if that still has room.
-// The ledger must not count those ranks.
-std::optional<std::vector<std::string>> Reseat(Ledger ledger, const Demand& demand, const Option& option,
-                                               const Supply& supply, std::vector<std::string> plan,
-                                               const std::vector<int>& movable);
+// What keeps the job off the nodes that the site's autoscaler would add, if anything does.
+std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry);
 
 }  // namespace shunter::placement

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "placement/eviction.h"
+#include "placement/reserved_supply.h"
+#include "placement/rules.h"
+#include "placement/seating.h"
 #include "placement/wording.h"
 
 namespace shunter::placement {
@@ -25,6 +29,10 @@ class Walk {
   Walk(const Ledger& ledger, const Demand& demand) : ledger_(ledger), demand_(demand) {}
 
   Verdict Run() && {
+    if (auto objection = CheckGroup(ledger_)) {
+      return {.findings = {{demand_.options.front().choice, {}, objection->refusal, std::move(objection->text)}},
+              .for_any_tenant = false};
+    }
     for (const api::AvoidedNode& node : demand_.avoided_nodes) KeepEarliest(verdict_.retry_at, node.until);
     for (const Option& option : demand_.options) {
       if (option.opens_at) {
@@ -46,37 +54,85 @@ class Walk {
   // Always false, for the checks below to return.
   bool Refuse(const Option& option, const Supply& supply, Refusal refusal, std::string_view text) {
     std::string subject = option.devices ? option.devices->name + ": " : "";
-    if (!supply.accelerator.empty()) subject = supply.accelerator + ": ";
+    if (!supply.accelerator.empty()) subject = supply.ToString() + ": ";
     verdict_.findings.push_back({option.choice, supply, refusal, subject + std::string(text)});
     return false;
   }
 
   bool TryOption(const Option& option) {
-    bool offered = false;
-    bool whole_gpus_suit = false;
-    for (const Site& site : SitesFor(ledger_.books, option)) {
-      // A plain GPU request means whole GPUs, unless slices or shares are all that the job can reach.
-      const bool whole = site.kind == devices::DeviceKind::kWholeGpu;
-      if (whole_gpus_suit && !whole) break;
-      Survey survey = SurveySite(ledger_, demand_, option, site);
-      if (option.devices && survey.offering == 0) continue;
-      offered = true;
-      whole_gpus_suit = whole_gpus_suit || (whole && survey.eligible > 0);
-      if (TrySite(option, site.supply, std::move(survey))) return true;
+    const Books& books = ledger_.books;
+    const size_t findings = verdict_.findings.size();
+    for (size_t i = 0; option.devices && i < option.pools.size(); ++i) {
+      if (const auto unknown = DescribeUnknownPool(option.pools[i], books.stocks(), books.pools())) {
+        Refuse(option, {}, Refusal::kUnknownPool, *unknown);
+      }
     }
-    if (offered) return false;
-    return Refuse(option, {}, option.devices->lookalikes ? Refusal::kUnknownAccelerator : Refusal::kNoMatchingNodes,
-                  DescribeAbsence(*option.devices, ledger_.books));
+    const bool no_pool_exists = !option.pools.empty() && verdict_.findings.size() - findings == option.pools.size();
+    const std::vector<Site> sites = SitesFor(books, option);
+    const auto is_whole = [](const Site& site) { return site.kind == devices::DeviceKind::kWholeGpu; };
+    const auto suits = [&](const Site& site) {
+      return is_whole(site) && (site.growth || SurveySite({ledger_, demand_, option, site}).eligible > 0);
+    };
+    // With discovered pools autoscaled, a pool that has no nodes yet is no mistake.
+    if (no_pool_exists && !sites.empty()) verdict_.findings.resize(findings);
+    for (const Site& site : sites) {
+      // A plain GPU request means whole GPUs, unless slices or shares are all that the job can reach.
+      if (!is_whole(site) && std::ranges::any_of(sites, suits)) break;
+      if (TrySite({ledger_, demand_, option, site})) return true;
+    }
+    if (!sites.empty() || no_pool_exists) return false;
+    const bool unknown = option.devices->lookalikes && SitesFor(books, {.devices = option.devices}).empty();
+    return Refuse(option, {}, unknown ? Refusal::kUnknownAccelerator : Refusal::kNoMatchingNodes,
+                  DescribeAbsence(*option.devices, books, unknown ? std::vector<std::string>() : option.pools));
   }
 
-  bool TrySite(const Option& option, const Supply& supply, Survey survey) {
-    if (survey.workers < option.workers) {
-      Refusal refusal = survey.eligible == 0 ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
-      if (survey.obstacles.contains(Obstacle::kExcluded)) refusal = Refusal::kKubeletRejected;
-      return Refuse(option, supply, refusal, DescribeShortage(option, survey));
+  bool RefuseShortage(const Inquiry& inquiry) {
+    const Survey survey = SurveySite(inquiry);
+    const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
+    Refusal refusal = survey.eligible == 0 && !may_grow ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
+    if (survey.obstacles.contains(Obstacle::kExcluded)) refusal = Refusal::kKubeletRejected;
+    if (const auto dry = ledger_.books.OutOfStockUntil(inquiry.site.supply, ledger_.now); dry && may_grow) {
+      refusal = Refusal::kOutOfStock;
+      KeepEarliest(verdict_.retry_at, dry);
     }
-    Plan plan{option.choice, supply, Pack(std::move(survey), option.workers)};
-    if (const auto key = ExhaustedQuota(option, plan)) {
+    return Refuse(inquiry.option, inquiry.site.supply, refusal, DescribeShortage(inquiry, survey));
+  }
+
+  bool TrySite(Inquiry inquiry) {
+    const Option& option = inquiry.option;
+    const Supply& supply = inquiry.site.supply;
+    if (const Pool* pool = inquiry.site.pool(); pool != nullptr && !pool->Admits(option.tier)) {
+      return Refuse(
+          option, supply, Refusal::kTierNotAllowed,
+          fmt::format("the pool takes only {0} jobs; set tier: {0} to use it", NameOf(pool->spec().tiers[0])));
+    }
+    if (ledger_.taken.empty() && !MayFit(ledger_.books, option, inquiry.site)) return RefuseShortage(inquiry);
+    const Pool* pool = inquiry.site.pool();
+    if (ledger_.books.forward().HasPromises(supply) || (pool != nullptr && !pool->spec().limits.empty())) {
+      verdict_.for_any_tenant = false;
+    }
+    auto charges = CheckEntitlement(inquiry);
+    if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
+    // A promise is stronger than another job's long wait.
+    inquiry.heeds_holds = charges->empty() || TotalOf(*charges) < option.TotalDevices();
+    Plan plan{.choice = option.choice,
+              .supply = supply,
+              .admission = {0, ledger_.now, option.tier, ledger_.tenant.priority, std::move(*charges)}};
+    if (auto nodes = Seat(inquiry)) {
+      plan.nodes = std::move(*nodes);
+    } else if (auto eviction = PlanEviction(inquiry)) {
+      plan.nodes = std::move(eviction->nodes);
+      plan.victims = std::move(eviction->victims);
+    } else {
+      return RefuseShortage(inquiry);
+    }
+    return Accept(inquiry, std::move(plan));
+  }
+
+  bool Accept(const Inquiry& inquiry, Plan plan) {
+    const Option& option = inquiry.option;
+    const Supply& supply = inquiry.site.supply;
+    if (const auto key = ExhaustedQuota(inquiry, plan)) {
       return Refuse(option, supply, Refusal::kQuotaExceeded,
                     fmt::format("the namespace's quota has too little {} left", *key));
     }
@@ -97,13 +153,14 @@ class Walk {
                               FormatTime(WholeSeconds(cooling->until))));
   }
 
-  std::optional<std::string> ExhaustedQuota(const Option& option, const Plan& plan) const {
+  std::optional<std::string> ExhaustedQuota(const Inquiry& inquiry, const Plan& plan) const {
     if (!demand_.quota_room) return std::nullopt;
     api::Resources requests;
     for (const auto& [node, amounts] : FootprintOf(ledger_.books, demand_, plan)) requests.Add(amounts);
+    if (inquiry.site.growth) requests.Add(inquiry.site.growth->offer.access.resource, requests.Get(kAwaitedDevices));
     for (const auto& [key, room] : *demand_.quota_room) {
       const bool in_thousandths = key == api::kCpu || key.ends_with(".cpu");
-      if (QuotaNeed(key, option, requests) > (in_thousandths ? room.milli() : room.RoundedUp())) return key;
+      if (QuotaNeed(key, inquiry.option, requests) > (in_thousandths ? room.milli() : room.RoundedUp())) return key;
     }
     return std::nullopt;
   }
@@ -126,7 +183,7 @@ const Option& OptionOf(const Demand& demand, int choice) {
 NodeAmounts FootprintOf(const Books& books, const Demand& demand, const Plan& plan) {
   const Option& option = OptionOf(demand, plan.choice);
   NodeAmounts amounts;
-  for (const std::string& node : plan.nodes) amounts[node].Add(FootprintOn(*books.Find(node), option, plan.supply));
+  for (const std::string& node : plan.nodes) amounts[node].Add(FootprintOn(books, node, option, plan.supply));
   return amounts;
 }
 

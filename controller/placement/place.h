@@ -1,13 +1,14 @@
 #pragma once
 
 #include "placement/demand.h"
-#include "placement/fit.h"
+#include "placement/ledger.h"
 #include "placement/verdict.h"
 
 namespace shunter::placement {
 
-// Walks the options in order, and within one its pools, and takes the first where the whole gang fits. A pool that has
-// timed out is tried again only once it has cooled down and nothing else fits, so the job keeps its place in the list.
+// Walks the options in order, and within one its pools, and takes the first where the whole gang fits: on idle
+// devices, else on nodes to come, else by eviction. A pool that has timed out is tried again only once it has cooled
+// down and nothing else fits, so the job keeps its place in the list.
 Verdict Place(const Ledger& ledger, const Demand& demand);
 
 inline Supply SupplyOf(const api::CoolDown& cool_down) { return {cool_down.pool, cool_down.accelerator}; }

@@ -2,15 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
+#include "placement/seating.h"
 
 namespace shunter::placement {
 namespace {
 
-std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, const Option& option) {
-  const std::string nodes = Plural(hindrance.nodes, "node");
+std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, const Option& option,
+                             const std::string& nodes) {
   switch (obstacle) {
     case Obstacle::kSelector:
       return nodes + " outside the job's node selector or affinity";
@@ -18,6 +20,13 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
       return nodes + " below minMemory";
     case Obstacle::kCuda:
       return nodes + " below minCuda or with no CUDA version label";
+    case Obstacle::kShape:
+      return fmt::format("{} not part of a {} slice with {} on each node", nodes, option.devices->topology,
+                         Plural(option.devices->count, "chip"));
+    case Obstacle::kNoDomain:
+      return fmt::format("{} without the label {}", nodes, hindrance.detail);
+    case Obstacle::kShuttingDown:
+      return nodes + " about to shut down";
     case Obstacle::kAbsentResource:
       return fmt::format("{} with no {} at all", nodes, hindrance.detail);
     case Obstacle::kVolume:
@@ -43,15 +52,39 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
   return "";
 }
 
-std::string DescribeNeed(const Option& option, const Survey& survey) {
-  if (survey.eligible == 0) return survey.offering == 0 ? "the cluster has no nodes" : "no node suits the job";
+std::string DescribeNeed(const Inquiry& inquiry, const Survey& survey) {
+  const Option& option = inquiry.option;
+  if (survey.eligible == 0 && !inquiry.site.growth) {
+    return survey.offering == 0 ? "the cluster has no nodes" : "no node suits the job";
+  }
+  int64_t fitting = 0;
+  for (const Domain& domain : SplitIntoDomains(survey.candidates, option)) fitting = std::max(fitting, domain.workers);
+  const std::string together = option.together_by.empty() ? "" : " in one " + Join(option.together_by, " and one ");
   if (option.devices && (!survey.shares_nodes || option.workers == 1)) {
-    return fmt::format("needs {} with {} free, {} {} them", Plural(option.workers, "node"), option.devices->count,
-                       survey.workers, survey.workers == 1 ? "has" : "have");
+    return fmt::format("needs {} with {} free{}, {} {} them", Plural(option.workers, "node"), option.devices->count,
+                       together, fitting, fitting == 1 ? "has" : "have");
   }
   const std::string each = option.devices ? fmt::format(" with {} free each", option.devices->count) : "";
-  return fmt::format("needs room for {}{}, {} fit{}", Plural(option.workers, "worker"), each, survey.workers,
-                     survey.workers == 1 ? "s" : "");
+  return fmt::format("needs room for {}{}{}, {} fit{}", Plural(option.workers, "worker"), each, together, fitting,
+                     fitting == 1 ? "s" : "");
+}
+
+// Why the site's autoscaler does not help.
+std::string DescribeGrowth(const Inquiry& inquiry) {
+  const Growth& growth = *inquiry.site.growth;
+  const auto obstacle = ObstacleToGrowth(inquiry);
+  if (obstacle == Obstacle::kDevices) {
+    return fmt::format(", and new nodes have only {}: lower count, which is for each worker", *growth.devices_per_node);
+  }
+  if (obstacle == Obstacle::kCuda) return ", and the CUDA version of new nodes is unknown: remove minCuda to have them";
+  if (obstacle) {
+    return ", and an autoscaler would not help: " + DescribeObstacle(*obstacle, {}, inquiry.option, "new nodes are");
+  }
+  if (const auto dry = inquiry.ledger.books.OutOfStockUntil(inquiry.site.supply, inquiry.ledger.now)) {
+    return ", and the cloud is out of stock, so no new node is asked for until " + FormatTime(WholeSeconds(*dry));
+  }
+  return fmt::format(", and under the pool's maxNodes ({}) new nodes can take {}", growth.max_nodes.value_or(0),
+                     Plural(std::max<int64_t>(SeatsToCome(inquiry), 0), "more worker"));
 }
 
 // For a job that waiting will not help.
@@ -71,27 +104,34 @@ std::string Advice(const Option& option, const Survey& survey) {
 
 }  // namespace
 
-std::string DescribeShortage(const Option& option, const Survey& survey) {
+std::string DescribeShortage(const Inquiry& inquiry, const Survey& survey) {
+  const Option& option = inquiry.option;
   std::vector<std::string> details;
   if (survey.obstacles.contains(Obstacle::kDevices) && survey.workers == 0 && survey.largest_free_block > 0 &&
       survey.largest_free_block < option.devices->count) {
     details.push_back(fmt::format("the largest free block is {}", survey.largest_free_block));
   }
   for (const auto& [obstacle, hindrance] : survey.obstacles) {
-    if (obstacle != Obstacle::kDevices) details.push_back(DescribeObstacle(obstacle, hindrance, option));
+    if (obstacle == Obstacle::kDevices) continue;
+    details.push_back(DescribeObstacle(obstacle, hindrance, option, Plural(hindrance.nodes, "node")));
   }
-  return DescribeNeed(option, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
-         Advice(option, survey);
+  if (option.tier == api::Tier::kGuaranteed && inquiry.site.stock != nullptr && inquiry.site.stock->spot() > 0) {
+    details.emplace_back("evicting Spot jobs would not make room");
+  }
+  return DescribeNeed(inquiry, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
+         (inquiry.site.growth ? DescribeGrowth(inquiry) : Advice(option, survey));
 }
 
-std::string DescribeAbsence(const devices::DeviceRequest& request, const Books& books) {
+std::string DescribeAbsence(const devices::DeviceRequest& request, const Books& books,
+                            const std::vector<std::string>& pools) {
   std::set<std::string> names;
-  for (const auto& [supply, nodes] : books.supplies()) names.insert(supply.accelerator);
+  for (const auto& [supply, stock] : books.stocks()) {
+    if (pools.empty() || std::ranges::find(pools, supply.pool) != pools.end()) names.insert(supply.accelerator);
+  }
   const std::vector<std::string> present(names.begin(), names.end());
-  const std::string has =
-      present.empty() ? "the cluster has no accelerators" : "the cluster has " + Join(present, ", ");
-  if (!request.lookalikes) return fmt::format("no node offers it ({})", has);
-
+  const std::string has = fmt::format("{} {}", pools.empty() ? "the cluster has" : "the job's pools have",
+                                      present.empty() ? "no accelerators" : Join(present, ", "));
+  if (!request.lookalikes || !pools.empty()) return fmt::format("no node offers it ({})", has);
   std::vector<std::string> known = *request.lookalikes;
   known.insert(known.end(), present.begin(), present.end());
   const std::vector<std::string> likely = Nearest(request.name, known, 3);

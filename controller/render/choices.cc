@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "render/framework.h"
+#include "render/tpu.h"
 
 namespace shunter::render {
 namespace {
@@ -34,7 +35,10 @@ std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
   const api::AcceleratorChoice rest{.min_memory = written.min_memory,
                                     .min_cuda = written.min_cuda,
                                     .resources = written.resources,
-                                    .env = written.env};
+                                    .env = written.env,
+                                    .topology = Lower(written.topology),
+                                    .tier = written.tier,
+                                    .pools = written.pools};
   return fmt::format("{}:{}x{}/{}", choice.devices ? choice.devices->name : "none",
                      choice.devices ? choice.devices->count : 0, choice.num_nodes,
                      Sha256(api::Encode(rest)).substr(0, 8));
@@ -43,12 +47,38 @@ std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
 bool IsRepeat(Choice first, const Choice& second) {
   first.devices->name = second.devices->name;
   return first.devices == second.devices && first.num_nodes == second.num_nodes &&
-         first.resources == second.resources && first.env == second.env;
+         first.resources == second.resources && first.env == second.env && first.tier == second.tier &&
+         first.pools == second.pools;
 }
 
-std::expected<Choice, api::FieldError> ResolveChoice(const api::AcceleratorChoice& written,
-                                                     const ChoiceDefaults& defaults,
-                                                     const devices::Catalogue& catalogue) {
+// What each choice has unless it says otherwise.
+struct Terms {
+  api::Tier tier = api::Tier::kGuaranteed;
+  std::vector<std::string> pools;
+  std::optional<int> own_num_nodes;  // The job's, not its runtime's.
+};
+
+std::expected<Terms, Defect> TermsOf(const api::TrainJob& job, const api::Runtime& runtime) {
+  const api::PlacementSpec& own = job.spec.placement;
+  const api::PlacementSpec& defaults = runtime.spec.placement;
+  Terms terms{defaults.tier.value_or(api::Tier::kGuaranteed), own.pools.empty() ? defaults.pools : own.pools,
+              job.spec.trainer.num_nodes};
+  const std::string annotated = Lower(Trim(api::ValueOf(job.meta.annotations, api::kTierAnnotation)));
+  if (own.tier) {
+    terms.tier = *own.tier;
+  } else if (annotated == "spot" || annotated == "guaranteed") {
+    terms.tier = annotated == "spot" ? api::Tier::kSpot : api::Tier::kGuaranteed;
+  } else if (!annotated.empty()) {
+    return std::unexpected(
+        Defect{{fmt::format("metadata.annotations.{}", api::kTierAnnotation), "must be Guaranteed or Spot"}});
+  }
+  return terms;
+}
+
+// The ways to run one entry of the list: one, or for a TPU shape one for each machine type.
+std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::AcceleratorChoice& written,
+                                                                  const ChoiceDefaults& defaults, const Terms& terms,
+                                                                  const devices::Catalogue& catalogue) {
   auto request = devices::RequestForChoice(written, defaults.devices ? defaults.devices->count : 1, catalogue);
   if (!request) return std::unexpected(request.error());
   for (const auto& [name, quantity] : written.resources) {
@@ -63,9 +93,38 @@ std::expected<Choice, api::FieldError> ResolveChoice(const api::AcceleratorChoic
                 .num_nodes = written.num_nodes.value_or(defaults.num_nodes),
                 .wait = Seconds(written.wait_seconds.value_or(0)),
                 .resources = written.resources,
-                .env = written.env};
-  choice.key = KeyOf(choice, written);
-  return choice;
+                .env = written.env,
+                .tier = written.tier.value_or(terms.tier),
+                .pools = written.pools.empty() ? terms.pools : written.pools};
+  std::vector<devices::TpuLayout> layouts = {{choice.num_nodes, choice.devices->count}};
+  if (!choice.devices->topology.empty()) {
+    auto fixed = LayoutsFor(written, *choice.devices, catalogue);
+    if (!fixed) return std::unexpected(fixed.error());
+    layouts = std::move(*fixed);
+    const auto meant = std::ranges::find(layouts, terms.own_num_nodes, &devices::TpuLayout::workers);
+    if (meant != layouts.end()) layouts = {*meant};
+  }
+  std::vector<Choice> ways;
+  ways.reserve(layouts.size());
+  for (const auto& [workers, count] : layouts) {
+    choice.num_nodes = workers;
+    choice.devices->count = count;
+    choice.key = KeyOf(choice, written);
+    ways.push_back(choice);
+  }
+  return ways;
+}
+
+// A TPU shape overrules the job's numNodes only where that has a use in another choice.
+std::optional<Defect> CheckNumNodesIsUsed(const std::vector<Choice>& choices, std::optional<int> num_nodes) {
+  const auto uses_it = [&](const Choice& choice) {
+    return choice.devices->topology.empty() || choice.num_nodes == num_nodes;
+  };
+  if (!num_nodes || std::ranges::any_of(choices, uses_it)) return std::nullopt;
+  const Choice& first = choices.front();
+  return Defect{
+      {"spec.trainer.numNodes", fmt::format("is {}, but a {} {} slice needs {}; set that, or leave it out", *num_nodes,
+                                            first.devices->name, first.devices->topology, first.num_nodes)}};
 }
 
 // An image is built for one vendor, so `any` keeps to the vendors that the job names elsewhere.
@@ -80,20 +139,24 @@ void LimitAnyToNamedVendors(std::vector<Choice>& choices, const ChoiceDefaults& 
 }
 
 std::expected<std::vector<Choice>, Defect> ResolveList(const std::vector<api::AcceleratorChoice>& list, Origin origin,
-                                                       const ChoiceDefaults& defaults,
+                                                       const ChoiceDefaults& defaults, const Terms& terms,
                                                        const devices::Catalogue& catalogue) {
   std::vector<Choice> choices;
   for (size_t i = 0; i < list.size(); ++i) {
-    auto choice = ResolveChoice(list[i], defaults, catalogue);
-    if (!choice) return origin.Refuse(i, choice.error());
-    if (choice->devices->IsAny() && i + 1 < list.size()) {
-      return origin.Refuse(i, {"type", "\"any\" must be the last choice; move it to the end"});
+    auto ways = ResolveChoice(list[i], defaults, terms, catalogue);
+    if (!ways) return origin.Refuse(i, ways.error());
+    for (Choice& choice : *ways) {
+      if (choice.devices->IsAny() && i + 1 < list.size()) {
+        return origin.Refuse(i, {"type", "\"any\" must be the last choice; move it to the end"});
+      }
+      if (std::ranges::any_of(choices, [&](const Choice& earlier) { return IsRepeat(earlier, choice); })) {
+        return origin.Refuse(i, {"", fmt::format("repeats an earlier choice of {}; remove it", choice.devices->name)});
+      }
+      choice.position = static_cast<int>(i);
+      choices.push_back(std::move(choice));
     }
-    if (std::ranges::any_of(choices, [&](const Choice& earlier) { return IsRepeat(earlier, *choice); })) {
-      return origin.Refuse(i, {"", fmt::format("repeats an earlier choice of {}; remove it", choice->devices->name)});
-    }
-    choices.push_back(std::move(*choice));
   }
+  if (auto defect = CheckNumNodesIsUsed(choices, terms.own_num_nodes)) return std::unexpected(std::move(*defect));
   LimitAnyToNamedVendors(choices, defaults, catalogue);
   return choices;
 }
@@ -105,13 +168,16 @@ Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view tex
   for (const std::string_view item : Split(text, ',')) {
     const auto parts = Split(item, ':');
     const int64_t count = parts.size() == 2 ? ParseInteger(Trim(parts[1])).value_or(0) : 0;
-    const bool count_valid = parts.size() == 1 || (count >= 1 && count <= INT32_MAX);
+    const std::string shape = parts.size() == 2 ? Lower(Trim(parts[1])) : "";
+    const bool has_shape = devices::ChipsIn(shape).has_value();
+    const bool count_valid = parts.size() == 1 || has_shape || (count >= 1 && count <= INT32_MAX);
     if (!count_valid || Trim(parts[0]).empty() || Trim(parts[0]).size() > 63) {
       return Error(fmt::format("\"{}\" is not a choice; write a list such as \"h100:8, a100:8, mig-3g.40gb, any\"",
                                Head(OneLine(item), 63)));
     }
     choices.push_back({.type = std::string(Trim(parts[0]))});
     if (count > 0) choices.back().count = static_cast<int>(count);
+    if (has_shape) choices.back().topology = shape;
   }
   if (choices.size() > api::kMaxChoices) return Error(fmt::format("takes at most {} choices", api::kMaxChoices));
   return choices;
@@ -120,19 +186,21 @@ Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view tex
 std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& job, const api::Runtime& runtime,
                                                           const ChoiceDefaults& defaults,
                                                           const devices::Catalogue& catalogue) {
+  const auto terms = TermsOf(job, runtime);
+  if (!terms) return std::unexpected(terms.error());
   if (const auto& list = job.spec.placement.accelerators; !list.empty())
-    return ResolveList(list, {}, defaults, catalogue);
+    return ResolveList(list, {}, defaults, *terms, catalogue);
 
   const auto annotated = ParseChoiceList(Trim(api::ValueOf(job.meta.annotations, api::kAcceleratorsAnnotation)));
   if (!annotated) return Origin::Refuse(annotated.error());
-  if (!annotated->empty()) return ResolveList(*annotated, {.annotation = true}, defaults, catalogue);
+  if (!annotated->empty()) return ResolveList(*annotated, {.annotation = true}, defaults, *terms, catalogue);
 
   // A job that asks for plain GPUs leaves the model to its runtime. One that names another device has chosen.
   const bool job_has_chosen = defaults.devices_from_job && defaults.devices->resource != devices::kNvidiaGpu;
   if (const auto& list = runtime.spec.placement.accelerators; !list.empty() && !job_has_chosen) {
-    return ResolveList(list, {.in_runtime = true}, defaults, catalogue);
+    return ResolveList(list, {.in_runtime = true}, defaults, *terms, catalogue);
   }
-  Choice only{.devices = defaults.devices, .num_nodes = defaults.num_nodes};
+  Choice only{.devices = defaults.devices, .num_nodes = defaults.num_nodes, .tier = terms->tier, .pools = terms->pools};
   only.key = KeyOf(only, {});
   return std::vector{only};
 }

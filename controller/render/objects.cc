@@ -8,6 +8,7 @@
 #include "render/identity.h"
 #include "render/layout.h"
 #include "render/topology.h"
+#include "render/tpu.h"
 
 namespace shunter::render {
 namespace {
@@ -62,12 +63,38 @@ void RequireOfNode(const api::NodeSelectorTerm& requirements, api::PodSpec& spec
   }
 }
 
+// Each of the user's terms is paired with each alternative.
+void RequireOneOf(const std::vector<std::vector<api::Requirement>>& alternatives, api::PodSpec& spec) {
+  std::vector<api::NodeSelectorTerm> terms;
+  for (const std::vector<api::Requirement>& alternative : alternatives) {
+    api::PodSpec narrowed{.affinity = spec.affinity};
+    RequireOfNode({.expressions = alternative}, narrowed);
+    std::ranges::move(narrowed.affinity->node->required->terms, std::back_inserter(terms));
+  }
+  if (terms.empty()) return;
+  RequireOfNode({.expressions = alternatives.front()}, spec);
+  spec.affinity->node->required->terms = std::move(terms);
+}
+
+// The scheduler lets the first pod of such a group go anywhere.
+void KeepTogether(const Workload& workload, const std::string& label, api::PodSpec& spec) {
+  api::Affinity& affinity = spec.affinity ? *spec.affinity : spec.affinity.emplace();
+  api::Requirement seated{"jobset.sigs.k8s.io/replicatedjob-name", "In"};
+  for (const Role& role : workload.roles) {
+    if (role.part == Part::kSeated) seated.values.push_back(role.name);
+  }
+  api::RequireTerm(affinity.pod, {{{std::string(kJobLabel), "In", {workload.job.name}}, seated}, label});
+}
+
 void GiveDevices(const Role& role, const devices::Access& access, int count, api::PodSpec& spec) {
   const auto give = [&](api::Container& container) {
     container.resources.requests[access.resource] = container.resources.limits[access.resource] = api::Quantity(count);
   };
   give(role.MainIn(spec));
   for (const size_t index : role.device_init_containers) give(spec.init_containers[index]);
+}
+
+void Reach(const devices::Access& access, api::PodSpec& spec) {
   for (const api::Toleration& toleration : access.tolerations) Tolerate(toleration, spec);
   api::NodeSelectorTerm requirements{.expressions = access.requirements};
   for (const auto& [key, value] : access.selector) {
@@ -76,6 +103,7 @@ void GiveDevices(const Role& role, const devices::Access& access, int count, api
       requirements.expressions.push_back({key, "In", {value}});
   }
   RequireOfNode(requirements, spec);
+  RequireOneOf(access.alternatives, spec);
 }
 
 }  // namespace
@@ -105,7 +133,15 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.rank, seat.generation), CommonSpec(workload, choice, role)};
   api::PodSpec& spec = pod.spec;
   spec.hostname = HostName(workload, choice.num_nodes, seat.rank);
-  if (choice.devices && seat.access) GiveDevices(role, *seat.access, choice.devices->count, spec);
+  if (seat.access && choice.devices) GiveDevices(role, *seat.access, choice.devices->count, spec);
+  if (seat.access) Reach(*seat.access, spec);
+  for (const std::string& label : seat.together_by) KeepTogether(workload, label, spec);
+  if (role.part == Part::kSeated && choice.devices && !choice.devices->topology.empty()) {
+    ConfigureTpu(workload, choice, seat.rank, role.MainIn(spec));
+  }
+  pod.meta.annotations.insert(seat.annotations.begin(), seat.annotations.end());
+  pod.meta.annotations.erase(std::string(api::kTierAnnotation));
+  if (seat.tier == api::Tier::kSpot) pod.meta.annotations.emplace(api::kTierAnnotation, NameOf(seat.tier));
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
   KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);
   ConfigureFramework(workload, choice, role, seat.gang_generation, spec);

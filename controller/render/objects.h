@@ -17,6 +17,10 @@ struct Seat {
   int gang_generation = 1;  // Differs from `generation` for a worker that was replaced alone.
   std::optional<devices::Access> access;
   std::string pinned_node;  // Empty leaves the node to the scheduler.
+  api::Tier tier = api::Tier::kGuaranteed;
+  api::StringMap annotations;  // Its pool's.
+  // Labels whose value all workers must share, where that value is not known yet.
+  std::vector<std::string> together_by;
 };
 
 // What a role's pods under a choice have in common: everything but their devices, node and identity.

@@ -22,6 +22,20 @@ constexpr size_t kMaxRoleLength = 32;
 constexpr size_t kMaxRoles = 100;
 constexpr int64_t kMaxDeadlineSeconds = 3'153'600'000;  // A century.
 
+constexpr size_t kMaxDependencies = 64;
+
+bool IsLabelKey(std::string_view key) {
+  const auto is_word = [](std::string_view word) {
+    const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+    return !word.empty() && is_plain(word.front()) && is_plain(word.back()) &&
+           std::ranges::all_of(
+               word, [&](char letter) { return is_plain(letter) || std::string_view("-_.").contains(letter); });
+  };
+  const auto parts = Split(key, '/');
+  return !parts.empty() && parts.size() <= 2 && std::ranges::all_of(parts, is_word) &&
+         parts.back().size() <= kMaxNameLength;
+}
+
 // Keeps the first rule that is broken.
 class Checker {
  public:
@@ -67,6 +81,29 @@ class Checker {
     ResourceNames(resources.limits, path + ".limits");
   }
 
+  void Pools(const std::vector<std::string>& pools, const std::string& path) {
+    Require(pools.size() <= api::kMaxPools, path, fmt::format("takes at most {} pools", api::kMaxPools));
+    std::set<std::string_view> seen;
+    for (size_t i = 0; i < pools.size(); ++i) {
+      Require(!pools[i].empty(), fmt::format("{}[{}]", path, i), "is empty; name a pool from `shunter pools`");
+      Require(seen.insert(pools[i]).second, fmt::format("{}[{}]", path, i), "repeats an earlier pool; remove it");
+    }
+  }
+
+  void Order(const api::TrainJobSpec& spec) {
+    Require(spec.after.size() <= kMaxDependencies, "spec.after",
+            fmt::format("takes at most {} jobs", kMaxDependencies));
+    std::set<std::string_view> seen;
+    for (size_t i = 0; i < spec.after.size(); ++i) {
+      const std::string path = fmt::format("spec.after[{}].name", i);
+      DnsLabel(spec.after[i].name, path, kMaxNameLength);
+      Require(seen.insert(spec.after[i].name).second, path, "repeats an earlier job; remove it");
+    }
+    if (!spec.concurrency) return;
+    Require(!spec.concurrency->group.empty(), "spec.concurrency.group", "is missing; name the group");
+    Range(spec.concurrency->limit, "spec.concurrency.limit", 1);
+  }
+
   void Placement(const api::PlacementSpec& placement) {
     Require(placement.accelerators.size() <= api::kMaxChoices, "spec.placement.accelerators",
             fmt::format("takes at most {} choices", api::kMaxChoices));
@@ -77,8 +114,12 @@ class Checker {
       Range(choice.wait_seconds, path + ".waitSeconds", 0);
       Env(choice.env, path + ".env");
       ResourceNames(choice.resources, path + ".resources");
+      Pools(choice.pools, path + ".pools");
     }
     Range(placement.schedule_timeout_seconds, "spec.placement.scheduleTimeoutSeconds", 1);
+    Pools(placement.pools, "spec.placement.pools");
+    Require(placement.same_topology.empty() || IsLabelKey(placement.same_topology), "spec.placement.sameTopology",
+            "must be the key of a node label, such as topology.kubernetes.io/zone");
   }
 
   void Recovery(const api::RecoverySpec& recovery) {
@@ -258,13 +299,14 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);
   check.Range(spec.ttl_seconds_after_finished, "spec.ttlSecondsAfterFinished", 0);
   for (const auto& [key, value] : job.meta.annotations) {
-    // Ignoring it would run the job with no GPUs.
-    const bool misspelt = key != api::kAcceleratorsAnnotation &&
-                          !Nearest(key, {std::string(api::kAcceleratorsAnnotation)}, 1).empty() &&
-                          key.starts_with("shunter.");
-    check.Require(!misspelt, "metadata.annotations." + key,
-                  fmt::format("is unknown; did you mean {}?", api::kAcceleratorsAnnotation));
+    if (!key.starts_with("shunter.")) continue;
+    // Ignoring it would run the job with no GPUs, or in the wrong tier.
+    const bool means_tier = Lower(key).contains("/tier");
+    const std::string meant(means_tier ? api::kTierAnnotation : api::kAcceleratorsAnnotation);
+    check.Require(key == meant || (!means_tier && Nearest(key, {meant}, 1).empty()), "metadata.annotations." + key,
+                  fmt::format("is unknown; did you mean {}?", meant));
   }
+  check.Order(spec);
   check.Placement(spec.placement);
   check.Recovery(spec.recovery);
   return check.error();

@@ -11,6 +11,7 @@
 #include "render/overrides.h"
 #include "render/roles.h"
 #include "render/torchtune.h"
+#include "render/tpu.h"
 #include "render/validation.h"
 
 namespace shunter::render {
@@ -158,6 +159,7 @@ std::optional<Defect> ResolveSeats(const api::TrainJob& job, const api::Runtime&
   auto choices = ResolveChoices(job, runtime, defaults, catalogue);
   if (!choices) return choices.error();
   workload.choices = std::move(*choices);
+  RecognizeTpuSlice(workload);
   for (const size_t role : seated) {
     if (auto defect = CheckRequestsWithinLimits(job, workload, role)) return defect;
   }
@@ -188,6 +190,7 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
     workload.schedule_timeout = Seconds(*timeout);
   }
   workload.keep_choice = FirstOf(own.keep_choice, defaults.keep_choice).value_or(false);
+  workload.same_topology = own.same_topology.empty() ? defaults.same_topology : own.same_topology;
   workload.priority_class = own.priority_class_name.empty() ? defaults.priority_class_name : own.priority_class_name;
 }
 

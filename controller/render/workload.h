@@ -24,6 +24,9 @@ struct Choice {
   std::vector<api::EnvVar> env;
   // Such as "h100:8x4/1f2e3d4c": the gang's shape, then a hash of the rest. It is stored, so it must not change.
   std::string key;
+  int position = 0;  // In the user's list. A TPU shape that two machine types offer makes two choices of one entry.
+  api::Tier tier = api::Tier::kGuaranteed;
+  std::vector<std::string> pools;  // Empty for any.
 };
 
 struct Torchtune {
@@ -65,6 +68,7 @@ struct Workload {
   Seconds schedule_timeout{120};
   bool keep_choice = false;
   std::string priority_class;
+  std::string same_topology;
 
   const Role& Nodes() const { return roles[nodes]; }
 };

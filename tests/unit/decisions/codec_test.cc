@@ -68,7 +68,10 @@ TEST(CodecTest, StatusOfFormatOneOpensAndLosesNothingWhenWrittenBack) {
   EXPECT_THAT(internal.succeeded, ElementsAre(0, 1, 3));
   EXPECT_THAT(internal.replaced, ElementsAre(Pair(2, 3)));
   EXPECT_EQ(job.status.history.at(0).failures.at(0).exit_code, 1);
-  EXPECT_EQ(Yaml(api::EncodeStatusUpdate(job.meta, job.status))["status"].text(), Yaml(kStoredStatus).text());
+  // A job that was placed before there were tiers is Guaranteed.
+  std::string with_tier = kStoredStatus;
+  with_tier.insert(with_tier.find(R"("numNodes")"), R"("tier": "Guaranteed", )");
+  EXPECT_EQ(Yaml(api::EncodeStatusUpdate(job.meta, job.status))["status"].text(), Yaml(with_tier).text());
 }
 
 TEST(CodecTest, StatusMayGainFieldsButNotChangeItsFormat) {

@@ -44,25 +44,27 @@ class PlacementTest : public testing::Test {
 
   Applicant& Enqueue(const std::string& ns, const std::string& name, int age_seconds, Demand demand) {
     const Time created = kNow - Seconds(age_seconds);
-    Applicant& applicant = applicants.emplace_back(Applicant{ns, name, 0, created, created, std::move(demand)});
-    entries.push_back({&applicant});
-    return applicant;
+    return applicants.emplace_back(Applicant{ns + "/" + name, created, created, 0, {ns}, std::move(demand)});
   }
 
-  QueueOutcome Walk() const { return WalkQueue(books, entries, kHoldAfter, kNow); }
+  // Serves a new queue, and takes its grants out of the books again.
+  std::vector<Grant> Walk() {
+    queue.emplace(books, kHoldAfter);
+    for (const Applicant& applicant : applicants) queue->Set(applicant);
+    std::vector<Grant> grants = queue->Serve(kNow).grants;
+    for (const Grant& grant : grants) books.SetHolding(grant.applicant.job, {});
+    return grants;
+  }
 
-  std::vector<std::string> Started() const {
-    const QueueOutcome outcome = Walk();
+  std::vector<std::string> Started() {
     std::vector<std::string> names;
-    for (const size_t index : outcome.order) {
-      if (outcome.verdicts[index].plan) names.push_back(entries[index].applicant->name);
-    }
+    for (const Grant& grant : Walk()) names.push_back(grant.applicant.job.substr(grant.applicant.tenant.ns.size() + 1));
     return names;
   }
 
   Books books{test::BuiltIn()};
   std::list<Applicant> applicants;
-  std::vector<QueueEntry> entries;
+  std::optional<Queue> queue;
 };
 
 TEST_F(PlacementTest, FillsTheFullestNodesFirst) {
@@ -157,7 +159,7 @@ TEST_F(PlacementTest, QueueIsByPriorityThenFewestDevicesThenAgeThenName) {
   Enqueue("poor", "b", 10, one);
   Enqueue("poor", "a", 10, one);
   Enqueue("poor", "older", 20, one);
-  Enqueue("rich", "urgent", 0, one).priority = 1;
+  Enqueue("rich", "urgent", 0, one).tenant.priority = 1;
   EXPECT_THAT(Started(), ElementsAre("urgent", "older", "a", "b", "oldest"));
 }
 
@@ -175,11 +177,11 @@ TEST_F(PlacementTest, OverdueJobHoldsOnlyTheNodesItNeedsAndOnlyAgainstLaterJobs)
   Applicant& medium = Enqueue("x", "medium", 2, Wanting({"h100"}, 4));
   Enqueue("x", "small", 1, Wanting({"h100"}, 1));
   EXPECT_THAT(Started(), ElementsAre("medium", "small"));
-  EXPECT_EQ(Walk().verdicts[0].retry_at, kNow + Seconds(1));
+  EXPECT_EQ(queue->next_round(), kNow + Seconds(1));
 
   large.waiting_since = kNow - kHoldAfter;
   EXPECT_THAT(Started(), ElementsAre("small"));
-  medium.priority = 1;
+  medium.tenant.priority = 1;
   EXPECT_THAT(Started(), ElementsAre("medium", "small"));
 }
 
@@ -206,9 +208,13 @@ TEST_F(PlacementTest, StreamFromOtherNamespacesCannotStarveAnOverdueJob) {
   books.SetHolding("rich/running", {{"l", Amounts(8)}});
   Enqueue("rich", "large", 9000, Wanting({"h100"}, 8));
   Enqueue("poor", "blocked", 1, Wanting({"h100"}, 8));
-  entries[0].holds_nodes = Walk().verdicts[0].holds_nodes;
-  Enqueue("poor", "small", 0, Wanting({"h100"}, 1));
-  EXPECT_THAT(Started(), testing::IsEmpty());
+  ASSERT_THAT(Started(), testing::IsEmpty());
+  queue->Set(Enqueue("poor", "small", 0, Wanting({"h100"}, 1)));
+  EXPECT_THAT(queue->Serve(kNow).grants, testing::IsEmpty());
+  books.RemoveForeignPod("a", Amounts(1));
+  const std::vector<Grant> grants = queue->Serve(kNow).grants;
+  ASSERT_EQ(grants.size(), 1);
+  EXPECT_EQ(grants[0].applicant.job, "rich/large");
 }
 
 class RandomPlacementTest : public PlacementTest, public testing::WithParamInterface<int> {
@@ -240,11 +246,8 @@ TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
             Wanting({AnyModel(), Below(2) == 0 ? "any" : "mig-1g.10gb"}, 1 + Below(4), 1 + Below(3), Below(6)));
   }
   ASSERT_FALSE(Started().empty());
-  const QueueOutcome outcome = Walk();
-  for (const size_t index : outcome.order) {
-    const Applicant& applicant = *entries[index].applicant;
-    const auto& plan = outcome.verdicts[index].plan;
-    if (!plan) continue;
+  for (const auto& [applicant, verdict] : Walk()) {
+    const auto& plan = verdict.plan;
     const Option& option = OptionOf(applicant.demand, plan->choice);
     ASSERT_EQ(std::ssize(plan->nodes), option.workers);
     for (int rank = 0; const std::string& node : plan->nodes) {
@@ -252,7 +255,7 @@ TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
       ASSERT_TRUE(offer != nullptr && IsRequested(*option.devices, *offer) && books.Find(node)->IsUsable());
       api::Resources worker = option.requests;
       worker.Add(offer->access.resource, option.devices->count);
-      books.SetHolding(applicant.name + "/" + std::to_string(rank++), {{node, worker}});
+      books.SetHolding(applicant.job + "/" + std::to_string(rank++), {{node, worker}});
       EXPECT_FALSE(books.IsOvercommitted(node));
     }
   }
@@ -281,7 +284,7 @@ TEST_P(RandomPlacementTest, BooksKeptEventByEventEqualBooksBuiltAfresh) {
   for (const auto& [job, holding] : holdings) afresh.SetHolding(job, holding);
   for (const auto& [node, amounts] : pods) afresh.AddForeignPod(node, amounts);
 
-  EXPECT_TRUE(TotalsBySupply(books) == TotalsBySupply(afresh));
+  EXPECT_TRUE(TotalsBySupply(books, kNow) == TotalsBySupply(afresh, kNow));
   EXPECT_EQ(books.DevicesOfNamespace("team"), afresh.DevicesOfNamespace("team"));
   const Demand demand = Wanting({"h100", "any"}, 2, 2, 4);
   EXPECT_TRUE(Try(demand) == Place({.books = afresh, .now = kNow}, demand));

@@ -53,6 +53,11 @@ status: {capacity: {nvidia.com/gpu: "8", cpu: "96", memory: 1Ti, pods: "110"}}
   return node;
 }
 
+class NoOtherJobs : public JobDirectory {
+  const api::TrainJob* FindStored(std::string_view /*key*/) const override { return nullptr; }
+  std::vector<const api::TrainJob*> DependantsOf(std::string_view /*key*/) const override { return {}; }
+};
+
 bool HasActions(const Actions& actions) {
   return actions.store_runtime || actions.create_service || actions.delete_job || actions.retry_refused ||
          !actions.create.empty() || !actions.read.empty() || !actions.remove.empty() || !actions.stop_sidecars.empty();
@@ -101,14 +106,16 @@ Decision TinyCluster::Decide() {
   children_.workers.clear();
   for (const api::Worker& pod : pods_) children_.workers.push_back(std::make_shared<const api::Worker>(pod));
   books_->SetHolding(job_.meta.Key(), HoldingOf(job_, job_.status, resolution_, children_.workers, *books_));
-  const placement::NodeAmounts held;
   const Surroundings surroundings;
-  const World world{*books_, held, surroundings, {}, now_};
+  const NoOtherJobs jobs;
+  const World world{*books_, {}, surroundings, jobs, {}, now_};
   Decision decision = Step(job_, resolution_, children_, world, nullptr);
   if (!decision.applicant) return decision;
-  const placement::QueueEntry entry{&*decision.applicant};
-  const placement::QueueOutcome outcome = placement::WalkQueue(*books_, {&entry, 1}, Seconds(600), now_);
-  return Step(job_, resolution_, children_, world, &outcome.verdicts.front());
+  placement::Queue queue(*books_, Seconds(600));
+  queue.Set(*decision.applicant);
+  const placement::Round round = queue.Serve(now_);
+  const placement::Verdict verdict = round.grants.empty() ? *queue.VerdictOf(job_.meta.Key()) : round.grants[0].verdict;
+  return Step(job_, resolution_, children_, world, &verdict);
 }
 
 void TinyCluster::CheckRules(const Decision& decision) const {

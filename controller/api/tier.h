@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace shunter::api {
+
+// On a job it asks for a tier. On a pod it marks a Spot worker.
+inline constexpr std::string_view kTierAnnotation = "shunter.dev/tier";
+
+enum class Tier : uint8_t {
+  kGuaranteed,  // Never evicted.
+  kSpot,        // Uses any idle device, and gives way to Guaranteed jobs.
+};
+inline constexpr auto kTierNames = std::to_array<std::string_view>({"Guaranteed", "Spot"});
+
+inline std::span<const std::string_view> NamesOf(Tier /*tier*/) { return kTierNames; }
+inline std::string_view NameOf(Tier tier) { return kTierNames.at(static_cast<size_t>(tier)); }
+
+}  // namespace shunter::api

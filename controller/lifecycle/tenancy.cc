@@ -1,0 +1,131 @@
+// Reservations that end, and Spot jobs that give way. A claimant stores its plan with its victims. Each victim finds
+// itself named there and withdraws, and the claim becomes a plan once their pods are gone.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+#include "placement/rules.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using placement::Promise;
+
+// What the namespace's active reservations could take over of the job's charges, or nothing if not all of them.
+std::optional<std::vector<api::Charge>> RenewedCharges(const Pass& pass) {
+  const placement::Books& books = pass.world.books;
+  const auto stock = books.stocks().find(pass.PlacedSupply());
+  if (stock == books.stocks().end()) return std::nullopt;
+  const int64_t devices = placement::TotalOf(pass.internal.admission.charges);
+  auto charges = books.forward()
+                     .OutlookOf(stock->second, pass.now, books.FindHolding(pass.job.meta.Key()))
+                     .ChargesFor(pass.job.meta.ns, devices);
+  return placement::TotalOf(charges) == devices ? std::optional(std::move(charges)) : std::nullopt;
+}
+
+// Null once the victim is out of the claim's way.
+const placement::Holding* Obstructing(const Pass& pass, const api::Victim& victim) {
+  const placement::Holding* holding = pass.world.books.FindHolding(victim.job);
+  if (holding == nullptr || (!holding->tenure.leaving && !victim.Is(holding->tenure.admission))) return nullptr;
+  const bool on_plan = std::ranges::any_of(pass.internal.plan.nodes,
+                                           [&](const std::string& node) { return holding->amounts.contains(node); });
+  return on_plan ? holding : nullptr;
+}
+
+std::optional<std::string> FindLostSeat(const Pass& pass) {
+  for (const std::string& node : pass.internal.plan.nodes) {
+    const placement::NodeBook* book = pass.world.books.Find(node);
+    const bool usable = book != nullptr && book->presence == placement::Presence::kPresent && book->IsUsable();
+    if (!usable && node != placement::kNodeToCome) return node;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void ShowTerms(Pass& pass) {
+  const api::Admission& admission = pass.internal.admission;
+  std::vector<std::string> names;
+  std::ranges::transform(admission.charges, std::back_inserter(names), &api::Charge::reservation);
+  pass.status.placement->tier = admission.tier;
+  pass.status.placement->reservation = Join(names, ",");
+}
+
+void FollowReservations(Pass& pass) {
+  api::Admission& admission = pass.internal.admission;
+  const Promise* ended = nullptr;
+  for (const api::Charge& charge : admission.charges) {
+    const Promise* promise = pass.world.books.forward().Find(charge);
+    if (promise != nullptr && promise->reservation.spec.end && pass.Reached(promise->end())) ended = promise;
+  }
+  if (ended == nullptr) return;
+  const std::string what = fmt::format("the reservation {} ended at {}", ended->name(), FormatTime(ended->end()));
+  if (auto charges = RenewedCharges(pass)) {
+    admission.charges = std::move(*charges);
+    ShowTerms(pass);
+    return pass.Announce(Notify::kNormal, reason::kReservationRenewed,
+                         fmt::format("{}; the job goes on under {}", what, pass.status.placement->reservation));
+  }
+  // Only a Guaranteed job may have others evicted.
+  if (!pass.internal.victims.empty()) return Withdraw(pass, api::Cause::kCapacityLost, what);
+  admission.charges.clear();
+  admission.tier = api::Tier::kSpot;
+  ShowTerms(pass);
+  pass.Announce(Notify::kWarning, reason::kDemoted, what + "; the job runs on as Spot, and may be evicted");
+}
+
+bool GiveWay(Pass& pass) {
+  const placement::Holding* own = pass.world.books.FindHolding(pass.job.meta.Key());
+  const api::Admission& admission = pass.job.status.internal.admission;
+  if (own == nullptr || admission.tier != api::Tier::kSpot) return false;
+  const auto is_this = [&](const api::Victim& victim) { return victim.job == own->job && victim.Is(admission); };
+  for (const placement::Holding* holding : pass.world.books.ClaimantsOf(*own)) {
+    const api::TrainJob* claimant = pass.world.jobs.FindStored(holding->job);
+    if (claimant == nullptr || claimant->meta.deleted || claimant->spec.suspend || !claimant->status.placement ||
+        std::ranges::none_of(claimant->status.internal.victims, is_this)) {
+      continue;
+    }
+    const std::string& reservation = claimant->status.placement->reservation;
+    pass.out.tally.eviction = reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation;
+    Withdraw(pass, api::Cause::kEvicted,
+             fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", holding->job,
+                         reservation.empty() ? "" : " under the reservation " + reservation));
+    return true;
+  }
+  return false;
+}
+
+void AwaitVictims(Pass& pass) {
+  constexpr size_t kMaxNamed = 5;
+  if (const auto node = FindLostSeat(pass)) {
+    return Withdraw(pass, api::Cause::kCapacityLost,
+                    fmt::format("the node {}, which it waited for, takes no work now", *node));
+  }
+  std::vector<std::string> remaining;
+  for (const api::Victim& victim : pass.internal.victims) {
+    const placement::Holding* holding = Obstructing(pass, victim);
+    if (holding == nullptr) continue;
+    if (holding->tenure.stuck) {
+      return Withdraw(pass, api::Cause::kCapacityLost,
+                      fmt::format("the pods of the Spot job {} do not stop", victim.job));
+    }
+    remaining.push_back(victim.job);
+  }
+  if (remaining.empty()) {
+    pass.internal.victims.clear();
+    return pass.Explain(reason::kStartingWorkers, "the Spot jobs have made room");
+  }
+  const std::string jobs = Plural(std::ssize(remaining), "Spot job");
+  if (remaining.size() > kMaxNamed) {
+    remaining.resize(kMaxNamed);
+    remaining.emplace_back("...");
+  }
+  pass.Explain(reason::kEvictingSpotJobs, fmt::format("waiting for {} to stop: {}", jobs, Join(remaining, ", ")),
+               Notify::kNormal);
+}
+
+}  // namespace shunter::lifecycle

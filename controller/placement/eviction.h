@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/status.h"
+#include "placement/fit.h"
+
+namespace shunter::placement {
+
+struct Eviction {
+  std::vector<std::string> nodes;  // By rank.
+  std::vector<api::Victim> victims;
+};
+
+// The Spot gangs that must go for this one to fit, and its seats then. They are of the lowest priorities that suffice,
+// as few as could be found, and the newest among equals. Without any one of them the gang would not fit.
+std::optional<Eviction> PlanEviction(const Inquiry& inquiry);
+
+}  // namespace shunter::placement

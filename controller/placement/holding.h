@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/status.h"
+#include "placement/supply.h"
+
+namespace shunter::placement {
+
+// The terms on which a job holds its nodes.
+struct Tenure {
+  api::Admission admission;
+  Supply supply;  // Where its charges and its nodes to come belong.
+  std::optional<Time> deadline;
+  std::string group;                 // Its concurrency group, as "namespace/group".
+  std::vector<api::Victim> victims;  // While there are any, it only claims what they still hold.
+  bool leaving = false;              // It has no plan, and its pods are going.
+  bool stuck = false;                // They should have gone long ago, so nobody can count on their devices.
+
+  bool IsSpot() const { return admission.tier == api::Tier::kSpot; }
+  bool IsClaim() const { return !victims.empty(); }
+  bool operator==(const Tenure&) const = default;
+};
+
+// All that one job has in the books.
+struct Holding {
+  std::string job;  // "namespace/name"
+  NodeAmounts amounts;
+  Tenure tenure;
+  std::map<Supply, int64_t> devices;  // Those on nodes to come too.
+
+  std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
+  int64_t awaited() const { return AmountsOn(amounts, kNodeToCome).Get(kAwaitedDevices); }
+};
+
+}  // namespace shunter::placement
