@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_subdirectory(bench)
+
 # Tests spend their time waiting or compiling, never computing.
 add_compile_options(-O0)
 add_compile_definitions(SHUNTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -11,4 +13,5 @@ add_subdirectory(unit/yaml)
 add_subdirectory(unit/kube)
 add_subdirectory(unit/lifecycle)
 add_subdirectory(unit/decisions)
+add_subdirectory(unit/sharing)
 add_subdirectory(chart)

@@ -84,7 +84,6 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
   const placement::Supply supply{status.placement->pool, status.placement->accelerator};
   placement::NodeAmounts gang = HoldingOfPods(roster.current);
   for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated)) {
-    if (node != placement::kNodeToCome && books.Find(node) == nullptr) continue;
     gang[std::string(node)].Add(placement::FootprintOn(books, node, option, supply), seats);
   }
   // A seat and the old pod that still fills it are the same devices.

@@ -56,13 +56,14 @@ void Books::Restock(Entry entry) {
   news_.changed.emplace();
 }
 
-// Freed CPU or memory helps a job with devices only where there are devices to be had.
+// Freed CPU or memory helps a job with devices only where there are devices to be had, or to come.
 void Books::NoteGain(const NodeBook& book) {
   if (book.presence != Presence::kPresent || !book.IsUsable()) return;
   news_.gained.emplace();
   for (size_t i = 0; i < book.stocks.size(); ++i) {
     const std::string& resource = book.offers[i].access.resource;
-    if (book.Free(resource) + book.spot.Get(resource) > 0) news_.gained.insert(book.stocks[i]->supply);
+    if (book.Free(resource) + book.spot.Get(resource) > 0 || book.stocks[i]->growth)
+      news_.gained.insert(book.stocks[i]->supply);
   }
 }
 

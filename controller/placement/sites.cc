@@ -54,7 +54,7 @@ int64_t WorkersToCome(const Books& books, const Option& option, const Site& site
   const int64_t each = *site.growth->devices_per_node;
   const int64_t count = option.devices->count;
   const int64_t nodes = std::max<int64_t>(0, *site.growth->max_nodes - site.pool()->equipped_nodes);
-  const int64_t room = (nodes * each) - books.Awaited(site.supply) + own_awaited;
+  const int64_t room = (nodes * each) - books.Awaited(site.supply) - site.stock->overdrawn() + own_awaited;
   if (room < 0) return -((count - 1 - room) / count);
   return (room / each * (each / count)) + (room % each / count);
 }

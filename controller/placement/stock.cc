@@ -37,6 +37,7 @@ Member Member::Of(const NodeBook& book, const devices::Offer& offer) {
           .free = book.Free(resource),
           .spot = book.spot.Get(resource),
           .foreign = book.foreign.Get(resource),
+          .overdrawn = std::max<int64_t>(0, -book.Idle(resource)),
           .usable = book.IsUsable(),
           .open = book.IsUsable() && std::ranges::all_of(book.node->taints, tolerated)};
 }
@@ -57,6 +58,7 @@ void Stock::Erase(std::string_view node) {
 }
 
 void Stock::Count(std::string_view node, const Member& member, int sign) {
+  overdrawn_ += sign * member.overdrawn;
   if (!member.usable) return;
   usable_ += sign * member.devices;
   foreign_ += sign * std::min(member.foreign, member.devices);

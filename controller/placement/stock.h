@@ -64,6 +64,7 @@ struct Member {
   int64_t free = 0;  // Negative while a claim overlaps its victims.
   int64_t spot = 0;
   int64_t foreign = 0;
+  int64_t overdrawn = 0;  // Planned here, although the scheduler has put an unpinned pod in their place.
   bool usable = false;
   bool open = false;  // Usable, and with no taint that a job must tolerate itself.
 
@@ -93,6 +94,7 @@ class Stock {
   int64_t Promisable() const;
   int64_t foreign() const { return foreign_; }
   int64_t spot() const { return spot_; }
+  int64_t overdrawn() const { return overdrawn_; }
 
   Supply supply;
   const Pool* pool = nullptr;  // Null for a discovered pool.
@@ -110,6 +112,7 @@ class Stock {
   int64_t usable_ = 0;
   int64_t foreign_ = 0;
   int64_t spot_ = 0;
+  int64_t overdrawn_ = 0;
 };
 
 using Stocks = std::map<Supply, Stock>;

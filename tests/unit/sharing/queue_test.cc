@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "shared_cluster.h"
+
+namespace shunter::test {
+namespace {
+
+using namespace std::chrono_literals;
+using api::ScaleSignal;
+using testing::HasSubstr;
+
+constexpr const char* kCloud =
+    "nodeSelector: {pool: cloud}, autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 2, timeoutSeconds: "
+    "900}";
+
+TEST(QueueTest, EventThatFreesNothingUsefulDecidesNothing) {
+  SharedCluster cluster;
+  cluster.AddNode("h100");
+  cluster.AddNode("l4", "nvidia.com/gpu.product: NVIDIA-L4");
+  cluster.Apply("a/keeper", Wanting(1, 6));
+  cluster.Apply("a/small", Wanting(1, 2));
+  cluster.Apply("a/elsewhere", "placement: {accelerators: [{type: l4}]}");
+  cluster.Run();
+  for (int index = 0; index < 50; ++index)
+    cluster.Apply(fmt::format("team-{}/job", index), Wanting(1, 4 + (index % 5)));
+  cluster.Advance(1min);
+  cluster.decisions = 0;
+  cluster.Exit("a/small", 0);
+  cluster.Exit("a/elsewhere", 0);
+  cluster.Run();
+  EXPECT_EQ(cluster.decisions, 0);
+  cluster.Advance(2s);
+  EXPECT_THAT(cluster.Status("team-7/job").message, HasSubstr("the largest free block is 2"));
+  EXPECT_EQ(cluster.decisions, 5) << "one for each demand";
+}
+
+TEST(QueueTest, OverdueTrialsOfOneNamespaceDoNotJumpTheTurnsOfAnother) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  for (int index = 0; index < 20; ++index) cluster.Apply(fmt::format("early/trial-{:02}", index), Wanting(1, 1));
+  cluster.Advance(1h);
+  for (int index = 0; index < 20; ++index) cluster.Apply(fmt::format("late/trial-{:02}", index), Wanting(1, 1));
+  for (int index = 0; index < 4; ++index) {
+    cluster.Advance(5s);
+    cluster.Exit(fmt::format("early/trial-{:02}", index), 0);
+  }
+  cluster.Run();
+  EXPECT_EQ(cluster.state().books.DevicesOfNamespace("late"), 4);
+}
+
+TEST(StartTest, ClaimThatBindsWhileThePodsWaitCostsNoAttempt) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.AddNode("n1");
+  cluster.SetClaim("a/data", "");
+  cluster.Apply("a/job", Wanting(2, 8) +
+                             ", podSpecOverrides: [{targetJobs: [{name: node}], "
+                             "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}]");
+  cluster.Run();
+  ASSERT_EQ(cluster.StateOf("a/job"), "Starting/Unschedulable");
+  cluster.SetClaim("a/data", "volume");
+  // The scheduler gives rank 0 the other's seat, and has yet to look at rank 1 again.
+  cluster.Bind(cluster.PodsOf("a/job").at(0), "n1");
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/job"), "Running");
+  EXPECT_EQ(cluster.Status("a/job").attempt, 1);
+}
+
+TEST(AutoscalingTest, NodesThatHaveComeForOneJobAreNotGivenToAnother) {
+  SharedCluster cluster;
+  cluster.SetPool("cloud", kCloud);
+  cluster.Apply("a/first", Wanting(2, 8));
+  cluster.Run();
+  cluster.Apply("a/second", Wanting(1, 8));
+  cluster.AddNode("n0", "pool: cloud");
+  while (cluster.RunOperator()) cluster.StoreStatuses();
+  EXPECT_EQ(cluster.StateOf("a/first"), "Starting/WaitingForNodes");
+  EXPECT_THAT(cluster.Status("a/second").message, HasSubstr("maxNodes (2)"));
+}
+
+TEST(AutoscalingTest, ScaleUpDoublesTheWaitAndANewerOneOverrulesARefusal) {
+  SharedCluster cluster;
+  cluster.SetPool("cloud", kCloud);
+  cluster.Apply("a/job", Wanting(2, 8));
+  cluster.Run();
+  cluster.Autoscale("a/job", ScaleSignal::kOutOfStock);
+  cluster.Advance(9s);
+  cluster.Autoscale("a/job", ScaleSignal::kScalingUp);
+  cluster.Advance(1790s);
+  EXPECT_EQ(cluster.StateOf("a/job"), "Starting/WaitingForNodes");
+  cluster.Advance(2s);
+  EXPECT_EQ(cluster.StateOf("a/job"), "Queued/ScheduleTimeout");
+}
+
+TEST(AutoscalingTest, JobOutlastsSixDryHoursAtNoCost) {
+  SharedCluster cluster;
+  cluster.SetPool("cloud", kCloud);
+  cluster.Apply("a/job", Wanting(2, 8) + ", recovery: {maxRestarts: 0}");
+  for (int minute = 0; minute < 360; ++minute) {
+    cluster.Advance(1min);
+    cluster.Autoscale("a/job", ScaleSignal::kOutOfStock);
+    if (minute == 100) cluster.RestartOperator();
+  }
+  EXPECT_THAT(cluster.Status("a/job").attempt, testing::AllOf(testing::Gt(30), testing::Lt(50)))
+      << "it should back off";
+  cluster.AddNode("n0", "pool: cloud");
+  cluster.AddNode("n1", "pool: cloud");
+  cluster.Advance(9min);
+  EXPECT_EQ(cluster.StateOf("a/job"), "Running");
+}
+
+TEST(PoolTest, UnpinnedPodsStayOutOfAnotherPoolWithTheSameModel) {
+  SharedCluster cluster;
+  cluster.SetPool("h100", "nodeSelector: {team: nlp}, tiers: [Spot]");
+  cluster.AddNode("a", "team: nlp");
+  cluster.AddNode("b");
+  cluster.Apply("x/job", Wanting(1, 8) +
+                             ", podTemplateOverrides: [{targetJobs: [{name: node}], spec: {affinity: "
+                             "{podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: []}}}}]");
+  cluster.Run();
+  const lifecycle::WorkerPtr pod = cluster.PodsOf("x/job").at(0);
+  ASSERT_EQ(cluster.SeatOf(pod).pinned_node, "");
+  EXPECT_EQ(pod->node, "b");
+  EXPECT_EQ(cluster.Status("x/job").placement->pool, "h100-discovered");
+}
+
+TEST(OrderTest, DependencyWithNoTtlLeftIsKeptUntilASuspendedDependantHasSeenIt) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.Apply("a/prepare", Wanting(1, 1) + ", ttlSecondsAfterFinished: 0");
+  const std::string train = Wanting(1, 1) + ", after: [{name: prepare}]";
+  cluster.Apply("a/train", train + ", suspend: true");
+  cluster.Run();
+  cluster.Exit("a/prepare", 0);
+  cluster.RunOperator();
+  cluster.StoreStatuses();
+  cluster.RunOperator();
+  cluster.RestartOperator();
+  cluster.Run();
+  EXPECT_FALSE(cluster.store().jobs.contains("a/prepare"));
+  cluster.Apply("a/train", train);
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/train"), "Running");
+}
+
+TEST(OrderTest, EveryJobOnACycleSaysSoUntilItIsBroken) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  for (const auto& [job, awaited] : {std::pair("a/x", "w"), {"a/w", "z"}, {"a/outside", "x"}, {"a/z", "x"}}) {
+    cluster.Apply(job, fmt::format("{}, after: [{{name: {}}}]", Wanting(1, 1), awaited));
+    cluster.Run();
+  }
+  EXPECT_THAT(cluster.Status("a/x").message, HasSubstr("x after w after z after x"));
+  EXPECT_EQ(cluster.StateOf("a/w"), "Queued/DependencyCycle");
+  EXPECT_EQ(cluster.StateOf("a/outside"), "Queued/WaitingForJob");
+  cluster.Apply("a/z", Wanting(1, 1));
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/x"), "Queued/WaitingForJob");
+}
+
+}  // namespace
+}  // namespace shunter::test
