@@ -69,6 +69,33 @@ tests:
               summary: Jobs wait for a pool that has enough free devices for all of them.
               description: The pool split has 12 free h100. Run `shunter explain` on a queued job to see what it lacks.
 
+  - name: idle devices that are promised now or later are quiet, and those beyond the promises fire
+    interval: 1m
+    input_series:
+      - {series: 'shunter_pool_free_devices{pool="now", accelerator="h100"}', values: 12x40}
+      - {series: 'shunter_pool_pending_devices{pool="now", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_reserved_devices{pool="now", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_reserved_used_devices{pool="now", accelerator="h100"}', values: 0x40}
+      - {series: 'shunter_pool_upcoming_reserved_devices{pool="now", accelerator="h100"}', values: 0x40}
+      - {series: 'shunter_pool_free_devices{pool="later", accelerator="h100"}', values: 12x40}
+      - {series: 'shunter_pool_pending_devices{pool="later", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_reserved_devices{pool="later", accelerator="h100"}', values: 0x40}
+      - {series: 'shunter_pool_reserved_used_devices{pool="later", accelerator="h100"}', values: 0x40}
+      - {series: 'shunter_pool_upcoming_reserved_devices{pool="later", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_free_devices{pool="used", accelerator="h100"}', values: 12x40}
+      - {series: 'shunter_pool_pending_devices{pool="used", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_reserved_devices{pool="used", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_reserved_used_devices{pool="used", accelerator="h100"}', values: 8x40}
+      - {series: 'shunter_pool_upcoming_reserved_devices{pool="used", accelerator="h100"}', values: 0x40}
+    alert_rule_test:
+      - eval_time: 31m
+        alertname: ShunterDevicesIdleWhileJobsWait
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: used, accelerator: h100}
+            exp_annotations:
+              summary: Jobs wait for a pool that has enough free devices for all of them.
+              description: The pool used has 12 free h100. Run `shunter explain` on a queued job to see what it lacks.
+
   - name: a slow worker is quiet, and a stuck one fires across a failover
     interval: 1m
     input_series:
@@ -101,3 +128,37 @@ tests:
               summary: Kubelets keep rejecting worker pods.
               description: >-
                 Nodes that Shunter avoids: 1. A job's status.history names them. Check their device plugins.
+
+  - name: a reservation that is short while a node reboots is quiet, and one that stays short fires
+    interval: 1m
+    input_series:
+      - {series: 'shunter_reservations{phase="Active"}', values: 3x40}
+      - {series: 'shunter_reservations{phase="Unhonoured"}', values: 1x10 0x9 2x20}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ShunterReservationUnhonoured, exp_alerts: []}
+      - {eval_time: 18m, alertname: ShunterReservationUnhonoured, exp_alerts: []}
+      - eval_time: 37m
+        alertname: ShunterReservationUnhonoured
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A team counts on devices that are not promised to it.
+              description: >-
+                Unhonoured reservations: 2. `kubectl get acceleratorreservations -o wide` says what each lacks.
+
+  - name: one stock-out is quiet, and a pool that fails every new try fires
+    interval: 1m
+    input_series:
+      - {series: 'shunter_pool_out_of_stock{pool="once", accelerator="h100"}', values: 1x8 0x70}
+      - {series: 'shunter_pool_out_of_stock{pool="dry", accelerator="h100"}', values: 1x8 0x15 1x8 0x15 1x8 0x15}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: ShunterPoolOutOfStock, exp_alerts: []}
+      - eval_time: 70m
+        alertname: ShunterPoolOutOfStock
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: dry, accelerator: h100}
+            exp_annotations:
+              summary: An autoscaled pool keeps failing to get nodes.
+              description: >-
+                The pool dry has run out of h100 again and again for an hour. Check the cloud's quota, or add a pool in
+                another zone.

@@ -9,6 +9,21 @@ query() {
 # A quantile of nothing is NaN, which Grafana shows as no data.
 has_data() { query "$1" | grep -cv NaN; }
 
+is_pool_counted() { [[ $(kubectl get acceleratorpool lab -o 'jsonpath={.status.phase} {.status.capacity}') == 'Ready 2' ]]; }
+
+# The cost panels need a pool with a price, from before the first job.
+price_the_nodes() {
+  kubectl create -f - >/dev/null <<'END'
+apiVersion: shunter.dev/v1alpha1
+kind: AcceleratorPool
+metadata: {name: lab}
+spec:
+  nodeSelector: {nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB}
+  costPerDeviceHour: "1.50"
+END
+  eventually is_pool_counted
+}
+
 start_prometheus() {
   operator_pods '{targets: ["\(.status.podIP):8080"], labels: {pod: .metadata.name}}' |
     jq -s '{global: {scrape_interval: "2s"}, scrape_configs: [{job_name: "shunter", static_configs: .}]}' \

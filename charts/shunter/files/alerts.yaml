@@ -20,11 +20,15 @@ groups:
             About {{ $value | printf "%.0f" }} restarts in 15 minutes. Split shunter_restarts_total by reason, then run
             `shunter explain` on a restarting job.
 
-      # max, because two replicas can both be in view just after a failover.
+      # max, because two replicas can both be in view just after a failover. Waiting for devices that are promised to
+      # others is no fault.
       - alert: ShunterDevicesIdleWhileJobsWait
         expr: >-
           max by (pool, accelerator) (shunter_pool_free_devices)
           >= (max by (pool, accelerator) (shunter_pool_pending_devices) > 0)
+          unless max by (pool, accelerator) (shunter_pool_free_devices - shunter_pool_upcoming_reserved_devices
+          - shunter_pool_reserved_devices + shunter_pool_reserved_used_devices)
+          < max by (pool, accelerator) (shunter_pool_pending_devices)
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -51,3 +55,23 @@ groups:
           summary: Kubelets keep rejecting worker pods.
           description: >-
             Nodes that Shunter avoids: {{ $value }}. A job's status.history names them. Check their device plugins.
+
+      - alert: ShunterReservationUnhonoured
+        expr: max(shunter_reservations{phase="Unhonoured"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A team counts on devices that are not promised to it.
+          description: >-
+            Unhonoured reservations: {{ $value }}. `kubectl get acceleratorreservations -o wide` says what each lacks.
+
+      # The gauge falls to 0 for each new try, which the window bridges.
+      - alert: ShunterPoolOutOfStock
+        expr: max by (pool, accelerator) (max_over_time(shunter_pool_out_of_stock[20m])) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: An autoscaled pool keeps failing to get nodes.
+          description: >-
+            The pool {{ $labels.pool }} has run out of {{ $labels.accelerator }} again and again for an hour. Check the
+            cloud's quota, or add a pool in another zone.
