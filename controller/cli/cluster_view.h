@@ -33,7 +33,7 @@ class ClusterView {
 
   // Whether the user may list the kind in the whole cluster.
   bool Sees(const kube::Resource& resource) const;
-  // Without all nodes, pods and jobs, the books would show room that is not there.
+  // Without all nodes, pods, jobs, pools and reservations, the books would show room that is not there.
   bool SeesAllUse() const;
 
   manager::ClusterState state;

@@ -22,6 +22,27 @@ PoolVerdict VerdictOf(const placement::Finding& finding) {
   return {finding.supply.pool, finding.supply.accelerator, std::string(NameOf(finding.refusal)), std::string(text)};
 }
 
+std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
+  std::vector<std::string> jobs;
+  std::ranges::transform(victims, std::back_inserter(jobs), &api::Victim::job);
+  return jobs;
+}
+
+PoolVerdict VerdictOf(const placement::Plan& plan) {
+  PoolVerdict verdict{.pool = plan.supply.pool,
+                      .accelerator = plan.supply.accelerator,
+                      .verdict = "Fits",
+                      .victims = JobsOf(plan.victims)};
+  std::ranges::transform(plan.admission.charges, std::back_inserter(verdict.reservations), &api::Charge::reservation);
+  std::vector<std::string> terms;
+  if (!verdict.reservations.empty()) terms.push_back("under the reservation " + Join(verdict.reservations, " and "));
+  if (const int64_t awaited = std::ranges::count(plan.nodes, placement::kNodeToCome); awaited > 0)
+    terms.push_back("if an autoscaler adds nodes for " + Plural(awaited, "worker"));
+  if (!verdict.victims.empty()) terms.push_back("by evicting " + Join(verdict.victims, ", "));
+  verdict.message = Join(terms, ", ");
+  return verdict;
+}
+
 // As if the job gave back what it holds and asked for this choice alone.
 std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobState& job, size_t choice) {
   const lifecycle::World world = view.World();
@@ -40,10 +61,11 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobS
   // Placement stops at the first pool that fits. The user also wants to know of the others.
   for (;;) {
     const placement::Verdict verdict = placement::Place(ledger, demand);
-    std::ranges::transform(verdict.findings, std::back_inserter(pools), VerdictOf);
+    std::ranges::transform(verdict.findings, std::back_inserter(pools),
+                           [](const placement::Finding& finding) { return VerdictOf(finding); });
     if (!verdict.plan) return pools;
     const Supply& supply = verdict.plan->supply;
-    pools.push_back({supply.pool, supply.accelerator, "Fits"});
+    pools.push_back(VerdictOf(*verdict.plan));
     std::vector<std::string>& later = demand.options.front().pools;
     later.clear();
     const auto placed = std::ranges::find(sites, supply, &placement::Site::supply);
@@ -60,7 +82,9 @@ std::vector<PoolVerdict> Judge(const ClusterView& view, const manager::JobState&
   if (turn == nullptr || turn->verdict.plan) return JudgeAlone(view, job, static_cast<size_t>(choice));
   std::vector<PoolVerdict> pools;
   for (const placement::Finding& finding : turn->verdict.findings) {
-    if (finding.choice == choice) pools.push_back(VerdictOf(finding));
+    // A full group is found once, and stops every choice.
+    if (finding.choice == choice || finding.refusal == placement::Refusal::kConcurrencyLimit)
+      pools.push_back(VerdictOf(finding));
   }
   if (pools.empty())
     pools.push_back({.verdict = "KeepChoice", .message = "the job keeps the choice that it has run on"});
@@ -97,7 +121,8 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const manager::JobState* job = view.state.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
   const api::TrainJobStatus& status = job->job->status;
-  Explanation explanation{.ns = ns, .name = name, .status = status, .hidden = view.hidden};
+  Explanation explanation{
+      .ns = ns, .name = name, .status = status, .victims = JobsOf(status.internal.victims), .hidden = view.hidden};
 
   const auto queued = view.queue.find(key);
   const Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
@@ -111,6 +136,8 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
                         .request = choice.devices ? choice.devices->name : "",
                         .count = choice.devices ? choice.devices->count : 0,
                         .num_nodes = choice.num_nodes,
+                        .tier = choice.tier,
+                        .topology = choice.devices ? choice.devices->topology : "",
                         .pools = Judge(view, *job, turn, index)};
     if (status.placement && status.placement->choice == choice.position &&
         status.placement->num_nodes == choice.num_nodes)

@@ -15,6 +15,9 @@ struct PoolVerdict {
   std::string accelerator;
   std::string verdict;  // "Placed", "Fits", or the name of a placement::Refusal.
   std::string message;
+  // Where it fits: the reservations that it would be charged to, and the Spot jobs that would have to go.
+  std::vector<std::string> reservations;
+  std::vector<std::string> victims;
 };
 
 struct ChoiceReport {
@@ -22,6 +25,8 @@ struct ChoiceReport {
   std::string request;
   int count = 0;
   int num_nodes = 0;
+  api::Tier tier = api::Tier::kGuaranteed;
+  std::string topology;
   std::vector<PoolVerdict> pools;  // Empty when the user's rights do not reach.
 };
 
@@ -37,6 +42,7 @@ struct Explanation {
   std::string ns;
   std::string name;
   api::TrainJobStatus status;
+  std::vector<std::string> victims;  // The Spot jobs that it is evicting.
   std::vector<ChoiceReport> choices;
   std::optional<QueuePlace> queue;
   std::vector<std::string> hidden;

@@ -11,6 +11,8 @@ void Map(api::Fields& field, PoolVerdict& verdict) {
   field("accelerator", verdict.accelerator);
   field("verdict", verdict.verdict);
   field("message", verdict.message);
+  field("reservations", verdict.reservations);
+  field("victims", verdict.victims);
 }
 
 void Map(api::Fields& field, ChoiceReport& report) {
@@ -18,6 +20,8 @@ void Map(api::Fields& field, ChoiceReport& report) {
   field("request", report.request);
   field("count", report.count);
   field("numNodes", report.num_nodes);
+  field("tier", report.tier);
+  field("topology", report.topology);
   field.Always("pools", report.pools);
 }
 
@@ -40,6 +44,7 @@ void Map(api::Fields& field, Explanation& explanation) {
   field("attempt", status.attempt);
   field("restarts", status.restarts);
   field("placement", status.placement);
+  field("victims", explanation.victims);
   field("queue", explanation.queue);
   field.Always("choices", explanation.choices);
   field.Always("history", status.history);
@@ -52,8 +57,6 @@ Colour ColourOf(api::Phase phase) {
   if (phase == api::Phase::kRunning || phase == api::Phase::kComplete) return Colour::kGreen;
   return phase == api::Phase::kFailed ? Colour::kRed : Colour::kYellow;
 }
-
-std::string Dashed(const std::string& text) { return text.empty() ? "-" : OneLine(text); }
 
 std::string DescribeJob(const Explanation& explanation, const Style& style) {
   const api::TrainJobStatus& status = explanation.status;
@@ -68,6 +71,11 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
   if (status.attempt > 0)
     rows.push_back(
         {{"Attempt:"}, {fmt::format("{}, with {} charged", status.attempt, Plural(status.restarts, "restart"))}});
+  if (const auto& placement = status.placement) {
+    rows.push_back({{"Tier:"}, {std::string(NameOf(placement->tier))}});
+    if (!placement->reservation.empty()) rows.push_back({{"Reservation:"}, {OneLine(placement->reservation)}});
+  }
+  if (!explanation.victims.empty()) rows.push_back({{"Evicting:"}, {OneLine(Join(explanation.victims, ", "))}});
   if (const auto& place = explanation.queue) {
     rows.push_back({{"Queue:"},
                     {fmt::format("{} of {}{}, priority {}, since {}", place->position, place->length,
@@ -80,8 +88,10 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
 std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Style& style) {
   std::vector<Row> rows = {{{"CHOICE"}, {"REQUEST"}, {"WORKERS"}, {"POOL"}, {"VERDICT"}, {"WHY"}}};
   for (const ChoiceReport& report : choices) {
-    const std::string request =
+    std::string request =
         report.request.empty() ? "no devices" : fmt::format("{} x {}", report.count, OneLine(report.request));
+    if (!report.topology.empty()) request += ":" + OneLine(report.topology);
+    if (report.tier == api::Tier::kSpot) request += " (Spot)";
     for (const PoolVerdict& pool : report.pools.empty() ? std::vector<PoolVerdict>(1) : report.pools) {
       const bool good = pool.verdict == "Placed" || pool.verdict == "Fits";
       rows.push_back({{std::to_string(report.choice)},

@@ -25,7 +25,7 @@ class CommandLine {
     AddReport("explain", "Tell why a job waits, where it runs and how it has failed", ExplainCommand)
         .add_option("JOB", flags_.job, "The TrainJob's name")
         ->required();
-    AddReport("pools", "Show each pool's capacity, use and fragmentation", PoolsCommand);
+    AddReport("pools", "Show each pool's capacity, books, reservations and cost", PoolsCommand);
     CLI::App& completion =
         AddCommand("completion", "Print a completion script, as in: source <(shunter completion bash)",
                    [](const Flags& flags) { return std::string(CompletionScript(flags.shell)); });

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/codec.h"
+#include "api/pool.h"
 #include "base/text.h"
 #include "kube/json.h"
 
@@ -28,6 +29,7 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
   if (kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
   source.subject = OneLine(fmt::format("{} {}", kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
+  if (kind == api::kPoolKind || kind == api::kReservationKind) manifests.has_pools = true;
 
   const bool ours = kind == api::kTrainJobKind || kind == api::kRuntimeKind || kind == api::kClusterRuntimeKind;
   if (!ours && version.starts_with(api::kTrainerGroup)) {

@@ -33,6 +33,7 @@ struct Manifests {
   std::vector<Sourced<api::TrainJob>> jobs;
   std::vector<Sourced<api::Runtime>> runtimes;
   std::vector<api::Node> nodes;
+  bool has_pools = false;  // Or reservations. Neither is read.
 };
 
 // Objects of other kinds are passed over. Namespaced ones that name no namespace get `default_namespace`.

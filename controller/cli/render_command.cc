@@ -65,6 +65,10 @@ class Renderer {
   Renderer(const Manifests& manifests, const RenderOptions& options, const devices::Catalogue& catalogue)
       : manifests_(manifests), options_(options), catalogue_(catalogue), books_(catalogue) {
     for (const api::Node& node : manifests.nodes) books_.SetNode(node);
+    if (manifests.has_pools) {
+      rendered_.warnings.emplace_back(
+          "pools and reservations are passed over; check them with `kubectl apply --dry-run=server`");
+    }
   }
 
   Result<void> Add(const Sourced<api::TrainJob>& sourced) {
@@ -205,7 +209,8 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
                              const devices::Catalogue& catalogue) {
   const auto manifests = ParseManifests(files, options.default_namespace);
   if (!manifests) return Error(manifests.error());
-  if (manifests->jobs.empty() && manifests->runtimes.empty()) return Error("the files hold no TrainJob and no runtime");
+  if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->has_pools)
+    return Error("the files hold no TrainJob and no runtime");
   std::vector<std::string> warnings;
   for (const Sourced<api::Runtime>& runtime : manifests->runtimes) {
     if (const auto checked = CheckAlone(runtime, catalogue, warnings); !checked) return Error(checked.error());

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "kube/environment.h"
 
 namespace shunter::cli {
@@ -21,6 +22,8 @@ std::string Style::Paint(std::string_view text, Colour with) const {
   if (!colour || with == Colour::kNone) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(with)), text);
 }
+
+std::string Dashed(std::string_view text) { return text.empty() ? "-" : OneLine(text); }
 
 std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent) {
   constexpr size_t kGap = 3;

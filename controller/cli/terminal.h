@@ -25,6 +25,9 @@ struct Cell {
 };
 using Row = std::vector<Cell>;
 
+// The text on one line, or a dash for none.
+std::string Dashed(std::string_view text);
+
 // Aligned columns, as kubectl prints them. The last cell of a row may be of any width.
 std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent = "");
 

@@ -14,6 +14,7 @@ podLabels: {team: platform}
 log: {level: debug, format: json}
 config:
   holdAfterSeconds: 86400000
+  scaleUpTimeoutSeconds: 1200
 networkPolicy:
   enabled: true
   metricsFrom: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]

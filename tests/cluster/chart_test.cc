@@ -48,9 +48,13 @@ config:
   avoidNodeSeconds: 300
   stuckAfterSeconds: 120
   holdAfterSeconds: 2147483647
+  autoscaleDiscoveredPools: true
+  scaleUpTimeoutSeconds: 1200
+  stockOutWaitSeconds: 0
   maxConcurrentWrites: 64
   catalogue:
-    models: [{name: zed, memory: 48Gi, labels: {nvidia: [ACME-Z9]}}]
+    models: [{name: zed, memory: 48Gi, migUnits: 4, labels: {nvidia: [ACME-Z9]}}]
+    tpus: [{name: tpu-next, aliases: [next], label: tpu-next-slice, topologies: [2x2], maxChips: 64, largestHost: 8}]
 )"),
                  .flags = {"--namespace", ns()},
                  .leader_elect = true});
@@ -66,6 +70,12 @@ spec:
 
 TEST_F(ChartTest, AScrapeHasEveryMetricOfTheAlertsAndTheDashboard) {
   AddGpuNodes("h100", 2);
+  Apply(R"(
+apiVersion: shunter.dev/v1alpha1
+kind: AcceleratorPool
+metadata: {name: priced}
+spec: {nodeSelector: {kubernetes.io/os: linux}, costPerDeviceHour: "2"}
+)");
   const Operator& running = StartOperator();
   ApplyFile("examples/fallback.yaml");
   AwaitPhase("llama", "Running");
