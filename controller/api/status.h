@@ -113,7 +113,7 @@ enum class Stage : uint8_t {
 enum class Sequel : uint8_t {
   kSamePlacement,  // Stay, if that still fits.
   kBestChoice,     // Walk the choices from the first.
-  kFailure,        // The restarts are used up.
+  kFailure,        // The restarts are used up, or a rule of the runtime says so.
 };
 
 // A pool where this job's pods were not scheduled in time.
@@ -169,6 +169,13 @@ struct NodePlan {
   bool operator==(const NodePlan&) const = default;
 };
 
+// A rule of the runtime that fails the job.
+struct FatalRule {
+  std::string reason;
+  std::string field;
+  bool operator==(const FatalRule&) const = default;
+};
+
 using RankSet = std::set<int>;
 
 inline constexpr int kInternalVersion = 1;
@@ -178,6 +185,7 @@ struct InternalStatus {
   int version = kInternalVersion;
   Stage stage = Stage::kWaiting;
   std::optional<Sequel> sequel;
+  std::optional<FatalRule> fatal_rule;  // With Sequel::kFailure, unless the restarts are used up.
   std::string runtime_hash;
   std::string choice_key;  // Finds the placed choice again, wherever it stands in the list.
   std::string ran_on;      // The key of the choice that last reached Running.

@@ -203,10 +203,17 @@ void Map(Fields& field, Victim& victim) {
   field.IgnoreRest();
 }
 
+void Map(Fields& field, FatalRule& rule) {
+  field("reason", rule.reason);
+  field("field", rule.field);
+  field.IgnoreRest();
+}
+
 void Map(Fields& field, InternalStatus& internal) {
   field("version", internal.version);
   field("stage", internal.stage);
   field("sequel", internal.sequel);
+  field("fatalRule", internal.fatal_rule);
   field("runtimeHash", internal.runtime_hash);
   field("choiceKey", internal.choice_key);
   field("ranOn", internal.ran_on);
@@ -216,7 +223,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
   MapPacked(field, "succeeded", internal.succeeded);
-  field.Sparse("companions", internal.companions);
+  if (field.reading() || internal.companions > 0) field.InRange("companions", internal.companions, 0, kMaxWorkers);
   MapPacked(field, "steps", internal.steps);
   MapPacked(field, "stepsDone", internal.steps_done);
   field.Sparse("stepsRan", internal.steps_ran);

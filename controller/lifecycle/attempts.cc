@@ -13,6 +13,7 @@
 #include "placement/rules.h"
 #include "placement/seating.h"
 #include "placement/wording.h"
+#include "render/layout.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -62,6 +63,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.admission = plan.admission;
   internal.victims = plan.victims;
   ShowTerms(pass);
+  internal.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
   if (internal.generation == status.attempt) internal.succeeded.clear();
   internal.attempt_started = pass.now;
@@ -136,10 +138,12 @@ void ReleasePlan(Pass& pass) {
   pass.status.placement.reset();
   internal.stage = Stage::kWaiting;
   internal.sequel.reset();
+  internal.fatal_rule.reset();
   internal.choice_key.clear();
   internal.plan = {};
   internal.loose = false;
   internal.victims.clear();
+  internal.companions = 0;
   internal.generation = 0;
   internal.replaced.clear();
   internal.succeeded.clear();
@@ -168,7 +172,21 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
   // The generations tell the pods to keep from stale ones, and the admission is what the last of them hold under.
   internal = {.generation = internal.generation,
               .replaced = std::move(internal.replaced),
+              .succeeded = std::move(internal.succeeded),
+              .companions = internal.companions,
+              .steps = std::move(internal.steps),
+              .steps_done = std::move(internal.steps_done),
               .admission = std::move(internal.admission)};
+}
+
+void FailForRestarts(Pass& pass, int limit, std::string_view what) {
+  Finish(pass, Phase::kFailed, reason::kReachedMaxRestarts,
+         fmt::format("{}; spec.recovery.maxRestarts ({}) is used up, so submit the job again", what, limit));
+}
+
+void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what) {
+  Finish(pass, Phase::kFailed, rule.reason,
+         fmt::format("{}; the runtime's {} fails the job for that", what, rule.field));
 }
 
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) {
@@ -185,6 +203,9 @@ placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) 
 }
 
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable) {
+  // A companion that restarts alone needs no seat, and the pool may have shrunk to nothing since the workers ended.
+  if (movable.empty())
+    return placement::Plan{choice, pass.PlacedSupply(), pass.internal.plan.nodes, pass.internal.admission};
   const placement::Demand demand =
       CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   const placement::Ledger ledger = LedgerWithout(pass, movable);

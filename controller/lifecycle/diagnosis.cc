@@ -40,7 +40,11 @@ bool WasStoppedByKubelet(const api::Worker& worker) {
 Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
   Trouble trouble = lifecycle::TroubleOf(cause, worker.rank, worker.node, now);
   api::Failure& failure = trouble.failure;
+  failure.job = worker.role;
+  trouble.pod = fmt::format("{}/{}", worker.ns, worker.name);
+  trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
   if (worker.exit) {
+    trouble.container = worker.exit->container;
     failure.exit_code = worker.exit->code;
     failure.log_tail = worker.exit->message;
     if (worker.exit->time) failure.time = WholeSeconds(*worker.exit->time);
@@ -97,10 +101,17 @@ std::string WhatHappened(const Trouble& trouble) {
 
 }  // namespace
 
+std::string NameOfRank(int rank, std::string_view job) {
+  if (job.empty()) return fmt::format("rank {}", rank);
+  return rank < 0 ? OneLine(job) : fmt::format("rank {} ({})", rank, OneLine(job));
+}
+
 std::string Trouble::Describe() const {
-  const std::string_view said = detail.empty() && IsCounted() ? MostTellingLine(failure.log_tail) : detail;
-  return fmt::format("rank {}{} {}{}", failure.rank, failure.node.empty() ? "" : " on " + failure.node,
-                     WhatHappened(*this), said.empty() ? "" : ": " + OneLine(Head(said, kMaxDetail)));
+  const std::string_view said =
+      detail.empty() && cause == Cause::kWorkerFailed ? MostTellingLine(failure.log_tail) : detail;
+  return fmt::format("{}{} {}{}", NameOfRank(failure.rank, failure.job),
+                     failure.node.empty() ? "" : " on " + failure.node, WhatHappened(*this),
+                     said.empty() ? "" : ": " + OneLine(Head(said, kMaxDetail)));
 }
 
 std::optional<Time> LossTime(std::string_view node, const World& world) {

@@ -12,16 +12,33 @@
 // Why a worker ended.
 namespace shunter::lifecycle {
 
+// What the runtime's failure rules make of a trouble.
+struct Ruling {
+  enum class Kind : uint8_t { kNone, kFree, kCount, kFail };
+  Kind kind = Kind::kNone;
+  api::FatalRule rule;  // For kFail.
+};
+
 struct Trouble {
   api::Cause cause = api::Cause::kWorkerFailed;
   api::Failure failure;
   std::string detail;           // Kubernetes' own words, if it gave any.
   std::string seen_at_version;  // Orders troubles within one second.
+  // What a failure rule can match.
+  std::string pod;  // "namespace/name"
+  std::string container;
+  bool disrupted = false;
+  Ruling ruling;
 
-  bool IsCounted() const { return cause == api::Cause::kWorkerFailed; }
+  bool IsCounted() const {
+    return ruling.kind == Ruling::Kind::kNone ? cause == api::Cause::kWorkerFailed : ruling.kind != Ruling::Kind::kFree;
+  }
   // One line, such as "rank 2 on node-a exited with code 1: RuntimeError: out of memory".
   std::string Describe() const;
 };
+
+// "rank 2"; under a runtime with several jobs "rank 0 (launcher)", or a step's name alone.
+std::string NameOfRank(int rank, std::string_view job);
 
 // When the node counts as lost, which may be in the future. Nothing while it answers.
 std::optional<Time> LossTime(std::string_view node, const World& world);

@@ -24,7 +24,7 @@ std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, c
                                           std::span<const int> vacated) {
   std::map<std::string_view, int> seats;
   std::vector<const api::Worker*> bound;
-  for (int rank = 0; rank < roster.size(); ++rank) {
+  for (int rank = 0; rank < roster.seats; ++rank) {
     const WorkerPtr& worker = roster.At(rank);
     const bool is_bound = worker && worker->HoldsResources();
     if (is_bound) bound.push_back(worker.get());
@@ -60,6 +60,11 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
 }
 
 placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers) {
+  // A step is not evicted, and nobody should wait for it to go.
+  const auto is_live_step = [](const WorkerPtr& pod) {
+    return pod->rank < 0 && !pod->terminal && !pod->deletion_deadline;
+  };
+  if (std::ranges::any_of(workers, is_live_step)) return {};
   const bool spot = std::ranges::all_of(workers, &api::Worker::spot);
   return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
 }
@@ -78,7 +83,7 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
   placement::NodeAmounts holding = HoldingOfPods(workers);
   const std::vector<std::string>& plan = status.internal.plan.nodes;
   const Roster roster = SortWorkers(job.meta.uid, status, workers);
-  if (plan.empty() || std::ssize(plan) != roster.size() || job.meta.deleted) return holding;
+  if (plan.empty() || std::ssize(plan) != roster.seats || job.meta.deleted) return holding;
 
   const placement::Option option = PlacedOption(status, resolution);
   const placement::Supply supply{status.placement->pool, status.placement->accelerator};

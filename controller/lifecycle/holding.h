@@ -15,7 +15,7 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
 
 // The terms of that holding under `status`.
 placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status);
-// Of pods whose job is gone.
+// Of pods that no placement covers: those of a job that is gone, or steps.
 placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers);
 
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);

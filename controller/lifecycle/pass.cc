@@ -1,6 +1,7 @@
 #include "lifecycle/pass.h"
 
 #include "base/text.h"
+#include "lifecycle/gates.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -42,7 +43,7 @@ void Pass::Follow(const api::Worker& worker) {
 }
 
 std::optional<int> Pass::PlacedChoice() const {
-  return blueprint() != nullptr ? FindChoice(*blueprint(), internal.choice_key) : std::nullopt;
+  return LayoutOf(*this) ? FindChoice(*blueprint(), internal.choice_key) : std::nullopt;
 }
 
 }  // namespace shunter::lifecycle

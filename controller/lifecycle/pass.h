@@ -63,6 +63,9 @@ void ReleasePlan(Pass& pass);
 // Gives up the gang at no cost, and returns the job to the queue.
 void Withdraw(Pass& pass, api::Cause cause, const std::string& message);
 void Finish(Pass& pass, api::Phase phase, std::string_view reason, std::string message);
+// `what` is the failure in words.
+void FailForRestarts(Pass& pass, int limit, std::string_view what);
+void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);
@@ -102,6 +105,18 @@ struct Patience {
 // `unbound` is not empty.
 Patience PatienceWith(const Pass& pass, std::span<const WorkerPtr> unbound);
 
+// preparation.cc
+
+// Creates the job's claims and runs its steps. True once it may enter the queue.
+bool Prepare(Pass& pass);
+void RecordSteps(Pass& pass);
+// Makes the pods of unfinished steps stale, so that they go, and are created again when the job next prepares.
+void AbandonSteps(Pass& pass);
+// Stops what should no longer run of the steps' pods, which otherwise stay for their logs.
+void TendSteps(Pass& pass);
+
+// job_counts.cc
+void CountJobs(Pass& pass);
 // waiting.cc
 void StepWaiting(Pass& pass, const placement::Verdict* verdict);
 // starting.cc
@@ -115,6 +130,8 @@ void StepRunning(Pass& pass);
 // recovery.cc
 void Recover(Pass& pass, std::vector<Trouble> troubles);
 void StepStopping(Pass& pass);
+// Delays the next attempt if this is not the first restart of a series.
+void BackOff(Pass& pass);
 
 // removal.cc
 
@@ -122,6 +139,8 @@ void StepStopping(Pass& pass);
 void RemoveWorkers(std::span<const WorkerPtr> workers, const World& world, Decision& out);
 // The same for pods that are someone else's to delete: only those already terminating on a lost node are touched.
 void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, Decision& out);
+// Ends a kept pod whose sidecars outlive its main container.
+void StopSidecars(const WorkerPtr& worker, Decision& out);
 // How many of the pods a new attempt must wait for.
 int CountLingering(std::span<const WorkerPtr> workers, const World& world);
 // The current pods that are not kept for their logs: those whose trainer has not ended, or that are already going.

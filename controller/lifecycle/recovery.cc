@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/failure_rules.h"
+#include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/place.h"
@@ -71,6 +73,25 @@ bool FailOnFatalCode(Pass& pass, const std::vector<Trouble>& troubles) {
   return true;
 }
 
+const Trouble* FindRuledFatal(const std::vector<Trouble>& troubles) {
+  const auto found =
+      std::ranges::find(troubles, Ruling::Kind::kFail, [](const Trouble& each) { return each.ruling.kind; });
+  return found == troubles.end() ? nullptr : &*found;
+}
+
+// That of the job whose pod failed first in the attempt that has ended.
+int CurrentLimit(const Pass& pass) {
+  const auto& failures = pass.status.history.back().failures;
+  return RestartLimit(pass.resolution, failures.empty() ? std::string_view() : failures.front().job);
+}
+
+// A follow-up that fails must not undo the training before it.
+bool RestartsAlone(const Pass& pass, const std::vector<Trouble>& troubles) {
+  const Gates gates(pass, pass.internal.succeeded);
+  return pass.resolution.recovery.strategy == api::Strategy::kReplaceWorker ||
+         std::ranges::all_of(troubles, [&](const Trouble& trouble) { return gates.IsFollowUp(trouble.failure.rank); });
+}
+
 Sequel SequelOf(const Pass& pass, Cause cause) {
   const bool whole_gang = pass.internal.generation == pass.status.attempt;
   return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? Sequel::kBestChoice
@@ -89,20 +110,21 @@ void OpenNextAttempt(Pass& pass, std::span<const Trouble> replaced) {
     internal.replaced.clear();
   }
   internal.sequel = SequelOf(pass, record.cause);
+  internal.fatal_rule.reset();
 
   if (record.cause == Cause::kKubeletRejected) internal.rapid_restarts = std::max(internal.rapid_restarts, 1);
-  if (const int repeats = internal.rapid_restarts++; repeats > 0) {
-    internal.not_before = pass.now + std::min(kMaxBackoff, Seconds(1 << std::min(repeats - 1, 6)));
-  }
+  BackOff(pass);
 }
 
 void ExplainStopping(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
   std::string next = "restarting at no cost";
-  if (pass.internal.sequel == Sequel::kFailure) {
+  if (const auto& rule = pass.internal.fatal_rule) {
+    next = fmt::format("the runtime's {} fails the job, so the other workers are being stopped", rule->field);
+  } else if (pass.internal.sequel == Sequel::kFailure) {
     next = "no restarts are left, so the other workers are being stopped";
   } else if (record.counted) {
-    next = fmt::format("restart {} of {}", pass.status.restarts, pass.resolution.recovery.max_restarts);
+    next = fmt::format("restart {} of {}", pass.status.restarts, CurrentLimit(pass));
   }
   pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
 }
@@ -121,6 +143,7 @@ std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
     std::ranges::copy_if(roster->current, std::back_inserter(ended),
                          [](const WorkerPtr& worker) { return worker != nullptr; });
   }
+  std::erase_if(ended, [](const WorkerPtr& worker) { return worker->rank < 0; });
   return ended;
 }
 
@@ -154,13 +177,19 @@ struct LateEvidence {
 
 LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   LateEvidence evidence;
+  // The rules see the count as it was when the attempt ended.
+  const int restarts = pass.status.restarts - (pass.internal.sequel == Sequel::kFailure ? 0 : 1);
+  const auto add = [&](Trouble trouble) {
+    trouble = Judged(std::move(trouble), pass.resolution, restarts);
+    (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
+  };
   for (const WorkerPtr& worker : EndedWorkers(pass)) {
     auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
     // By now a deletion may be Shunter's own, so it excuses nothing.
     if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted) {
-      if (pods_remain || worker->disruption || worker->pod_failure) evidence.excuses.push_back(std::move(*trouble));
+      if (pods_remain || worker->disruption || worker->pod_failure) add(std::move(*trouble));
     } else if (auto crash = CrashOf(*worker, pass.now); crash && worker->exit->unprompted) {
-      evidence.crashes.push_back(std::move(*crash));
+      add(std::move(*crash));
     }
   }
   // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
@@ -168,8 +197,7 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
     RecordSuccesses(pass);
     for (Trouble& trouble : FindTroubles(pass)) {
       pass.internal.replaced[trouble.failure.rank] = pass.status.attempt;
-      if (trouble.cause != Cause::kPodDeleted)
-        (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
+      if (trouble.cause != Cause::kPodDeleted) add(std::move(trouble));
     }
   }
   SortEarliestFirst(evidence.crashes);
@@ -182,7 +210,7 @@ void CallOffRestart(Pass& pass) {
   pass.status.restarts = std::max(0, pass.status.restarts - 1);
   for (const auto* workers : {&pass.roster.stale, &pass.roster.current}) {
     for (const WorkerPtr& worker : *workers) {
-      if (worker && worker->exit && worker->rank < pass.roster.size()) {
+      if (worker && worker->exit && worker->rank >= 0 && worker->rank < pass.roster.size()) {
         pass.internal.replaced[worker->rank] = worker->generation;
       }
     }
@@ -200,12 +228,15 @@ void WeighLateEvidence(Pass& pass, bool pods_remain) {
   if (!record.counted) return;
   if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
   const bool charged = pass.internal.sequel != Sequel::kFailure;
-  if (FailOnFatalCode(pass, evidence.crashes)) {
+  if (const Trouble* fatal = FindRuledFatal(evidence.crashes); fatal != nullptr && !pass.internal.fatal_rule) {
+    FailByRule(pass, fatal->ruling.rule, fatal->Describe());
+  }
+  if (pass.status.IsFinished() || FailOnFatalCode(pass, evidence.crashes)) {
     if (charged) CallOffRestart(pass);
     return;
   }
   // Its user may raise maxRestarts at any time.
-  if (pass.internal.sequel == Sequel::kFailure && pass.status.restarts < pass.resolution.recovery.max_restarts) {
+  if (!charged && !pass.internal.fatal_rule && pass.status.restarts < CurrentLimit(pass)) {
     OpenNextAttempt(pass, {});
   }
 }
@@ -223,7 +254,7 @@ void PlaceAgain(Pass& pass) {
   if (pass.blueprint() == nullptr) return Requeue(pass);
   const bool whole_gang = pass.internal.generation == pass.status.attempt;
   std::vector<int> vacant;
-  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+  for (int rank = 0; rank < pass.roster.seats; ++rank) {
     if (!pass.roster.At(rank) && (whole_gang || !pass.internal.succeeded.contains(rank))) vacant.push_back(rank);
   }
   const auto choice = pass.PlacedChoice();
@@ -245,23 +276,31 @@ void PlaceAgain(Pass& pass) {
 
 }  // namespace
 
+void BackOff(Pass& pass) {
+  if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {
+    pass.internal.not_before = pass.now + std::min(kMaxBackoff, Seconds(1 << std::min(repeats - 1, 6)));
+  }
+}
+
 void Recover(Pass& pass, std::vector<Trouble> troubles) {
   api::InternalStatus& internal = pass.internal;
-  const render::RecoveryPolicy& policy = pass.resolution.recovery;
   SortEarliestFirst(troubles);
   const Trouble& decisive = Decisive(troubles);
   if (RunningTime(pass, troubles) >= kSteadyRun) internal.rapid_restarts = 0;
   EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
+  pass.status.history.back().counted = decisive.IsCounted();
   if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
 
   AvoidRejectingNodes(pass, troubles);
   pass.status.phase = Phase::kRestarting;
   internal.stage = api::Stage::kStopping;
   if (!internal.restarting_since) internal.restarting_since = pass.now;
-  if (decisive.IsCounted() && pass.status.restarts >= policy.max_restarts) {
+  const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(troubles) : nullptr;
+  if (fatal != nullptr) internal.fatal_rule = fatal->ruling.rule;
+  if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
     internal.sequel = Sequel::kFailure;
   } else {
-    OpenNextAttempt(pass, policy.strategy == api::Strategy::kReplaceWorker ? troubles : std::span<const Trouble>());
+    OpenNextAttempt(pass, RestartsAlone(pass, troubles) ? troubles : std::span<const Trouble>());
   }
   AnnounceFailure(pass);
 }
@@ -290,11 +329,8 @@ void StepStopping(Pass& pass) {
   if (pods_remain || internal != stored.internal || pass.status.history != stored.history) return;
 
   const api::AttemptRecord& record = pass.status.history.back();
-  if (internal.sequel == Sequel::kFailure) {
-    return Finish(pass, Phase::kFailed, reason::kReachedMaxRestarts,
-                  fmt::format("{}; spec.recovery.maxRestarts ({}) is used up, so submit the job again", record.message,
-                              pass.resolution.recovery.max_restarts));
-  }
+  if (const auto& rule = stored.internal.fatal_rule) return FailByRule(pass, *rule, record.message);
+  if (internal.sequel == Sequel::kFailure) return FailForRestarts(pass, CurrentLimit(pass), record.message);
   if (internal.not_before && !pass.Reached(*internal.not_before)) {
     return pass.Explain(reason::kBackingOff,
                         fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));

@@ -41,6 +41,13 @@ void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, De
   }
 }
 
+void StopSidecars(const WorkerPtr& worker, Decision& out) {
+  const bool held_by_sidecar = worker && worker->exit && !worker->terminal && worker->sidecar_alive;
+  if (held_by_sidecar && !worker->deadline_expedited && !worker->deletion_deadline) {
+    out.actions.stop_sidecars.push_back(worker);
+  }
+}
+
 int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
   return static_cast<int>(std::ranges::count_if(workers, [&](const WorkerPtr& worker) {
     // Someone else's finalizer can keep a pod whose processes are over. That must not hold up the job for ever.

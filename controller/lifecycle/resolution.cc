@@ -119,11 +119,6 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
   if (!resolution.runtime) {
     resolution.blueprint = std::unexpected(MissingRuntime(job));
   } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue)) {
-    if (workload->roles.size() > 1 || !workload->claims.empty() || workload->framework == render::Framework::kMpi) {
-      resolution.blueprint = std::unexpected(
-          Problem{reason::kUnsupportedRuntime, "only `shunter render` takes MPI, claims or several replicatedJobs"});
-      return resolution;
-    }
     resolution.blueprint = std::make_shared<const Blueprint>(BlueprintFor(std::move(*workload)));
   } else {
     resolution.blueprint = std::unexpected(ProblemOf(workload.error(), job.spec.runtime_ref));
@@ -132,7 +127,7 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
 }
 
 bool KeepsRuntime(const api::TrainJobStatus& status) {
-  return status.internal.stage != api::Stage::kWaiting || !status.internal.ran_on.empty();
+  return status.internal.stage != api::Stage::kWaiting || !status.internal.ran_on.empty() || status.internal.steps_ran;
 }
 
 }  // namespace shunter::lifecycle

@@ -40,7 +40,7 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
                    const devices::Catalogue& catalogue);
 
 // True when the job must use the runtime with `status.internal.runtime_hash`, whatever its runtime says now. A job that
-// has never run takes edits while it waits, so that fixing a runtime fixes its jobs.
+// has never run a pod takes edits while it waits, so that fixing a runtime fixes its jobs.
 bool KeepsRuntime(const api::TrainJobStatus& status);
 
 }  // namespace shunter::lifecycle

@@ -1,7 +1,12 @@
 // Watching over the workers of an attempt.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/text.h"
+#include "lifecycle/failure_rules.h"
+#include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 
@@ -10,18 +15,20 @@ namespace {
 
 using api::Cause;
 
-std::optional<Trouble> TroubleOfRank(Pass& pass, int rank) {
+std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
   const WorkerPtr& live = pass.roster.At(rank);
   const WorkerPtr& worker = live ? live : pass.departed.At(rank);
   const bool running = pass.job.status.internal.stage == api::Stage::kRunning;
   if (!worker) {
-    if (!running) return std::nullopt;
+    if (!running || !gates.IsDue(rank)) return std::nullopt;
     // The cache may only be behind.
     if (!pass.children.absent.contains(rank)) {
       pass.out.actions.read.push_back(rank);
       return std::nullopt;
     }
-    return TroubleOf(Cause::kPodDeleted, rank, pass.internal.plan.nodes[static_cast<size_t>(rank)], pass.now);
+    const bool seated = rank < pass.roster.seats;
+    return TroubleOf(Cause::kPodDeleted, rank, seated ? pass.internal.plan.nodes[static_cast<size_t>(rank)] : "",
+                     pass.now);
   }
   pass.Follow(*worker);
   auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
@@ -42,9 +49,11 @@ void RecordSuccesses(Pass& pass) {
 
 std::vector<Trouble> FindTroubles(Pass& pass) {
   std::vector<Trouble> troubles;
+  const Gates gates(pass, pass.job.status.internal.succeeded);
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
     if (pass.internal.succeeded.contains(rank)) continue;
-    if (auto trouble = TroubleOfRank(pass, rank)) troubles.push_back(std::move(*trouble));
+    auto trouble = TroubleOfRank(pass, gates, rank);
+    if (trouble) troubles.push_back(Judged(std::move(*trouble), pass.resolution, pass.status.restarts));
   }
   return troubles;
 }
@@ -67,8 +76,12 @@ void StepRunning(Pass& pass) {
         Notify::kWarning);
   }
   const size_t succeeded = pass.internal.succeeded.size();
+  const Gates gates(pass, pass.internal.succeeded);
+  const auto running = std::ranges::count_if(std::views::iota(0, pass.roster.size()), [&](int rank) {
+    return !pass.internal.succeeded.contains(rank) && gates.IsDue(rank);
+  });
   const api::Placement& placement = *pass.status.placement;
-  std::string message = fmt::format("{} running{}", Plural(pass.roster.size() - static_cast<int>(succeeded), "worker"),
+  std::string message = fmt::format("{} running{}", Plural(running, "worker"),
                                     placement.accelerator.empty() ? "" : " on " + pass.PlacedSupply().ToString());
   if (placement.tier == api::Tier::kSpot) message += " as Spot";
   if (succeeded > 0) message += fmt::format(", {} succeeded", succeeded);

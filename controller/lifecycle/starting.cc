@@ -4,10 +4,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/seats.h"
 #include "placement/place.h"
+#include "render/mpi.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -24,18 +26,22 @@ struct Progress {
   WorkerPtr blocked;
   WorkerPtr on_node;
   int started = 0;
+  int due = 0;  // All but the follow-ups whose turn has not come.
 };
 
-Progress MeasureProgress(const Pass& pass) {
+Progress MeasureProgress(const Pass& pass, const Gates& gates) {
   Progress progress;
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
+    if (!gates.IsDue(rank)) continue;
+    ++progress.due;
     const WorkerPtr& worker = pass.roster.At(rank);
     if (pass.internal.succeeded.contains(rank) || (worker && worker->started)) {
       ++progress.started;
     } else if (!worker) {
       if (!pass.children.creating.contains(rank)) progress.missing.push_back(rank);
     } else if (!worker->deletion_deadline) {
-      if (worker->node.empty()) progress.unbound.push_back(worker);
+      // Withdrawing the gang for a follow-up would throw away what has been trained.
+      if (worker->node.empty() && !gates.IsFollowUp(rank)) progress.unbound.push_back(worker);
       if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
       if (!worker->node.empty() && !progress.on_node) progress.on_node = worker;
       if (worker->blocked && !progress.blocked) progress.blocked = worker;
@@ -65,7 +71,8 @@ void EnterRunning(Pass& pass) {
   if (!pass.world.books.stocks().contains(pass.PlacedSupply())) LearnSupply(pass);
   for (const WorkerPtr& worker : pass.roster.current) {
     // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
-    if (worker && !worker->node.empty()) internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
+    if (worker && worker->rank < pass.roster.seats && !worker->node.empty())
+      internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
   }
   if (internal.restarting_since) pass.out.tally.recovery = pass.now - *internal.restarting_since;
   internal.stage = api::Stage::kRunning;
@@ -78,13 +85,14 @@ void EnterRunning(Pass& pass) {
   StepRunning(pass);
 }
 
-void WithdrawRefused(Pass& pass, const CreateRefusal& refusal) {
+void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up) {
   constexpr int kMaxDoublings = 8;
   constexpr Seconds kRestartPatience{60};
   api::InternalStatus& internal = pass.internal;
   const Cause cause = refusal.quota.empty() ? Cause::kCreateRefused : Cause::kQuotaExceeded;
   // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
-  if (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience) {
+  if (following_up ||
+      (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience)) {
     pass.out.actions.retry_refused = true;
     return pass.Explain(reason::kStartingWorkers, refusal.message + "; trying again");
   }
@@ -119,6 +127,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   for (const WorkerPtr& worker : progress.unbound) {
     if (pinned && worker->unschedulable) movable.push_back(worker->rank);
   }
+  std::erase_if(movable, [&](int rank) { return rank >= pass.roster.seats; });
   if (movable.empty()) return true;
   std::ranges::sort(movable);
   const auto plan = ReseatRanks(pass, choice, movable);
@@ -144,17 +153,34 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   return false;
 }
 
-void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing) {
+// True once MPI's key and this choice's hostfile exist.
+bool SupplyMpi(Pass& pass, int choice) {
+  const render::Workload& workload = pass.blueprint()->workload;
+  if (workload.framework != render::Framework::kMpi) return true;
+  for (const Support& support :
+       {Support{Support::Kind::kSshKey, render::SshSecretName(workload)},
+        Support{Support::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)}}) {
+    if (!pass.children.supplied.contains(support)) pass.out.actions.supply.push_back(support);
+  }
+  return pass.out.actions.supply.empty();
+}
+
+void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, const Gates& gates) {
+  if (missing.empty() || !SupplyMpi(pass, choice)) return;
   const Children& children = pass.children;
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
   if (CountLingering(pass.roster.stale, pass.world) > 0) return;
-  if (missing.empty()) return;
   const api::InternalStatus& internal = pass.internal;
-  const SeatPlan seats(pass.world.books, pass.blueprint()->demand.options[static_cast<size_t>(choice)],
-                       pass.PlacedSupply(), internal.plan.nodes, internal.admission.tier, IsPinned(pass));
+  std::optional<SeatPlan> seats;
+  if (missing.front() < pass.roster.seats) {
+    seats.emplace(pass.world.books, pass.blueprint()->demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
+                  internal.plan.nodes, internal.admission.tier, IsPinned(pass));
+  }
   pass.out.actions.create_choice = choice;
   for (const int rank : missing) {
-    render::Seat& seat = pass.out.actions.create.emplace_back(seats.SeatOf(rank));
+    if (!gates.IsOpen(rank)) continue;
+    render::Seat& seat = pass.out.actions.create.emplace_back(
+        rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.rank = rank, .tier = internal.admission.tier});
     seat.generation = internal.GenerationOf(rank);
     seat.gang_generation = internal.generation;
   }
@@ -173,7 +199,8 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
                Notify::kWarning);
 }
 
-void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience) {
+void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience,
+                     const Gates& gates) {
   if (pass.children.service == ServiceState::kPredecessors) {
     pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
   } else if (progress.blocked) {
@@ -201,8 +228,10 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
             progress.on_node->rank, progress.on_node->node, FormatDuration(kSlowStart), progress.on_node->name),
         Notify::kNormal);
   } else {
-    pass.Explain(reason::kStartingWorkers,
-                 fmt::format("{} of {} have started", progress.started, Plural(pass.roster.size(), "worker")));
+    std::string message = fmt::format("{} of {} have started", progress.started, Plural(progress.due, "worker"));
+    const auto held = std::ranges::find_if(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
+    if (held != progress.missing.end()) message += "; " + gates.DescribeWait(*held);
+    pass.Explain(reason::kStartingWorkers, std::move(message));
   }
 }
 
@@ -210,20 +239,24 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
 
 void StepStarting(Pass& pass) {
   if (!pass.internal.victims.empty()) return AwaitVictims(pass);
-  const Progress progress = MeasureProgress(pass);
-  if (progress.started == pass.roster.size()) return EnterRunning(pass);
-  if (pass.children.refusal) return WithdrawRefused(pass, *pass.children.refusal);
+  const Gates gates(pass, pass.internal.succeeded);
+  const Progress progress = MeasureProgress(pass, gates);
+  if (progress.started == progress.due) return EnterRunning(pass);
+  if (pass.children.refusal) {
+    const bool following_up = std::ranges::any_of(progress.missing, [&](int rank) { return gates.IsFollowUp(rank); });
+    return WithdrawRefused(pass, *pass.children.refusal, following_up);
+  }
   std::optional<Patience> patience;
   if (!progress.unbound.empty()) patience = PatienceWith(pass, progress.unbound);
   if (patience && pass.Reached(patience->until)) return WithdrawLate(pass, progress, *patience);
 
   if (const auto choice = pass.PlacedChoice()) {
     if (!ConfirmSeats(pass, *choice, progress)) return;
-    CreateMissing(pass, *choice, progress.missing);
+    CreateMissing(pass, *choice, progress.missing, gates);
   } else if (!progress.missing.empty()) {
     return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
   }
-  ExplainProgress(pass, progress, patience);
+  ExplainProgress(pass, progress, patience, gates);
 }
 
 }  // namespace shunter::lifecycle

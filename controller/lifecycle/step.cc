@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 
@@ -26,7 +27,8 @@ bool IsCoherent(const api::TrainJobStatus& status) {
   if (!status.placement || internal.plan.nodes.empty() ||
       std::ssize(internal.plan.nodes) != status.placement->num_nodes)
     return false;
-  if (!internal.succeeded.empty() && *internal.succeeded.rbegin() >= status.placement->num_nodes) return false;
+  if (!internal.succeeded.empty() && *internal.succeeded.rbegin() >= status.placement->num_nodes + internal.companions)
+    return false;
   return internal.stage == Stage::kStopping ? internal.sequel && !status.history.empty()
                                             : internal.attempt_started.has_value();
 }
@@ -47,7 +49,13 @@ void TrackSpec(Pass& pass) {
     internal.cool_downs.clear();
     internal.setbacks = 0;
   }
+  if (hash != internal.runtime_hash) AbandonSteps(pass);
   internal.runtime_hash = hash;
+  if (pass.blueprint() == nullptr || pass.blueprint()->workload.ignored_fields == pass.status.ignored_fields) return;
+  pass.status.ignored_fields = pass.blueprint()->workload.ignored_fields;
+  for (const std::string& field : pass.status.ignored_fields) {
+    pass.Announce(Notify::kWarning, reason::kFieldIgnored, "ignoring " + field);
+  }
 }
 
 void Resume(Pass& pass) {
@@ -62,6 +70,7 @@ void Suspend(Pass& pass) {
   if (pass.status.phase == Phase::kSuspended) return;
   EndAttempt(pass, Cause::kSuspended, "the job was suspended");
   ReleasePlan(pass);
+  AbandonSteps(pass);
   SetOnlyCondition(pass, Phase::kSuspended);
   internal.waiting_since.reset();
   internal.restarting_since.reset();
@@ -102,14 +111,17 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   if (!IsCoherent(pass.status))
     return Withdraw(pass, Cause::kSpecChanged, "the job's status was edited, and its plan is lost");
   TrackSpec(pass);
+  RecordSteps(pass);
   if (pass.status.phase == Phase::kSuspended && !pass.job.spec.suspend) Resume(pass);
   if (HasAttempt(internal)) {
     RecordSuccesses(pass);
-    if (std::ssize(internal.succeeded) == pass.roster.size()) {
-      const std::string message = Plural(pass.roster.size(), "worker") + " succeeded";
+    if (MeetsSuccessPolicy(pass)) {
+      std::string message = Plural(std::ssize(internal.succeeded), "worker") + " succeeded";
+      if (std::ssize(internal.succeeded) < pass.roster.size()) message += ", which meets the runtime's successPolicy";
       EndAttempt(pass, Cause::kCompleted, message);
       return Finish(pass, Phase::kComplete, reason::kAllJobsCompleted, message);
     }
+    OpenFollowUps(pass);
   }
   if (FailAtDeadline(pass) || FollowDependencies(pass)) return;
   // Suspending a job that has used up its restarts does not give it another.
@@ -124,11 +136,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
 // Pods whose trainer has ended stay for `kubectl logs`.
 void StepFinished(Pass& pass) {
   RemoveWorkers(WorkersToStop(pass.roster), pass.world, pass.out);
-  for (const WorkerPtr& worker : pass.roster.current) {
-    const bool held_by_sidecar = worker && worker->exit && !worker->terminal && worker->sidecar_alive;
-    if (held_by_sidecar && !worker->deadline_expedited && !worker->deletion_deadline)
-      pass.out.actions.stop_sidecars.push_back(worker);
-  }
+  for (const WorkerPtr& worker : pass.roster.current) StopSidecars(worker, pass.out);
   const auto& ttl = pass.job.spec.ttl_seconds_after_finished;
   const auto& finished = pass.status.completion_time;
   if (ttl && finished && pass.Reached(*finished + Seconds(*ttl)) && !IsAwaited(pass))
@@ -137,9 +145,9 @@ void StepFinished(Pass& pass) {
 
 void KeepSupportingObjects(Pass& pass) {
   if (pass.status.IsFinished()) return;
-  const bool has_plan = pass.internal.stage != Stage::kWaiting;
+  const bool has_pods = pass.internal.stage != Stage::kWaiting || !pass.internal.steps.empty();
   pass.out.actions.create_service =
-      has_plan && pass.blueprint() != nullptr && pass.children.service == ServiceState::kMissing;
+      has_pods && pass.blueprint() != nullptr && pass.children.service == ServiceState::kMissing;
   pass.out.actions.store_runtime =
       KeepsRuntime(pass.status) && pass.resolution.runtime && !pass.children.runtime_stored;
 }
@@ -156,7 +164,8 @@ void CountWorkers(Pass& pass) {
   api::TrainJobStatus& status = pass.status;
   const bool active = pass.internal.stage != Stage::kWaiting;
   const auto ready = !active ? 0 : std::ranges::count_if(pass.roster.current, [&](const WorkerPtr& worker) {
-    return worker && worker->ready && worker->generation == pass.internal.GenerationOf(worker->rank);
+    return worker && worker->ready && worker->rank < pass.roster.seats &&
+           worker->generation == pass.internal.GenerationOf(worker->rank);
   });
   const Blueprint* blueprint = pass.blueprint();
   if (status.placement) {
@@ -164,22 +173,13 @@ void CountWorkers(Pass& pass) {
   } else if (!status.IsFinished()) {
     status.ready = blueprint != nullptr ? fmt::format("0/{}", blueprint->workload.choices.front().num_nodes) : "";
   }
-  if (blueprint == nullptr && status.jobs_status.empty()) return;
-  const bool all_ready =
-      active && status.placement && ready + std::ssize(pass.internal.succeeded) >= status.placement->num_nodes;
-  status.jobs_status = {
-      {.name = status.jobs_status.empty() ? blueprint->workload.Nodes().name : status.jobs_status.front().name,
-       .ready = all_ready ? 1 : 0,
-       .succeeded = status.phase == Phase::kComplete ? 1 : 0,
-       .failed = status.phase == Phase::kFailed ? 1 : 0,
-       .active = active ? 1 : 0,
-       .suspended = status.phase == Phase::kSuspended ? 1 : 0}};
+  if (!pass.job.status.IsFinished()) CountJobs(pass);
 }
 
 StatusChange ChangeBetween(const api::TrainJobStatus& before, const api::TrainJobStatus& after) {
   const auto decisive = [](const api::TrainJobStatus& status) {
     return std::tie(status.phase, status.reason, status.placement, status.attempt, status.restarts, status.history,
-                    status.observed_generation, status.conditions, status.internal);
+                    status.observed_generation, status.ignored_fields, status.conditions, status.internal);
   };
   if (decisive(before) != decisive(after)) return StatusChange::kDecisive;
   return before == after ? StatusChange::kNone : StatusChange::kCosmetic;
@@ -200,6 +200,7 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
   pass.status.observed_generation = job.meta.generation.value_or(0);
   RemoveWorkers(pass.roster.stale, world, pass.out);
   WatchOverRemoval(pass.roster.predecessors, world, pass.out);
+  TendSteps(pass);
   KeepSupportingObjects(pass);
   ReportStuckWorkers(pass);
   CountWorkers(pass);
@@ -222,7 +223,11 @@ Decision StepOrphans(const Children& children, std::string_view deleted_uid, con
 
 bool StillMatters(const api::Worker& departed, const api::TrainJob& job) {
   const api::InternalStatus& internal = job.status.internal;
-  if (departed.job_uid != job.meta.uid || internal.stage == Stage::kWaiting) return false;
+  if (departed.job_uid != job.meta.uid) return false;
+  if (departed.rank < 0) {
+    return departed.generation == internal.GenerationOf(departed.rank) && !internal.steps_done.contains(-departed.rank);
+  }
+  if (internal.stage == Stage::kWaiting) return false;
   return internal.stage == Stage::kStopping || departed.generation == internal.GenerationOf(departed.rank);
 }
 

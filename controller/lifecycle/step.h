@@ -41,6 +41,15 @@ struct CreateRefusal {
   std::string quota;  // The ResourceQuota that was exceeded, if that was the cause.
 };
 
+// An object that a job's pods mount, and that Shunter creates for it.
+struct Support {
+  enum class Kind : uint8_t { kClaim, kSshKey, kHostfile };
+  Kind kind = Kind::kClaim;
+  std::string name;
+  size_t index = 0;  // Of the claim, or of the hostfile's choice.
+  auto operator<=>(const Support&) const = default;
+};
+
 // What has been seen of the objects under one job's name.
 struct Children {
   std::vector<WorkerPtr> workers;   // Also those of a deleted job of that name.
@@ -50,6 +59,7 @@ struct Children {
   std::optional<CreateRefusal> refusal;
   ServiceState service = ServiceState::kMissing;
   bool runtime_stored = false;
+  std::set<Support> supplied;  // Known to exist, and to be the job's own.
 };
 
 // The other jobs as they are stored, by "namespace/name".
@@ -80,6 +90,7 @@ struct Deletion {
 struct Actions {
   bool store_runtime = false;
   bool create_service = false;
+  std::vector<Support> supply;
   std::vector<render::Seat> create;  // For the choice `create_choice`.
   int create_choice = 0;
   std::vector<int> read;  // Ranks to look for with a live read.

@@ -42,6 +42,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   const auto refuse = [&](const Problem& problem) { pass.Explain(problem.reason, problem.message, Notify::kWarning); };
   if (pass.blueprint() == nullptr) return refuse(pass.resolution.blueprint.error());
   if (AwaitDependencies(pass)) return;
+  if (!Prepare(pass)) return;
 
   const int lingering =
       CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world);

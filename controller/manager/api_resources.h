@@ -17,6 +17,7 @@ inline kube::Resource Pods() { return Core("pods"); }
 inline kube::Resource Nodes() { return Core("nodes"); }
 inline kube::Resource Services() { return Core("services"); }
 inline kube::Resource ConfigMaps() { return Core("configmaps"); }
+inline kube::Resource Secrets() { return Core("secrets"); }
 inline kube::Resource Events() { return Core("events"); }
 inline kube::Resource Quotas() { return Core("resourcequotas"); }
 inline kube::Resource Claims() { return Core("persistentvolumeclaims"); }

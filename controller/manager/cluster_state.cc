@@ -30,11 +30,17 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
   if (after.attempt != before.attempt || after.internal.stage != before.internal.stage) {
     state.absent.clear();
     state.refusal.reset();
+    state.supplied.clear();
   }
   std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
 }
 
 }  // namespace
+
+void JobState::Refuse(lifecycle::CreateRefusal why) {
+  const api::Stage stage = job->status.internal.stage;
+  if (!refusal && (stage == api::Stage::kStarting || stage == api::Stage::kWaiting)) refusal = std::move(why);
+}
 
 void ClusterState::SetJob(JobPtr job, bool live) {
   const std::string key = job->meta.Key();
@@ -262,7 +268,12 @@ void ClusterState::SetService(const std::string& key, std::optional<std::string>
 }
 
 void ClusterState::WakeWaiting(std::string_view ns) {
-  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+  ForEachJob(ns, [&](const std::string& job, JobState& state) {
+    // From here on the watch tells whether the claim exists.
+    std::erase_if(state.supplied, [&](const lifecycle::Support& support) {
+      return support.kind == lifecycle::Support::Kind::kClaim &&
+             surroundings.claims.contains(fmt::format("{}/{}", state.job->meta.ns, support.name));
+    });
     if (state.job->status.phase == api::Phase::kQueued) wake_(job);
   });
 }
@@ -316,6 +327,7 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   for (const auto& [rank, pod] : state.creating) children.creating.insert(children.creating.end(), rank);
   children.absent = state.absent;
   children.refusal = state.refusal;
+  children.supplied = state.supplied;
   if (state.service_created || slot.service_owner == state.job->meta.uid) {
     children.service = lifecycle::ServiceState::kPresent;
   } else if (slot.service_owner) {
@@ -351,7 +363,7 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   } else {
     holding = lifecycle::HoldingOfPods(children.workers);
   }
-  // Pods that remain under the name of a job which has never been placed are those of a deleted one.
+  // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
   if (state == nullptr || state->Intended().attempt == 0) tenure = lifecycle::TenureOfPods(children.workers);
   tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
   const uint64_t changes = books.changes();

@@ -55,6 +55,8 @@ struct JobState {
   std::set<int> reading;
   std::set<int> absent;
   std::optional<lifecycle::CreateRefusal> refusal;
+  std::set<std::string> supplying;  // By name.
+  std::set<lifecycle::Support> supplied;
   bool creating_service = false;
   bool service_created = false;
   bool deleting = false;
@@ -65,6 +67,8 @@ struct JobState {
 
   // The status that the operator means the job to have.
   const api::TrainJobStatus& Intended() const { return pending ? pending->status : job->status; }
+  // The first refusal stands, and only in a stage that creates something.
+  void Refuse(lifecycle::CreateRefusal why);
 };
 
 // All that goes under one "namespace/name". Pods outlive their job, and the next job of that name must wait for them.

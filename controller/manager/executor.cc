@@ -20,12 +20,13 @@ using State = PendingPod::State;
 // A pod that is created and deleted while the watch is down is never shown.
 constexpr Seconds kWatchPatience{30};
 
-bool IsOwnedBy(const kube::Response& response, const api::TrainJob& job) {
+// Under a runtime's own subdomain, a Service that is no job's may have been made for all of them to share.
+bool IsServiceOf(const kube::Response& response, const api::TrainJob& job) {
   const auto object = kube::ParseObject(response.body);
   if (!object) return false;
   const api::ObjectMeta meta = api::DecodeMeta(*object);
   const api::OwnerReference* owner = api::ControllingJob(meta.owners);
-  return owner != nullptr && owner->uid == job.meta.uid;
+  return owner != nullptr ? owner->uid == job.meta.uid : meta.name != job.meta.name;
 }
 
 // A pod that has lost its owner or its rank will never reach the job through the watch.
@@ -35,22 +36,13 @@ bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
   return pod && pod->worker && pod->worker->job_uid == job.meta.uid;
 }
 
-lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {
-  return {fmt::format("a {} named {} exists and is not this job's; delete it, or submit the job under another name",
-                      kind, name)};
-}
-
 // A create waits in its lane, and the job may move on meanwhile.
 bool IsStillWanted(const JobState& job, const render::Seat& seat) {
   const api::InternalStatus& internal = job.Intended().internal;
-  return !job.job->meta.deleted && !job.job->spec.suspend && !job.refusal && internal.stage == api::Stage::kStarting &&
+  const api::Stage stage = seat.rank < 0 ? api::Stage::kWaiting : api::Stage::kStarting;
+  return !job.job->meta.deleted && !job.job->spec.suspend && !job.refusal && internal.stage == stage &&
          internal.GenerationOf(seat.rank) == seat.generation &&
          (seat.pinned_node.empty() || seat.pinned_node == internal.plan.nodes[static_cast<size_t>(seat.rank)]);
-}
-
-// The first refusal stands, and only for the attempt that is being started.
-void Refuse(JobState& job, lifecycle::CreateRefusal refusal) {
-  if (!job.refusal && job.job->status.internal.stage == api::Stage::kStarting) job.refusal = std::move(refusal);
 }
 
 // Null once the watch has shown the pod.
@@ -78,10 +70,11 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
   for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) StopSidecars(key, slot, worker);
   if (actions.store_runtime) StoreRuntime(slot.state);
   if (actions.create_service) CreateService(slot.state);
+  for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
   for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
   for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
   if (actions.retry_refused) {
-    calls_.NoteFailure(key, "restart the job", {.code = 403, .message = slot.state->refusal->message});
+    calls_.NoteFailure(key, "create the job's objects", {.code = 403, .message = slot.state->refusal->message});
     slot.state->refusal.reset();
   }
   if (actions.delete_job) DeleteJob(slot.state);
@@ -102,7 +95,7 @@ void Executor::StoreRuntime(const Job& job) {
     const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
     state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
       if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
-      if (refusal) Refuse(waiting, *refusal);
+      if (refusal) waiting.Refuse(*refusal);
       if (!stored) calls_.NoteFailure(key, "store the runtime", response);
       state_.WakeJob(key);
     });
@@ -130,22 +123,23 @@ void Executor::CreateService(const Job& job) {
     return CreateRequest(resource::Services(), state.job->meta.ns,
                          api::Encode(render::RenderService(blueprint->workload)));
   };
-  calls_.ForJob(job, make, [this, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
-    if (!response.ok()) return ReadService(weak.lock(), RefusalIn(response, "the job's Service"));
+  const std::string name = (*job->resolution.blueprint)->workload.network.subdomain;
+  calls_.ForJob(job, make, [this, name, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+    if (!response.ok()) return ReadService(weak.lock(), name, RefusalIn(response, "the job's Service"));
     state.creating_service = false;
     state.service_created = !state_.slots.at(state.job->meta.Key()).service_owner;
   });
 }
 
-void Executor::ReadService(const Job& job, std::optional<lifecycle::CreateRefusal> refusal) {
+void Executor::ReadService(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
   calls_.ForJob(
-      job, [](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, state.job->meta.name); },
-      [this, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
+      job, [name](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
+      [this, name, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
         state.creating_service = false;
-        state.service_created = response.ok() && IsOwnedBy(response, *state.job);
+        state.service_created = response.ok() && IsServiceOf(response, *state.job);
         if (state.service_created) return;
-        if (response.ok()) Refuse(state, NameTaken("Service", state.job->meta.name));
-        if (response.IsNotFound() && refusal) Refuse(state, *refusal);
+        if (response.ok()) state.Refuse(NameTaken("Service", name));
+        if (response.IsNotFound() && refusal) state.Refuse(*refusal);
         calls_.NoteFailure(state.job->meta.Key(), "create the Service", response);
       });
 }
@@ -207,7 +201,7 @@ void Executor::ReadPendingPod(const Job& job, int rank) {
           return calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
         }
         if (response.ok()) pod->refusal = NameTaken("pod", name);
-        if (pod->refusal) Refuse(state, std::move(*pod->refusal));
+        if (pod->refusal) state.Refuse(std::move(*pod->refusal));
         state.creating.erase(rank);
       },
       Calls::Turn::kFirst);

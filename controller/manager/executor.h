@@ -6,6 +6,7 @@
 #include <string>
 
 #include "manager/calls.h"
+#include "manager/supplier.h"
 
 namespace shunter::manager {
 
@@ -27,7 +28,7 @@ class Executor {
 
   void StoreRuntime(const Job& job);
   void CreateService(const Job& job);
-  void ReadService(const Job& job, std::optional<lifecycle::CreateRefusal> refusal);
+  void ReadService(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);
   void CreatePod(const Job& job, int choice, const render::Seat& seat);
   void ReadPendingPod(const Job& job, int rank);
   void ReadMissingPod(const Job& job, int rank);
@@ -38,6 +39,7 @@ class Executor {
   Calls& calls_;
   ClusterState& state_;
   Metrics& metrics_;
+  Supplier supplier_{calls_};
   std::set<std::string> storing_;  // Snapshots in flight.
 };
 

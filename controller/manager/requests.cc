@@ -89,6 +89,11 @@ kube::Request ExpediteDeadlineRequest(const api::Worker& worker) {
           .content_type = kube::kMergePatch};
 }
 
+lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {
+  return {fmt::format("a {} named {} exists and is not this job's; delete it, or submit the job under another name",
+                      kind, name)};
+}
+
 std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object) {
   // A webhook that is down gives a 500 for as long as it is, and the user must be able to see that.
   const bool webhook_failed = response.code == 500 && response.message.contains("webhook");

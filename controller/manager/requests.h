@@ -26,6 +26,8 @@ kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& 
 // Makes the kubelet stop the pod's remaining containers, and leaves the pod with its logs.
 kube::Request ExpediteDeadlineRequest(const api::Worker& worker);
 
+lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name);
+
 // Nothing if the same create may succeed when sent again. `object` is such as "pod llama-node-0-0-x7k2p".
 std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object);
 

@@ -20,7 +20,7 @@ template <typename T>
 using Ptr = std::shared_ptr<const T>;
 
 struct OwnedService {
-  std::string key;
+  std::string key;  // The job's, since a runtime may give the Service another name.
   std::string owner_uid;
 };
 
@@ -28,7 +28,7 @@ std::optional<OwnedService> DecodeService(const nlohmann::json& object) {
   const api::ObjectMeta meta = api::DecodeMeta(object);
   const api::OwnerReference* job = api::ControllingJob(meta.owners);
   if (job == nullptr) return std::nullopt;
-  return OwnedService{meta.Key(), job->uid};
+  return OwnedService{fmt::format("{}/{}", meta.ns, job->name), job->uid};
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ spec: {schedulerName: nobody, containers: [{name: marker, image: marker}]}
 // The owner tells a job from an earlier one of the same name.
 std::string RankKey(const sim::Pod& pod) {
   return pod.ns + "/" + pod.job + "/" + pod.object["metadata.ownerReferences.0.uid"].text() + "/" +
-         std::to_string(*pod.rank);
+         pod.object["metadata.labels"].Key("batch.kubernetes.io/job-name").text() + "/" + std::to_string(*pod.rank);
 }
 
 }  // namespace

@@ -40,7 +40,14 @@ rules:
     verbs: [get, list, watch, create]
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [list, watch, create, delete]
+    verbs: [get, list, watch, create, delete]
+  # Each MPI job gets an SSH key. When its name is taken, the operator reads the metadata to see whose it is.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, create]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [create]
   # Autoscalers report through events.
   - apiGroups: [""]
     resources: [events]

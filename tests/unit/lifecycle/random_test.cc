@@ -14,14 +14,22 @@ constexpr int kSeeds = 400;
 constexpr int kMoves = 120;
 constexpr int kNodes = 4;
 constexpr int kWorkers = 3;
+constexpr const char* kPipeline = R"(template: {spec: {replicatedJobs: [
+  {name: fetch, template: &job {spec: {template: {spec: {containers: [{name: node, image: a}]}}}}},
+  {name: node, dependsOn: [{name: fetch, status: Complete}], template: *job},
+  {name: export, dependsOn: [{name: node, status: Complete}], template: *job}]}})";
 
 class Chaos {
  public:
-  explicit Chaos(int seed)
+  // With `several_jobs` a step comes first, and a follow-up last.
+  Chaos(int seed, bool several_jobs)
       : random_(seed),
         recovery_(fmt::format("recovery: {{strategy: {}, maxRestarts: {}, failOnExitCodes: [42]}}",
                               seed % 2 == 0 ? "Recreate" : "ReplaceWorker", Below(8))),
-        cluster_(kNodes, kWorkers, recovery_) {}
+        cluster_(kNodes, kWorkers, recovery_),
+        extra_ranks_(several_jobs ? 1 : 0) {
+    if (several_jobs) cluster_.UseRuntime(kPipeline);
+  }
 
   void Move() {
     const int kind = Below(10);
@@ -32,8 +40,9 @@ class Chaos {
     if (kind == 6) cluster_.Skip(Duration(Below(3000)));
     if (kind > 6) Fault();
     if (cluster_.status().phase == api::Phase::kComplete) {
-      EXPECT_EQ(finished_ranks_.size(), kWorkers) << "complete although a rank never finished";
+      EXPECT_EQ(finished_ranks_.size(), kWorkers + (2 * extra_ranks_)) << "complete although a rank never finished";
     }
+    if (extra_ranks_ > 0) CheckOrder();
     EXPECT_LE(cluster_.status().restarts, crashes_) << "charged for what was not a crash";
   }
 
@@ -51,8 +60,20 @@ class Chaos {
   int Below(int limit) { return static_cast<int>(random_() % limit); }
   static std::string NodeName(int index) { return fmt::format("node-{}", index); }
 
+  void CheckOrder() {
+    const api::InternalStatus& internal = cluster_.status().internal;
+    const api::Worker* step = cluster_.PodOf(-1);
+    EXPECT_TRUE(!cluster_.status().placement || internal.steps_done.contains(1)) << "placed before its step had ended";
+    EXPECT_FALSE(step_done_ && (!internal.steps_done.contains(1) || (step != nullptr && !step->exit)))
+        << "repeated its step";
+    step_done_ = internal.steps_done.contains(1);
+    const api::Worker* last = cluster_.PodOf(kWorkers);
+    if (last == nullptr || last->generation != internal.GenerationOf(kWorkers)) return;
+    for (int rank = 0; rank < kWorkers; ++rank) EXPECT_TRUE(internal.succeeded.contains(rank)) << "followed up early";
+  }
+
   void Fault() {
-    const int rank = Below(kWorkers);
+    const int rank = Below(kWorkers + (2 * extra_ranks_)) - extra_ranks_;
     const std::string node = NodeName(Below(kNodes));
     switch (Below(10)) {
       case 0:
@@ -89,6 +110,8 @@ class Chaos {
   std::mt19937 random_;
   const std::string recovery_;
   TinyCluster cluster_;
+  const int extra_ranks_;  // At each end.
+  bool step_done_ = false;
   int crashes_ = 0;
   std::set<int> finished_ranks_;
 };
@@ -97,7 +120,7 @@ TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
   std::set<api::Phase> outcomes;
   for (int seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    Chaos chaos(seed);
+    Chaos chaos(seed, /*several_jobs=*/false);
     for (int move = 0; move < kMoves && !HasFailure(); ++move) ASSERT_NO_THROW(chaos.Move());
 
     const TinyCluster& cluster = chaos.Heal();
@@ -108,6 +131,20 @@ TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
     outcomes.insert(*status.phase);
   }
   EXPECT_EQ(outcomes.size(), 3) << "the seeds should reach Running, Complete and Failed";
+}
+
+TEST(RandomFaultsTest, StepsAndFollowUpsKeepTheirOrder) {
+  std::set<api::Phase> outcomes;
+  for (int seed = 0; seed < kSeeds / 4 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    Chaos chaos(seed, /*several_jobs=*/true);
+    for (int move = 0; move < 4 * kMoves && !HasFailure(); ++move) ASSERT_NO_THROW(chaos.Move());
+    const api::TrainJobStatus& status = chaos.Heal().status();
+    EXPECT_TRUE(status.IsFinished() || status.phase == api::Phase::kRunning || status.reason == "Initializing")
+        << status.message;
+    outcomes.insert(*status.phase);
+  }
+  EXPECT_TRUE(outcomes.contains(api::Phase::kRunning) && outcomes.contains(api::Phase::kFailed));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "api/codec.h"
 #include "lifecycle/holding.h"
+#include "render/layout.h"
 #include "yaml/yaml.h"
 
 namespace shunter::lifecycle {
@@ -60,13 +61,14 @@ class NoOtherJobs : public JobDirectory {
 
 bool HasActions(const Actions& actions) {
   return actions.store_runtime || actions.create_service || actions.delete_job || actions.retry_refused ||
-         !actions.create.empty() || !actions.read.empty() || !actions.remove.empty() || !actions.stop_sidecars.empty();
+         !actions.supply.empty() || !actions.create.empty() || !actions.read.empty() || !actions.remove.empty() ||
+         !actions.stop_sidecars.empty();
 }
 
 }  // namespace
 
 TinyCluster::TinyCluster(int nodes, int workers, const std::string& more)
-    : workers_(workers), now_(*ParseTime("2030-01-01T00:00:00Z")) {
+    : workers_(workers), now_(*ParseTime("2030-01-01T00:00:00Z")), runtime_(TheRuntime()) {
   job_.meta = {.name = "train", .ns = "lab", .uid = "job", .created = now_};
   for (int index = 0; index < nodes; ++index) {
     const std::string name = fmt::format("node-{}", index);
@@ -84,7 +86,13 @@ void TinyCluster::EditSpec(const std::string& more) {
   if (!edited.errors.empty()) throw std::invalid_argument(edited.errors.front().ToString());
   job_.spec = edited.spec;
   job_.meta.generation = job_.meta.generation.value_or(0) + 1;
-  resolution_ = Resolve(job_, TheRuntime(), TheCatalogue());
+  resolution_ = Resolve(job_, runtime_, TheCatalogue());
+}
+
+void TinyCluster::UseRuntime(const std::string& spec) {
+  runtime_ = std::make_shared<const api::Runtime>(FromYaml(api::DecodeRuntime, "spec: {" + spec + "}"));
+  resolution_ = Resolve(job_, runtime_, TheCatalogue());
+  if (!resolution_.blueprint) throw std::invalid_argument(resolution_.blueprint.error().message);
 }
 
 void TinyCluster::RestartOperator() {
@@ -153,6 +161,7 @@ bool TinyCluster::Pass() {
 void TinyCluster::CarryOut(const Actions& actions) {
   if (actions.store_runtime) children_.runtime_stored = true;
   if (actions.create_service) children_.service = ServiceState::kPresent;
+  children_.supplied.insert(actions.supply.begin(), actions.supply.end());
   job_deleted_ = actions.delete_job;
   children_.absent.insert(actions.read.begin(), actions.read.end());
   const auto live = [&](const WorkerPtr& seen) -> api::Worker& {
@@ -179,6 +188,13 @@ void TinyCluster::Create(const render::Seat& seat) {
                   .created = WholeSeconds(now_),
                   .node = seat.pinned_node,
                   .requests = api::Resources(api::ResourceList{{kGpu, api::Quantity(8)}})};
+  const render::Workload& workload = (*resolution_.blueprint)->workload;
+  const render::Role& role = render::Layout(workload, workers_).At(seat.rank).role;
+  if (workload.roles.size() > 1) pod.role = role.name;
+  if (role.part != render::Part::kSeated) {
+    pod.node = "aside";
+    pod.requests = {};
+  }
   std::erase_if(children_.departed, [&](const WorkerPtr& old) { return old->name == pod.name; });
   pods_.push_back(std::move(pod));
 }
@@ -202,7 +218,8 @@ void TinyCluster::End(api::Worker& pod, int code) {
   pod.exit = {.code = code,
               .time = WholeSeconds(now_),
               .unprompted = !pod.deletion_deadline && !pod.disruption,
-              .seen_at_version = std::to_string(++serial_)};
+              .seen_at_version = std::to_string(++serial_),
+              .container = "node"};
 }
 
 bool TinyCluster::RunKubelets() {
@@ -220,7 +237,8 @@ bool TinyCluster::RunKubelets() {
       pod.pod_failure = {"UnexpectedAdmissionError", "no healthy devices"};
       pod.exit = {.reason = pod.pod_failure->reason};
     } else {
-      pod.started = pod.ready = true;
+      pod.started = true;
+      pod.ready = !never_ready.contains(pod.rank);
     }
     changed = true;
   }

@@ -17,6 +17,9 @@ class TinyCluster {
   // The nodes are "node-0", "node-1" and so on, and each worker takes a whole one. `more` holds members of the spec, in
   // YAML.
   TinyCluster(int nodes, int workers, const std::string& more = "");
+  // Replaces the one-job torch runtime. `spec` holds the members of a runtime's spec, in YAML. Pods that take no seat
+  // run on the node "aside".
+  void UseRuntime(const std::string& spec);
 
   // One pass of the operator. False if it changed nothing.
   bool Pass();
@@ -37,6 +40,7 @@ class TinyCluster {
   void Exit(int rank, int code);
   void Evict(int rank);
   void Delete(int rank);
+  void MakeReady(int rank) { Find(rank)->ready = true; }
   // Gives the pod this status, in YAML, through the real decoder. `metadata` holds further members.
   void Report(int rank, const std::string& status, const std::string& metadata = "");
 
@@ -54,10 +58,11 @@ class TinyCluster {
   std::set<std::string> rejecting;    // Nodes whose kubelet refuses new pods.
   std::set<std::string> never_stops;  // Nodes whose kubelet ends no deleted pod.
   int sigterm_exit_code = 143;
+  std::set<int> never_ready;  // Ranks that start and stay unready.
 
  private:
   api::Worker* Find(int rank) { return const_cast<api::Worker*>(PodOf(rank)); }
-  bool Answers(const std::string& node) const { return !nodes_.at(node).unreachable_since; }
+  bool Answers(const std::string& node) const { return !nodes_.contains(node) || !nodes_.at(node).unreachable_since; }
   Decision Decide();
   void CheckRules(const Decision& decision) const;
   void CarryOut(const Actions& actions);
@@ -70,6 +75,7 @@ class TinyCluster {
   Time now_;
   api::TrainJob job_;
   bool job_deleted_ = false;
+  std::shared_ptr<const api::Runtime> runtime_;
   std::map<std::string, api::Node> nodes_;
   std::vector<api::Worker> pods_;  // Oldest first.
   int serial_ = 0;

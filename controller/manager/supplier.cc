@@ -1,0 +1,121 @@
+#include "manager/supplier.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/codec.h"
+#include "kube/json.h"
+#include "manager/api_resources.h"
+#include "manager/requests.h"
+#include "manager/ssh_key.h"
+#include "render/claims.h"
+#include "render/mpi.h"
+
+namespace shunter::manager {
+
+using Kind = lifecycle::Support::Kind;
+
+// One support's calls. They take turns with any others for that name, so an old hostfile cannot overtake a new one.
+struct Supplier::Errand {
+  lifecycle::Support support;
+  std::shared_ptr<const lifecycle::Blueprint> blueprint;
+  int attempt = 0;
+
+  kube::Resource Collection() const {
+    if (support.kind == Kind::kClaim) return resource::Claims();
+    return support.kind == Kind::kSshKey ? resource::Secrets() : resource::ConfigMaps();
+  }
+
+  std::string_view KindName() const {
+    if (support.kind == Kind::kClaim) return "PersistentVolumeClaim";
+    return support.kind == Kind::kSshKey ? "Secret" : "ConfigMap";
+  }
+
+  api::ConfigMap Hostfile() const {
+    return render::RenderHostfile(blueprint->workload, blueprint->workload.choices[support.index]);
+  }
+
+  Result<std::string> Body() const {
+    const render::Workload& workload = blueprint->workload;
+    if (support.kind == Kind::kClaim) return api::Encode(render::RenderClaim(workload, workload.claims[support.index]));
+    if (support.kind == Kind::kHostfile) return api::Encode(Hostfile());
+    auto key = MakeSshKey();
+    if (!key) return Error(key.error());
+    return api::Encode(render::RenderSshSecret(workload, std::move(key->private_key), std::move(key->public_key)));
+  }
+
+  void End(JobState& job, bool supplied) const {
+    job.supplying.erase(support.name);
+    if (supplied && job.job->status.attempt == attempt) job.supplied.insert(support);
+  }
+};
+
+void Supplier::Supply(const std::shared_ptr<JobState>& job, const lifecycle::Support& support) {
+  if (!job->supplying.insert(support.name).second) return;
+  const Errand errand{support, *job->resolution.blueprint, job->job->status.attempt};
+  const auto make = [errand](JobState& state) -> std::optional<kube::Request> {
+    auto body = errand.Body();
+    if (body) return CreateRequest(errand.Collection(), state.job->meta.ns, std::move(*body));
+    state.Refuse({body.error()});
+    errand.End(state, /*supplied=*/false);
+    return std::nullopt;
+  };
+  calls_.ForJob(job, make, [this, errand, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+    if (response.ok()) return errand.End(state, /*supplied=*/true);
+    if (errand.support.kind != Kind::kClaim) return Inspect(weak.lock(), errand, response);
+    // Claims are watched, so the next pass sees whose it is.
+    errand.End(state, response.IsAlreadyExists());
+    if (auto refusal = RefusalIn(response, "the PersistentVolumeClaim " + errand.support.name)) {
+      state.Refuse(std::move(*refusal));
+    } else if (!response.IsAlreadyExists()) {
+      calls_.NoteFailure(state.job->meta.Key(), "create a PersistentVolumeClaim", response);
+    }
+  });
+}
+
+// Under a full quota, even a create of what exists is refused.
+void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& errand, const kube::Response& refused) {
+  const auto make = [errand](JobState& state) {
+    kube::Request request = GetRequest(errand.Collection(), state.job->meta.ns, errand.support.name);
+    // The operator never needs a Secret's content.
+    if (errand.support.kind == Kind::kSshKey)
+      request.accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+    return request;
+  };
+  const std::string subject = fmt::format("the {} {}", errand.KindName(), errand.support.name);
+  const auto done = [this, errand, refused, subject, weak = std::weak_ptr(job)](JobState& state,
+                                                                                const kube::Response& response) {
+    const auto found = response.ok() ? kube::ParseObject(response.body).value_or(nlohmann::json()) : nlohmann::json();
+    const api::ConfigMap object = api::DecodeConfigMap(found);
+    const api::OwnerReference* owner = api::ControllingJob(object.meta.owners);
+    const bool own = owner != nullptr && owner->uid == state.job->meta.uid;
+    if (own && errand.support.kind == Kind::kHostfile && object.data != errand.Hostfile().data) {
+      return DeleteOutdated(weak.lock(), errand, object.meta.uid);
+    }
+    errand.End(state, own);
+    if (own) return;
+    // One that a deleted job of this name left will be collected.
+    if (response.ok() && (owner == nullptr || owner->name != state.job->meta.name)) {
+      state.Refuse(NameTaken(errand.KindName(), errand.support.name));
+    } else if (auto refusal = RefusalIn(refused, subject); refusal && !response.ok()) {
+      state.Refuse(std::move(*refusal));
+    }
+    calls_.NoteFailure(state.job->meta.Key(), "create " + subject, refused);
+  };
+  calls_.ForJob(job, make, done);
+}
+
+// The next pass creates the new one.
+void Supplier::DeleteOutdated(const std::shared_ptr<JobState>& job, const Errand& errand, const std::string& uid) {
+  const DeleteTarget target{job->job->meta.ns, errand.support.name, uid};
+  calls_.ForJob(
+      job, [target](JobState& /*state*/) { return DeleteRequest(resource::ConfigMaps(), target); },
+      [this, errand](JobState& state, const kube::Response& response) {
+        errand.End(state, /*supplied=*/false);
+        if (response.ok() || response.IsNotFound()) return;
+        calls_.NoteFailure(state.job->meta.Key(), "replace the hostfile", response);
+      });
+}
+
+}  // namespace shunter::manager
