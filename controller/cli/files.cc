@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "base/text.h"
 #include "yaml/yaml.h"
 
 namespace shunter::cli {
@@ -34,13 +35,21 @@ Result<InputFile> ReadFile(const std::string& path) {
   return ReadStream(stream, path);
 }
 
+// Editors and macOS leave hidden files beside the real ones.
+bool IsManifest(const fs::path& path) {
+  std::error_code error;
+  const std::string extension = Lower(path.extension().string());
+  if (path.filename().string().starts_with('.') || path.stem() == "kustomization" || fs::is_directory(path, error))
+    return false;
+  return extension == ".yaml" || extension == ".yml" || extension == ".json";
+}
+
 std::vector<std::string> FilesAt(const std::string& path) {
   std::error_code error;
   if (!fs::is_directory(path, error)) return {path};
   std::vector<std::string> files;
   for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-    const fs::path extension = entry->path().extension();
-    if (extension == ".yaml" || extension == ".yml" || extension == ".json") files.push_back(entry->path());
+    if (IsManifest(entry->path())) files.push_back(entry->path());
   }
   std::ranges::sort(files);
   return files;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "api/codec.h"
@@ -14,6 +15,7 @@ namespace {
 
 template <typename T>
 Result<void> Add(T object, Source source, std::vector<Sourced<T>>& objects) {
+  if (object.meta.name.empty()) return Error(source.Locate({"metadata.name", "is missing"}));
   for (const Sourced<T>& earlier : objects) {
     if (earlier.object.meta.Key() != object.meta.Key()) continue;
     return Error(source.Locate({"metadata.name", fmt::format("is also defined in {}; keep one", earlier.source.file)}));
@@ -22,10 +24,50 @@ Result<void> Add(T object, Source source, std::vector<Sourced<T>>& objects) {
   return {};
 }
 
+// As the API server makes one, with a number in place of its five random characters.
+std::string GeneratedName(const nlohmann::json& object, size_t number) {
+  constexpr size_t kMaxPrefix = 58;
+  const std::string_view prefix = kube::TextMember(kube::Member(object, "metadata"), "generateName");
+  return prefix.empty() ? "" : fmt::format("{}{:05}", Head(prefix, kMaxPrefix), number);
+}
+
+// The items of a list such as a NodeList may leave their kind and version to the list.
+std::string_view TypeOf(const nlohmann::json& object, const Source& source, std::string_view key) {
+  const std::string_view own = kube::TextMember(object, key);
+  if (!own.empty() || source.path.empty()) return own;
+  const std::string_view lists = kube::TextMember(source.document.value(), key);
+  return lists.substr(0, lists.rfind("List"));
+}
+
+// The CRDs type a quantity as an integer or text. A pod template is untyped, and takes any number.
+std::optional<api::FieldError> FindBareFraction(const nlohmann::json& value, const std::string& path) {
+  if (value.is_number_float() && value.get<double>() != std::trunc(value.get<double>())) {
+    return api::FieldError{path,
+                           fmt::format("the API server takes a fraction only as text; write \"{}\"", value.dump())};
+  }
+  if (!value.is_structured()) return std::nullopt;
+  for (const auto& part : value.items()) {
+    const std::string inner = path + (value.is_array() ? "[" + part.key() + "]" : "." + part.key());
+    if (auto fraction = FindBareFraction(part.value(), inner)) return fraction;
+  }
+  return std::nullopt;
+}
+
+Result<void> CheckQuantities(const nlohmann::json& object, const Source& source) {
+  const nlohmann::json& spec = kube::Member(object, "spec");
+  auto fraction = FindBareFraction(kube::Member(kube::Member(spec, "trainer"), "resourcesPerNode"),
+                                   "spec.trainer.resourcesPerNode");
+  if (!fraction)
+    fraction =
+        FindBareFraction(kube::Member(kube::Member(spec, "placement"), "accelerators"), "spec.placement.accelerators");
+  if (fraction) return Error(source.Locate(*fraction));
+  return {};
+}
+
 Result<void> AddObject(const nlohmann::json& object, Source source, const std::string& default_namespace,
                        Manifests& manifests) {
-  const std::string_view kind = kube::TextMember(object, "kind");
-  const std::string_view version = kube::TextMember(object, "apiVersion");
+  const std::string_view kind = TypeOf(object, source, "kind");
+  const std::string_view version = TypeOf(object, source, "apiVersion");
   if (kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
   source.subject = OneLine(fmt::format("{} {}", kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
@@ -33,7 +75,8 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
 
   const bool ours = kind == api::kTrainJobKind || kind == api::kRuntimeKind || kind == api::kClusterRuntimeKind;
   if (!ours && version.starts_with(api::kTrainerGroup)) {
-    return Error(source.Locate({"kind", "must be TrainJob, TrainingRuntime or ClusterTrainingRuntime"}));
+    return Error(source.Locate(
+        {"kind", fmt::format("must be TrainJob, TrainingRuntime or ClusterTrainingRuntime, not \"{}\"", kind)}));
   }
   if (!ours) return {};
   if (version != api::kTrainerApiVersion)
@@ -41,12 +84,15 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
 
   if (kind == api::kTrainJobKind) {
     api::TrainJob job = api::DecodeTrainJob(object);
+    if (job.meta.name.empty()) job.meta.name = GeneratedName(object, manifests.jobs.size());
     if (job.meta.ns.empty()) job.meta.ns = default_namespace;
+    if (auto checked = CheckQuantities(object, source); job.errors.empty() && !checked) return checked;
     return Add(std::move(job), std::move(source), manifests.jobs);
   }
   api::Runtime runtime = api::DecodeRuntime(object);
   if (runtime.meta.ns.empty()) runtime.meta.ns = default_namespace;
   if (kind == api::kClusterRuntimeKind) runtime.meta.ns.clear();
+  if (auto checked = CheckQuantities(object, source); runtime.errors.empty() && !checked) return checked;
   return Add(std::move(runtime), std::move(source), manifests.runtimes);
 }
 

@@ -36,6 +36,7 @@ std::optional<int64_t> TakeProfileGigabytes(std::string_view& profile) {
 std::string NormalizeModel(std::string_view text) {
   std::string lower = Lower(OneLine(text));
   std::ranges::replace_if(lower, [](char letter) { return letter == '_' || letter == ' '; }, '-');
+  if (lower.ends_with("-gb")) lower.erase(lower.size() - 3, 1);  // "A100 80 GB"
   std::string_view name = lower;
   for (const std::string_view brand : {"nvidia-", "tesla-", "amd-", "instinct-"}) SkipPrefix(name, brand);
   return std::string(name);

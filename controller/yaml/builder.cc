@@ -96,9 +96,9 @@ void Builder::Add(Node node) {
 
 void Builder::SetKey(const Node& node) {
   const int line = node.position.line;
-  if (node.value.is_null()) throw Refusal(line, "a key is missing or null");
+  if (node.value.is_null()) throw SyntaxRefusal(line, "a key is missing or null");
   if (node.value.is_structured()) {
-    throw Refusal(line, "a key must be text, not a map or a list; is a {{ template }} left unfilled?");
+    throw SyntaxRefusal(line, "a key must be text, not a map or a list; is a {{ template }} left unfilled?");
   }
   open_.back().key =
       Key{.name = node.value.is_string() ? node.value.get<std::string>() : node.value.dump(), .line = line};

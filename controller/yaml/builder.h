@@ -18,6 +18,11 @@ struct Refusal : std::runtime_error {
   int line;
 };
 
+// One that may only be the effect of a slip nearby.
+struct SyntaxRefusal : Refusal {
+  using Refusal::Refusal;
+};
+
 // Assembles documents from a parser's events, and enforces the limits. Throws Refusal. An anchor of 0 is none.
 class Builder {
  public:

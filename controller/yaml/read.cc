@@ -12,6 +12,7 @@
 #include "yaml/builder.h"
 #include "yaml/encoding.h"
 #include "yaml/scalar.h"
+#include "yaml/slips.h"
 #include "yaml/yaml.h"
 
 namespace shunter::yaml {
@@ -28,7 +29,8 @@ class YamlEvents : public YAML::EventHandler {
     // The parser starts a new document at any text left over. If that cannot start a value, it does so for ever.
     const auto start = static_cast<size_t>(mark.pos);
     if (last_start_ && (start == *last_start_ || !FollowsMarker(start))) {
-      throw Refusal(Line(mark), "unexpected text after the document; check the indentation and look for a stray comma");
+      throw SyntaxRefusal(Line(mark),
+                          "unexpected text after the document; check the indentation and look for a stray comma");
     }
     last_start_ = start;
   }
@@ -39,6 +41,7 @@ class YamlEvents : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     if (tag == "?" && text == "<<" && builder_.ExpectsKey()) return builder_.MergeKey(Line(mark));
+    if (const auto slip = tag == "?" ? FindSlipInScalar(text, Line(mark)) : std::nullopt) throw Refusal(*slip);
     builder_.Scalar(Resolve(tag, RepairEscapes(text), Line(mark)), Line(mark), anchor);
   }
 
@@ -170,13 +173,19 @@ Result<std::vector<Document>> ReadDocuments(std::string_view text) {
   if (!clean) return Error(clean.error());
   // The end marker's line is not the user's.
   const int last_line = static_cast<int>(std::ranges::count(*clean, '\n')) + (clean->ends_with('\n') ? 0 : 1);
+  const auto syntax_error = [&](int line, const std::string& symptom) {
+    const auto slip = FindSlip(*clean, line);
+    return slip ? ErrorAt(slip->line, slip->what()) : ErrorAt(line, symptom);
+  };
   try {
     if (auto documents = ReadJson(*clean)) return *std::move(documents);
     return ReadYaml(*clean);
+  } catch (const SyntaxRefusal& refusal) {
+    return syntax_error(std::min(refusal.line, last_line), refusal.what());
   } catch (const Refusal& refusal) {
     return ErrorAt(std::min(refusal.line, last_line), refusal.what());
   } catch (const YAML::Exception& error) {
-    return ErrorAt(std::clamp(error.mark.line + 1, 1, last_line), Explain(error));
+    return syntax_error(std::clamp(error.mark.line + 1, 1, last_line), Explain(error));
   }
 }
 

@@ -57,6 +57,29 @@ TEST(ReadDocuments, RefusesAnUnclosedQuote) {
 
 TEST(ReadDocuments, NamesTheLineOfASyntaxError) { EXPECT_THAT(Read("a: 1\nb: c: d\ne: 2\n"), StartsWith("line 2: ")); }
 
+TEST(ReadDocuments, NamesATabThatIndents) {
+  for (const char* text : {"a:\n\tb: 1\n", "a:\n  \tb: 1\n", "a:\n\t- b\n", "a:\n\t- b: 1\n", "  a: 1\n\tb: 2\n"})
+    EXPECT_THAT(Read(text), StartsWith("line 2: a tab indents")) << text;
+  EXPECT_EQ(Read("a:\t1\nb: |\n  c\n  \td\n"), R"({"a":1,"b":"c\n\td\n"})");
+}
+
+TEST(ReadDocuments, NamesASpaceThatIsNone) {
+  for (const char* line : {"b:\u00a01", "\u00a0\u00a0b: 1", "b: c\u00a0", "b: \u00a0c", "b: [c,\u00a0d]"})
+    EXPECT_THAT(Read(fmt::format("a: 1\n{}\nz: 1\n", line)), StartsWith("line 2: a non-breaking space")) << line;
+  EXPECT_THAT(Read("a:\n- name:\u00a0b\n"), StartsWith("line 2: a non-breaking space"));
+  EXPECT_THAT(Read("- a\n-\u00a0b\n"), StartsWith("line 2: a non-breaking space"));
+  EXPECT_THAT(Read("\u200ba: 1\n"), StartsWith("line 1: a zero-width space"));
+  EXPECT_EQ(Read("[5\u00a0km, '\u00a0a']"), "[\"5\u00a0km\",\"\u00a0a\"]");
+}
+
+TEST(ReadDocuments, NamesAMarkdownFenceAndACommentInJson) {
+  EXPECT_THAT(Read("```yaml\na: 1\n```\n"), StartsWith("line 1: this is a Markdown code fence"));
+  EXPECT_THAT(Read("{\"a\": 1}\n```\n"), StartsWith("line 2: this is a Markdown code fence"));
+  EXPECT_THAT(Read("Try this:\n\n```\na: 1\n```\n"), StartsWith("line 3: this is a Markdown code fence"));
+  EXPECT_EQ(Read("a: |\n  ```\n"), R"({"a":"```\n"})");
+  EXPECT_THAT(Read("{\n  // why\n  \"a\": 1\n}\n"), StartsWith("line 2: JSON has no comments"));
+}
+
 TEST(ReadDocuments, InfersTypesOnlyForPlainScalars) {
   EXPECT_EQ(Read("['1', \"true\", 'null', !!str 2, !!str yes, !!int '3', 1, true, null, ~]"),
             R"(["1","true","null","2","yes",3,1,true,null,null])");
