@@ -218,6 +218,14 @@ spec:
                   type: string
                 description: Labels for the job's Service, which stands in for a JobSet.
                 type: object
+              managedBy:
+                description: The controller that runs the job. shunter.dev/controller is Shunter. So is none, or trainer.kubeflow.org/trainjob-controller, unless manageAllJobs is off. Shunter leaves any other job alone.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be shunter.dev/controller, or another controller's name in that form
+                  rule: self == 'shunter.dev/controller' || (self.contains('/') && !self.startsWith('shunter'))
               placement:
                 description: Where the workers run. A job's field wins over its runtime's.
                 properties:
@@ -1404,7 +1412,7 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them as choices in spec.placement.accelerators
-                          rule: self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
+                          rule: self.filter(k, k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')).size() <= 1 || self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
                       requests:
                         additionalProperties:
                           anyOf:
@@ -1419,7 +1427,7 @@ spec:
                         type: object
                         x-kubernetes-validations:
                         - message: a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them as choices in spec.placement.accelerators
-                          rule: self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
+                          rule: self.filter(k, k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')).size() <= 1 || self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
                     type: object
                 type: object
                 x-kubernetes-validations:
@@ -1436,6 +1444,9 @@ spec:
               rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
             - message: initializer cannot be added or removed; delete the job and submit it again
               rule: has(self.initializer) == has(oldSelf.initializer)
+            - fieldPath: .managedBy
+              message: cannot be changed; delete the job and submit it again
+              rule: "(has(self.managedBy) ? self.managedBy : 'trainer.kubeflow.org/trainjob-controller') == (has(oldSelf.managedBy) ? oldSelf.managedBy : 'trainer.kubeflow.org/trainjob-controller')"
           status:
             description: What the job is doing, and why.
             properties:
@@ -1615,6 +1626,10 @@ spec:
                 description: When the job was first placed.
                 format: date-time
                 type: string
+              trainerStatus:
+                description: The progress that Kubeflow Trainer recorded. Shunter keeps it, and writes none.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
         required:
         - spec

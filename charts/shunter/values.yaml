@@ -26,6 +26,8 @@ log:
 # The operator's configuration file. A key that is left out has the operator's default.
 config: {}
 
+manageAllJobs: true
+
 crds:
   enabled: true
 
@@ -36,6 +38,10 @@ userRoles:
   aggregate: true
   readClusterRuntimes: true
   readPools: true
+
+publicConfigMap:
+  enabled: true
+  namespace: kubeflow-system
 
 podDisruptionBudget:
   enabled: true

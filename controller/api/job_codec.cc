@@ -88,6 +88,7 @@ void Map(Fields& field, TrainJobSpec& spec) {
   field("ttlSecondsAfterFinished", spec.ttl_seconds_after_finished);
   field("after", spec.after);
   field("concurrency", spec.concurrency);
+  field("managedBy", spec.managed_by);
 }
 
 void Map(Fields& field, RuntimeSpec& spec) {

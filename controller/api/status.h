@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/meta.h"
 #include "api/tier.h"
 #include "base/time.h"
 
@@ -245,6 +246,7 @@ struct TrainJobStatus {
   std::vector<ReplicatedJobStatus> jobs_status;
   std::vector<std::string> ignored_fields;
   std::vector<Condition> conditions;
+  Opaque trainer_status;  // The progress that Kubeflow Trainer recorded. Only kept.
   InternalStatus internal;
 
   bool IsFinished() const { return phase == Phase::kComplete || phase == Phase::kFailed; }

@@ -260,6 +260,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("jobsStatus", status.jobs_status);
   field("ignoredFields", status.ignored_fields);
   field("conditions", status.conditions);
+  field("trainerStatus", status.trainer_status);
   field("internal", status.internal);
   field.IgnoreRest();
 }

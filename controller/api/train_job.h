@@ -14,6 +14,10 @@ namespace shunter::api {
 
 inline constexpr std::string_view kAcceleratorsAnnotation = "shunter.dev/accelerators";
 
+// Values of `spec.managedBy`. Kubeflow Trainer's CRD writes the second into every job that names no manager.
+inline constexpr std::string_view kShunterManager = "shunter.dev/controller";
+inline constexpr std::string_view kTrainerManager = "trainer.kubeflow.org/trainjob-controller";
+
 struct RuntimeRef {
   std::string name = "torch-distributed";
   std::string api_group{kTrainerGroup};
@@ -55,7 +59,12 @@ struct TrainJobSpec {
   std::optional<int> ttl_seconds_after_finished;
   std::vector<Dependency> after;
   std::optional<Concurrency> concurrency;
+  std::string managed_by;
 };
+
+inline bool NamesThirdManager(const TrainJobSpec& spec) {
+  return !spec.managed_by.empty() && spec.managed_by != kShunterManager && spec.managed_by != kTrainerManager;
+}
 
 struct TrainJob {
   ObjectMeta meta;

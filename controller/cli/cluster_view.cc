@@ -7,6 +7,7 @@
 #include "api/codec.h"
 #include "api/pool_codec.h"
 #include "manager/api_resources.h"
+#include "manager/job_set_watch.h"
 #include "render/snapshot.h"
 
 namespace shunter::cli {
@@ -31,7 +32,7 @@ kube::Client::ObjectReader Into(lifecycle::Surroundings::ByKey<T>& objects, T (*
   };
 }
 
-std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
+std::vector<Collection> Collections(manager::ClusterState& state, manager::Custody& custody, Time now) {
   const auto read_runtime = [&state](const json& object) {
     const auto runtime = std::make_shared<const api::Runtime>(api::DecodeRuntime(object));
     state.SetRuntime(runtime->meta.Key(), runtime);
@@ -41,14 +42,14 @@ std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
       state.SetSnapshot(runtime->meta.Key(), std::make_shared<const api::Runtime>(*runtime));
     }
   };
-  const auto read_pod = [&state](const json& object) {
-    if (const auto pod = api::DecodePod(object)) state.ChangePod(nullptr, &*pod, nullptr);
+  const auto read_pod = [&custody](const json& object) {
+    if (const auto pod = api::DecodePod(object)) custody.ChangePod(nullptr, &*pod, nullptr);
   };
   lifecycle::Surroundings& around = state.surroundings;
   return {
       {resource::TrainJobs(), true,
-       [&state](const json& object) {
-         state.SetJob(std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object)));
+       [&custody](const json& object) {
+         custody.SetJob(std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object)));
        }},
       {resource::Runtimes(), true, read_runtime},
       {resource::ClusterRuntimes(), false, read_runtime},
@@ -72,18 +73,22 @@ std::vector<Collection> Collections(manager::ClusterState& state, Time now) {
 }  // namespace
 
 ClusterView::ClusterView(const manager::Config& config, Time now)
-    : state(config.catalogue, [](const std::string& /*key*/) {}, config.scaling), config_(config), now_(now) {}
+    : state(config.catalogue, [](const std::string& /*key*/) {}, config.scaling),
+      custody(state, config.manage_all_jobs),
+      config_(config),
+      now_(now) {}
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
                                                        const manager::Config& config, Time now) {
   auto view = std::make_unique<ClusterView>(config, now);
+  view->ReadJobSets(client, ns);
   if (auto read = view->Read(client, ns); !read) return Error(read.error());
   view->WalkQueue();
   return view;
 }
 
 Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
-  for (const auto& [kind, namespaced, read, labels] : Collections(state, now_)) {
+  for (const auto& [kind, namespaced, read, labels] : Collections(state, custody, now_)) {
     kube::Response response = client.List(kind, "", {.labels = labels}, read).response;
     if (response.IsForbidden()) {
       hidden.push_back(kind.Name());
@@ -96,6 +101,15 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
       return Error(fmt::format("cannot list {}: {}", kind.Name(), response.message));
   }
   return {};
+}
+
+// Most clusters have no such kind, so a refusal is not worth reporting.
+void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
+  const auto read = [this](const json& object) {
+    if (const auto job_set = manager::DecodeJobSet(object)) custody.ChangeJobSet(nullptr, &*job_set);
+  };
+  if (client.List(resource::JobSets(), "", {}, read).response.IsForbidden())
+    client.List(resource::JobSets(), ns, {}, read);
 }
 
 void ClusterView::WalkQueue() {

@@ -9,6 +9,7 @@
 #include "kube/client.h"
 #include "manager/cluster_state.h"
 #include "manager/config.h"
+#include "manager/custody.h"
 #include "placement/queue.h"
 
 namespace shunter::cli {
@@ -37,11 +38,13 @@ class ClusterView {
   bool SeesAllUse() const;
 
   manager::ClusterState state;
+  manager::Custody custody;
   std::map<std::string, Turn, std::less<>> queue;
   std::vector<std::string> hidden;  // The kinds that the user may not list in the whole cluster.
 
  private:
   Result<void> Read(kube::Client& client, const std::string& ns);
+  void ReadJobSets(kube::Client& client, const std::string& ns);
   void WalkQueue();
 
   const manager::Config& config_;

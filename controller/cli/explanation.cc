@@ -118,6 +118,9 @@ std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std:
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
   const std::string key = ns + "/" + name;
+  if (const api::TrainJob* other = view.custody.FindLeftAlone(key)) {
+    return Error(fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.custody.WhyLeftAlone(*other))));
+  }
   const manager::JobState* job = view.state.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
   const api::TrainJobStatus& status = job->job->status;

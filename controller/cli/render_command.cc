@@ -74,6 +74,10 @@ class Renderer {
   Result<void> Add(const Sourced<api::TrainJob>& sourced) {
     const auto& [job, source] = sourced;
     if (const auto error = render::CheckJob(job)) return Error(source.Locate(*error));
+    if (api::NamesThirdManager(job.spec)) {
+      rendered_.warnings.push_back(
+          source.Locate({"spec.managedBy", "names another controller, so Shunter would leave this job alone"}));
+    }
     const Sourced<api::Runtime>* runtime = FindRuntime(manifests_, job);
     if (runtime == nullptr) runtime = FindRuntime(built_in_, job);
     if (runtime == nullptr) {

@@ -8,6 +8,7 @@
 #include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/takeover.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -64,9 +65,19 @@ void Resume(Pass& pass) {
   pass.internal.resumed = pass.now;
 }
 
+std::string DescribeSuspension(const api::TrainJob& job) {
+  constexpr std::string_view kKueueLabel = "kueue.x-k8s.io/queue-name";
+  const std::string_view queue = api::ValueOf(job.meta.labels, kKueueLabel);
+  if (queue.empty()) return "spec.suspend is true; set it to false to resume";
+  return fmt::format(
+      "spec.suspend is true, and the job is labelled for Kueue's queue {}. Shunter does not ask Kueue to admit it; to "
+      "use Shunter's own queue, remove the label {} and set spec.suspend to false",
+      queue, kKueueLabel);
+}
+
 void Suspend(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
-  pass.Explain(reason::kSuspended, "spec.suspend is true; set it to false to resume", Notify::kNormal);
+  pass.Explain(reason::kSuspended, DescribeSuspension(pass.job), Notify::kNormal);
   if (pass.status.phase == Phase::kSuspended) return;
   EndAttempt(pass, Cause::kSuspended, "the job was suspended");
   ReleasePlan(pass);
@@ -110,6 +121,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   api::InternalStatus& internal = pass.internal;
   if (!IsCoherent(pass.status))
     return Withdraw(pass, Cause::kSpecChanged, "the job's status was edited, and its plan is lost");
+  TakeOver(pass.status, pass.now);
   TrackSpec(pass);
   RecordSteps(pass);
   if (pass.status.phase == Phase::kSuspended && !pass.job.spec.suspend) Resume(pass);
@@ -195,6 +207,7 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
     decision.status = job.status;
     return decision;
   }
+  if (auto outcome = InheritedOutcome(job)) return {.status = std::move(*outcome), .change = StatusChange::kDecisive};
   Pass pass(job, resolution, children, world);
   job.status.IsFinished() ? StepFinished(pass) : StepUnfinished(pass, verdict);
   pass.status.observed_generation = job.meta.generation.value_or(0);
@@ -203,7 +216,8 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
   TendSteps(pass);
   KeepSupportingObjects(pass);
   ReportStuckWorkers(pass);
-  CountWorkers(pass);
+  // Of a job that ended with no attempt of ours, the counts may be another controller's.
+  if (!job.status.IsFinished() || job.status.attempt > 0) CountWorkers(pass);
 
   if (pass.reason_notify != Notify::kNobody && pass.status.reason != job.status.reason) {
     pass.Announce(pass.reason_notify, pass.status.reason, pass.status.message);

@@ -24,5 +24,7 @@ inline kube::Resource Claims() { return Core("persistentvolumeclaims"); }
 inline kube::Resource Volumes() { return Core("persistentvolumes"); }
 inline kube::Resource PriorityClasses() { return {"scheduling.k8s.io", "v1", "priorityclasses"}; }
 inline kube::Resource Leases() { return {"coordination.k8s.io", "v1", "leases"}; }
+inline kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
+inline kube::Resource JobSets() { return {"jobset.x-k8s.io", "v1alpha2", "jobsets"}; }
 
 }  // namespace shunter::manager::resource

@@ -38,6 +38,7 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "scaleUpTimeoutSeconds", config.scaling.timeout, 1);
   MapSeconds(field, "stockOutWaitSeconds", config.timings.stock_out_wait);
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
+  field("manageAllJobs", config.manage_all_jobs);
   field("catalogue", file.additions);
   field("runtimes", file.runtimes);
 }

@@ -15,6 +15,8 @@ struct Config {
   Seconds hold_after{600};
   placement::Scaling scaling;
   int max_concurrent_writes = 32;
+  // Otherwise only those that name Shunter in `spec.managedBy`.
+  bool manage_all_jobs = true;
   devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   // ClusterTrainingRuntimes that the operator keeps installed.
   std::vector<api::Runtime> runtimes;

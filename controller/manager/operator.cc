@@ -40,7 +40,8 @@ class Operator {
         dispatcher_(client_, loop_,
                     {.max_in_flight = static_cast<size_t>(options.config.max_concurrent_writes),
                      .gate = [this] { return MayWrite(); }}),
-        reconciler_(options.config, loop_, dispatcher_, metrics_) {}
+        reconciler_(options.config, loop_, dispatcher_, metrics_),
+        custody_(reconciler_.state(), options.config.manage_all_jobs) {}
 
   Result<void> Run() {
     if (auto serving = Serve(); !serving) return serving;
@@ -121,7 +122,7 @@ class Operator {
       if (stage_ != Stage::kChecking) return;
       if (!checked) return Fail(checked.error());
       stage_ = Stage::kSyncing;
-      watches_.emplace(client_, loop_, reconciler_.state());
+      watches_.emplace(client_, loop_, reconciler_.state(), custody_);
     });
   }
 
@@ -176,7 +177,7 @@ class Operator {
         // Only the watch may add a job: this one may have been deleted since it was listed.
         if (reconciler_.state().Knows(*job)) {
           reconciler_.state().SetJob(job);
-        } else if (job->status.internal.stage != api::Stage::kWaiting) {
+        } else if (job->status.internal.stage != api::Stage::kWaiting && !custody_.WhyLeftAlone(*job)) {
           *behind = true;
         }
       });
@@ -217,6 +218,7 @@ class Operator {
   kube::Client client_;
   kube::Dispatcher dispatcher_;
   Reconciler reconciler_;
+  Custody custody_;
   std::optional<Watches> watches_;
   std::jthread background_;
   std::vector<std::unique_ptr<HttpServer>> servers_;

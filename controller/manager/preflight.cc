@@ -25,7 +25,7 @@ struct Crd {
   std::vector<std::string> fields;
 };
 
-kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
+using resource::Definitions;
 
 std::vector<Crd> Crds() {
   return {{resource::TrainJobs(), {"spec.placement", "spec.recovery", "spec.after", "status.phase", "status.internal"}},
@@ -55,6 +55,8 @@ std::vector<Permission> Permissions(const Needs& needs) {
   }
   for (const Crd& crd : Crds())
     permissions.push_back({.resource = Definitions(), .verbs = {"get"}, .name = crd.resource.Name()});
+  permissions.push_back({resource::JobSets(), {"list", "watch"}});
+  permissions.push_back({.resource = Definitions(), .verbs = {"list", "watch"}, .name = resource::JobSets().Name()});
   if (needs.installs_runtimes) permissions.push_back({resource::ClusterRuntimes(), {"get", "create", "update"}});
   if (const auto& ns = needs.lease_namespace) {
     permissions.push_back({.resource = resource::Leases(), .verbs = {"create"}, .ns = *ns});
@@ -128,9 +130,9 @@ Result<void> CheckCrd(kube::Client& client, const Crd& crd, const std::stop_toke
   for (const std::string& field : crd.fields) {
     if (HasField(definition, crd.resource.version, field)) continue;
     return Error(fmt::format(
-        "the CRD {} lacks {}, so it is Kubeflow Trainer's or out of date; stop Trainer's controller if it runs, then "
-        "replace "
-        "the CRDs with `kubectl apply --server-side --force-conflicts -f crds/`, which keeps every stored object",
+        "the CRD {} lacks {}, so it is Kubeflow Trainer's or out of date; replace "
+        "the CRDs with `kubectl apply --server-side --force-conflicts -f crds/`, which keeps every stored object. "
+        "If Trainer's controller runs, read docs/kubeflow.md first",
         name, field));
   }
   return {};

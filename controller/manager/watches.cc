@@ -82,8 +82,8 @@ void Watches::Mirror(const kube::Resource& resource, T (*decode)(const nlohmann:
            });
 }
 
-Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state)
-    : client_(client), loop_(loop), state_(state) {
+Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state, Custody& custody)
+    : client_(client), loop_(loop), state_(state), custody_(custody), job_sets_(client, loop, custody) {
   WatchJobs();
   WatchChildren();
   WatchCapacity();
@@ -92,13 +92,13 @@ Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& stat
 }
 
 bool Watches::synced() const {
-  return std::ranges::all_of(synced_, [](const auto& synced) { return synced(); });
+  return job_sets_.synced() && std::ranges::all_of(synced_, [](const auto& synced) { return synced(); });
 }
 
 void Watches::WatchJobs() {
   Watch<api::TrainJob>({resource::TrainJobs()}, api::DecodeTrainJob,
                        [this](const JobPtr& before, const JobPtr& after, const JobPtr& /*last*/) {
-                         after ? state_.SetJob(after) : state_.RemoveJob(*before);
+                         after ? custody_.SetJob(after) : custody_.RemoveJob(*before);
                        });
   for (const kube::Resource& runtimes : {resource::Runtimes(), resource::ClusterRuntimes()}) {
     Watch<api::Runtime>({runtimes}, api::DecodeRuntime,
@@ -115,7 +115,7 @@ void Watches::WatchChildren() {
                     .unread = {"args", "command", "env", "envFrom", "nodeSelectorTerms", "ports", "tolerations",
                                "volumeMounts", "volumes"}};
   Watch<api::ObservedPod>(pods, api::DecodePod, [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
-    state_.ChangePod(before.get(), after.get(), last.get());
+    custody_.ChangePod(before.get(), after.get(), last.get());
   });
   using ServicePtr = Ptr<OwnedService>;
   Watch<OwnedService>(

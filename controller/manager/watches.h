@@ -6,14 +6,16 @@
 #include "kube/client.h"
 #include "kube/event_loop.h"
 #include "manager/cluster_state.h"
+#include "manager/custody.h"
+#include "manager/job_set_watch.h"
 
 namespace shunter::manager {
 
 // The caches that feed a ClusterState. Use it on the loop thread.
 class Watches {
  public:
-  // Begins to list and watch. All three must outlive it.
-  Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state);
+  // Begins to list and watch. All four must outlive it.
+  Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state, Custody& custody);
 
   // True once the state has been told of every object that existed at the start.
   bool synced() const;
@@ -40,6 +42,8 @@ class Watches {
   kube::Client& client_;
   kube::EventLoop& loop_;
   ClusterState& state_;
+  Custody& custody_;
+  JobSetWatch job_sets_;
   std::vector<std::function<bool()>> synced_;  // Each owns its cache.
   std::shared_ptr<void> scale_events_;         // Only once something is autoscaled, since events are many.
 };

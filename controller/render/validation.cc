@@ -298,6 +298,9 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);
   check.Range(spec.ttl_seconds_after_finished, "spec.ttlSecondsAfterFinished", 0);
+  check.Require(
+      !api::NamesThirdManager(spec) || (spec.managed_by.contains('/') && !spec.managed_by.starts_with("shunter")),
+      "spec.managedBy", "must be shunter.dev/controller, or another controller's name in that form");
   for (const auto& [key, value] : job.meta.annotations) {
     if (!key.starts_with("shunter.")) continue;
     // Ignoring it would run the job with no GPUs, or in the wrong tier.

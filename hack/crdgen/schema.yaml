@@ -19,8 +19,10 @@ parts:
   - &containerResources
     <<: *resourceList
     x-kubernetes-validations:
+      # The Python SDK sends 8 as 8.0, which a rule cannot read. So the first half looks at names alone.
       - rule: >-
-          self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-'))
+          self.filter(k, k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')).size() <= 1
+          || self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-'))
           && self[k] != 0 && self[k] != '0').size() <= 1
         message: >-
           a container gets one kind of accelerator, not two MIG profiles or MIG with whole GPUs; keep one, or list them
@@ -321,6 +323,11 @@ parts:
         message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
       - rule: has(self.initializer) == has(oldSelf.initializer)
         message: initializer cannot be added or removed; delete the job and submit it again
+      - rule: >-
+          (has(self.managedBy) ? self.managedBy : 'trainer.kubeflow.org/trainjob-controller') ==
+          (has(oldSelf.managedBy) ? oldSelf.managedBy : 'trainer.kubeflow.org/trainjob-controller')
+        fieldPath: .managedBy
+        message: cannot be changed; delete the job and submit it again
     properties:
       runtimeRef:
         type: object
@@ -441,6 +448,14 @@ parts:
       ttlSecondsAfterFinished:
         <<: *zeroOrMore
         description: The job and its pods are deleted this long after it is Complete or Failed.
+      managedBy:
+        <<: *name
+        description: >-
+          The controller that runs the job. shunter.dev/controller is Shunter. So is none, or
+          trainer.kubeflow.org/trainjob-controller, unless manageAllJobs is off. Shunter leaves any other job alone.
+        x-kubernetes-validations:
+          - rule: self == 'shunter.dev/controller' || (self.contains('/') && !self.startsWith('shunter'))
+            message: must be shunter.dev/controller, or another controller's name in that form
 
   - &jobStatus
     type: object
@@ -517,6 +532,10 @@ parts:
           type: object
           required: [type, status, lastTransitionTime]
           properties: {type: *text, status: *text, reason: *text, message: *text, lastTransitionTime: *time}
+      trainerStatus:
+        type: object
+        description: The progress that Kubeflow Trainer recorded. Shunter keeps it, and writes none.
+        x-kubernetes-preserve-unknown-fields: true
       internal:
         type: object
         description: What a restarted operator needs. Not for users.

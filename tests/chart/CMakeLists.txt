@@ -7,7 +7,9 @@ add_test(NAME helm_download COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/helm_download_te
 set_tests_properties(helm_download PROPERTIES LABELS unit TIMEOUT 120)
 
 foreach(major 3 4)
-  add_test(NAME chart_install_helm${major} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${major}
-    $<TARGET_FILE:shunter> $<TARGET_FILE:shunter-sim>)
-  set_tests_properties(chart_install_helm${major} PROPERTIES LABELS cluster TIMEOUT 600)
+  foreach(name install handover)
+    add_test(NAME chart_${name}_helm${major} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.sh ${major}
+      $<TARGET_FILE:shunter> $<TARGET_FILE:shunter-sim>)
+    set_tests_properties(chart_${name}_helm${major} PROPERTIES LABELS cluster TIMEOUT 600)
+  endforeach()
 endforeach()

@@ -1,43 +1,15 @@
 #!/usr/bin/env bash
 # The life of a release of the packaged chart, on a real control plane with simulated nodes. Each step builds on the
-# one before. No kubelet runs the operator's pods, so the operator runs here, with the release's account and ConfigMap.
+# one before.
 #
 # usage: tests/chart/install_test.sh HELM_MAJOR_VERSION SHUNTER SHUNTER_SIM
 readonly MAJOR=$1
 SHUNTER=$(realpath "$2") SIMULATOR=$(realpath "$3")
-# shellcheck source=tests/chart/common.sh
-source "$(dirname "$(realpath "$0")")/common.sh"
-source "$ROOT/hack/lib/daemons.sh"
+# shellcheck source=tests/chart/cluster.sh
+source "$(dirname "$(realpath "$0")")/cluster.sh"
 
-readonly NS=shunter-system JOB_CRD=crd/trainjobs.trainer.kubeflow.org
+readonly JOB_CRD=crd/trainjobs.trainer.kubeflow.org
 readonly EVERYTHING=(--namespace "$NS" --values "$ROOT/tests/chart/everything.yaml")
-
-clean_up() {
-  stop_daemon operator
-  stop_daemon simulator
-  if [[ -d cluster ]]; then "$ROOT/hack/cluster" down cluster; fi
-  rm -rf "$scratch"
-}
-
-eventually() { await_daemon simulator "$@" || die "never succeeded: $*: $("$@" 2>&1; cat operator.log 2>/dev/null)"; }
-
-start_cluster() {
-  "$ROOT/hack/cluster" up cluster --owner $$
-  PATH=$scratch/cluster/bin:$PATH
-  start_daemon simulator "$SIMULATOR" --kubeconfig "$KUBECONFIG" --nodes cpu=1,h100=2
-  quietly kubectl create namespace $NS
-  quietly kubectl label namespace $NS pod-security.kubernetes.io/enforce=restricted
-}
-
-start_operator() {
-  cp "$KUBECONFIG" operator.kubeconfig
-  quietly kubectl --kubeconfig operator.kubeconfig config set-credentials operator \
-    --token "$(kubectl -n $NS create token shunter)"
-  quietly kubectl --kubeconfig operator.kubeconfig config set-context --current --user operator --namespace $NS
-  kubectl -n $NS get configmap shunter -o 'jsonpath={.data.config\.yaml}' >config.yaml
-  start_daemon operator "$SHUNTER" run --kubeconfig operator.kubeconfig --config config.yaml \
-    --metrics-bind-address=0 --health-probe-bind-address=0
-}
 
 # Pods that break the restricted level are never created, so a finished rollout shows that these keep to it.
 await_rollout() { quietly kubectl -n $NS rollout status deployment/shunter --timeout=120s; }
@@ -47,8 +19,6 @@ survivors() {
   kubectl get crd,trainjobs,clustertrainingruntimes,acceleratorpools,acceleratorreservations,pods -n default \
     -o 'jsonpath={range .items[*]}{.kind} {.metadata.uid} {.metadata.deletionTimestamp}{"\n"}{end}'
 }
-
-as_user() { kubectl --as "$@"; }
 
 short_names() { kubectl get $JOB_CRD -o 'jsonpath={.spec.names.shortNames}'; }
 
@@ -89,6 +59,8 @@ test_users_can_do_no_more() {
   quietly kubectl create rolebinding viewer --clusterrole view --user viewer
   eventually as_user viewer get trainjobs,trainingruntimes
   expect_refusal Forbidden as_user viewer delete trainjob llama
+  eventually as_user stranger get configmap kubeflow-trainer-public -n kubeflow-system
+  expect_refusal Forbidden as_user stranger get configmaps -n kubeflow-system
   expect_refusal Forbidden as_user stranger get trainjobs
   expect_refusal Forbidden as_user editor get trainjobs -n $NS
   expect_refusal Forbidden as_user editor delete clustertrainingruntime torch-distributed
@@ -152,7 +124,6 @@ test_kubectl_applies_the_rendered_chart() {
     Prune=false,Delete=false
 }
 
-trap clean_up EXIT
 have jq || install_packages jq
 install_helm "$MAJOR"
 package_chart

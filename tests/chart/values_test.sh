@@ -25,7 +25,8 @@ test_a_wrong_value_is_named() {
     config.coolDownSeconds=-1 config.holdAfterSeconds=10m config.maxConcurrentWrites=65 config.cooldown=5 \
     config.autoscaleDiscoveredPools=yes config.scaleUpTimeoutSeconds=0 config.stockOutWaitSeconds=-1 \
     config.catalogue.model=a config.runtimes=torch crds.enabled=no networkPolicy.apiServerPorts=443 \
-    monitoring.serviceMonitor.interval=30 monitoring.dashboard.enable=true; do
+    monitoring.serviceMonitor.interval=30 monitoring.dashboard.enable=true manageAllJobs=some \
+    publicConfigMap.namespace=Kubeflow; do
     path=${setting%%=*}
     expect_refusal "${path//./.*}" render --set "$setting"
   done
@@ -52,6 +53,7 @@ userRoles.aggregate                  yes aggregate-to-view: "true"
 userRoles.aggregate                  yes aggregate-to-edit: "true"
 userRoles.readClusterRuntimes        yes kind: ClusterRole, name: shunter-read-cluster-runtimes
 userRoles.readPools                  yes kind: ClusterRole, name: shunter-read-pools
+publicConfigMap.enabled              yes kubeflow_trainer_version
 podDisruptionBudget.enabled          yes kind: PodDisruptionBudget
 networkPolicy.enabled                no  kind: NetworkPolicy
 monitoring.scrapeAnnotations.enabled no  prometheus.io/scrape: "true"

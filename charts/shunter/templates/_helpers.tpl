@@ -27,6 +27,9 @@ subjects:
 {{/* The operator's configuration file. A runtime in the values replaces a default one of the same name. */}}
 {{- define "shunter.config" -}}
 {{- $config := deepCopy (.Values.config | default dict) }}
+{{- if eq (toString .Values.manageAllJobs) "false" }}
+  {{- $_ := set $config "manageAllJobs" false }}
+{{- end }}
 {{- $runtimes := dict }}
 {{- range $config.runtimes }}
   {{- if hasKey $runtimes .metadata.name }}
@@ -43,4 +46,35 @@ subjects:
   {{- end }}
 {{- end }}
 {{- toYaml $config }}
+{{- end }}
+
+{{/* The annotations under which Helm, Argo CD and Flux never delete an object. */}}
+{{- define "shunter.keep" -}}
+helm.sh/resource-policy: keep
+argocd.argoproj.io/sync-options: Prune=false,Delete=false
+kustomize.toolkit.fluxcd.io/prune: disabled
+{{- end }}
+
+{{- define "shunter.release" -}}
+{{ .Release.Namespace }}/{{ .Release.Name }}
+{{- end }}
+
+{{/* Takes an object from `lookup`. Gives the release that owns it as NAMESPACE/NAME, or nothing. */}}
+{{- define "shunter.releaseOf" -}}
+{{- $annotations := dig "metadata" "annotations" dict . }}
+{{- with get $annotations "meta.helm.sh/release-name" }}{{ get $annotations "meta.helm.sh/release-namespace" }}/{{ . }}{{ end }}
+{{- end }}
+
+{{/* The release of another chart from which this one takes, or took, the CRDs. Nothing once that has been retired. */}}
+{{- define "shunter.earlierRelease" -}}
+{{- if and .Values.crds.enabled (.Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy") }}
+  {{- $crd := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "trainjobs.trainer.kubeflow.org" }}
+  {{- $owner := include "shunter.releaseOf" $crd }}
+  {{- $guard := lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" "shunter-handover" }}
+  {{- if and $owner (ne (dig "metadata" "labels" "app.kubernetes.io/name" "" $crd) "shunter") }}
+    {{- $owner }}
+  {{- else }}
+    {{- dig "metadata" "annotations" "shunter.dev/earlier-release" "" $guard }}
+  {{- end }}
+{{- end }}
 {{- end }}

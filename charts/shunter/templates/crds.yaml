@@ -9,10 +9,7 @@ metadata:
   name: {{ $crd.metadata.name }}
   labels: {{- include "shunter.labels" $ | nindent 4 }}
   # Deleting a CRD deletes every object of its kind.
-  annotations:
-    helm.sh/resource-policy: keep
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    kustomize.toolkit.fluxcd.io/prune: disabled
+  annotations: {{- include "shunter.keep" $ | nindent 4 }}
 spec: {{- toYaml $crd.spec | nindent 2 }}
 {{- end }}
 {{- end }}

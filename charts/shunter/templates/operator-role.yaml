@@ -58,6 +58,14 @@ rules:
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]
+  # A job that owns a JobSet is Kubeflow Trainer's. Most clusters lack the kind, and some get it later.
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [list, watch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [jobsets.jobset.x-k8s.io]
+    verbs: [list, watch]
   # At start-up the operator checks that these have its fields.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

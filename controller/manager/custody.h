@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "manager/cluster_state.h"
+
+namespace shunter::manager {
+
+// Stands before a ClusterState, and keeps from it the jobs that another controller runs. Their pods reach it as foreign
+// ones. Jobs, pods and JobSets may come in any order, and a job may change hands. It does no I/O.
+class Custody {
+ public:
+  // `state` must outlive it.
+  Custody(ClusterState& state, bool manage_all_jobs) : state_(state), manage_all_jobs_(manage_all_jobs) {}
+
+  // As ClusterState's.
+  void SetJob(JobPtr job);
+  void RemoveJob(const api::TrainJob& job);
+  void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
+
+  // A JobSet that a TrainJob controls.
+  struct JobSet {
+    std::string job_key;
+    std::string job_uid;
+    bool operator==(const JobSet&) const = default;
+  };
+  // `before` or `after` is null for one that is new or gone.
+  void ChangeJobSet(const JobSet* before, const JobSet* after);
+
+  // Why Shunter leaves the job alone. Nothing if it is Shunter's.
+  std::optional<std::string> WhyLeftAlone(const api::TrainJob& job) const;
+  // The job "namespace/name" if it is left alone, or null.
+  const api::TrainJob* FindLeftAlone(std::string_view key) const;
+
+ private:
+  void Review(const std::string& key);
+  void GiveUp(const api::TrainJob& job);
+  void TakeBack(const api::TrainJob& job);
+  void AddStray(const lifecycle::WorkerPtr& worker);
+  // False if it is no stray.
+  bool RemoveStray(const std::string& pod_uid);
+
+  ClusterState& state_;
+  const bool manage_all_jobs_;
+  std::map<std::string, JobPtr, std::less<>> left_alone_;
+  std::multiset<std::string> job_set_owners_;  // UIDs.
+  // By UID, the workers that Shunter made for a job which it now leaves alone.
+  std::map<std::string, lifecycle::WorkerPtr> strays_;
+};
+
+}  // namespace shunter::manager

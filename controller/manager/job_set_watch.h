@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "kube/cache.h"
+#include "manager/custody.h"
+
+namespace shunter::manager {
+
+// Nothing for a JobSet that no TrainJob controls.
+std::optional<Custody::JobSet> DecodeJobSet(const nlohmann::json& object);
+
+// Tells Custody of the cluster's JobSets. Their CRD may be absent, and may come and go. Use it on the loop thread.
+class JobSetWatch {
+ public:
+  // Begins to list and watch. All three must outlive it.
+  JobSetWatch(kube::Client& client, kube::EventLoop& loop, Custody& custody);
+
+  // True once Custody knows every JobSet, or it is certain that there are none.
+  bool synced() const { return definition_.synced() && (!job_sets_ || job_sets_->synced()); }
+
+ private:
+  // Follows the JobSets of an API version, or with empty text none.
+  void Follow(const std::string& version);
+
+  kube::Client& client_;
+  kube::EventLoop& loop_;
+  Custody& custody_;
+  std::optional<kube::Cache<Custody::JobSet>> job_sets_;
+  kube::Cache<std::string> definition_;  // Holds the version in which JobSets are stored.
+};
+
+}  // namespace shunter::manager
