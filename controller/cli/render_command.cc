@@ -20,8 +20,8 @@
 namespace shunter::cli {
 namespace {
 
-constexpr std::string_view kDefaultRuntime =
-#include "torch-distributed.yaml.inc"
+constexpr std::string_view kChartRuntimes =
+#include "runtimes.yaml.inc"
     ;
 
 const Sourced<api::Runtime>* FindRuntime(const Manifests& manifests, const api::TrainJob& job) {
@@ -199,7 +199,7 @@ class Renderer {
   }
 
   const Manifests& manifests_;
-  const Manifests built_in_ = ParseManifests({{"the built-in runtime", std::string(kDefaultRuntime)}}, "").value();
+  const Manifests built_in_ = ParseManifests({{"the built-in runtime", std::string(kChartRuntimes)}}, "").value();
   const RenderOptions& options_;
   const devices::Catalogue& catalogue_;
   placement::Books books_;

@@ -1,2 +1,2 @@
 shunter_layer(devices PUBLIC shunter_api PRIVATE shunter_yaml)
-shunter_embed(shunter_devices ${CMAKE_CURRENT_SOURCE_DIR}/catalogue.yaml)
+shunter_embed(shunter_devices catalogue.yaml ${CMAKE_CURRENT_SOURCE_DIR}/catalogue.yaml)

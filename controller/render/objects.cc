@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "devices/names.h"
 #include "render/framework.h"
 #include "render/identity.h"
 #include "render/layout.h"
@@ -106,6 +107,16 @@ void Reach(const devices::Access& access, api::PodSpec& spec) {
   RequireOneOf(access.alternatives, spec);
 }
 
+// Kubeflow's SDK raises an exception, for all of a namespace's jobs, on limits in which it knows no resource. A
+// fallback to another vendor's devices must not cause that.
+void KeepReadableBySdk(api::ResourceList& limits) {
+  const bool readable = std::ranges::any_of(limits, [](const auto& limit) {
+    const std::string& name = limit.first;
+    return name == api::kCpu || name == "google.com/tpu" || name.starts_with(devices::kMigResourcePrefix);
+  });
+  if (!readable) limits.emplace(devices::kNvidiaGpu, api::Quantity(0));
+}
+
 }  // namespace
 
 api::PodSpec CommonSpec(const Workload& workload, const Choice& choice, const Role& role) {
@@ -142,6 +153,8 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   pod.meta.annotations.insert(seat.annotations.begin(), seat.annotations.end());
   pod.meta.annotations.erase(std::string(api::kTierAnnotation));
   if (seat.tier == api::Tier::kSpot) pod.meta.annotations.emplace(api::kTierAnnotation, NameOf(seat.tier));
+  if (choice.devices && seat.access && workload.annotated_choices)
+    KeepReadableBySdk(role.MainIn(spec).resources.limits);
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
   KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);
   ConfigureFramework(workload, choice, role, seat.gang_generation, spec);

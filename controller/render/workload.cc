@@ -210,6 +210,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (error) return std::unexpected(Defect{std::move(*error)});
   AddClaims(job_set.spec.claim_policies, workload);
   ApplyPlacement(job.spec.placement, runtime.spec.placement, workload);
+  workload.annotated_choices = job.meta.annotations.contains(api::kAcceleratorsAnnotation);
 
   auto defect = ApplyTrainer(job, workload);
   if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);

@@ -69,6 +69,7 @@ struct Workload {
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;
+  bool annotated_choices = false;  // The job has the annotation by which the Python SDK asks for fallbacks.
 
   const Role& Nodes() const { return roles[nodes]; }
 };

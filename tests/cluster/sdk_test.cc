@@ -91,7 +91,10 @@ TEST_F(SdkTest, ListsTheChartsRuntimes) {
   EXPECT_THAT(sdk().trainer_version(), StartsWith("v2."));
   std::vector<std::string> listed;
   for (const auto& [name, runtime] : sdk().ListRuntimes()) listed.push_back(name + "=" + runtime.framework);
-  EXPECT_THAT(listed, ElementsAre("torch-distributed=torch"));
+  EXPECT_THAT(listed, ElementsAre("deepspeed-distributed=deepspeed", "jax-distributed=jax", "mlx-distributed=mlx",
+                                  "mpi-distributed=mpi", "torch-distributed=torch", "torchtune-llama3.2-1b=torchtune",
+                                  "torchtune-llama3.2-3b=torchtune", "torchtune-qwen2.5-1.5b=torchtune",
+                                  "xgboost-distributed=xgboost"));
 }
 
 TEST_F(SdkTest, FollowsAJobFromTheQueueThroughAFallbackToItsDeletion) {
@@ -168,11 +171,14 @@ TEST_F(SdkTest, RenderAndTheServerAgreeOnNumbersWithAPoint) {
 TEST_F(SdkTest, ReadsTheLimitsOfEveryKindOfWorker) {
   AddNode(Node("cpu-0"));
   AddNode(Node("sliced").Gpus("a100-80gb", 1).MixedMig({{"1g.10gb", 7}}, 1));
+  AddNode(Node("amd-0").Label("amd.com/gpu.product-name", "AMD_Instinct_MI300X_OAM").Resource("amd.com/gpu", "8"));
+  sdk().Train("amd", "torch-distributed", "", "annotations: {shunter.dev/accelerators: 'h100:8, mi300x:8'}");
   sdk().Train("bare", "torch-distributed", "");
   sdk().Train("slice", "torch-distributed", "trainer: {resourcesPerNode: {limits: {nvidia.com/mig-1g.10gb: 1.0}}}");
   EXPECT_EQ(AwaitStatus("bare", "Running").steps["node-0"].device, "");
   EXPECT_EQ(AwaitStatus("slice", "Running").steps["node-0"].device, "mig-1g.10gb");
-  EXPECT_THAT(sdk().ListJobs(), ElementsAre(Key("bare"), Key("slice")));
+  EXPECT_EQ(AwaitStatus("amd", "Running").steps["node-0"].device_count, "8");
+  EXPECT_THAT(sdk().ListJobs(), ElementsAre(Key("amd"), Key("bare"), Key("slice")));
 }
 
 }  // namespace

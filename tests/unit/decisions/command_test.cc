@@ -82,6 +82,22 @@ TEST(CommandTest, RenderReadsListsAndPassesOverOtherKinds) {
   EXPECT_THAT(ParseYaml(output.out), SizeIs(2)) << output.err;
 }
 
+TEST(CommandTest, RenderKnowsEachOfTheChartsRuntimes) {
+  const Cases cases = {{"jax-distributed", "JAX_COORDINATOR_ADDRESS"},
+                       {"xgboost-distributed", "DMLC_TRACKER_URI"},
+                       {"mpi-distributed", "OMPI_MCA_orte_default_hostfile"},
+                       {"deepspeed-distributed", "train-launcher-0-0"},
+                       {"mlx-distributed", "train-launcher-0-0"},
+                       {"torchtune-llama3.2-1b", "llama3_2/1B_full"},
+                       {"torchtune-llama3.2-3b", "llama3_2/3B_full"},
+                       {"torchtune-qwen2.5-1.5b", "qwen2_5/1.5B_full"}};
+  for (const auto& [runtime, sign] : cases) {
+    const Output output = Shunter({"render", "-f", "-"}, Job("runtimeRef: {name: " + runtime + "}"));
+    EXPECT_EQ(output.err, "");
+    EXPECT_THAT(output.out, HasSubstr(sign)) << runtime;
+  }
+}
+
 TEST(ConfigTest, AbsentKeysKeepTheirDefaults) {
   const manager::Config config = manager::ParseConfig("coolDownSeconds: 5").value();
   EXPECT_EQ(config.timings.cool_down, Seconds(5));

@@ -1,0 +1,1 @@
+../../../../examples/runtimes/deepspeed-distributed.yaml

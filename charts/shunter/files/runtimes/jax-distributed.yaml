@@ -1,0 +1,1 @@
+../../../../examples/runtimes/jax-distributed.yaml

@@ -1,0 +1,1 @@
+../../../../examples/runtimes/mlx-distributed.yaml

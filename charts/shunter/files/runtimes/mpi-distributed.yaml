@@ -1,0 +1,1 @@
+../../../../examples/runtimes/mpi-distributed.yaml

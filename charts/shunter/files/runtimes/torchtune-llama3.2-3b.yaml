@@ -1,0 +1,1 @@
+../../../../examples/runtimes/torchtune-llama3.2-3b.yaml

@@ -1,0 +1,1 @@
+../../../../examples/runtimes/torchtune-qwen2.5-1.5b.yaml

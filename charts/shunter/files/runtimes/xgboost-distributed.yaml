@@ -1,0 +1,1 @@
+../../../../examples/runtimes/xgboost-distributed.yaml
