@@ -10,11 +10,13 @@ make_node_image() (
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch" || exit
-  mkdir -p root/{bin,etc,root,tmp}
-  cp "$(command -v busybox)" root/bin/
+  mkdir -p root/{bin,etc,home/mpiuser,root,tmp}
+  chmod 1777 root/tmp
+  cp "$(command -v busybox)" "$(command -v getent)" root/bin/
   dpkg-query --listfiles libc6 | grep -E '/(ld-|lib)[^/]*\.so\.[0-9]+$' | xargs cp -L --parents -t root
   chroot root /bin/busybox --install -s /bin
-  echo root:x:0:0::/root:/bin/sh >root/etc/passwd
+  printf '%s:/bin/sh\n' root:x:0:0::/root mpiuser:x:1000:1000::/home/mpiuser >root/etc/passwd
+  chmod -R a+rX root
   tar -C root -cf layer.tar .
   jq -n --arg architecture "$(dpkg --print-architecture)" --arg layer "sha256:$(sha256sum layer.tar | cut -c-64)" '{
     architecture: $architecture, os: "linux", rootfs: {type: "layers", diff_ids: [$layer]},

@@ -27,12 +27,13 @@ END
   start_daemon coredns "$NODE_PREFIX/bin/coredns" -conf Corefile
 }
 
+# The default route ends at the bridge. XGBoost needs one to learn its own address.
 write_network_config() {
   local node=$1 range=${HOST_ADDRESS%.*.*}.${1#node-}
   mkdir -p "$node/cni"
   cat >"$node/cni/10-bridge.conflist" <<END
 {"cniVersion": "1.0.0", "name": "$node", "plugins": [{"type": "bridge", "bridge": "br0", "ipam": {
-  "type": "host-local", "routes": [{"dst": "$API_ADDRESS/32"}],
+  "type": "host-local", "routes": [{"dst": "0.0.0.0/0"}],
   "ranges": [[{"subnet": "${HOST_ADDRESS%.*}.0/16", "gateway": "$HOST_ADDRESS",
                "rangeStart": "$range.2", "rangeEnd": "$range.250"}]]}}]}
 END

@@ -24,12 +24,15 @@ install_chart() {
   kubectl create namespace $SYSTEM >/dev/null
   kubectl label namespace $SYSTEM pod-security.kubernetes.io/enforce=restricted >/dev/null
   helm install shunter ./chart.tgz -n $SYSTEM --wait --timeout "${PATIENCE}s" >helm.log
+  # Helm 3 waits for the ReplicaSet, whose count reaches the Deployment a moment later.
+  kubectl rollout status -n $SYSTEM deployment/shunter --timeout "${PATIENCE}s" >/dev/null
   expect_equal "the ready replicas" "$(kubectl get deploy -n $SYSTEM shunter -o 'jsonpath={.status.readyReplicas}')" 2
   kubectl get clustertrainingruntime torch-distributed >/dev/null
   eventually has_leader_other_than nobody
 }
 
-cpu_nanoseconds() { awk '{sum += $1} END {printf "%.0f\n", sum}' "/proc/$1"/task/*/schedstat; }
+# A thread may end between the listing and the read.
+cpu_nanoseconds() { { cat "/proc/$1"/task/*/schedstat || true; } | awk '{sum += $1} END {printf "%.0f\n", sum}'; }
 
 # Prints figures and asserts none. The window includes the kubelet's probes and the renewals of the lease.
 report_idle_usage() {
