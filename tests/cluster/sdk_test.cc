@@ -149,6 +149,44 @@ TEST_F(SdkTest, SeesOnePodForEachStepAcrossRestartsAndTheCauseAmongTheEvents) {
   ExpectLogWithinReach("train", "node-0");
 }
 
+TEST_F(SdkTest, CountsTheLauncherAsTheFirstNode) {
+  AddGpuNodes("h100", 2);
+  sdk().Train("ring", "deepspeed-distributed", kTwoNodes);
+  SdkClient::Job running = AwaitStatus("ring", "Running");
+  EXPECT_THAT(running.steps, ElementsAre(Key("node-0"), Key("node-1")));
+  EXPECT_THAT(running.steps["node-0"].pod, StartsWith("ring-launcher-0-0-"));
+  EXPECT_THAT(running.steps["node-1"].pod, StartsWith("ring-node-0-0-"));
+
+  EndContainer(AwaitStep("ring", "node-0"), {.code = 0});
+  AwaitStatus("ring", "Complete");
+  ExpectLogWithinReach("ring", "node-0");
+}
+
+TEST_F(SdkTest, SeesTheInitializersAsStepsBeforeTheNodes) {
+  AddNode(Node("cpu-0"));
+  AddGpuNodes("h100", 1);
+  Apply("{apiVersion: v1, kind: PersistentVolume, metadata: {name: " + ns() +
+        "}, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 20Gi}, hostPath: {path: /workspace}, "
+        "claimRef: {name: initializer-tune, namespace: " +
+        ns() + "}}}");
+  sdk().Train(
+      "tune", "torchtune-llama3.2-1b",
+      "trainer: {command: [tune, run], args: [epochs=1]}, initializer: {model: {storageUri: 'hf://team/model'}}");
+  const Pod dataset = AwaitStep("tune", "dataset-initializer");
+  const Pod model = AwaitStep("tune", "model-initializer");
+  const SdkClient::Job preparing = sdk().GetJob("tune");
+  EXPECT_EQ(preparing.status, "Created");
+  EXPECT_THAT(preparing.steps, ElementsAre(Key("dataset-initializer"), Key("model-initializer")));
+  ExpectLogWithinReach("tune", "model-initializer");
+
+  EndContainer(dataset, {.code = 0, .container = "dataset-initializer"});
+  EndContainer(model, {.code = 0, .container = "model-initializer"});
+  SdkClient::Job running = AwaitStatus("tune", "Running");
+  EXPECT_THAT(running.steps, ElementsAre(Key("dataset-initializer"), Key("model-initializer"), Key("node-0")));
+  EXPECT_EQ(running.steps["model-initializer"].status, "Succeeded");
+  EXPECT_EQ(running.steps["node-0"].device_count, "2");
+}
+
 TEST_F(SdkTest, SeesADeadlineAsFailure) {
   sdk().Train("late", "torch-distributed", "activeDeadlineSeconds: 1");
   AwaitStatus("late", "Failed");
