@@ -37,6 +37,7 @@ rules:
     resources: [configmaps]
     resourceNames: [{{ $name }}]
     verbs: [get]
+{{- if .Values.userRoles.readClusterRuntimes }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -47,4 +48,5 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "shunter.name" . }}-public}
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+{{- end }}
 {{- end }}
