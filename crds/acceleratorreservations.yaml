@@ -112,6 +112,9 @@ spec:
           status:
             description: Whether the promise holds.
             properties:
+              accelerator:
+                description: The accelerator that is promised, which stays so when the pool gains another.
+                type: string
               honouredSince:
                 description: When the promise was made. If the pool shrinks, the oldest hold.
                 format: date-time

@@ -98,6 +98,7 @@ struct ReservationStatus {
   int64_t short_by = 0;
   std::optional<Time> short_at;
   std::optional<Time> honoured_since;  // Stored data: it ranks the promises when their pool shrinks.
+  std::string accelerator;             // Stored data: what is promised stays so when the pool gains another model.
 
   bool operator==(const ReservationStatus&) const = default;
 };

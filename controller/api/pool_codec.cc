@@ -64,6 +64,7 @@ void Map(Fields& field, ReservationStatus& status) {
   field.Sparse("shortBy", status.short_by);
   field("shortAt", status.short_at);
   field("honouredSince", status.honoured_since);
+  field("accelerator", status.accelerator);
 }
 
 namespace {

@@ -123,6 +123,7 @@ struct CoolDown {
   std::string accelerator;
   Time until;
   bool out_of_stock = false;  // Then it adds no nodes for any job.
+  bool growth_only = false;   // The job waited for new nodes, and may still have those that are there.
 
   auto operator<=>(const CoolDown&) const = default;
 };
@@ -139,6 +140,7 @@ struct Charge {
   std::string reservation;
   std::string uid;
   int64_t devices = 0;
+  std::optional<Time> end;  // As it was last honoured.
 
   bool operator==(const Charge&) const = default;
 };
@@ -191,8 +193,9 @@ struct InternalStatus {
   std::string choice_key;  // Finds the placed choice again, wherever it stands in the list.
   std::string ran_on;      // The key of the choice that last reached Running.
   NodePlan plan;
-  bool unpinned = false;  // From now on.
-  bool loose = false;     // For this plan: its pods are not pinned.
+  bool unpinned = false;    // From now on.
+  bool loose = false;       // For this plan: its pods are not pinned.
+  bool scaling_up = false;  // For this plan: an autoscaler has said that it adds nodes.
 
   // A pod's generation is the attempt that created it.
   int generation = 0;

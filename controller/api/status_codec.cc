@@ -170,6 +170,7 @@ void Map(Fields& field, CoolDown& cool_down) {
   field("accelerator", cool_down.accelerator);
   field("until", cool_down.until);
   field.Sparse("outOfStock", cool_down.out_of_stock);
+  field.Sparse("growthOnly", cool_down.growth_only);
   field.IgnoreRest();
 }
 
@@ -184,6 +185,7 @@ void Map(Fields& field, Charge& charge) {
   field("reservation", charge.reservation);
   field("uid", charge.uid);
   field("devices", charge.devices);
+  field("end", charge.end);
   field.IgnoreRest();
 }
 
@@ -220,6 +222,7 @@ void Map(Fields& field, InternalStatus& internal) {
   MapPacked(field, "plan", internal.plan);
   field.Sparse("unpinned", internal.unpinned);
   field.Sparse("loose", internal.loose);
+  field.Sparse("scalingUp", internal.scaling_up);
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
   MapPacked(field, "succeeded", internal.succeeded);

@@ -60,6 +60,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
   internal.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
                    placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
+  internal.scaling_up = false;
   internal.admission = plan.admission;
   internal.victims = plan.victims;
   ShowTerms(pass);
@@ -142,6 +143,7 @@ void ReleasePlan(Pass& pass) {
   internal.choice_key.clear();
   internal.plan = {};
   internal.loose = false;
+  internal.scaling_up = false;
   internal.victims.clear();
   internal.companions = 0;
   internal.generation = 0;

@@ -61,6 +61,12 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
     const api::PersistentVolume* volume = claim != nullptr ? Find(surroundings.volumes, claim->volume) : nullptr;
     if (volume != nullptr && volume->nodes) demand.volumes.push_back(*volume->nodes);
   }
+  // Pods that the server has refused will be refused again, until someone edits the job or mends the cluster.
+  const auto& history = job.status.history;
+  if (internal.setbacks > 0 && !history.empty() && history.back().cause == api::Cause::kCreateRefused) {
+    const Time again = history.back().end_time + std::chrono::hours(1);
+    if (again > now) demand.evicts_from = again;
+  }
   if (const auto* quota = FindBeside(job, surroundings.quotas, internal.quota)) demand.quota_room = RoomIn(*quota);
   return demand;
 }

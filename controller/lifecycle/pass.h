@@ -103,7 +103,7 @@ struct Patience {
   std::string autoscaler_said;
 };
 // `unbound` is not empty.
-Patience PatienceWith(const Pass& pass, std::span<const WorkerPtr> unbound);
+Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound);
 
 // preparation.cc
 

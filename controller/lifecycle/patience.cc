@@ -24,7 +24,7 @@ const api::ScaleEvent* LatestWord(const api::Worker& worker, const Surroundings&
 
 }  // namespace
 
-Patience PatienceWith(const Pass& pass, std::span<const WorkerPtr> unbound) {
+Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   const placement::Books& books = pass.world.books;
   const placement::Supply supply = pass.PlacedSupply();
   Patience patience{.autoscaled = placement::AwaitsAutoscaler(books, supply, pass.internal.plan.nodes)};
@@ -32,20 +32,27 @@ Patience PatienceWith(const Pass& pass, std::span<const WorkerPtr> unbound) {
       pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
   if (patience.autoscaled) timeout = placement::ScaleUpTimeout(books, supply);
 
+  std::vector<const api::ScaleEvent*> events;
   const api::ScaleEvent* scaling = nullptr;
-  const api::ScaleEvent* refusal = nullptr;
   for (const WorkerPtr& worker : unbound.first(patience.autoscaled ? unbound.size() : 0)) {
     const api::ScaleEvent* event = LatestWord(*worker, pass.world.surroundings);
     if (event == nullptr) continue;
-    const bool dry = event->signal == api::ScaleSignal::kOutOfStock;
-    if (event->signal == api::ScaleSignal::kScalingUp) {
+    if (event->signal != api::ScaleSignal::kScalingUp) {
+      events.push_back(event);
+    } else if (scaling == nullptr || event->time > scaling->time) {
       scaling = event;
-    } else if (refusal == nullptr || std::pair(!dry, event->time) < std::pair(!patience.out_of_stock, refusal->time)) {
-      refusal = event;
-      patience.out_of_stock = dry;
     }
   }
-  if (scaling != nullptr && refusal == nullptr) timeout *= 2;
+  std::erase_if(events,
+                [&](const api::ScaleEvent* event) { return scaling != nullptr && event->time < scaling->time; });
+  const auto first_stock_out = [](const api::ScaleEvent* event) {
+    return std::pair(event->signal != api::ScaleSignal::kOutOfStock, event->time);
+  };
+  const api::ScaleEvent* refusal = events.empty() ? nullptr : std::ranges::min(events, {}, first_stock_out);
+  patience.out_of_stock = refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock;
+  // Events expire, and a new operator may decide before it has read them.
+  if (scaling != nullptr) pass.internal.scaling_up = true;
+  if (pass.internal.scaling_up) timeout *= 2;
   // A creation time is rounded down to the second.
   patience.until = std::ranges::min(unbound, {}, &api::Worker::created)->created + Seconds(1) + timeout;
   patience.words = "within " + FormatDuration(timeout);

@@ -55,7 +55,7 @@ bool IsPinned(const Pass& pass) {
          !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
 }
 
-Duration Doubled(Duration first, int times, int max_times) { return first * (1 << std::min(times, max_times)); }
+Duration Doubled(Duration first, int times, int max_times) { return first * (1 << std::clamp(times, 0, max_times)); }
 
 // Nodes that came for a request with no model have told theirs by now.
 void LearnSupply(Pass& pass) {
@@ -108,7 +108,8 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
   std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
   internal.cool_downs.push_back({supply.pool, supply.accelerator,
                                  pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
-                                 patience.out_of_stock});
+                                 patience.out_of_stock,
+                                 std::ranges::count(internal.plan.nodes, placement::kNodeToCome) > 0});
   // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
   if (!patience.autoscaled) internal.unpinned = true;
   std::string said = patience.autoscaler_said;

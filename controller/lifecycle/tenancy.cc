@@ -57,13 +57,18 @@ void ShowTerms(Pass& pass) {
 
 void FollowReservations(Pass& pass) {
   api::Admission& admission = pass.internal.admission;
-  const Promise* ended = nullptr;
-  for (const api::Charge& charge : admission.charges) {
+  std::string what;
+  for (api::Charge& charge : admission.charges) {
     const Promise* promise = pass.world.books.forward().Find(charge);
-    if (promise != nullptr && promise->reservation.spec.end && pass.Reached(promise->end())) ended = promise;
+    if (promise == nullptr) continue;
+    // An extension that is not honoured must not keep the job on the next owner's devices.
+    if (promise->honoured_since) charge.end = promise->reservation.spec.end;
+    KeepEarliest(charge.end, promise->reservation.spec.end);
+    if (charge.end && pass.Reached(*charge.end)) {
+      what = fmt::format("the reservation {} ended at {}", promise->name(), FormatTime(*charge.end));
+    }
   }
-  if (ended == nullptr) return;
-  const std::string what = fmt::format("the reservation {} ended at {}", ended->name(), FormatTime(ended->end()));
+  if (what.empty()) return;
   if (auto charges = RenewedCharges(pass)) {
     admission.charges = std::move(*charges);
     ShowTerms(pass);
@@ -109,9 +114,12 @@ void AwaitVictims(Pass& pass) {
   for (const api::Victim& victim : pass.internal.victims) {
     const placement::Holding* holding = Obstructing(pass, victim);
     if (holding == nullptr) continue;
-    if (holding->tenure.stuck) {
+    const placement::Tenure& tenure = holding->tenure;
+    const api::TrainJob* stored = pass.world.jobs.FindStored(victim.job);
+    const bool stays = !tenure.leaving && (!tenure.IsSpot() || (stored != nullptr && stored->unreadable_status));
+    if (tenure.stuck || stays) {
       return Withdraw(pass, api::Cause::kCapacityLost,
-                      fmt::format("the pods of the Spot job {} do not stop", victim.job));
+                      fmt::format("the job {}, which was to make room, does not stop", victim.job));
     }
     remaining.push_back(victim.job);
   }

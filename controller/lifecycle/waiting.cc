@@ -26,7 +26,8 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (verdict.holds_nodes) message += ". It has waited long enough to hold nodes against later jobs";
   const auto& history = pass.status.history;
   // These follow from the last attempt, whose record has the server's or the kubelet's own words.
-  if (!history.empty() && NameOf(history.back().cause) == NameOf(refusal))
+  if (!history.empty() &&
+      (NameOf(history.back().cause) == NameOf(refusal) || history.back().cause == api::Cause::kCreateRefused))
     message += ". Last attempt: " + history.back().message;
   const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut ||
                        refusal == Refusal::kReserved || refusal == Refusal::kConcurrencyLimit;

@@ -367,11 +367,24 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   if (state == nullptr || state->Intended().attempt == 0) tenure = lifecycle::TenureOfPods(children.workers);
   tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
   const uint64_t changes = books.changes();
-  const placement::Holding* before = books.FindHolding(key);
-  const auto claimants = before != nullptr ? books.ClaimantsOf(*before) : std::vector<const placement::Holding*>();
+  std::vector<std::string> claimants;
+  if (const placement::Holding* before = books.FindHolding(key)) {
+    for (const placement::Holding* claimant : books.ClaimantsOf(*before)) claimants.push_back(claimant->job);
+    if (state == nullptr) tenure.group = before->tenure.group;  // A deleted job has its turn until its pods are gone.
+  }
   books.SetHolding(key, std::move(holding), std::move(tenure));
   if (books.changes() == changes) return;
-  for (const placement::Holding* claimant : claimants) wake_(claimant->job);
+  for (const std::string& claimant : claimants) wake_(claimant);
+}
+
+void ClusterState::SettleBooks(Time now) {
+  const auto due = books.forward().next_change();
+  books.Settle(now);
+  // A job whose reservation ends takes its renewal before the queue can.
+  if (!due || *due > now) return;
+  for (const auto& [key, slot] : slots) {
+    if (slot.state && !slot.state->job->status.internal.admission.charges.empty()) wake_(key);
+  }
 }
 
 }  // namespace shunter::manager

@@ -133,6 +133,8 @@ class ClusterState : public lifecycle::JobDirectory {
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
   // Brings the books up to date with what the slot holds.
   void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
+  // Call it before the woken jobs are stepped.
+  void SettleBooks(Time now);
   // The key of the ConfigMap that the job needs, or empty text.
   static std::string SnapshotKeyOf(const JobState& state);
   // Calls `visit` for each job of the namespace, or with none of the cluster.

@@ -48,7 +48,9 @@ Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispat
 void Reconciler::RunDue() {
   now_ = WallTime();
   instant_ = kube::Clock::now();
-  bool promises_moved = state_.books.Settle(now_);
+  const uint64_t changes = state_.books.changes();
+  state_.SettleBooks(now_);
+  bool promises_moved = state_.books.changes() != changes;
   // The queue is served only after the woken jobs have brought their holdings up to date.
   while (const auto item = queue_.Pop(instant_)) {
     const kube::Instant start = kube::Clock::now();

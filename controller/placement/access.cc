@@ -7,14 +7,20 @@
 namespace shunter::placement {
 namespace {
 
-void KeepOutOfOtherPools(const Books& books, const Site& site, const NodeBook& planned, devices::Access& access) {
+// `labels` are those of a node that the pod must still reach.
+void KeepOutOfOtherPools(const Books& books, const Site& site, const api::StringMap& labels, devices::Access& access) {
+  const auto& sources = books.catalogue().sources();
   for (const auto& [supply, stock] : books.stocks()) {
     if (stock.pool == nullptr || stock.pool == site.pool() || supply.accelerator != site.supply.accelerator) continue;
-    // One label that the planned node lacks is enough to rule out all of that pool.
-    const api::StringMap& labels = stock.pool->spec().node_selector;
-    const auto lacked =
-        std::ranges::find_if(labels, [&](const auto& label) { return !api::HasLabels(planned.node->labels, {label}); });
-    if (lacked == labels.end() || access.selector.contains(lacked->first)) continue;
+    // An autoscaler may not know another pool's labels, so they are named only where the pools do overlap.
+    if (site.pool() != nullptr && site.growth && !site.pool()->nodes_lost_to.contains(supply.pool)) continue;
+    // One label that the node lacks is enough to rule out all of that pool, but a node to come will name its model.
+    const api::StringMap& selector = stock.pool->spec().node_selector;
+    const auto lacked = std::ranges::find_if(selector, [&](const auto& label) {
+      const bool names_model = std::ranges::find(sources, label.first, &devices::LabelSource::label) != sources.end();
+      return !api::HasLabels(labels, {label}) && !(site.growth && names_model);
+    });
+    if (lacked == selector.end() || access.selector.contains(lacked->first)) continue;
     access.requirements.push_back({lacked->first, "NotIn", {lacked->second}});
   }
 }
@@ -63,8 +69,8 @@ devices::Access AccessFor(const Books& books, const Option& option, const Site& 
     access.tolerations.insert(access.tolerations.end(), pool->spec().tolerations.begin(),
                               pool->spec().tolerations.end());
   }
+  if (!pinned) KeepOutOfOtherPools(books, site, book != nullptr ? book->node->labels : access.selector, access);
   if (book == nullptr) return access;
-  if (!pinned && !site.growth) KeepOutOfOtherPools(books, site, *book, access);
   for (const std::string& label : option.together_by) {
     if (!open_domain) access.selector.emplace(label, api::ValueOf(book->node->labels, label));
   }

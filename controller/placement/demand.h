@@ -39,6 +39,7 @@ struct Demand {
   std::vector<api::AvoidedNode> avoided_nodes;  // None has expired.
   // What is left of a ResourceQuota that has refused the job before.
   std::optional<api::ResourceList> quota_room;
+  std::optional<Time> evicts_from;  // Set while evicting for it would probably be in vain.
   auto operator<=>(const Demand&) const = default;
 };
 

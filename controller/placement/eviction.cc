@@ -22,6 +22,15 @@ struct Tenancy {
   }
 };
 
+bool IsGoing(const Holding& holding, const Books& books) {
+  const auto is_it = [&](const api::Victim& victim) {
+    return victim.job == holding.job && victim.Is(holding.tenure.admission);
+  };
+  return holding.tenure.leaving || std::ranges::any_of(books.ClaimantsOf(holding), [&](const Holding* claimant) {
+           return std::ranges::any_of(claimant->tenure.victims, is_it);
+         });
+}
+
 using Order = std::vector<size_t>;  // Of tenancies.
 
 // One domain in plain numbers, on which evictions can be tried and undone.
@@ -103,7 +112,7 @@ class Model {
       if (!holder->tenure.IsSpot() || holder->tenure.stuck || holder->job == inquiry.ledger.job) continue;
       const auto [entry, added] = known.try_emplace(holder, tenancies_.size());
       if (added) {
-        tenancies_.push_back({holder, holder->tenure.leaving || !inquiry.ledger.books.ClaimantsOf(*holder).empty()});
+        tenancies_.push_back({holder, IsGoing(*holder, inquiry.ledger.books)});
       }
       tenancies_[entry->second].shares.push_back(shares_.size());
       shares_.push_back({node, held_.size()});
@@ -198,9 +207,19 @@ class Model {
 
 }  // namespace
 
+bool MayEvict(const Inquiry& inquiry) {
+  const Stock* stock = inquiry.site.stock;
+  return inquiry.option.tier == api::Tier::kGuaranteed && !inquiry.demand.evicts_from && stock != nullptr;
+}
+
+bool CouldFitByEviction(const Inquiry& inquiry) {
+  return MayEvict(inquiry) &&
+         SurveySite(inquiry, Supposing::kSpotGone).workers + SeatsToCome(inquiry) >= inquiry.option.workers;
+}
+
 std::optional<Eviction> PlanEviction(const Inquiry& inquiry) {
   const Option& option = inquiry.option;
-  if (option.tier != api::Tier::kGuaranteed || inquiry.site.stock == nullptr) return std::nullopt;
+  if (!MayEvict(inquiry)) return std::nullopt;
   const int64_t needed = option.workers - SeatsToCome(inquiry);
   std::optional<Eviction> best;
   std::tuple<int, int64_t, int64_t> least;

@@ -14,6 +14,10 @@ struct Eviction {
   std::vector<api::Victim> victims;
 };
 
+bool MayEvict(const Inquiry& inquiry);
+// False only if PlanEviction() would find nothing.
+bool CouldFitByEviction(const Inquiry& inquiry);
+
 // The Spot gangs that must go for this one to fit, and its seats then. They are of the lowest priorities that suffice,
 // as few as could be found, and the newest among equals. Without any one of them the gang would not fit.
 std::optional<Eviction> PlanEviction(const Inquiry& inquiry);

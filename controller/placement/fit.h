@@ -19,6 +19,7 @@ struct Inquiry {
   const Site& site;
   bool heeds_holds = true;
   bool heeds_claims = true;
+  bool may_grow = true;
 
   // What one worker takes on a node with this offer, which is null for a job with no devices.
   api::Resources FootprintFor(const devices::Offer* offer) const;

@@ -30,8 +30,9 @@ bool Promise::IsFor(std::string_view ns) const {
 std::vector<api::Charge> Outlook::ChargesFor(std::string_view ns, int64_t devices) const {
   std::vector<api::Charge> charges;
   for (auto [room, end] = rooms_.equal_range(ns); room != end && devices > 0; ++room) {
-    const api::ObjectMeta& meta = room->second.promise->reservation.meta;
-    charges.push_back({meta.name, meta.uid, std::min(devices, room->second.devices)});
+    const api::AcceleratorReservation& reservation = room->second.promise->reservation;
+    charges.push_back(
+        {reservation.meta.name, reservation.meta.uid, std::min(devices, room->second.devices), reservation.spec.end});
     devices -= charges.back().devices;
   }
   return charges;
@@ -67,6 +68,7 @@ void Forward::Set(api::AcceleratorReservation reservation) {
   if (!same || !promise.judged) {
     promise.honoured_since = reservation.status.honoured_since;
     promise.honoured_generation = reservation.status.observed_generation;
+    promise.supply.accelerator = reservation.status.accelerator;
     promise.judged = false;
   }
   promise.reservation = std::move(reservation);
@@ -200,7 +202,7 @@ void Forward::Index(const Stocks& stocks, const Pools& pools, const devices::Cat
   next_change_.reset();
   for (auto& [name, promise] : promises_) {
     promise.judged = true;
-    auto supply = ReservedSupply(promise.reservation, stocks, pools, catalogue);
+    auto supply = ReservedSupply(promise.reservation, promise.supply.accelerator, stocks, pools, catalogue);
     promise.unresolved = supply ? std::nullopt : std::optional(std::move(supply.error()));
     promise.supply = supply.value_or(Supply{});
     if (!supply || promise.end() <= now) promise.honoured_since.reset();

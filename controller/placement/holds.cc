@@ -64,7 +64,7 @@ std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const V
       if (!best || seats.first < best->first) best = std::move(seats);
     }
     if (!best) continue;
-    const int64_t unpromised = option.TotalDevices() - TotalOf(*charges);
+    const int64_t unpromised = DevicesOn(option, site) - TotalOf(*charges);
     // A job that waits for its own reservation takes nothing from the others.
     if (unpromised == 0 && finding.refusal == Refusal::kReserved) continue;
     return Hold{ledger.job, site.supply, option.tier, ledger.tenant.priority, unpromised, std::move(best->second)};

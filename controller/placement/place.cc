@@ -33,6 +33,7 @@ class Walk {
       return {.findings = {{demand_.options.front().choice, {}, objection->refusal, std::move(objection->text)}},
               .for_any_tenant = false};
     }
+    verdict_.retry_at = demand_.evicts_from;
     for (const api::AvoidedNode& node : demand_.avoided_nodes) KeepEarliest(verdict_.retry_at, node.until);
     for (const Option& option : demand_.options) {
       if (option.opens_at) {
@@ -86,16 +87,59 @@ class Walk {
                   DescribeAbsence(*option.devices, books, unknown ? std::vector<std::string>() : option.pools));
   }
 
-  bool RefuseShortage(const Inquiry& inquiry) {
+  Finding FindShortage(const Inquiry& inquiry) const {
     const Survey survey = SurveySite(inquiry);
     const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
     Refusal refusal = survey.eligible == 0 && !may_grow ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
     if (survey.obstacles.contains(Obstacle::kExcluded)) refusal = Refusal::kKubeletRejected;
-    if (const auto dry = ledger_.books.OutOfStockUntil(inquiry.site.supply, ledger_.now); dry && may_grow) {
-      refusal = Refusal::kOutOfStock;
-      KeepEarliest(verdict_.retry_at, dry);
+    if (may_grow && ledger_.books.OutOfStockUntil(inquiry.site.supply, ledger_.now)) refusal = Refusal::kOutOfStock;
+    return {inquiry.option.choice, inquiry.site.supply, refusal, DescribeShortage(inquiry, survey)};
+  }
+
+  Memo::Question QuestionOf(const Inquiry& inquiry) const {
+    return {&inquiry.option, inquiry.site.stock, ledger_.tenant.priority, inquiry.heeds_holds};
+  }
+
+  const Finding* KnownShortage(const Inquiry& inquiry) const {
+    if (ledger_.memo == nullptr) return nullptr;
+    const auto known = ledger_.memo->shortages.find(QuestionOf(inquiry));
+    return known == ledger_.memo->shortages.end() ? nullptr : &known->second;
+  }
+
+  bool RefuseShortage(const Inquiry& inquiry) {
+    const Finding* known = KnownShortage(inquiry);
+    const Finding shortage = known != nullptr ? *known : FindShortage(inquiry);
+    if (ledger_.memo != nullptr && inquiry.site.stock != nullptr)
+      ledger_.memo->shortages.emplace(QuestionOf(inquiry), shortage);
+    if (shortage.refusal == Refusal::kOutOfStock) {
+      KeepEarliest(verdict_.retry_at, ledger_.books.OutOfStockUntil(shortage.supply, ledger_.now));
     }
-    return Refuse(inquiry.option, inquiry.site.supply, refusal, DescribeShortage(inquiry, survey));
+    return Refuse(inquiry.option, shortage.supply, shortage.refusal, shortage.text);
+  }
+
+  const api::CoolDown* CoolDownOn(const Supply& supply) const {
+    const auto found =
+        std::ranges::find_if(demand_.cool_downs, [&](const api::CoolDown& one) { return SupplyOf(one) == supply; });
+    return found == demand_.cool_downs.end() ? nullptr : &*found;
+  }
+
+  // New nodes may never come, so victims go for a plan that needs some only where nothing else would do.
+  bool FindSeats(const Inquiry& inquiry, Plan& plan) const {
+    Inquiry as_it_is = inquiry;
+    as_it_is.may_grow = false;
+    const api::CoolDown* cooling = CoolDownOn(plan.supply);
+    const auto seat = [&](const Inquiry& how) {
+      if (auto nodes = Seat(how)) plan.nodes = std::move(*nodes);
+      return !plan.nodes.empty();
+    };
+    const auto evict = [&](const Inquiry& how) {
+      if (auto eviction = PlanEviction(how))
+        std::tie(plan.nodes, plan.victims) = std::pair(std::move(eviction->nodes), std::move(eviction->victims));
+      return !plan.nodes.empty();
+    };
+    if (!inquiry.site.growth) return seat(inquiry) || evict(inquiry);
+    if (cooling != nullptr) return seat(as_it_is) || evict(as_it_is) || seat(inquiry) || evict(inquiry);
+    return seat(inquiry) || evict(as_it_is) || evict(inquiry);
   }
 
   bool TrySite(Inquiry inquiry) {
@@ -113,19 +157,12 @@ class Walk {
     }
     auto charges = CheckEntitlement(inquiry);
     if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
-    // A promise is stronger than another job's long wait.
-    inquiry.heeds_holds = charges->empty() || TotalOf(*charges) < option.TotalDevices();
+
+    inquiry.heeds_holds = charges->empty() || TotalOf(*charges) < DevicesOn(option, inquiry.site);
     Plan plan{.choice = option.choice,
               .supply = supply,
               .admission = {0, ledger_.now, option.tier, ledger_.tenant.priority, std::move(*charges)}};
-    if (auto nodes = Seat(inquiry)) {
-      plan.nodes = std::move(*nodes);
-    } else if (auto eviction = PlanEviction(inquiry)) {
-      plan.nodes = std::move(eviction->nodes);
-      plan.victims = std::move(eviction->victims);
-    } else {
-      return RefuseShortage(inquiry);
-    }
+    if (KnownShortage(inquiry) != nullptr || !FindSeats(inquiry, plan)) return RefuseShortage(inquiry);
     return Accept(inquiry, std::move(plan));
   }
 
@@ -136,9 +173,8 @@ class Walk {
       return Refuse(option, supply, Refusal::kQuotaExceeded,
                     fmt::format("the namespace's quota has too little {} left", *key));
     }
-    const auto cooling = std::ranges::find_if(
-        demand_.cool_downs, [&](const api::CoolDown& cool_down) { return SupplyOf(cool_down) == supply; });
-    if (cooling == demand_.cool_downs.end()) {
+    const api::CoolDown* cooling = CoolDownOn(supply);
+    if (cooling == nullptr || (cooling->growth_only && std::ranges::count(plan.nodes, kNodeToCome) == 0)) {
       verdict_.plan = std::move(plan);
       return true;
     }

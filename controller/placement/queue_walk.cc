@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "placement/eviction.h"
 #include "placement/holds.h"
 #include "placement/place.h"
 #include "placement/queue.h"
 #include "placement/rules.h"
+#include "placement/seating.h"
 
 namespace shunter::placement {
 namespace {
@@ -34,7 +36,9 @@ class Queue::Walk {
       queue_.SetDue(line, std::nullopt);
       LineUp(line, /*needs_verdict=*/true);
     }
-    while (Line* line = NextTurn()) Serve(*line);
+    while (Line* line = NextTurn()) {
+      if (line->needs_verdict || HasRoom(*line)) Serve(*line);
+    }
     return Finish(newcomers);
   }
 
@@ -116,15 +120,40 @@ class Queue::Walk {
     return prospects;
   }
 
+  Standing StandingOf(const Line& line, const Prospect& prospect) {
+    const bool holder = !line.jobs.empty() && (*line.jobs.begin())->holds_nodes;
+    return placement::StandingOf(books_, *line.tenant, *prospect.option, prospect.site,
+                                 holder ? std::span<const Hold>() : queue_.holds_, memo_, now_);
+  }
+
   bool IsHopeful(const Line& line, const std::vector<const Prospect*>& prospects) {
-    return std::ranges::any_of(prospects, [&](const Prospect* prospect) {
-      const Stock* stock = prospect->site.stock;
-      if (stock == nullptr || prospect->option->tier == api::Tier::kSpot) return true;
-      auto outlook = outlooks_.find(stock);
-      if (outlook == outlooks_.end())
-        outlook = outlooks_.emplace(stock, books_.forward().OutlookOf(*stock, now_)).first;
-      return IsWithinPromises(outlook->second, *line.tenant, prospect->option->TotalDevices());
+    return std::ranges::any_of(
+        prospects, [&](const Prospect* prospect) { return StandingOf(line, *prospect) != Standing::kBarred; });
+  }
+
+  // Node by node, but without the words for a refusal. One look serves every line of the shape.
+  bool HasRoom(const Line& line) {
+    const Entry& entry = **line.jobs.begin();
+    return std::ranges::any_of(line.shape->prospects, [&](const Prospect& prospect) {
+      const Standing standing = StandingOf(line, prospect);
+      const std::tuple question(&prospect, line.tenant->priority, standing == Standing::kOrdinary);
+      if (standing == Standing::kBarred || (!entry.holds_nodes && no_room_.contains(question))) return false;
+      if (MayFit(books_, *prospect.option, prospect.site)) {
+        const Ledger ledger = LedgerFor(entry);
+        const Inquiry inquiry{ledger, *line.shape->demand, *prospect.option, prospect.site,
+                              standing == Standing::kOrdinary};
+        if (Seat(inquiry) || CouldFitByEviction(inquiry)) return true;
+      }
+      no_room_.insert(question);
+      return false;
     });
+  }
+
+  // For when room may have grown, or a hold has changed what later jobs are told.
+  void ForgetRefusals() {
+    refused_.clear();
+    no_room_.clear();
+    memo_ = {};
   }
 
   Turn TurnOf(const Line& line) const {
@@ -169,12 +198,13 @@ class Queue::Walk {
     std::make_heap(turns_.begin(), turns_.end());
   }
 
-  Ledger LedgerFor(const Entry& entry) const {
+  Ledger LedgerFor(const Entry& entry) {
     return {.books = books_,
             .now = now_,
             .job = std::string(entry.job),
             .tenant = *entry.line->tenant,
-            .holds = queue_.holds_};
+            .holds = queue_.holds_,
+            .memo = entry.holds_nodes ? nullptr : &memo_};
   }
 
   void Serve(Line& line) {
@@ -219,7 +249,7 @@ class Queue::Walk {
     if (before) Release(before->supply);
     if (hold) {
       NoteStale({hold->supply});
-      refused_.clear();  // Later jobs must be told of the hold.
+      ForgetRefusals();
     }
   }
 
@@ -238,7 +268,7 @@ class Queue::Walk {
   }
 
   void Release(const Supply& supply) {
-    refused_.clear();
+    ForgetRefusals();
     NoteStale({supply});
     LineUpHopeful({supply});
   }
@@ -253,7 +283,7 @@ class Queue::Walk {
     books_.SetHolding(std::string(entry.job), FootprintOf(books_, *line.shape->demand, plan),
                       {plan.admission, plan.supply, line.tenant->deadline, line.tenant->group, plan.victims});
     granted_.emplace_back(&entry, std::move(verdict));
-    outlooks_.clear();
+    memo_.outlooks.clear();
     // The next in line needs an answer of its own if it has none, and else a timer for its hold.
     LineUp(line, /*needs_verdict=*/!line.verdict);
     if (hold) Release(hold->supply);
@@ -299,7 +329,8 @@ class Queue::Walk {
   const Time now_;
   const uint64_t id_;
   std::vector<Turn> turns_;  // A heap.
-  std::map<const Stock*, Outlook> outlooks_;
+  Memo memo_;
+  std::set<std::tuple<const Prospect*, int, bool>> no_room_;
   std::map<std::pair<const Shape*, int>, Refused> refused_;
   std::set<const Line*> reworded_;
   std::vector<std::pair<Entry*, Verdict>> granted_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "devices/request.h"
 
@@ -31,8 +33,9 @@ std::optional<std::string> DescribeUnknownPool(const std::string& name, const St
       likely.empty() ? "create it, or name one from `shunter pools`" : "did you mean " + likely[0] + "?");
 }
 
-std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation, const Stocks& stocks,
-                                                 const Pools& pools, const devices::Catalogue& catalogue) {
+std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation,
+                                                 const std::string& so_far, const Stocks& stocks, const Pools& pools,
+                                                 const devices::Catalogue& catalogue) {
   const api::ReservationSpec& spec = reservation.spec;
   if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
   if (const auto unknown = DescribeUnknownPool(spec.pool, stocks, pools)) {
@@ -49,6 +52,7 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
     offered.push_back(supply.accelerator);
     if (IsMeant(spec, stock.sample, catalogue)) meant.push_back(supply.accelerator);
   }
+  if (std::ranges::find(meant, so_far) != meant.end()) return Supply{spec.pool, so_far};
   if (meant.size() == 1) return Supply{spec.pool, meant.front()};
   if (offered.size() == 1 && exact.empty()) return Supply{spec.pool, offered.front()};
   return std::unexpected(Unresolved{

@@ -6,9 +6,10 @@
 
 namespace shunter::placement {
 
-// The supply that a reservation's pool, accelerator and profile name.
-std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation, const Stocks& stocks,
-                                                 const Pools& pools, const devices::Catalogue& catalogue);
+// The supply that a reservation's pool, accelerator and profile name. Among several, `so_far` is kept.
+std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation,
+                                                 const std::string& so_far, const Stocks& stocks, const Pools& pools,
+                                                 const devices::Catalogue& catalogue);
 
 // Such as `there is no pool "clod"; did you mean cloud?`. Nothing if it is a named or a discovered pool.
 std::optional<std::string> DescribeUnknownPool(const std::string& name, const Stocks& stocks, const Pools& pools);

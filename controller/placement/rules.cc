@@ -9,27 +9,52 @@
 namespace shunter::placement {
 namespace {
 
-std::optional<Objection> CheckLimits(const Inquiry& inquiry, bool emptied) {
-  const Pool* pool = inquiry.site.pool();
+struct Excess {
+  const api::PoolLimit* limit = nullptr;
+  int64_t used = 0;
+};
+
+// `freed` is taken off the use, which stops at zero.
+std::optional<Excess> FindExcess(const Books& books, const std::string& ns, const Pool* pool, int64_t need,
+                                 int64_t freed) {
   if (pool == nullptr) return std::nullopt;
-  const Ledger& ledger = inquiry.ledger;
-  for (const auto& [namespaces, max_devices] : pool->spec().limits) {
-    if (std::ranges::find(namespaces, ledger.tenant.ns) == namespaces.end()) continue;
+  for (const api::PoolLimit& limit : pool->spec().limits) {
+    const auto& names = limit.namespaces;
+    if (std::ranges::find(names, ns) == names.end()) continue;
     int64_t used = 0;
-    for (const std::string& ns : std::set(namespaces.begin(), namespaces.end())) {
-      used += ledger.books.DevicesOfNamespace(ns, pool->name());
+    for (auto name = names.begin(); name != names.end(); ++name) {
+      if (std::find(names.begin(), name, *name) == name) used += books.DevicesOfNamespace(*name, pool->name());
     }
-    if (const Holding* own = ledger.books.FindHolding(ledger.job)) {
-      for (const auto& [supply, devices] : own->devices) used -= supply.pool == pool->name() ? devices : 0;
-    }
-    const int64_t need = inquiry.option.TotalDevices();
-    if (need + (emptied ? 0 : used) <= max_devices) continue;
-    return Objection{Refusal::kPoolLimit, fmt::format("needs {}, but the pool's limit for {} is {}{}",
-                                                      Plural(need, "device"), Join(namespaces, " and "), max_devices,
-                                                      need > max_devices ? ": ask for fewer, or have the limit raised"
-                                                                         : fmt::format(", of which {} in use", used))};
+    used -= std::min(used, freed);
+    if (need + used > limit.max_devices) return Excess{&limit, used};
   }
   return std::nullopt;
+}
+
+std::optional<Objection> CheckLimits(const Inquiry& inquiry, bool emptied) {
+  const Ledger& ledger = inquiry.ledger;
+  int64_t freed = 0;
+  if (const Holding* own = ledger.books.FindHolding(ledger.job)) {
+    for (const auto& [supply, devices] : own->devices) freed += supply.pool == inquiry.site.supply.pool ? devices : 0;
+  }
+  const int64_t need = DevicesOn(inquiry.option, inquiry.site);
+  const auto excess =
+      FindExcess(ledger.books, ledger.tenant.ns, inquiry.site.pool(), need, emptied ? INT64_MAX : freed);
+  if (!excess) return std::nullopt;
+  const auto& [namespaces, max_devices] = *excess->limit;
+  return Objection{Refusal::kPoolLimit,
+                   fmt::format("needs {}, but the pool's limit for {} is {}{}", Plural(need, "device"),
+                               Join(namespaces, " and "), max_devices,
+                               need > max_devices ? ": ask for fewer, or have the limit raised"
+                                                  : fmt::format(", of which {} in use", excess->used))};
+}
+
+// Held nodes alone would not keep an overdue job's share of the unpromised devices.
+const Hold* HoldOn(std::span<const Hold> holds, const Supply& supply, int priority) {
+  const auto found = std::ranges::find_if(holds, [&](const Hold& hold) {
+    return hold.tier == api::Tier::kGuaranteed && hold.priority >= priority && hold.supply == supply;
+  });
+  return found == holds.end() ? nullptr : &*found;
 }
 
 std::string DescribePromise(const Ledger& ledger, const Outlook::Spare& spare, int64_t own, int64_t need,
@@ -73,19 +98,32 @@ std::optional<Objection> CheckGroup(const Ledger& ledger) {
                                Join(members, ", "), more)};
 }
 
-bool IsWithinPromises(const Outlook& outlook, const Tenant& tenant, int64_t devices) {
+Standing StandingOf(const Books& books, const Tenant& tenant, const Option& option, const Site& site,
+                    std::span<const Hold> holds, Memo& memo, Time now) {
+  if (site.stock == nullptr) return Standing::kOrdinary;
+  const int64_t need = DevicesOn(option, site);
+  if (FindExcess(books, tenant.ns, site.pool(), need, 0)) return Standing::kBarred;
+  if (option.tier == api::Tier::kSpot) return Standing::kOrdinary;
+  const Outlook& outlook = memo.OutlookOf(books, *site.stock, now);
+  const int64_t outside = need - outlook.RoomFor(tenant.ns);
+  if (outside <= 0) return Standing::kPromised;
   const Outlook::Spare* spare = outlook.SpareUntil(tenant.deadline.value_or(Time::max()));
-  return spare == nullptr || devices <= spare->devices ||
-         devices - outlook.RoomFor(tenant.ns) <= std::max<int64_t>(spare->devices, 0);
+  if (spare == nullptr) return Standing::kOrdinary;
+  if (outside > spare->devices) return Standing::kBarred;
+  const Hold* hold = HoldOn(holds, site.supply, tenant.priority);
+  return hold != nullptr && outside > spare->devices - hold->devices ? Standing::kBarred : Standing::kOrdinary;
 }
 
 std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquiry& inquiry, bool emptied) {
-  const auto& [ledger, demand, option, site, holds, claims] = inquiry;
+  const auto& [ledger, demand, option, site, holds, claims, may_grow] = inquiry;
   if (auto objection = CheckLimits(inquiry, emptied)) return std::unexpected(std::move(*objection));
   const Forward& forward = ledger.books.forward();
   if (option.tier == api::Tier::kSpot || site.stock == nullptr || !forward.HasPromises(site.supply)) return {};
-  const Outlook outlook = forward.OutlookOf(*site.stock, ledger.now, ledger.books.FindHolding(ledger.job), emptied);
-  const int64_t need = option.TotalDevices();
+  const bool shared = ledger.memo != nullptr && !emptied;
+  const Outlook afresh =
+      shared ? Outlook() : forward.OutlookOf(*site.stock, ledger.now, ledger.books.FindHolding(ledger.job), emptied);
+  const Outlook& outlook = shared ? ledger.memo->OutlookOf(ledger.books, *site.stock, ledger.now) : afresh;
+  const int64_t need = DevicesOn(option, site);
   std::vector<api::Charge> charges = outlook.ChargesFor(ledger.tenant.ns, need);
   const int64_t own = TotalOf(charges);
   const Outlook::Spare* spare = outlook.SpareUntil(ledger.tenant.deadline.value_or(Time::max()));
@@ -94,10 +132,8 @@ std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquir
     return std::unexpected(Objection{Refusal::kReserved,
                                      DescribePromise(ledger, *spare, own, need, std::max<int64_t>(spare->devices, 0))});
   }
-  // Held nodes alone would not keep an overdue job's share of the unpromised devices.
-  for (const Hold& hold : ledger.holds) {
-    if (emptied || hold.supply != site.supply || !ledger.IsBoundBy(hold, option.tier)) continue;
-    if (need - own <= spare->devices - hold.devices) continue;
+  const Hold* hold = emptied ? nullptr : HoldOn(ledger.holds, site.supply, ledger.tenant.priority);
+  if (hold != nullptr && hold->job != ledger.job && need - own > spare->devices - hold->devices) {
     return std::unexpected(
         Objection{Refusal::kReserved, "the unpromised devices are held for a job that has waited longer"});
   }

@@ -21,8 +21,15 @@ std::optional<Objection> CheckGroup(const Ledger& ledger);
 // The reservations that the job would draw on. With `emptied`, as if no job or pod held anything.
 std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquiry& inquiry, bool emptied = false);
 
-// Whether a Guaranteed job's devices are its namespace's own or unpromised. `outlook` is the site's.
-bool IsWithinPromises(const Outlook& outlook, const Tenant& tenant, int64_t devices);
+enum class Standing : uint8_t {
+  kBarred,
+  kOrdinary,
+  kPromised,  // Its reservations cover it wholly, which is stronger than another job's long wait.
+};
+
+// What CheckEntitlement() would come to, for a job that holds nothing, found quickly and without words.
+Standing StandingOf(const Books& books, const Tenant& tenant, const Option& option, const Site& site,
+                    std::span<const Hold> holds, Memo& memo, Time now);
 
 // Whether a job that was placed under these charges may move to other nodes of its supply.
 bool MayMove(const Ledger& ledger, const Option& option, const Supply& supply, const api::Admission& admission);

@@ -56,12 +56,12 @@ std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers
 }
 
 int64_t SeatsToCome(const Inquiry& inquiry) {
-  const auto& [ledger, demand, option, site, holds, claims] = inquiry;
+  const auto& [ledger, demand, option, site, holds, claims, may_grow] = inquiry;
   if (!site.growth) return 0;
   const int64_t own = -AmountsOn(ledger.taken, kNodeToCome).Get(kAwaitedDevices);
   int64_t workers = WorkersToCome(ledger.books, option, site, own);
   if (workers <= 0) return workers;
-  if (ledger.books.OutOfStockUntil(site.supply, ledger.now) || ObstacleToGrowth(inquiry)) return 0;
+  if (!may_grow || ledger.books.OutOfStockUntil(site.supply, ledger.now) || ObstacleToGrowth(inquiry)) return 0;
   const auto& each = site.growth->devices_per_node;
   return demand.one_per_node && each ? workers / (*each / option.devices->count) : workers;
 }

@@ -48,6 +48,11 @@ std::optional<Site> FindSite(const Books& books, const Option& option, const Sup
   return found == sites.end() ? std::nullopt : std::optional(*found);
 }
 
+int64_t DevicesOn(const Option& option, const Site& site) {
+  const int64_t sidecars = site.stock != nullptr ? option.requests.Get(site.stock->sample.access.resource) : 0;
+  return option.TotalDevices() + (option.workers * std::min<int64_t>(sidecars, INT32_MAX));
+}
+
 int64_t WorkersToCome(const Books& books, const Option& option, const Site& site, int64_t own_awaited) {
   if (!site.growth) return 0;
   if (!site.growth->max_nodes) return option.workers;

@@ -23,6 +23,9 @@ struct Site {
 std::vector<Site> SitesFor(const Books& books, const Option& option);
 std::optional<Site> FindSite(const Books& books, const Option& option, const Supply& supply);
 
+// All of the site's devices that the gang takes, those of its sidecars too.
+int64_t DevicesOn(const Option& option, const Site& site);
+
 // How many of the option's workers the site's autoscaler could still make room for. Negative while jobs await nodes
 // that have already come.
 int64_t WorkersToCome(const Books& books, const Option& option, const Site& site, int64_t own_awaited = 0);

@@ -92,7 +92,8 @@ api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time
   api::ReservationStatus status{.phase = PhaseOf(promise, now),
                                 .observed_generation = promise.reservation.meta.generation.value_or(0),
                                 .used = books.forward().Used(promise),
-                                .honoured_since = promise.honoured_since};
+                                .honoured_since = promise.honoured_since,
+                                .accelerator = promise.supply.accelerator};
   if (promise.end() <= now) {
     return {Phase::kExpired, "Ended", "it ended at " + FormatTime(promise.end()), status.observed_generation};
   }

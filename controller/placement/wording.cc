@@ -116,7 +116,10 @@ std::string DescribeShortage(const Inquiry& inquiry, const Survey& survey) {
     details.push_back(DescribeObstacle(obstacle, hindrance, option, Plural(hindrance.nodes, "node")));
   }
   if (option.tier == api::Tier::kGuaranteed && inquiry.site.stock != nullptr && inquiry.site.stock->spot() > 0) {
-    details.emplace_back("evicting Spot jobs would not make room");
+    const auto& from = inquiry.demand.evicts_from;
+    details.push_back(from ? "its pods were refused, so it evicts no Spot job until it is edited or until " +
+                                 FormatTime(*from)
+                           : "evicting Spot jobs would not make room");
   }
   return DescribeNeed(inquiry, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
          (inquiry.site.growth ? DescribeGrowth(inquiry) : Advice(option, survey));

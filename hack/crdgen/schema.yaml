@@ -957,6 +957,7 @@ parts:
       shortBy: {<<: *number, description: How many devices the pool lacks for it.}
       shortAt: {<<: *time, description: When the pool lacks them.}
       honouredSince: {<<: *time, description: "When the promise was made. If the pool shrinks, the oldest hold."}
+      accelerator: {<<: *text, description: "The accelerator that is promised, which stays so when the pool gains another."}
 
   - &crd {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
 

@@ -137,6 +137,50 @@ TEST_F(EvictionTest, SpotJobIsNotStartedOnlyToBeEvictedInTheSameRound) {
   EXPECT_EQ(cluster.Status("a/spot").attempt, 0);
 }
 
+TEST_F(EvictionTest, JobWhosePodsAreRefusedDoesNotEvictAgainAndAgain) {
+  AddNodes(1);
+  Start("s/spot", 1, 8);
+  cluster.refused_jobs = {"g/job"};
+  Start("g/job", 1, 8, "");
+  cluster.Advance(50min);
+  EXPECT_EQ(cluster.Status("s/spot").attempt, 2);
+  EXPECT_THAT(cluster.Status("g/job").message, HasSubstr("a webhook says no"));
+  cluster.refused_jobs.clear();
+  cluster.Advance(20min);
+  EXPECT_EQ(cluster.StateOf("g/job"), "Running");
+}
+
+TEST_F(EvictionTest, ScalesUpFirstAndEvictsOnceTheCloudIsDry) {
+  cluster.SetPool("cloud",
+                  "nodeSelector: {pool: cloud}, autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 4}");
+  cluster.AddNode("n0", "pool: cloud");
+  Start("s/spot", 1, 8);
+  Start("g/job", 1, 8, "");
+  EXPECT_EQ(cluster.StateOf("g/job"), "Starting/WaitingForNodes");
+  EXPECT_THAT(Evicted(), IsEmpty());
+  cluster.Autoscale("g/job", api::ScaleSignal::kOutOfStock);
+  cluster.Advance(11s);
+  EXPECT_EQ(cluster.StateOf("g/job"), "Running");
+}
+
+TEST_F(EvictionTest, VictimThatRunsAgainIsNotFreeToTakeASecondTime) {
+  AddNodes(3);
+  cluster.SetPriorityClass("high", 10);
+
+  Start("s/fast", 1, 8, "tier: Spot, priorityClassName: high");
+  Start("s/slow", 1, 8, "tier: Spot, priorityClassName: high");
+  Start("g/keeper", 1, 8, "");
+  cluster.slow_nodes = {"n1"};
+  Start("g/first", 2, 8, "");
+  cluster.Exit("g/keeper", 0);
+  cluster.AddNode("n3");
+  Start("s/low", 1, 8);
+  ASSERT_EQ(cluster.StateOf("s/fast"), "Running");
+  Start("g/second", 1, 8, "");
+  EXPECT_EQ(cluster.Status("s/fast").attempt, 2);
+  EXPECT_EQ(cluster.StateOf("s/low"), "Queued/InsufficientCapacity");
+}
+
 TEST_F(EvictionTest, KeepsToOneDomain) {
   cluster.AddNode("a1", "zone: a");
   cluster.AddNode("a2", "zone: a");

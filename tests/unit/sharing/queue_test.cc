@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "placement/place.h"
 #include "shared_cluster.h"
 
 namespace shunter::test {
@@ -92,6 +93,64 @@ TEST(AutoscalingTest, ScaleUpDoublesTheWaitAndANewerOneOverrulesARefusal) {
   EXPECT_EQ(cluster.StateOf("a/job"), "Starting/WaitingForNodes");
   cluster.Advance(2s);
   EXPECT_EQ(cluster.StateOf("a/job"), "Queued/ScheduleTimeout");
+}
+
+TEST(AutoscalingTest, NewOperatorKeepsTheDoubledWait) {
+  SharedCluster cluster;
+  cluster.SetPool("cloud", kCloud);
+  cluster.Apply("a/job", Wanting(2, 8));
+  cluster.Run();
+  cluster.Autoscale("a/job", ScaleSignal::kScalingUp);
+  cluster.Advance(1000s);
+  cluster.RestartOperator();
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/job"), "Starting/WaitingForNodes");
+}
+
+TEST(AutoscalingTest, SmallerChoiceTakesTheNodesThatDidCome) {
+  SharedCluster cluster;
+  cluster.SetPool("cloud", kCloud);
+  cluster.Apply("a/job", "placement: {accelerators: [{type: h100, count: 8, numNodes: 2}, {type: h100, count: 8}]}");
+  cluster.Run();
+  cluster.AddNode("n0", "pool: cloud");
+  cluster.Advance(902s);
+  EXPECT_EQ(cluster.StateOf("a/job"), "Running");
+  EXPECT_EQ(cluster.Status("a/job").placement->choice, 1);
+}
+
+TEST(AutoscalingTest, PodsThatAwaitNodesOfADiscoveredPoolStayOutOfNamedOnes) {
+  SharedCluster cluster({.discovered_pools = true});
+  cluster.SetPool("theirs", "nodeSelector: {team: nlp}, tiers: [Spot]");
+  cluster.AddNode("a", "team: nlp");
+  cluster.AddNode("b");
+  cluster.Apply("x/job", Wanting(2, 8));
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("x/job"), "Starting/WaitingForNodes");
+}
+
+TEST(PoolTest, LimitCountsTheDevicesOfSidecars) {
+  const placement::Option option{.devices = devices::DeviceRequest{.count = 1},
+                                 .workers = 2,
+                                 .requests = api::Resources({{"nvidia.com/gpu", api::Quantity(3)}})};
+  SharedCluster cluster;
+  cluster.SetPool("lab", "nodeSelector: {site: lab}, limits: [{namespaces: [a], maxDevices: 7}]");
+  cluster.AddNode("n0", "site: lab");
+  const placement::Verdict verdict = placement::Place({.books = cluster.state().books, .tenant = {"a"}}, {{option}});
+  EXPECT_THAT(verdict.Summary(), HasSubstr("needs 8 devices, but the pool's limit for a is 7"));
+}
+
+TEST(OrderTest, DeletedJobKeepsItsTurnUntilItsPodsAreGone) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  for (const char* job : {"a/first", "a/second"}) cluster.Apply(job, Wanting(1, 1) + ", concurrency: {group: g}");
+  cluster.Run();
+  cluster.slow_nodes = {"n0"};
+  cluster.Delete("a/first");
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/second"), "Queued/ConcurrencyLimit");
+  cluster.slow_nodes.clear();
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("a/second"), "Running");
 }
 
 TEST(AutoscalingTest, JobOutlastsSixDryHoursAtNoCost) {

@@ -128,6 +128,31 @@ TEST_F(ReservationTest, NextOwnerEvictsTheJobWhoseReservationEnded) {
   EXPECT_THAT(cluster.Status("a/job").history.at(0).message, HasSubstr("under the reservation second"));
 }
 
+TEST_F(ReservationTest, ExtensionCountsOnlyIfItIsHonoured) {
+  Reserve("refused", "a", 8, "end: " + cluster.In(1h));
+  Reserve("granted", "b", 8, "end: " + cluster.In(1h));
+  Reserve("next", "c", 8, "start: " + cluster.In(1h));
+  Start("a/job", Wanting(1, 8));
+  Start("b/job", Wanting(1, 8));
+  Reserve("granted", "b", 8, "end: " + cluster.In(5h));
+  Reserve("refused", "a", 8, "end: " + cluster.In(5h));
+  cluster.Advance(2h);
+  EXPECT_EQ(cluster.Status("a/job").placement->tier, Tier::kSpot);
+  EXPECT_EQ(cluster.Status("b/job").placement->tier, Tier::kGuaranteed);
+}
+
+TEST_F(ReservationTest, StandsWhenItsPoolGainsAnotherModel) {
+  cluster.SetPool("lab", "nodeSelector: {site: lab}");
+  cluster.AddNode("n0", "site: lab");
+  cluster.SetReservation("r", "pool: lab, count: 8, namespaces: [nlp]");
+  cluster.Run();
+  cluster.AddNode("n1", "site: lab, nvidia.com/gpu.product: NVIDIA-L4");
+  cluster.Run();
+  cluster.RestartOperator();
+  EXPECT_EQ(Start("a/job", Wanting(1, 8)), "Queued/Reserved");
+  EXPECT_EQ(PhaseOf("r"), "Active");
+}
+
 TEST_F(ReservationTest, DeletingItDemotesNobodyNorDoesASuccessorOfItsName) {
   Reserve("r", "nlp", 8, "end: " + cluster.In(1h));
   Start("nlp/job", Wanting(1, 8));

@@ -273,6 +273,10 @@ void SharedCluster::CarryOut(const std::string& key, lifecycle::Decision decisio
 }
 
 void SharedCluster::Create(const api::TrainJob& job, int count, const render::Seat& seat) {
+  if (refused_jobs.contains(job.meta.Key())) {
+    state_->slots.at(job.meta.Key()).state->refusal = {"a webhook says no"};
+    return state_->WakeJob(job.meta.Key());
+  }
   api::Worker pod{.ns = job.meta.ns,
                   .name = fmt::format("{}-{}-{}", job.meta.name, seat.rank, seat.generation),
                   .uid = fmt::format("{:06}", ++serial_),
@@ -293,8 +297,8 @@ bool SharedCluster::RunOperator() {
     if (timer->second <= now_) woken_.insert(timer->first);
     timer = timer->second <= now_ ? wake_at_.erase(timer) : std::next(timer);
   }
+  state_->SettleBooks(now_);
   const bool busy = !woken_.empty();
-  state_->books.Settle(now_);
   while (!woken_.empty()) Reconcile(woken_.extract(woken_.begin()).value());
   placement::Round round = queue_->Serve(now_);
   decisions += round.decisions;

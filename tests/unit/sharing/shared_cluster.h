@@ -80,7 +80,8 @@ class SharedCluster {
   const placement::Queue& queue() const { return *queue_; }
   Time now() const { return now_; }
 
-  std::set<std::string> slow_nodes;  // Their kubelets end no deleted pod for now.
+  std::set<std::string> slow_nodes;    // Their kubelets end no deleted pod for now.
+  std::set<std::string> refused_jobs;  // The server refuses their pods.
   int decisions = 0;
   std::function<void(const placement::Grant&)> on_grant;
   std::function<void(const api::TrainJob&, const lifecycle::Decision&)> on_decision;
