@@ -1,7 +1,7 @@
 // `shunter explain`, `shunter pools` and completion, as a person at a terminal or a script meets them.
 #include <filesystem>
 
-#include "submission.h"
+#include "command_fixture.h"
 
 namespace shunter::test {
 namespace {
@@ -11,20 +11,8 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-class ReportsTest : public SubmissionTest {
+class ReportsTest : public CommandFixture {
  protected:
-  Output Shunter(std::vector<std::string> arguments, const std::string& kubeconfig = control_plane().kubeconfig()) {
-    arguments.insert(arguments.begin(), {SHUNTER_BINARY, "--kubeconfig", kubeconfig, "-n", ns()});
-    return RunCommand(arguments);
-  }
-
-  Value Json(std::vector<std::string> arguments, const std::string& kubeconfig = control_plane().kubeconfig()) {
-    arguments.insert(arguments.end(), {"-o", "json"});
-    const Output output = Shunter(std::move(arguments), kubeconfig);
-    if (output.code != 0) Fail(output.err);
-    return ParseYaml(output.out).at(0);
-  }
-
   // A kubeconfig for someone who may read this namespace's jobs and pods, and the cluster's runtimes.
   std::string NamespaceUser() {
     Apply(fmt::format(R"(

@@ -54,6 +54,19 @@ TEST(CommandTest, RenderPrintsTheServiceThenThePodsAsYamlOrJson) {
   EXPECT_EQ(list["items.4"].text(), objects[4].text());
 }
 
+TEST(CommandTest, RenderTakesTheExamplesAndPassesOverPoolsAndReservations) {
+  for (const char* folder : {"", "pools", "tpu-regression-suite/jobs.yaml"}) {
+    const std::string examples = SHUNTER_SOURCE_DIR "/examples/";
+    const Output output =
+        Shunter({"render", "-f", examples + folder, "-f", examples + "tpu-regression-suite/runtimes.yaml"});
+    EXPECT_EQ(output.code, 0) << output.err;
+  }
+  const Output alone = Shunter({"render", "-f", SHUNTER_SOURCE_DIR "/examples/reservation.yaml"});
+  EXPECT_EQ(alone.code, 0);
+  EXPECT_EQ(alone.out, "");
+  EXPECT_THAT(alone.err, HasSubstr("passed over"));
+}
+
 TEST(CommandTest, BadInputExitsOneWithALineThatSaysWhere) {
   const std::string head = "apiVersion: trainer.kubeflow.org/v1alpha1\nkind: TrainJob\nmetadata: {name: a}\n";
   const Cases cases = {
