@@ -11,6 +11,7 @@ namespace shunter::sim {
 namespace {
 
 constexpr const char* kGpu = "nvidia.com/gpu";
+constexpr const char* kTpu = "google.com/tpu";
 constexpr const char* kProduct = "nvidia.com/gpu.product";
 
 struct Model {
@@ -89,6 +90,13 @@ Node& Node::SingleMig(const std::string& profile, int slices_per_gpu) {
   Label(kProduct, product).Label("nvidia.com/mig.capable", "true");
   Label("nvidia.com/gpu.count", slices).Label("nvidia.com/gpu.memory", SliceMemory(profile));
   return Resource(kGpu, slices);
+}
+
+Node& Node::Tpus(const std::string& accelerator, const std::string& topology, const std::string& slice, int chips) {
+  Label("cloud.google.com/gke-tpu-accelerator", accelerator);
+  Label("cloud.google.com/gke-tpu-topology", topology);
+  Label("cloud.google.com/gke-nodepool", slice);
+  return Resource(kTpu, std::to_string(chips)).Taint(kTpu, "present");
 }
 
 Node& Node::Label(const std::string& key, const std::string& value) {

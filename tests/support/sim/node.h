@@ -20,6 +20,8 @@ class Node {
   Node& MixedMig(const std::map<std::string, int>& slices, int gpus);
   // After Gpus: every GPU cut alike, and the slices offered as nvidia.com/gpu.
   Node& SingleMig(const std::string& profile, int slices_per_gpu);
+  // One host of a TPU slice, as GKE labels and taints it. `accelerator` is GKE's name, such as "tpu-v6e-slice".
+  Node& Tpus(const std::string& accelerator, const std::string& topology, const std::string& slice, int chips = 4);
 
   Node& Label(const std::string& key, const std::string& value);
   Node& Taint(const std::string& key, const std::string& value = "", const std::string& effect = "NoSchedule");
