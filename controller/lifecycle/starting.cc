@@ -210,9 +210,9 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
     const std::string& said = patience->autoscaler_said;
     pass.Explain(
         reason::kWaitingForNodes,
-        fmt::format("{} of {} wait for new nodes of {} until {}, and then the gang moves on{}", progress.unbound.size(),
-                    Plural(pass.roster.size(), "worker"), pass.PlacedSupply().ToString(), FormatTime(patience->until),
-                    said.empty() ? "" : "; the autoscaler says: " + said),
+        fmt::format("{}: waiting for new nodes for {} of {} until {}, and then the gang moves on{}",
+                    pass.PlacedSupply().ToString(), progress.unbound.size(), Plural(pass.roster.size(), "worker"),
+                    FormatTime(patience->until), said.empty() ? "" : "; the autoscaler says: " + said),
         Notify::kNormal);
   } else if (progress.unschedulable) {
     pass.Explain(reason::kUnschedulable,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "devices/request.h"
 
 namespace shunter::placement {
 namespace {
@@ -21,7 +22,13 @@ std::optional<std::pair<std::string, std::string>> FaultOf(const Pool& pool, con
                                     Join(losses, " and "))}};
   }
   if (!pool.growth) {
-    if (pool.nodes > 0) return std::nullopt;
+    if (pool.equipped_nodes > 0) return std::nullopt;
+    if (pool.nodes > 0) {
+      return {
+          {"NoNodes", fmt::format("spec.nodeSelector matches {}, but none that offers an accelerator; correct it, or "
+                                  "check the device plugin there",
+                                  Plural(pool.nodes, "node"))}};
+    }
     return {
         {"NoNodes", "spec.nodeSelector matches no node; correct it, or set spec.autoscaling if nodes come on demand"}};
   }
@@ -33,6 +40,15 @@ std::optional<std::pair<std::string, std::string>> FaultOf(const Pool& pool, con
                      pool.growth->offer.accelerator, supply.accelerator)}};
   }
   return std::nullopt;
+}
+
+// A model that the catalogue lacks may be real, so it is no fault. Until a node shows it, it may be a typing mistake.
+std::string DescribeDoubtfulModel(const Pool& pool, const Books& books) {
+  const auto request = devices::RequestForChoice({.type = pool.growth->offer.model}, 1, books.catalogue());
+  if (pool.nodes > 0 || !request || !request->lookalikes) return "";
+  const std::vector<std::string>& likely = *request->lookalikes;
+  return fmt::format("; the catalogue has no model {}, so check spec.autoscaling.accelerator{}", request->name,
+                     likely.empty() ? "" : fmt::format(": did you mean {}?", Join(likely, " or ")));
 }
 
 std::string DescribeShortfall(const Promise& promise, const Shortfall& shortfall) {
@@ -74,8 +90,10 @@ api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Su
   status.message =
       fault ? fault->second
             : fmt::format("{} with {}", Plural(pool.nodes, "node"), Plural(status.capacity, "usable device"));
-  if (!fault && pool.growth)
-    status.message += fmt::format("; it may grow to {}", Plural(*pool.growth->max_nodes, "node"));
+  if (!fault && pool.growth) {
+    status.message +=
+        "; it may grow to " + Plural(*pool.growth->max_nodes, "node") + DescribeDoubtfulModel(pool, books);
+  }
   return status;
 }
 
