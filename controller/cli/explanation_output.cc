@@ -3,6 +3,7 @@
 #include "api/mappings.h"
 #include "base/text.h"
 #include "cli/explanation.h"
+#include "lifecycle/diagnosis.h"
 
 namespace shunter::cli {
 
@@ -106,8 +107,9 @@ std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Styl
 }
 
 std::string DescribeFailure(const api::Failure& failure, bool with_log, const Style& style) {
-  std::string text = fmt::format("  rank {} on {}: {}{}\n", failure.rank, Dashed(failure.node), OneLine(failure.reason),
-                                 failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
+  std::string text =
+      fmt::format("  {} on {}: {}{}\n", lifecycle::NameOfRank(failure.rank, failure.job), Dashed(failure.node),
+                  OneLine(failure.reason), failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
   if (!with_log) return text;
   const std::string log = Printable(Trim(failure.log_tail));
   for (const std::string_view line : Split(log, '\n'))

@@ -1,7 +1,14 @@
 // The pods of each framework, of runtimes with several jobs, and of jobs that change their runtime.
 #include <fmt/core.h>
+#include <openssl/core_names.h>
+#include <openssl/pem.h>
 
+#include <array>
+#include <memory>
+
+#include "api/codec.h"
 #include "cli/render_command.h"
+#include "manager/ssh_key.h"
 #include "sim/pod.h"
 #include "support.h"
 #include "support/wait.h"
@@ -313,6 +320,66 @@ TEST(MpiTest, SlotsAreTheJobsElseTheRuntimesElseTheChoicesDevices) {
   EXPECT_EQ(slots("numProcPerNode: 1", "", 1), "2");
   EXPECT_EQ(slots("numProcPerNode: 3", "", 0), "3");
   EXPECT_EQ(slots("numProcPerNode: 3", "numProcPerNode: 1", 0), "1");
+}
+
+TEST(MpiTest, KeysAreNewEachTimeAndThePublicLineBelongsToThePrivateKey) {
+  const manager::SshKey key = manager::MakeSshKey().value();
+  EXPECT_NE(key.private_key, manager::MakeSshKey()->private_key);
+  EXPECT_THAT(key.private_key, HasSubstr("BEGIN EC PRIVATE KEY"));
+
+  const std::unique_ptr<BIO, decltype(&BIO_free)> pem(BIO_new_mem_buf(key.private_key.c_str(), -1), BIO_free);
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> parsed(
+      PEM_read_bio_PrivateKey(pem.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  ASSERT_EQ(EVP_PKEY_get_bits(parsed.get()), 521);
+  using std::string_view_literals::operator""sv;
+  constexpr auto kLead = "\0\0\0\023ecdsa-sha2-nistp521\0\0\0\010nistp521\0\0\0\205"sv;
+  std::array<unsigned char, kLead.size() + 133> blob{};
+  std::ranges::copy(kLead, blob.begin());
+  ASSERT_EQ(
+      EVP_PKEY_get_octet_string_param(parsed.get(), OSSL_PKEY_PARAM_PUB_KEY, &blob.at(kLead.size()), 133, nullptr), 1);
+  std::array<unsigned char, 2 * blob.size()> text{};
+  const int size = EVP_EncodeBlock(text.data(), blob.data(), static_cast<int>(blob.size()));
+  EXPECT_EQ(key.public_key, "ecdsa-sha2-nistp521 " + std::string(text.begin(), text.begin() + size) + "\n");
+}
+
+TEST(JobSetTest, InitializerWithNoVolumeCanReadItsJobsNameFromItsLabel) {
+  const std::string path = "metadata.labels['jobset.sigs.k8s.io/jobset-name']";
+  const Replicated cache{"dataset-initializer", "dataset-initializer",
+                         "containers: [{name: dataset-initializer, image: cache, env: [{name: JOB, valueFrom: "
+                         "{fieldRef: {apiVersion: v1, fieldPath: \"" +
+                             path + "\"}}}]}]"};
+  const Pod pod = Objects(JobSet("mlPolicy: {torch: {}}", {cache, {"node", "trainer"}}) +
+                          Job("initializer: {dataset: {storageUri: 'cache://a/b'}}"))
+                      .Host("train-dataset-initializer-0-0");
+  EXPECT_EQ(FieldOf(pod.object["spec.containers.0"], "JOB"), path);
+  EXPECT_EQ(pod.job, "train");
+}
+
+TEST(JobSetTest, TrainerGetsNoPodGroupAndNoAddressForProgressReports) {
+  const Objects objects(JobSet("mlPolicy: {torch: {}}, podGroupPolicy: {volcano: {}}", {{"node", "trainer"}}) +
+                        Job(""));
+  EXPECT_FALSE(objects.Only("PodGroup").exists());
+  EXPECT_THAT(objects.Leader().object.text(),
+              testing::Not(testing::AnyOf(HasSubstr("scheduling.k8s.io"), HasSubstr("KUBEFLOW_TRAINER_SERVER"))));
+}
+
+TEST(JobSetTest, PodWithNoMainContainerEndsWhenOneFailsOrAllHaveEnded) {
+  const Pod pod = Objects(JobSet("", {{"node", "trainer"},
+                                      {"pair", "", "containers: [{name: a, image: i}, {name: b, image: i}]"}}) +
+                          Job("", "name: train, uid: u"))
+                      .Host("train-pair-0-0");
+  const auto exit_code = [&](const std::string& first, const std::string& second) {
+    const Value seen = Yaml("{metadata: " + pod.object["metadata"].text() +
+                            ", status: {phase: Running, containerStatuses: "
+                            "[{name: a, state: {" +
+                            first + "}}, {name: b, state: {" + second + "}}]}}");
+    const auto worker = api::DecodePod(seen.json()).value().worker;
+    EXPECT_EQ(worker->role + std::to_string(worker->rank), "pair1");
+    return worker->exit ? worker->exit->code : std::nullopt;
+  };
+  EXPECT_EQ(exit_code("terminated: {exitCode: 0}", "running: {}"), std::nullopt);
+  EXPECT_EQ(exit_code("running: {}", "terminated: {exitCode: 3}"), 3);
+  EXPECT_EQ(exit_code("terminated: {exitCode: 0}", "terminated: {exitCode: 0}"), 0);
 }
 
 TEST(JobSetTest, InitializersTakeTheJobsSettingsAndNoDevicesAndShareItsClaim) {
