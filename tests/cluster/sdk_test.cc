@@ -98,7 +98,8 @@ TEST_F(SdkTest, ListsTheChartsRuntimes) {
 }
 
 TEST_F(SdkTest, FollowsAJobFromTheQueueThroughAFallbackToItsDeletion) {
-  sdk().Train("train", "torch-distributed", kTwoNodes, "annotations: {shunter.dev/accelerators: 'h100:8, a100:4'}");
+  sdk().Train("train", "torch-distributed", kTwoNodes,
+              "annotations: {shunter.dev/accelerators: 'h100:8, a100:4', shunter.dev/tier: Spot}");
   AwaitPhase("train", "Queued");
   EXPECT_EQ(sdk().GetJob("train").status, "Created");
   EXPECT_FALSE(sdk().LogRequest("train", "node-0"));
@@ -112,6 +113,7 @@ TEST_F(SdkTest, FollowsAJobFromTheQueueThroughAFallbackToItsDeletion) {
     EXPECT_EQ(GetPod(step.pod).Env("PET_MASTER_ADDR"), "train-node-0-0.train");
   }
   AwaitSdkEvent("train", StartsWith("Placed: "));
+  EXPECT_EQ(Status("train")["placement.tier"].text(), "Spot");
 
   Complete("train");
   EXPECT_EQ(sdk().ListJobs().at("train").status, "Complete");
