@@ -8,6 +8,13 @@
 namespace shunter::lifecycle {
 namespace {
 
+// Every seat has succeeded, and only the runtime's other jobs are left.
+bool HasTrained(const api::TrainJobStatus& status) {
+  const api::RankSet& succeeded = status.internal.succeeded;
+  const auto seats = static_cast<int>(status.internal.plan.nodes.size());
+  return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
+}
+
 // The placed choice; or, if the job no longer lists it, as much of it as the status tells.
 placement::Option PlacedOption(const api::TrainJobStatus& status, const Resolution& resolution) {
   if (resolution.blueprint) {
@@ -55,6 +62,8 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
                            .group = std::move(tenant.group),
                            .victims = internal.victims,
                            .leaving = internal.stage == api::Stage::kWaiting || job.meta.deleted};
+  // Evicting it now would free no device, and throw away what has been trained.
+  if (HasTrained(status)) tenure.admission.tier = api::Tier::kGuaranteed;
   if (status.placement) tenure.supply = {status.placement->pool, status.placement->accelerator};
   return tenure;
 }
@@ -93,6 +102,8 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
   }
   // A seat and the old pod that still fills it are the same devices.
   Unite(holding, gang);
+  // Before a follow-up has its pod, this keeps the job's turn in its group.
+  if (holding.empty() && job.spec.concurrency && HasTrained(status)) holding[plan.front()].Add(api::kPods, 1);
   return holding;
 }
 

@@ -170,7 +170,7 @@ bool Prepare(Pass& pass) {
   }
   if (!layout.steps().empty() && pass.status.attempt == 0) {
     pass.internal.rapid_restarts = 0;
-    if (HasOwnBudget(pass.resolution)) pass.status.restarts = 0;
+    if (HasOwnBudget(pass.resolution) || pass.resolution.recovery.limit_by_job) pass.status.restarts = 0;
   }
   return true;
 }

@@ -41,12 +41,20 @@ std::vector<const render::Role*> SeatedRoles(const render::Workload& workload) {
   return seated;
 }
 
+// The role whose selectors and tolerations the plan follows. A seated launcher may be the only pod.
+const render::Role& PlannedRole(const render::Workload& workload) {
+  const bool alone =
+      std::ranges::all_of(workload.choices, [](const render::Choice& choice) { return choice.num_nodes == 1; });
+  const render::Role* launcher = workload.launcher ? &workload.roles[*workload.launcher] : nullptr;
+  return alone && launcher != nullptr && launcher->part == render::Part::kSeated ? *launcher : workload.Nodes();
+}
+
 placement::Option OptionFor(const render::Workload& workload, int index) {
   const render::Choice& choice = workload.choices[static_cast<size_t>(index)];
   placement::Option option{.choice = index,
                            .devices = choice.devices,
                            .workers = choice.num_nodes,
-                           .tolerations = render::CommonSpec(workload, choice, workload.Nodes()).tolerations,
+                           .tolerations = render::CommonSpec(workload, choice, PlannedRole(workload)).tolerations,
                            .tier = choice.tier,
                            .pools = choice.pools};
   for (const render::Role* role : SeatedRoles(workload)) {
@@ -90,7 +98,7 @@ Problem ProblemOf(const render::Defect& defect, const api::RuntimeRef& reference
 }  // namespace
 
 Blueprint BlueprintFor(render::Workload workload) {
-  const api::PodSpec& spec = workload.Nodes().pod.spec;
+  const api::PodSpec& spec = PlannedRole(workload).pod.spec;
   Blueprint blueprint;
   placement::Demand& demand = blueprint.demand;
   for (int index = 0; index < std::ssize(workload.choices); ++index)

@@ -206,7 +206,7 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
     pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
   } else if (progress.blocked) {
     ExplainBlocked(pass, *progress.blocked);
-  } else if (progress.unschedulable && patience->autoscaled) {
+  } else if (progress.unschedulable && patience && patience->autoscaled) {
     const std::string& said = patience->autoscaler_said;
     pass.Explain(
         reason::kWaitingForNodes,
@@ -216,8 +216,9 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
         Notify::kNormal);
   } else if (progress.unschedulable) {
     pass.Explain(reason::kUnschedulable,
-                 fmt::format("rank {} is not scheduled, and the gang moves on if that lasts: {}",
-                             progress.unschedulable->rank, OneLine(progress.unschedulable->unschedulable->message)),
+                 fmt::format("rank {} is not scheduled{}: {}", progress.unschedulable->rank,
+                             patience ? ", and the gang moves on if that lasts" : "",
+                             OneLine(progress.unschedulable->unschedulable->message)),
                  Notify::kWarning);
   } else if (progress.on_node && pass.Reached(progress.on_node->created + kSlowStart)) {
     // The kubelet tells of a volume that will not mount only in the pod's events.

@@ -114,6 +114,11 @@ void StepAttempt(Pass& pass) {
   ClearCountAfterSteadyRun(pass, troubles);
   if (!troubles.empty()) return Recover(pass, std::move(troubles));
   WatchOverRemoval(pass.roster.current, pass.world, pass.out);
+  // A follow-up may need the devices that a finished worker's sidecar keeps.
+  const api::RankSet& succeeded = pass.internal.succeeded;
+  if (std::distance(succeeded.begin(), succeeded.lower_bound(pass.roster.seats)) == pass.roster.seats) {
+    for (int rank = 0; rank < pass.roster.seats; ++rank) StopSidecars(pass.roster.At(rank), pass.out);
+  }
   pass.internal.stage == Stage::kStarting ? StepStarting(pass) : StepRunning(pass);
 }
 

@@ -86,7 +86,7 @@ void FollowReservations(Pass& pass) {
 bool GiveWay(Pass& pass) {
   const placement::Holding* own = pass.world.books.FindHolding(pass.job.meta.Key());
   const api::Admission& admission = pass.job.status.internal.admission;
-  if (own == nullptr || admission.tier != api::Tier::kSpot) return false;
+  if (own == nullptr || admission.tier != api::Tier::kSpot || !own->tenure.IsSpot()) return false;
   const auto is_this = [&](const api::Victim& victim) { return victim.job == own->job && victim.Is(admission); };
   for (const placement::Holding* holding : pass.world.books.ClaimantsOf(*own)) {
     const api::TrainJob* claimant = pass.world.jobs.FindStored(holding->job);

@@ -57,6 +57,12 @@ Result<void> InstallRuntimes(kube::Client& client, const std::vector<api::Runtim
          ++tries) {
       response = TryInstall(client, runtime, stop);
     }
+    // Kubeflow Trainer's webhook outlasts its controller, and running jobs must not go unwatched for that.
+    if (!response.ok() && response.message.contains("webhook")) {
+      log::Warn("a webhook refuses a configured runtime; remove or mend it, and restart the operator",
+                {{"runtime", runtime.meta.name}, {"error", response.message}});
+      continue;
+    }
     if (!response.ok())
       return Error(fmt::format("cannot install the configured runtime {}: {}", runtime.meta.name, response.message));
   }

@@ -20,13 +20,15 @@ using State = PendingPod::State;
 // A pod that is created and deleted while the watch is down is never shown.
 constexpr Seconds kWatchPatience{30};
 
-// Under a runtime's own subdomain, a Service that is no job's may have been made for all of them to share.
+// Under a runtime's own subdomain, a headless Service that nobody controls may have been made for all of them to share.
 bool IsServiceOf(const kube::Response& response, const api::TrainJob& job) {
   const auto object = kube::ParseObject(response.body);
   if (!object) return false;
   const api::ObjectMeta meta = api::DecodeMeta(*object);
   const api::OwnerReference* owner = api::ControllingJob(meta.owners);
-  return owner != nullptr ? owner->uid == job.meta.uid : meta.name != job.meta.name;
+  if (owner != nullptr) return owner->uid == job.meta.uid;
+  return meta.name != job.meta.name && std::ranges::none_of(meta.owners, &api::OwnerReference::controller) &&
+         kube::TextMember(kube::Member(*object, "spec"), "clusterIP") == "None";
 }
 
 // A pod that has lost its owner or its rank will never reach the job through the watch.

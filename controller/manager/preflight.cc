@@ -143,7 +143,8 @@ Result<void> CheckCrd(kube::Client& client, const Crd& crd, const std::stop_toke
 kube::Response CallPatiently(kube::Client& client, const kube::Request& request, const std::stop_token& stop) {
   for (;;) {
     kube::Response response = client.Call(request, stop);
-    const bool away = response.IsUnreachable() || response.IsThrottled() || response.code >= 500;
+    const bool away = response.IsUnreachable() || response.IsThrottled() ||
+                      (response.code >= 500 && !response.message.contains("webhook"));
     if (!away || !kube::Sleep(Seconds(1), stop)) return response;
   }
 }

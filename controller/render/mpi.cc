@@ -32,8 +32,14 @@ void Mount(api::Volume volume, const std::string& path, const Role& role, api::P
 }
 
 void MountKeys(const Workload& workload, const Role& role, api::PodSpec& spec) {
-  // The files belong to root. Another user reads the key through its group, and for root itself ssh refuses that.
-  const int private_mode = workload.mpi.ssh_path.starts_with("/root/") ? 0600 : 0640;
+  // The files belong to root, for whom ssh wants the key private. Another user reads it through the pod's fsGroup, and
+  // with none it must be readable by all in the container.
+  const auto sets = [](const api::Opaque& rest, std::string_view field) {
+    return rest.json.contains(fmt::format("\"{}\"", field));
+  };
+  const bool other_user = sets(spec.rest, "runAsUser") || sets(role.MainIn(spec).rest, "runAsUser");
+  int private_mode = other_user && !sets(spec.rest, "fsGroup") ? 0644 : 0640;
+  if (workload.mpi.ssh_path.starts_with("/root/")) private_mode = 0600;
   const api::SecretSource keys{
       SshSecretName(workload),
       {{kPrivateKey, "id_rsa", private_mode}, {kPublicKey, "id_rsa.pub", 0644}, {kPublicKey, "authorized_keys", 0644}}};

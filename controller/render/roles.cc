@@ -58,6 +58,10 @@ void FindSteps(const api::JobSetSpec& job_set, Workload& workload) {
   for (const std::string_view ancestor : {kDatasetInitializer, kModelInitializer}) {
     if (const auto index = FindAncestor(job_set, ancestor)) awaited[*index] = true;
   }
+  // An initializer that only has to be ready is a server, and never completes.
+  for (const api::ReplicatedJob& job : job_set.replicated_jobs) {
+    for (const auto& [name, status] : job.depends_on) awaited[*FindJob(job_set, name)] = false;
+  }
   for (const Role& role : workload.roles) {
     for (const auto [index, complete] : role.depends_on) awaited[index] = awaited[index] || complete;
   }

@@ -294,6 +294,13 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
     check.Require(!patch.jobs.empty(), patch.spec_path, "changes no job; name one in targetJobs");
     check.Range(patch.pod.spec.grace_period_seconds, patch.spec_path + ".terminationGracePeriodSeconds", 0, INT64_MAX);
   }
+  const auto at_most = [&](size_t size, std::string_view path, size_t limit, std::string_view unit) {
+    check.Require(size <= limit, path, fmt::format("takes at most {} {}", limit, unit));
+  };
+  at_most(spec.trainer.image.size(), "spec.trainer.image", 500, "characters");
+  at_most(spec.trainer.env.size(), "spec.trainer.env", 128, "variables");
+  at_most(spec.trainer.command ? spec.trainer.command->size() : 0, "spec.trainer.command", 128, "words");
+  at_most(spec.trainer.args ? spec.trainer.args->size() : 0, "spec.trainer.args", 128, "words");
   check.Env(spec.trainer.env, "spec.trainer.env");
   check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);

@@ -210,13 +210,25 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (error) return std::unexpected(Defect{std::move(*error)});
   AddClaims(job_set.spec.claim_policies, workload);
   ApplyPlacement(job.spec.placement, runtime.spec.placement, workload);
-  workload.annotated_choices = job.meta.annotations.contains(api::kAcceleratorsAnnotation);
+  workload.annotated_choices =
+      job.meta.annotations.contains(api::kAcceleratorsAnnotation) ||
+      (job.spec.placement.accelerators.empty() && !runtime.spec.placement.accelerators.empty());
 
   auto defect = ApplyTrainer(job, workload);
   if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);
   if (!defect) defect = CheckWorkload(workload);
   if (defect) return std::unexpected(std::move(*defect));
   workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);
+  for (const Role& role : workload.roles) {
+    const auto asks = [&](const api::Container& container) {
+      return MentionsAccelerator(container.resources, catalogue);
+    };
+    if (role.part == Part::kSeated || std::ranges::none_of(role.pod.spec.containers, asks)) continue;
+    workload.ignored_fields.push_back(
+        fmt::format("the accelerators of the runtime's job {} in the plan: the scheduler finds them, outside pools' "
+                    "limits and reservations",
+                    role.name));
+  }
   return workload;
 }
 

@@ -69,7 +69,7 @@ struct Workload {
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;
-  bool annotated_choices = false;  // The job has the annotation by which the Python SDK asks for fallbacks.
+  bool annotated_choices = false;  // By the annotation or the runtime, which is how SDK jobs get fallbacks.
 
   const Role& Nodes() const { return roles[nodes]; }
 };

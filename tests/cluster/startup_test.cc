@@ -84,6 +84,30 @@ TEST_F(StartupTest, InstallsAndUpdatesItsOwnRuntimesAndLeavesOthersAlone) {
   EXPECT_EQ(ImageOf("ours"), "two");
 }
 
+TEST_F(StartupTest, StartsAlthoughADeadWebhookGuardsTheRuntimes) {
+  Apply(R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: stopped-trainer}
+webhooks:
+  - name: runtimes.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {url: "https://127.0.0.1:1/"}
+    objectSelector: {matchLabels: {team: ml}}
+    rules: [{apiGroups: [trainer.kubeflow.org], apiVersions: ["*"], operations: [CREATE], resources: ["*"]}]
+)");
+  // The server takes a moment to heed a webhook, and to forget one.
+  const auto is_guarded = [&] {
+    return Kubectl({"create", "--dry-run=server", "-f", "-"}, Configured("guarded", "one")).code != 0;
+  };
+  Eventually(is_guarded);
+  EXPECT_THAT(StartOperator({.config = "runtimes: [" + Configured("guarded", "one") + "]"}).Log(),
+              HasSubstr("a webhook refuses a configured runtime"));
+  EXPECT_EQ(Kubectl({"delete", "validatingwebhookconfiguration", "stopped-trainer"}).code, 0);
+  Eventually([&] { return !is_guarded(); });
+}
+
 TEST_F(StartupTest, WrongConfigurationStopsItWithTheKeyAndLine) {
   EXPECT_THAT(Refusal("holdAfterSeconds: 60\ncoolDownSecond: 5\n"),
               AllOf(HasSubstr("line 2: coolDownSecond"), HasSubstr("did you mean coolDownSeconds?")));

@@ -597,5 +597,25 @@ TEST(OverrideTest, RefusalsNameTheFieldAndTheFix) {
   for (const auto& [text, message] : cases) EXPECT_THAT(Refusal(text), HasSubstr(message)) << text;
 }
 
+TEST(RuntimesTest, AnotherUserCanReadTheKeyWithOrWithoutAGroup) {
+  for (const auto& [context, mode] : Cases{{"runAsUser: 1000", "420"}, {"runAsUser: 1000, fsGroup: 1000", "416"}}) {
+    const std::string pod = std::string(kNode) + ", securityContext: {" + context + "}";
+    const Objects objects(JobSet("mlPolicy: {mpi: {sshAuthMountPath: /home/mpi/.ssh}}",
+                                 {{"node", "", pod}, {"launcher", "trainer", pod}}) +
+                          Job(""));
+    EXPECT_EQ(objects.Leader().object["spec.volumes"].Find("name", "mpi-ssh-auth")["secret.items.0.mode"].text(), mode);
+  }
+}
+
+TEST(RuntimesTest, AcceleratorsOutsideTheSeatsAreNamed) {
+  const Replicated judge{"judge", "", "containers: [{name: node, image: a, resources: {limits: {nvidia.com/gpu: 1}}}]"};
+  EXPECT_THAT(TryRender(JobSet("mlPolicy: {torch: {}}", {{"node", "trainer"}, judge}) + Job(""))->warnings,
+              ElementsAre(HasSubstr("the accelerators of the runtime's job judge")));
+}
+
+TEST(RuntimesTest, TrainerBeyondTheSchemasBoundsIsRefused) {
+  EXPECT_THAT(Refusal(Job("trainer: {image: " + std::string(501, 'a') + "}")), HasSubstr("at most 500 characters"));
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -206,6 +206,44 @@ TEST_F(RuntimeTest, FollowUpStartsAfterTheTrainerAndItsFailureRetrainsNothing) {
   EXPECT_EQ(status().phase, Phase::kComplete);
 }
 
+TEST_F(RuntimeTest, JobThatHasTrainedIsNotEvictedAndKeepsItsTurn) {
+  Start(JobSet(Job("node") + Job("export", After("node"))));
+  Exit(0, 0);
+  Exit(1, 0);
+  api::TrainJob job{.spec = {.concurrency = api::Concurrency{"nightly"}}, .status = status()};
+  job.status.internal.admission.tier = api::Tier::kSpot;
+  job.status.internal.companions = 0;
+  EXPECT_FALSE(TenureOf(job, job.status).IsSpot());
+  const devices::Catalogue catalogue;
+  const Resolution unresolved{.blueprint = std::unexpected(Problem{})};
+  EXPECT_FALSE(HoldingOf(job, job.status, unresolved, {}, placement::Books(catalogue)).empty());
+}
+
+TEST_F(RuntimeTest, SidecarOfAFinishedWorkerIsStoppedForTheFollowUp) {
+  Start(JobSet(Job("node") + Job("export", After("node"))));
+  cluster().Report(0,
+                   "phase: Running, containerStatuses: [{name: node, state: {terminated: {exitCode: 0}}}, "
+                   "{name: proxy, state: {running: {}}}]");
+  cluster().Run();
+  EXPECT_FALSE(cluster().PodOf(0)->deadline_expedited);
+  Exit(1, 0);
+  EXPECT_TRUE(cluster().PodOf(0)->deadline_expedited);
+}
+
+TEST_F(RuntimeTest, InitializerThatOnlyHasToBeReadyRunsBesideTheTrainer) {
+  Start(JobSet(Job("dataset-initializer") + Job("node", After("dataset-initializer", "Ready"))));
+  EXPECT_THAT(LiveRanks(), ElementsAre(0, 1, 2));
+}
+
+TEST_F(RuntimeTest, RetriesOfAStepLeaveTheTrainerItsDefaultRestarts) {
+  Start(TwoSteps());
+  Exit(-1, 1);
+  Exit(-1, 0);
+  Exit(-2, 0);
+  EXPECT_EQ(status().phase, Phase::kRunning);
+  EXPECT_EQ(status().restarts, 0);
+}
+
 std::string WithRules(const std::string& pod_rules, const std::string& job_set = "", const std::string& job_spec = "") {
   return JobSet(Job("node", "", "podFailurePolicy: {rules: [" + pod_rules + "]}, " + job_spec), job_set);
 }
