@@ -20,7 +20,9 @@ constexpr Duration kRefreshDelayPerJob{1};
 
 class Queue::Walk {
  public:
-  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {}
+  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {
+    for (const Hold& hold : queue.holds_) holder_lines_.insert(queue.entries_.find(hold.job)->second.line);
+  }
 
   Round Run() && {
     books_.Settle(now_);
@@ -121,9 +123,11 @@ class Queue::Walk {
   }
 
   Standing StandingOf(const Line& line, const Prospect& prospect) {
-    const bool holder = !line.jobs.empty() && (*line.jobs.begin())->holds_nodes;
-    return placement::StandingOf(books_, *line.tenant, *prospect.option, prospect.site,
-                                 holder ? std::span<const Hold>() : queue_.holds_, memo_, now_);
+    const auto under = [&](std::span<const Hold> holds) {
+      return placement::StandingOf(books_, *line.tenant, *prospect.option, prospect.site, holds, memo_, now_);
+    };
+    const Standing standing = under(queue_.holds_);
+    return standing == Standing::kBarred && holder_lines_.contains(&line) ? under({}) : standing;
   }
 
   bool IsHopeful(const Line& line, const std::vector<const Prospect*>& prospects) {
@@ -264,6 +268,7 @@ class Queue::Walk {
       Release(hold.supply);
     }
     queue_.holds_.push_back(hold);
+    holder_lines_.insert(entry.line);
     SetHoldsNodes(entry, true);
   }
 
@@ -333,6 +338,7 @@ class Queue::Walk {
   std::set<std::tuple<const Prospect*, int, bool>> no_room_;
   std::map<std::pair<const Shape*, int>, Refused> refused_;
   std::set<const Line*> reworded_;
+  std::set<const Line*> holder_lines_;  // Their own hold does not bind them.
   std::vector<std::pair<Entry*, Verdict>> granted_;
   Round round_;
 };

@@ -26,7 +26,8 @@ api::Resources Amounts(int64_t gpus, int64_t cpus, int64_t pods = 1) {
                          {"pods", api::Quantity(pods)}});
 }
 
-// A quarter of the jobs are Spot, a third have a second choice, and a tenth each a deadline or a zone to keep to.
+// A quarter of the jobs are Spot, a third have a second choice, and a tenth each a deadline or a zone to keep to. All
+// are overdue, so that nodes are held.
 class Cluster {
  public:
   Cluster(int64_t nodes, size_t pools) : nodes_(nodes), pools_(pools) {
@@ -123,7 +124,7 @@ class Cluster {
     constexpr auto kGangs =
         std::to_array<std::pair<int, int>>({{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 8}, {16, 8}});
     const auto [workers, count] = kGangs.at(Below(kGangs.size()));
-    Applicant applicant{.created = now_,
+    Applicant applicant{.created = now_ - std::chrono::days(30) + Seconds(jobs_),
                         .waiting_since = now_ - std::chrono::hours(1),
                         .tenant = {Team(static_cast<int64_t>(Below(nodes_)))}};
     applicant.job = fmt::format("{}/job-{}", applicant.tenant.ns, ++jobs_);
