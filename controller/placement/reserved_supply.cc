@@ -55,11 +55,13 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
   if (std::ranges::find(meant, so_far) != meant.end()) return Supply{spec.pool, so_far};
   if (meant.size() == 1) return Supply{spec.pool, meant.front()};
   if (offered.size() == 1 && exact.empty()) return Supply{spec.pool, offered.front()};
+  const bool absent = meant.empty() && !spec.accelerator.empty();
   return std::unexpected(Unresolved{
       "UnknownAccelerator",
-      offered.empty() ? fmt::format("no node of the pool {} offers an accelerator", spec.pool)
-                      : fmt::format("spec.{}: the pool {} has {}; name one of those",
-                                    spec.mig.empty() ? "accelerator" : "mig", spec.pool, Join(offered, ", "))});
+      offered.empty()
+          ? fmt::format("no node of the pool {} offers an accelerator", spec.pool)
+          : fmt::format("spec.{}: the pool {} has {}{}; name one of those", spec.mig.empty() ? "accelerator" : "mig",
+                        spec.pool, absent ? fmt::format("no {}, only ", OneLine(exact)) : "", Join(offered, ", "))});
 }
 
 }  // namespace shunter::placement
