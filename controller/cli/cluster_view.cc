@@ -73,7 +73,8 @@ std::vector<Collection> Collections(manager::ClusterState& state, manager::Custo
 }  // namespace
 
 ClusterView::ClusterView(const manager::Config& config, Time now)
-    : state(config.catalogue, [](const std::string& /*key*/) {}, config.scaling),
+    : state(
+          config.catalogue, [](const std::string& /*key*/) {}, config.scaling),
       custody(state, config.manage_all_jobs),
       config_(config),
       now_(now) {}
