@@ -200,17 +200,20 @@ TEST_F(AutoscalingTest, JobCyclesThroughDryPoolsAtNoCostUntilOneHasStockOrItsDea
   const Value status = AwaitPhase("train", "Running");
   EXPECT_EQ(status["placement.pool"].text(), "first");
   EXPECT_EQ(status["restarts"].number(), 0);
-  std::map<std::string, std::vector<Value>> tries;
-  for (const Value& record : status["history"].items()) {
+  const std::vector<Value> history = status["history"].items();
+  for (const Value& record : history) {
     EXPECT_EQ(record["cause"].text(), "ScheduleTimeout");
     EXPECT_EQ(record["counted"].text(), "false");
-    tries[record["accelerator"].text()].push_back(record);
   }
-  EXPECT_THAT(tries["a100-80gb"], testing::Not(IsEmpty()));
-  const std::vector<Value>& best = tries["h100"];
-  ASSERT_GE(best.size(), 2U);
-  EXPECT_GE(TimeOf(best[1]["startTime"]) - TimeOf(best[0]["endTime"]), Seconds(1));
-  EXPECT_GE(TimeOf(status["internal.attemptStarted"]) - TimeOf(best.back()["endTime"]), Seconds(2));
+  // Among the attempts before any stock came, each doubles the pause that its pool gets.
+  std::map<std::string, Time> cools_until;
+  for (size_t index = 0; index < 4; ++index) {
+    const Value& record = history.at(index);
+    Time& until = cools_until[record["accelerator"].text()];
+    EXPECT_GE(TimeOf(record["startTime"]), until) << record;
+    until = TimeOf(record["endTime"]) + Seconds(1 << index);
+  }
+  EXPECT_THAT(cools_until, SizeIs(2));
 
   Submit("hurried", Gang(1, "{type: a100, count: 8}") + ", activeDeadlineSeconds: 2");
   EXPECT_EQ(AwaitPhase("hurried", "Failed")["reason"].text(), "DeadlineExceeded");
@@ -224,13 +227,16 @@ TEST_F(AutoscalingTest, DryPoolAddsNodesForNobodyButItsNodesStayUsable) {
   AwaitHistory("scout", 0);
   Eventually([&] { return shunter.Metric("shunter_pool_out_of_stock", {{"pool", "cloud"}}) == 1; });
 
+  const std::string scouts = ns();
   UseNamespace(NewNamespace());
   Submit("other", Gang(1, kEightH100));
   EXPECT_THAT(AwaitReason("other", "OutOfStock")["message"].text(), AllOf(HasSubstr("cloud"), HasSubstr("stock")));
   EXPECT_THAT(CreatedPods("other"), IsEmpty());
-  AddNode(Node("by-hand").Gpus("h100").Label("site", "cloud"));
+  AddSiteNodes("cloud", 2);
   EXPECT_EQ(AwaitPool("other"), "cloud");
   ExpectUndisturbed("other");
+  UseNamespace(scouts);
+  EXPECT_EQ(AwaitPool("scout"), "cloud");
 }
 
 TEST_F(AutoscalingTest, DryPoolIsTriedAgainOnceItHasCooledDown) {
