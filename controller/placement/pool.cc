@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "devices/expected.h"
+#include "devices/tpu.h"
 
 namespace shunter::placement {
 namespace {
@@ -31,6 +32,13 @@ std::expected<devices::Offer, api::FieldError> ExpectedOffer(const api::Autoscal
       devices::RequestForChoice({.type = autoscaling.accelerator, .topology = autoscaling.topology}, 1, catalogue);
   if (!request) return refuse(request.error().path == "topology" ? "topology" : "accelerator", request.error().text);
   if (request->models.empty()) return refuse("accelerator", "must name a model, such as h100 or h100-mig-1g.10gb");
+  if (const devices::TpuModel* tpu = catalogue.FindTpu(request->name)) {
+    const std::vector<devices::TpuLayout> layouts = LayoutsOf(*tpu, request->topology).value();
+    if (std::ranges::count(layouts, autoscaling.devices_per_node, &devices::TpuLayout::chips) == 0) {
+      return refuse("devicesPerNode",
+                    fmt::format("must be {} for a {} slice", layouts.back().chips, request->topology));
+    }
+  }
   std::vector<devices::Offer> offers = devices::ExpectedOffers(*request, catalogue);
   const auto exact = std::ranges::find(offers, request->name, &devices::Offer::accelerator);
   if (exact != offers.end() || offers.size() == 1) return exact != offers.end() ? *exact : offers.front();

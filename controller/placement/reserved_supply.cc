@@ -41,6 +41,12 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
   if (const auto unknown = DescribeUnknownPool(spec.pool, stocks, pools)) {
     return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + *unknown});
   }
+  if (const auto pool = pools.find(spec.pool); pool != pools.end() && !pool->second.Admits(api::Tier::kGuaranteed)) {
+    return std::unexpected(Unresolved{
+        "TierNotAllowed",
+        fmt::format("spec.pool: {} takes only Spot jobs, which use no reservation; add Guaranteed to its tiers",
+                    spec.pool)});
+  }
   const auto profile = devices::NormalizeProfile(spec.mig);
   const std::string exact = devices::NormalizeModel(spec.accelerator) + (profile ? "-mig-" + *profile : spec.mig);
   std::vector<std::string> offered;

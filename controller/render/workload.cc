@@ -219,6 +219,10 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (!defect) defect = CheckWorkload(workload);
   if (defect) return std::unexpected(std::move(*defect));
   workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);
+  if (const Choice& first = workload.choices.front(); !first.devices && !first.pools.empty()) {
+    workload.ignored_fields.emplace_back(
+        "spec.placement.pools: the job asks for no device, so any node will do; add spec.placement.accelerators");
+  }
   for (const Role& role : workload.roles) {
     const auto asks = [&](const api::Container& container) {
       return MentionsAccelerator(container.resources, catalogue);

@@ -128,6 +128,22 @@ TEST(AutoscalingTest, PodsThatAwaitNodesOfADiscoveredPoolStayOutOfNamedOnes) {
   EXPECT_EQ(cluster.StateOf("x/job"), "Starting/WaitingForNodes");
 }
 
+TEST(PoolTest, WhatCanNeverWorkIsSaidByTheObjectAtFault) {
+  SharedCluster cluster;
+  cluster.AddNode("n0", "site: lab");
+  cluster.SetPool("lab", "nodeSelector: {site: lab}, tiers: [Spot]");
+  cluster.SetReservation("r", "pool: lab, count: 8, namespaces: [nlp]");
+  cluster.SetPool(
+      "tpu",
+      "nodeSelector: {site: tpu}, autoscaling: {accelerator: tpu-v6e, topology: 4x4, devicesPerNode: 8, maxNodes: 4}");
+  cluster.Apply("a/job", "placement: {pools: [lab]}");
+  cluster.Run();
+  EXPECT_EQ(cluster.ReservationStatus("r").reason, "TierNotAllowed");
+  EXPECT_EQ(cluster.state().books.pools().at("tpu").autoscaling_error.value().ToString(),
+            "spec.autoscaling.devicesPerNode: must be 4 for a 4x4 slice");
+  EXPECT_THAT(cluster.Status("a/job").ignored_fields, testing::ElementsAre(HasSubstr("spec.placement.pools")));
+}
+
 TEST(PoolTest, LimitCountsTheDevicesOfSidecars) {
   const placement::Option option{.devices = devices::DeviceRequest{.count = 1},
                                  .workers = 2,
