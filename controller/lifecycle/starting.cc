@@ -114,11 +114,11 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
   if (!patience.autoscaled) internal.unpinned = true;
   std::string said = patience.autoscaler_said;
   if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
-  Withdraw(
-      pass, Cause::kScheduleTimeout,
-      fmt::format("{} of {} were not scheduled{} {}{}", progress.unbound.size(), Plural(pass.roster.size(), "worker"),
-                  supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
-                  said.empty() ? "" : ": " + said));
+  Withdraw(pass, Cause::kScheduleTimeout,
+           fmt::format("{} of {} {} not scheduled{} {}{}", progress.unbound.size(),
+                       Plural(pass.roster.size(), "worker"), pass.roster.size() == 1 ? "was" : "were",
+                       supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
+                       said.empty() ? "" : ": " + said));
 }
 
 // Checks the seats of the ranks that have no pod, and of those whose pin the scheduler refused. True if they all stand.
@@ -154,6 +154,26 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   return false;
 }
 
+// Pods that await nodes take any that comes free, so they are not created while a claimant is about to take its own.
+bool YieldsToClaimant(Pass& pass) {
+  constexpr Seconds kHeadStart{5};
+  const placement::Books& books = pass.world.books;
+  const auto stock = books.stocks().find(pass.PlacedSupply());
+  if (stock == books.stocks().end() || std::ranges::count(pass.internal.plan.nodes, placement::kNodeToCome) == 0)
+    return false;
+  for (const auto& [node, member] : stock->second.members()) {
+    for (const placement::Holding* holder : member.book->holders) {
+      const api::TrainJob* other = holder->tenure.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
+      if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;
+      const api::InternalStatus& theirs = other->status.internal;
+      if (holder->tenure.IsClaim() || !theirs.victims.empty()) return !pass.Reached(pass.now + Seconds(1));
+      const bool starting = theirs.stage == api::Stage::kStarting && theirs.attempt_started;
+      if (starting && holder->awaited() == 0 && !pass.Reached(*theirs.attempt_started + kHeadStart)) return true;
+    }
+  }
+  return false;
+}
+
 // True once MPI's key and this choice's hostfile exist.
 bool SupplyMpi(Pass& pass, int choice) {
   const render::Workload& workload = pass.blueprint()->workload;
@@ -170,7 +190,7 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
   if (missing.empty() || !SupplyMpi(pass, choice)) return;
   const Children& children = pass.children;
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
-  if (CountLingering(pass.roster.stale, pass.world) > 0) return;
+  if (CountLingering(pass.roster.stale, pass.world) > 0 || YieldsToClaimant(pass)) return;
   const api::InternalStatus& internal = pass.internal;
   std::optional<SeatPlan> seats;
   if (missing.front() < pass.roster.seats) {

@@ -33,7 +33,7 @@ const placement::Holding* Obstructing(const Pass& pass, const api::Victim& victi
   if (holding == nullptr || (!holding->tenure.leaving && !victim.Is(holding->tenure.admission))) return nullptr;
   const bool on_plan = std::ranges::any_of(pass.internal.plan.nodes,
                                            [&](const std::string& node) { return holding->amounts.contains(node); });
-  return on_plan ? holding : nullptr;
+  return on_plan || holding->awaited() > 0 ? holding : nullptr;
 }
 
 std::optional<std::string> FindLostSeat(const Pass& pass) {
@@ -125,6 +125,7 @@ void AwaitVictims(Pass& pass) {
   }
   if (remaining.empty()) {
     pass.internal.victims.clear();
+    pass.internal.attempt_started = pass.now;
     return pass.Explain(reason::kStartingWorkers, "the Spot jobs have made room");
   }
   const std::string jobs = Plural(std::ssize(remaining), "Spot job");

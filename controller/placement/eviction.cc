@@ -31,6 +31,17 @@ bool IsGoing(const Holding& holding, const Books& books) {
          });
 }
 
+// Their pods are not pinned, and the scheduler would give them whatever an eviction frees.
+std::vector<const Holding*> OthersAwaitingNodes(const Inquiry& inquiry) {
+  std::vector<const Holding*> others;
+  const NodeBook* to_come = inquiry.site.growth ? inquiry.ledger.books.Find(kNodeToCome) : nullptr;
+  if (to_come == nullptr) return others;
+  std::ranges::copy_if(to_come->holders, std::back_inserter(others), [&](const Holding* holding) {
+    return holding->tenure.supply == inquiry.site.supply && holding->job != inquiry.ledger.job;
+  });
+  return others;
+}
+
 using Order = std::vector<size_t>;  // Of tenancies.
 
 // One domain in plain numbers, on which evictions can be tried and undone.
@@ -209,7 +220,8 @@ class Model {
 
 bool MayEvict(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
-  return inquiry.option.tier == api::Tier::kGuaranteed && !inquiry.demand.evicts_from && stock != nullptr;
+  return inquiry.option.tier == api::Tier::kGuaranteed && !inquiry.demand.evicts_from && stock != nullptr &&
+         std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
 }
 
 bool CouldFitByEviction(const Inquiry& inquiry) {
@@ -232,6 +244,11 @@ std::optional<Eviction> PlanEviction(const Inquiry& inquiry) {
     if (best && least <= harm) continue;
     least = harm;
     best = std::move(model).Evict(*victims, option.workers);
+  }
+  if (!best) return best;
+  for (const Holding* other : OthersAwaitingNodes(inquiry)) {
+    const api::Victim victim{other->job, other->tenure.admission.number, other->tenure.admission.time};
+    if (std::ranges::find(best->victims, victim) == best->victims.end()) best->victims.push_back(victim);
   }
   return best;
 }

@@ -163,6 +163,19 @@ TEST_F(EvictionTest, ScalesUpFirstAndEvictsOnceTheCloudIsDry) {
   EXPECT_EQ(cluster.StateOf("g/job"), "Running");
 }
 
+TEST_F(EvictionTest, PodsThatAwaitNodesDoNotTakeWhatAClaimantHasFreed) {
+  cluster.SetPool("cloud",
+                  "nodeSelector: {pool: cloud}, autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 3}");
+  cluster.AddNode("n0", "pool: cloud");
+  cluster.AddNode("n1", "pool: cloud");
+  for (const char* job : {"a/first", "a/second", "a/awaiting"}) Start(job, 1, 8);
+  ASSERT_EQ(cluster.StateOf("a/awaiting"), "Starting/WaitingForNodes");
+  Start("g/job", 2, 8, "");
+  cluster.Advance(10s);
+  EXPECT_EQ(cluster.StateOf("g/job"), "Running");
+  EXPECT_EQ(cluster.Status("g/job").attempt, 1);
+}
+
 TEST_F(EvictionTest, VictimThatRunsAgainIsNotFreeToTakeASecondTime) {
   AddNodes(3);
   cluster.SetPriorityClass("high", 10);
