@@ -23,7 +23,8 @@ TEST_F(FallbackTest, JobGoesFromApplyToComplete) {
   ApplyFile("examples/fallback.yaml");
 
   const Value running = AwaitPhase("llama", "Running");
-  EXPECT_EQ(running["placement"].text(), R"({"accelerator":"h100","choice":0,"count":8,"numNodes":2,"pool":"h100","tier":"Guaranteed"})");
+  EXPECT_EQ(running["placement"].text(),
+            R"({"accelerator":"h100","choice":0,"count":8,"numNodes":2,"pool":"h100","tier":"Guaranteed"})");
   EXPECT_THAT(running["conditions"].items(), IsEmpty());
   EXPECT_EQ(running["observedGeneration"].number(), 1);
   EXPECT_THAT(AwaitEvent("llama", "Placed").message, HasSubstr("8 x h100"));
