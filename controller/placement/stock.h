@@ -122,7 +122,7 @@ using Pools = std::map<std::string, Pool, std::less<>>;
 template <typename Counts, typename Key, typename Amount>
 void AddTo(Counts& counts, const Key& key, Amount amount) {
   const auto entry = counts.try_emplace(typename Counts::key_type(key)).first;
-  if ((entry->second += amount) == 0) counts.erase(entry);
+  if ((entry->second += amount) == 0) counts.erase(entry);  // NOLINT(bugprone-assignment-in-if-condition)
 }
 
 template <typename Counts, typename Key>

@@ -49,9 +49,9 @@ spec:
 
 // Writes the spec over the stored object's, or makes that.
 template <typename Object>
-const Object& ApplySpec(std::map<std::string, Object>& objects, const std::string& key, api::ObjectMeta meta,
+const Object& ApplySpec(std::map<std::string, Object>& objects, const std::string& key, const api::ObjectMeta& meta,
                         Object edited) {
-  Object& object = objects.try_emplace(key, Object{.meta = std::move(meta)}).first->second;
+  Object& object = objects.try_emplace(key, Object{.meta = meta}).first->second;
   object.spec = std::move(edited.spec);
   object.meta.generation = object.meta.generation.value_or(0) + 1;
   return object;
@@ -136,7 +136,7 @@ void SharedCluster::Apply(const std::string& job, const std::string& spec) {
   if (!edited.errors.empty()) throw std::invalid_argument(edited.errors.front().ToString());
   api::ObjectMeta meta = NewMeta(job.substr(job.find('/') + 1));
   meta.ns = job.substr(0, job.find('/'));
-  ApplySpec(store_.jobs, job, std::move(meta), std::move(edited));
+  ApplySpec(store_.jobs, job, meta, std::move(edited));
   Publish(store_.jobs.at(job));
   // A write that was under way now has a stale version.
   state_->slots.at(job).state->pending.reset();
