@@ -45,7 +45,7 @@ class Cluster {
 
   // Times `event` and the round that follows, and reports the median and the tail.
   template <typename Event>
-  void Measure(benchmark::State& state, Duration pause, Event event) {
+  void Measure(benchmark::State& state, Duration pause, const Event& event) {
     std::vector<double> micros;
     int decisions = 0;
     for ([[maybe_unused]] const auto iteration : state) {
