@@ -41,7 +41,7 @@ std::optional<kube::Instant> PoolStatuses::Update(Time now, kube::Instant instan
 void PoolStatuses::Write(const kube::Resource& resource, const api::ObjectMeta& meta, std::string body) {
   const kube::Request request{
       .method = "PUT", .path = resource.ObjectPath("", meta.name, "status"), .body = std::move(body)};
-  calls_.ForCluster([request] { return request; },
+  calls_.ForCluster([request] { return kube::Request(request); },
                     [this, uid = meta.uid, name = meta.name](const kube::Response& response) {
                       // After a conflict the watch brings the newer version, and with it another update.
                       if (response.ok() || response.IsConflict() || response.IsNotFound()) return;

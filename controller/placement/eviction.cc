@@ -159,11 +159,12 @@ class Model {
     }
     const bool fits = seats_ >= needed_;
     Order victims;
-    for (auto index = taken.rbegin(); index != taken.rend(); ++index) {
-      Shift(*index, -1);
+    std::ranges::reverse(taken);
+    for (const size_t index : taken) {
+      Shift(index, -1);
       if (!fits || seats_ >= needed_) continue;
-      Shift(*index, 1);
-      victims.push_back(*index);
+      Shift(index, 1);
+      victims.push_back(index);
     }
     for (const size_t index : victims) Shift(index, -1);
     return fits ? std::optional(Order(victims.rbegin(), victims.rend())) : std::nullopt;

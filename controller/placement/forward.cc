@@ -238,6 +238,7 @@ bool Forward::ShedExcess(Ledger& ledger, const Stock& stock, Time now) {
   return true;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes promises, through the ledger.
 bool Forward::HonourWaiting(Ledger& ledger, const Stock& stock, Time now) {
   std::vector<Promise*> waiting;
   std::ranges::copy_if(ledger.promises, std::back_inserter(waiting),
