@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <random>
 
 #include "placement/place.h"
@@ -17,7 +18,7 @@ namespace {
 
 constexpr int kEvents = 2000;
 constexpr int kGpusPerNode = 8;
-constexpr auto kModels = std::to_array<const char*>({"h100", "a100-80gb", "h200", "l40s"});
+constexpr auto kModels = std::to_array<const char*>({"b200", "a100-80gb", "h200", "l40s"});
 
 api::Resources Amounts(int64_t gpus, int64_t cpus, int64_t pods = 1) {
   return api::Resources({{"nvidia.com/gpu", api::Quantity(gpus)},
@@ -32,6 +33,9 @@ class Cluster {
  public:
   Cluster(int64_t nodes, size_t pools) : nodes_(nodes), pools_(pools) {
     for (int64_t index = 0; index < nodes; ++index) AddNode(index);
+    for (size_t pool = 0; pool < pools; ++pool) {
+      if (!books_.stocks().contains({kModels.at(pool), kModels.at(pool)})) std::abort();
+    }
     for (int64_t index = 0; index < nodes / 25; ++index) Reserve(index);
     // Devices come free and are given out a few times over, so that the cluster is as fragmented as in use.
     for (int64_t event = 0; event <= nodes; ++event) {
