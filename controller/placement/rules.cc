@@ -143,7 +143,10 @@ std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquir
 bool MayMove(const Ledger& ledger, const Option& option, const Supply& supply, const api::Admission& admission) {
   const Forward& forward = ledger.books.forward();
   const auto stock = ledger.books.stocks().find(supply);
-  if (admission.tier == api::Tier::kSpot || stock == ledger.books.stocks().end()) return true;
+  if (stock == ledger.books.stocks().end()) return true;
+  // Its devices on a node that is gone have not counted against a limit since, and others may have used that room.
+  if (CheckLimits({ledger, {}, option, {supply, &stock->second}}, /*emptied=*/false)) return false;
+  if (admission.tier == api::Tier::kSpot) return true;
   int64_t outside = option.TotalDevices();
   for (const api::Charge& charge : admission.charges) {
     const Promise* promise = forward.Find(charge);

@@ -219,7 +219,12 @@ class Chaos {
       reached_.reasons.insert(status.reason);
       if (DevicesOf(status) == 0) continue;
       EXPECT_LE(in_groups[job.meta.ns] += job.spec.concurrency ? 1 : 0, 1) << "two jobs of a group hold devices";
-      if (status.placement->pool == "named" && job.meta.ns != "c") limited += DevicesOf(status);
+      if (status.placement->pool == "named" && job.meta.ns != "c") {
+        const auto is_gone = [&](const std::string& node) { return !cluster_.store().nodes.contains(node); };
+        limited += std::max<int64_t>(
+            0,
+            DevicesOf(status) - (status.placement->count * std::ranges::count_if(status.internal.plan.nodes, is_gone)));
+      }
       if (!status.internal.victims.empty()) {
         EXPECT_TRUE(cluster_.PodsOf(key).empty()) << key << " has pods before its victims are gone";
         continue;
