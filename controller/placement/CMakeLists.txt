@@ -1,1 +1,2 @@
 shunter_layer(placement PUBLIC shunter_devices)
+target_compile_options(shunter_placement PRIVATE ${HOT_CODE})
