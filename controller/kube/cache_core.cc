@@ -20,9 +20,21 @@ std::string KeyOf(const nlohmann::json& metadata, KeyBy key_by) {
 }  // namespace
 
 CacheCore::CacheCore(Client& client, EventLoop& loop, ReflectorOptions source, KeyBy key_by, Hooks hooks)
-    : loop_(loop), key_by_(key_by), hooks_(std::move(hooks)), reflector_(client, std::move(source), *this) {}
+    : client_(client),
+      loop_(loop),
+      key_by_(key_by),
+      hooks_(std::move(hooks)),
+      reflector_(client, std::move(source), *this) {}
 
 void CacheCore::Start() {
+  if (const auto& take_chore = client_.options().take_chore) {
+    return take_chore(
+        [step = lifetime_.Guard([this](std::optional<Duration>& wait) { wait = reflector_.Step({}); })]() mutable {
+          std::optional<Duration> wait;
+          step(wait);
+          return wait;
+        });
+  }
   thread_ = std::jthread([this](const std::stop_token& stop) {
     stop_ = stop;
     reflector_.Run(stop);

@@ -73,6 +73,7 @@ class CacheCore : private Reflector::Sink {
   void Apply(Store& listed);
   void Apply(const Response& failure) const;
 
+  const Client& client_;
   EventLoop& loop_;
   const KeyBy key_by_;
   const Hooks hooks_;

@@ -67,6 +67,12 @@ Client::Client(std::unique_ptr<Transport> transport, ClientOptions options)
 Client::~Client() { senders_->Finish(); }
 
 void Client::Send(Request request, std::function<void(Response)> done) {
+  if (options_.take_chore) {
+    return options_.take_chore([this, request = std::move(request), done = std::move(done)] {
+      done(Call(request));
+      return std::nullopt;
+    });
+  }
   senders_->Submit([this, request = std::move(request), done = std::move(done)](const std::stop_token& stop) {
     done(Call(request, stop));
   });

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -19,6 +20,9 @@ namespace shunter::kube {
 
 class WorkerPool;
 
+// Work that blocks on the server. It returns the wait before it is to run again, or nothing once it is done.
+using Chore = std::function<std::optional<Duration>()>;
+
 struct ClientOptions {
   // Told of every attempt, on the thread that made it. `code` is 0 without an answer. A watch is timed to its headers.
   std::function<void(std::string_view method, int code, Clock::duration took)> observer;
@@ -29,6 +33,8 @@ struct ClientOptions {
   bool log_outages = true;
   // Further calls of Send wait their turn.
   size_t max_concurrent_sends = 64;
+  // For a simulation on one thread. When set, Send and the client's caches start no thread, and hand it their work.
+  std::function<void(Chore)> take_chore;
 };
 
 // Calls the API server. Thread-safe, with no rate limit of its own.
@@ -61,6 +67,8 @@ class Client {
   // kinds carry no apiVersion or kind. After a failure, the objects seen are not the whole list.
   Listed List(const Resource& resource, std::string_view ns, const Selector& selector, const ObjectReader& reader,
               const std::stop_token& stop = {}, std::span<const std::string> unread = {});
+
+  const ClientOptions& options() const { return options_; }
 
  private:
   // With `restart`, which discards the body read so far, a GET that breaks within its body is repeated too.

@@ -5,10 +5,13 @@
 
 #include "base/time.h"
 
+// Time and chance. The fault harness links its own definitions in place of clock.cc.
 namespace shunter::kube {
 
 // Every wait and deadline of the client runs on the monotonic clock.
-using Clock = std::chrono::steady_clock;
+struct Clock : std::chrono::steady_clock {
+  static time_point now();
+};
 using Instant = Clock::time_point;
 
 // Returns false if `stop` cut the wait short.

@@ -40,6 +40,12 @@ void EventLoop::Cancel(const Timer& timer) {
   cancelled = timers_.extract(timer);
 }
 
+std::optional<Instant> EventLoop::NextDue() {
+  const std::lock_guard lock(mutex_);
+  if (!posted_.empty()) return Instant();
+  return timers_.empty() ? std::nullopt : std::optional(timers_.begin()->first.first);
+}
+
 bool EventLoop::AwaitBatch(std::vector<Task>& batch) {
   std::unique_lock lock(mutex_);
   while (!stopping_ && posted_.empty()) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,12 +24,14 @@ class EventLoop {
   // Returns after the batch in which Stop was called, or at once if Stop came first. May be called again.
   void Run();
 
-  // These four are thread-safe.
+  // These five are thread-safe.
   void Stop();
   void Post(Task task);
   Timer After(Clock::duration delay, Task task);
   // Called on the loop thread, this guarantees that the task will not run. Harmless if it already has.
   void Cancel(const Timer& timer);
+  // When Run would next have a batch, which may be in the past.
+  std::optional<Instant> NextDue();
 
   // `handler` runs after each batch: the tasks posted and the timers due when the batch began. Set it before Run.
   void SetIdleHandler(Task handler) { idle_handler_ = std::move(handler); }

@@ -38,14 +38,16 @@ Reflector::Reflector(Client& client, ReflectorOptions options, Sink& sink)
     : client_(client), options_(std::move(options)), sink_(sink) {}
 
 void Reflector::Run(const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    const Response outcome = resource_version_.empty() ? List(stop) : Watch(stop);
-    if (outcome.ok() || stop.stop_requested()) continue;
-    if (!outcome.IsUnreachable() && !outcome.IsThrottled()) resource_version_.clear();
-    log::Debug(resource_version_.empty() ? "will list again" : "will resume the watch",
-               {{"resource", options_.resource.Name()}, {"error", outcome.message}});
-    Sleep(NextBackoff(outcome), stop);
-  }
+  while (!stop.stop_requested()) Sleep(Step(stop), stop);
+}
+
+Duration Reflector::Step(const std::stop_token& stop) {
+  const Response outcome = resource_version_.empty() ? List(stop) : Watch(stop);
+  if (outcome.ok() || stop.stop_requested()) return Duration::zero();
+  if (!outcome.IsUnreachable() && !outcome.IsThrottled()) resource_version_.clear();
+  log::Debug(resource_version_.empty() ? "will list again" : "will resume the watch",
+             {{"resource", options_.resource.Name()}, {"error", outcome.message}});
+  return NextBackoff(outcome);
 }
 
 Response Reflector::List(const std::stop_token& stop) {

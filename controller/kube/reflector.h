@@ -42,6 +42,8 @@ class Reflector {
 
   // Blocks until `stop` is requested.
   void Run(const std::stop_token& stop);
+  // One turn of Run: a list, or a watch until it ends. Returns the wait before the next.
+  Duration Step(const std::stop_token& stop);
 
  private:
   // Each returns the failure that calls for a wait, or an ok response.

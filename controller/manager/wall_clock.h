@@ -1,11 +1,10 @@
 #pragma once
 
-#include <chrono>
-
 #include "base/time.h"
 
 namespace shunter::manager {
 
-inline Time WallTime() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+// The fault harness links its own definition in place of wall_clock.cc.
+Time WallTime();
 
 }  // namespace shunter::manager
