@@ -1,0 +1,1 @@
+shunter_layer(faults PUBLIC shunter_sim)

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(faults_test ${sources})
+target_link_libraries(faults_test PRIVATE shunter_faults shunter_yaml GTest::gmock GTest::gtest_main)
+add_test(NAME faults_test COMMAND faults_test)
+set_tests_properties(faults_test PROPERTIES LABELS unit TIMEOUT 900)
