@@ -28,15 +28,15 @@ int Serve(mg_connection* connection) {
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string& address, Routes routes) {
   const size_t colon = address.rfind(':');
-  const auto port = colon == std::string::npos ? std::nullopt : ParseInteger(address.substr(colon + 1));
-  if (!port || *port < 0 || *port > UINT16_MAX || address.contains(',')) {
+  const int64_t port = colon == std::string::npos ? -1 : ParseInteger(address.substr(colon + 1)).value_or(-1);
+  if (port < 0 || port > UINT16_MAX || address.contains(',')) {
     return Error(
         fmt::format("\"{}\" is no address; write one such as :8080 or 127.0.0.1:8080, or 0 for none", address));
   }
   auto server = std::make_unique<HttpServer>(std::move(routes));
   // "+" takes IPv6 too, where the host has it.
   const bool listening = colon > 0 ? server->Listen(address)
-                                   : server->Listen(fmt::format("+{}", *port)) || server->Listen(std::to_string(*port));
+                                   : server->Listen(fmt::format("+{}", port)) || server->Listen(std::to_string(port));
   if (!listening)
     return Error(fmt::format("cannot listen on {}; it is in use, or not an address of this host", address));
   return server;
