@@ -1,3 +1,4 @@
+add_subdirectory(tls)
 add_subdirectory(sim)
 add_subdirectory(faults)
 

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(kube_test ${sources})
-target_link_libraries(kube_test PRIVATE shunter_kube shunter_log OpenSSL::SSL GTest::gtest_main)
+target_link_libraries(kube_test PRIVATE shunter_kube shunter_log shunter_tls OpenSSL::SSL GTest::gtest_main)
 add_test(NAME kube_test COMMAND kube_test)
 set_tests_properties(kube_test PROPERTIES LABELS unit TIMEOUT 120)

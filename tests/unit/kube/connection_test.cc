@@ -9,7 +9,7 @@
 #include "kube/environment.h"
 #include "kube/url.h"
 #include "support.h"
-#include "tls_server.h"
+#include "tls/tls_server.h"
 
 namespace shunter::kube {
 namespace {

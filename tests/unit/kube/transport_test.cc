@@ -14,7 +14,7 @@
 #include "kube/credentials.h"
 #include "kube/environment.h"
 #include "support.h"
-#include "tls_server.h"
+#include "tls/tls_server.h"
 
 namespace shunter::kube {
 namespace {

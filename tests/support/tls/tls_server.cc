@@ -1,6 +1,8 @@
-#include "tls_server.h"
+#include "tls/tls_server.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/filter.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/pem.h>
@@ -10,14 +12,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <memory>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "base/text.h"
-#include "support.h"
 
 namespace shunter::kube {
 namespace {
@@ -107,6 +110,14 @@ void DescribeClient(SSL* ssl, Received& request) {
   }
 }
 
+void DropIncomingPackets(int socket) {
+  sock_filter keep_nothing = {.code = BPF_RET | BPF_K, .k = 0};
+  const sock_fprog program = {.len = 1, .filter = &keep_nothing};
+  if (setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) != 0) {
+    throw std::runtime_error("cannot filter a socket");
+  }
+}
+
 }  // namespace
 
 Identity NewAuthority() { return Make(nullptr, "authority", NID_basic_constraints, "critical,CA:TRUE"); }
@@ -155,8 +166,7 @@ TlsServer::TlsServer(TlsServerOptions options, std::function<void(Peer&)> handle
       listener_(Listen()),
       port_(LocalPort(listener_)) {
   std::signal(SIGPIPE, SIG_IGN);
-  SSL_CTX_use_certificate(context_, CertificateOf(options_.identity).get());
-  SSL_CTX_use_PrivateKey(context_, KeyOf(options_.identity).get());
+  Present(options_.identity);
   const int required = options_.require_client_certificate ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0;
   SSL_CTX_set_verify(context_, SSL_VERIFY_PEER | required, [](int, X509_STORE_CTX*) { return 1; });
   if (options_.only_tls_1_1) {
@@ -172,6 +182,7 @@ TlsServer::~TlsServer() {
   acceptor_.join();
   ResetConnections();
   threads_.clear();
+  for (const int socket : abandoned_) close(socket);
   close(listener_);
   SSL_CTX_free(context_);
 }
@@ -182,8 +193,8 @@ std::vector<Received> TlsServer::requests() const {
 }
 
 void TlsServer::ResetConnections() {
+  std::unique_lock lock(mutex_);
   const auto all_closed = [this] {
-    const std::lock_guard lock(mutex_);
     for (const int socket : sockets_) {
       const linger reset{.l_onoff = 1, .l_linger = 0};
       setsockopt(socket, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
@@ -191,7 +202,29 @@ void TlsServer::ResetConnections() {
     }
     return sockets_.empty();
   };
-  Eventually(all_closed);
+  while (!socket_closed_.wait_for(lock, std::chrono::milliseconds(10), all_closed)) {
+  }
+}
+
+void TlsServer::AbandonConnections() {
+  const std::lock_guard lock(mutex_);
+  const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int socket : sockets_) {
+    const int kept = fcntl(socket, F_DUPFD_CLOEXEC, 0);
+    abandoned_.push_back(kept);
+    // The connection's thread now writes to nowhere, and is woken if it reads.
+    dup3(nowhere, socket, O_CLOEXEC);
+    if (LocalPort(kept) == 0) continue;  // It was abandoned before.
+    DropIncomingPackets(kept);
+    shutdown(kept, SHUT_RD);
+  }
+  close(nowhere);
+}
+
+void TlsServer::Present(const Identity& identity) {
+  const std::lock_guard lock(mutex_);
+  SSL_CTX_use_certificate(context_, CertificateOf(identity).get());
+  SSL_CTX_use_PrivateKey(context_, KeyOf(identity).get());
 }
 
 void TlsServer::Accept() {
@@ -200,6 +233,9 @@ void TlsServer::Accept() {
     const int on = 1;
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     const std::lock_guard lock(mutex_);
+    for (const std::thread::id ended : std::exchange(ended_, {})) {
+      threads_.erase(std::ranges::find(threads_, ended, &std::jthread::get_id));
+    }
     sockets_.push_back(socket);
     threads_.emplace_back([this, socket] { Serve(socket); });
   }
@@ -217,10 +253,14 @@ void TlsServer::Serve(int socket) {
   const std::lock_guard lock(mutex_);
   std::erase(sockets_, socket);
   close(socket);
+  ended_.push_back(std::this_thread::get_id());
+  socket_closed_.notify_all();
 }
 
 void TlsServer::Converse(int socket) {
+  std::unique_lock lock(mutex_);
   const std::unique_ptr<SSL, decltype(&SSL_free)> ssl(SSL_new(context_), SSL_free);
+  lock.unlock();
   SSL_set_fd(ssl.get(), socket);
   if (SSL_accept(ssl.get()) != 1) {
     // Closing with unread input would reset the connection, and could lose the alert.
@@ -240,7 +280,7 @@ void TlsServer::Converse(int socket) {
 
 void TlsServer::Record(const Received& request) {
   const std::lock_guard lock(mutex_);
-  requests_.push_back(request);
+  if (options_.keep_requests) requests_.push_back(request);
 }
 
 }  // namespace shunter::kube

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
@@ -68,6 +70,7 @@ struct TlsServerOptions {
   bool require_client_certificate = false;
   bool only_tls_1_1 = false;
   bool behind_proxy = false;  // Answers CONNECT first, as a proxy and the server beyond it would.
+  bool keep_requests = true;
 };
 
 // An HTTP/1.1 server on a free loopback port. Each connection has a thread, on which the handler runs.
@@ -81,6 +84,11 @@ class TlsServer {
   // With any CONNECT.
   std::vector<Received> requests() const;
   void ResetConnections();
+  // Leaves the present connections half-open, as a machine that loses power does: nothing more is sent on them, not
+  // even the kernel's acknowledgements. New ones are served.
+  void AbandonConnections();
+  // For new connections.
+  void Present(const Identity& identity);
 
  private:
   void Accept();
@@ -95,11 +103,14 @@ class TlsServer {
   int port_ = 0;
   std::atomic<int> connections_ = 0;
 
-  mutable std::mutex mutex_;  // Guards the next two.
+  mutable std::mutex mutex_;  // Guards these, and changes to the context.
+  std::condition_variable socket_closed_;
   std::vector<Received> requests_;
   std::vector<int> sockets_;
+  std::vector<int> abandoned_;  // Open, since closing them would tell the client.
+  std::vector<std::thread::id> ended_;
 
-  std::vector<std::jthread> threads_;  // The acceptor's, while it runs.
+  std::list<std::jthread> threads_;  // The acceptor's, while it runs.
   std::jthread acceptor_;
 };
 

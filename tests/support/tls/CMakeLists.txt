@@ -1,0 +1,1 @@
+shunter_layer(tls PRIVATE shunter_base OpenSSL::SSL Threads::Threads)
