@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs the benchmark once at a tiny size, and checks its counts. It asserts no time and no memory.
+set -euo pipefail
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+bench=("$1" --runs=1 --nodes=8 --workers=3 --jobs=2 --repeats=1)
+
+# Takes a contender, a workload, a measure and a condition on `value` in awk's syntax.
+expect() {
+  awk -F '\t' -v key="$1/$2/$3" '$1 "/" $2 "/" $3 == key {value = $4; found = 1} END {exit !(found && '"$4"')}' \
+    "$scratch/samples" || {
+    cat "$scratch/samples"
+    echo "FAILED: $*"
+    exit 1
+  }
+}
+
+"${bench[@]}" --workloads=restart,many --samples="$scratch/samples" --chart="$scratch/chart.svg"
+for contender in floor shunter indexed-job; do
+  expect $contender restart 'writes: POST pods' 'value == 3'
+  expect $contender restart 'writes: DELETE pods' 'value >= 3'
+  expect $contender many 'writes: POST pods' 'value == 8'
+  expect $contender many 'writes: POST services' 'value == 2'
+  expect $contender many seconds 'value > 0'
+done
+expect shunter all 'controller peak MiB' 'value > 0'
+(($(grep -c '<rect' "$scratch/chart.svg") == 6))
