@@ -22,10 +22,12 @@ Resources RequestsOf(const PodSpec& spec) {
   for (const Container& container : spec.containers) running.Add(Resources(container.resources.Requested()));
   running.RaiseTo(init_peak);
 
-  // A request for the whole pod replaces the containers' sum; its limit counts only where they ask for nothing.
+  // A request for the whole pod replaces the containers' sum; its limit counts only where they ask for nothing,
+  // or for huge pages, which cannot be overcommitted.
   for (const auto& [name, amount] : Resources(spec.resources.Requested())) {
     const int64_t summed = running.Get(name);
-    if (summed == 0 || spec.resources.requests.contains(name)) running.Add(name, amount - summed);
+    const bool replaces = summed == 0 || spec.resources.requests.contains(name) || name.starts_with("hugepages-");
+    if (replaces) running.Add(name, amount - summed);
   }
   running.Add(Resources(spec.overhead));
   running.Add(kPods, 1);

@@ -7,6 +7,13 @@
 namespace shunter::api {
 namespace {
 
+// False unless both are numbers, and `op` is Gt or Lt.
+bool Compares(std::string_view value, std::string_view op, std::string_view limit) {
+  const auto actual = ParseInteger(value);
+  const auto bound = ParseInteger(limit);
+  return actual && bound && ((op == "Gt" && *actual > *bound) || (op == "Lt" && *actual < *bound));
+}
+
 bool Holds(const Requirement& requirement, std::optional<std::string_view> value) {
   const auto& [key, op, values] = requirement;
   const bool listed = value && std::ranges::find(values, *value) != values.end();
@@ -14,10 +21,12 @@ bool Holds(const Requirement& requirement, std::optional<std::string_view> value
   if (op == "NotIn") return !listed;
   if (op == "Exists") return value.has_value();
   if (op == "DoesNotExist") return !value;
-  if (!value || values.size() != 1) return false;
-  const auto actual = ParseInteger(*value);
-  const auto bound = ParseInteger(values[0]);
-  return actual && bound && ((op == "Gt" && *actual > *bound) || (op == "Lt" && *actual < *bound));
+  return value && values.size() == 1 && Compares(*value, op, values[0]);
+}
+
+bool TakesValue(const Toleration& toleration, const std::string& value) {
+  if (toleration.op.empty() || toleration.op == "Equal") return toleration.value == value;
+  return toleration.op == "Exists" || Compares(value, toleration.op, toleration.value);
 }
 
 }  // namespace
@@ -48,8 +57,7 @@ bool Selects(const NodeSelector& selector, std::string_view node_name, const Str
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
   return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
     return (toleration.effect.empty() || toleration.effect == taint.effect) &&
-           (toleration.key.empty() || toleration.key == taint.key) &&
-           (toleration.op == "Exists" || toleration.value == taint.value);
+           (toleration.key.empty() || toleration.key == taint.key) && TakesValue(toleration, taint.value);
   });
 }
 

@@ -79,6 +79,7 @@ void Map(Fields& field, Identity& identity) {
 struct SizedContainer : Container {};
 
 void Map(Fields& field, SizedContainer& container) {
+  field("name", container.name);
   field("resources", container.resources);
   field("restartPolicy", container.restart_policy);
 }
@@ -136,11 +137,16 @@ void Map(Fields& field, ContainerState& state) {
 struct ContainerStatus {
   std::string name;
   ContainerState state;
+  // What the kubelet has set aside, and what is in force. They differ from the spec during a resize.
+  ResourceList allocated;
+  ResourceRequirements actual;
 };
 
 void Map(Fields& field, ContainerStatus& status) {
   field("name", status.name);
   field("state", status.state);
+  field("allocatedResources", status.allocated);
+  field("resources", status.actual);
 }
 
 struct PodStatus {
@@ -174,6 +180,25 @@ void Map(Fields& field, PodObject& pod) {
   field("status", pod.status);
 }
 
+// As for the scheduler, a container that is being resized counts with the larger of its sizes, unless the kubelet has
+// found that the new one can never fit.
+void CountResizes(const PodStatus& status, const std::vector<ContainerStatus>& reported,
+                  std::vector<Container>& containers) {
+  const bool infeasible = std::ranges::any_of(status.conditions, [](const Detail& condition) {
+    return condition.type == "PodResizePending" && condition.reason == "Infeasible";
+  });
+  for (const ContainerStatus& report : reported) {
+    if (report.allocated.empty() && report.actual.requests.empty()) continue;
+    const auto container = std::ranges::find(containers, report.name, &Container::name);
+    if (container == containers.end()) continue;
+    ResourceList& requests = container->resources.requests;
+    for (const ResourceList* amounts : {&report.allocated, &report.actual.requests}) {
+      const bool replace = infeasible && (amounts == &report.allocated || report.allocated.empty());
+      for (const auto& [name, amount] : *amounts) requests[name] = replace ? amount : std::max(requests[name], amount);
+    }
+  }
+}
+
 Exit ExitOf(const std::string& container, const Detail& terminated) {
   return {.code = terminated.exit_code.value_or(0),
           .reason = terminated.ToNotice().reason,
@@ -188,7 +213,7 @@ bool IsMadeUp(const Detail& terminated) { return terminated.reason == "Container
 // For a pod that ended without its trainer reporting an exit.
 Exit ExitOfPod(const PodStatus& status) {
   if (status.phase == "Succeeded") return {.code = 0};
-  for (const auto& [name, state] : status.init_containers) {
+  for (const auto& [name, state, allocated, actual] : status.init_containers) {
     if (!state.terminated || state.terminated->exit_code.value_or(0) == 0 || IsMadeUp(*state.terminated)) continue;
     Exit exit = ExitOf(name, *state.terminated);
     exit.reason = "Init:" + exit.reason;
@@ -211,7 +236,7 @@ std::string_view MainContainerOf(const PodStatus& status, std::string_view named
 
 void ReadContainers(const PodStatus& status, std::string_view main, Worker& worker) {
   worker.started = status.phase == "Running" && status.containers.empty();
-  for (const auto& [name, state] : status.containers) {
+  for (const auto& [name, state, allocated, actual] : status.containers) {
     if (name != main) {
       worker.sidecar_alive = worker.sidecar_alive || !state.terminated;
     } else if (state.terminated && !IsMadeUp(*state.terminated)) {
@@ -224,7 +249,7 @@ void ReadContainers(const PodStatus& status, std::string_view main, Worker& work
   if (!worker.exit && worker.terminal) worker.exit = ExitOfPod(status);
 
   for (const auto* containers : {&status.containers, &status.init_containers}) {
-    for (const auto& [name, state] : *containers) {
+    for (const auto& [name, state, allocated, actual] : *containers) {
       if (!state.waiting || state.waiting->reason.empty()) continue;
       const std::string& reason = state.waiting->reason;
       if (reason != "ContainerCreating" && reason != "PodInitializing") worker.blocked = state.waiting->ToNotice();
@@ -282,7 +307,9 @@ Worker ToWorker(const PodObject& pod) {
 }  // namespace
 
 std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
-  const auto pod = Read<PodObject>(object);
+  auto pod = Read<PodObject>(object);
+  CountResizes(pod.status, pod.status.init_containers, pod.spec.init_containers);
+  CountResizes(pod.status, pod.status.containers, pod.spec.containers);
   if (pod.identity.rank && pod.identity.generation) {
     return ObservedPod{.worker = std::make_shared<const Worker>(ToWorker(pod))};
   }

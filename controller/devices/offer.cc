@@ -153,7 +153,12 @@ bool RefineNvidia(const api::Node& node, const Identity& identity, Offer& offer)
 
   auto profile = identity.product.profile;
   if (node.labels.contains(kGkePartition)) profile = ValueOf(node.labels, kGkePartition);
-  if (resource.starts_with(kMigResourcePrefix)) profile = resource.substr(kMigResourcePrefix.size());
+  if (resource.starts_with(kMigResourcePrefix)) {
+    profile = resource.substr(kMigResourcePrefix.size());
+    // The GPU's product label does not tell whether its slices are shared. Only their own does.
+    const auto product = node.labels.find(fmt::format("{}.product", resource));
+    if (product != node.labels.end()) offer.access.selector.insert(*product);
+  }
   if (profile && !MarkSlice(*profile, offer)) return false;
 
   if (renamed || node.labels.contains(kGkeSharing) || IsTimeShared(node, resource)) {

@@ -265,5 +265,20 @@ catalogue:
   EXPECT_TRUE(catalogue.IsAccelerator("example.com/npu"));
 }
 
+TEST_F(CatalogueTest, PodsForSlicesOfTheirOwnCannotReachSharedOnes) {
+  nodes.push_back(Decode(Node("own").Gpus("h100").MixedMig({{"1g.10gb", 7}}, 1)));
+  nodes.push_back(Decode(Node("shared")
+                             .Gpus("h100")
+                             .MixedMig({{"1g.10gb", 28}}, 1)
+                             .Label("nvidia.com/mig-1g.10gb.product", "NVIDIA-H100-80GB-HBM3-MIG-1g.10gb-SHARED")));
+  EXPECT_THAT(Matching({.mig = "1g.10gb"}), ElementsAre("own"));
+}
+
+TEST_F(CatalogueTest, WholeA10IsOneAlsoAsAVirtualGpu) {
+  Add("whole", {{kProduct, "NVIDIA-A10-24Q"}, {"nvidia.com/gpu.memory", "24512"}});
+  Add("half", {{kProduct, "NVIDIA-A10-12Q"}});
+  EXPECT_THAT(Matching({.type = "a10"}), ElementsAre("whole"));
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -107,5 +107,19 @@ TEST(CodecTest, OtherPeoplesPodsCountOnlyWhileTheyOccupyANode) {
   EXPECT_FALSE(decode("a", "Failed"));
 }
 
+TEST(CodecTest, PodThatIsBeingResizedCountsAsForTheScheduler) {
+  const auto cpus = [](const std::string& wanted, const std::string& reported, const std::string& condition = "") {
+    const Value pod =
+        Yaml("{spec: {nodeName: a, containers: [{name: c, resources: {requests: {cpu: " + wanted +
+             "}}}]}, status: {containerStatuses: [{name: c, " + reported + "}], conditions: [" + condition + "]}}");
+    return api::DecodePod(pod.json()).value().requests.Get("cpu") / 1000;
+  };
+  EXPECT_EQ(cpus("1", "allocatedResources: {cpu: 4}"), 4);
+  EXPECT_EQ(cpus("1", "allocatedResources: {cpu: 1}, resources: {requests: {cpu: 4}}"), 4);
+  EXPECT_EQ(cpus("8", "allocatedResources: {cpu: 4}", "{type: PodResizePending, reason: Deferred}"), 8);
+  EXPECT_EQ(cpus("999", "allocatedResources: {cpu: 4}", "{type: PodResizePending, reason: Infeasible}"), 4);
+  EXPECT_EQ(cpus("999", "resources: {requests: {cpu: 4}}", "{type: PodResizePending, reason: Infeasible}"), 4);
+}
+
 }  // namespace
 }  // namespace shunter::test

@@ -49,6 +49,25 @@ TEST(PodRequestsTest, CountsSidecarsAlwaysAndInitContainersAtTheirPeak) {
   EXPECT_EQ(api::RequestsOf(spec).Get("pods"), 1);
 }
 
+TEST(PodRequestsTest, LimitOfTheWholePodIsItsRequestOnlyForHugePages) {
+  const api::PodSpec spec{
+      .containers = {{.resources = {.limits = {{"cpu", Quantity(1)}, {"hugepages-2Mi", Quantity(2)}}}}},
+      .resources = {.limits = {{"cpu", Quantity(4)}, {"hugepages-2Mi", Quantity(8)}}}};
+  EXPECT_EQ(api::RequestsOf(spec).Get("cpu"), 1000);
+  EXPECT_EQ(api::RequestsOf(spec).Get("hugepages-2Mi"), 8);
+}
+
+TEST(TolerationTest, ComparesNumbersUnderGtAndLt) {
+  const auto tolerates = [](const char* op, const char* value, const char* tainted) {
+    return api::Tolerates({{.key = "sla", .op = op, .value = value}}, {"sla", tainted, "NoSchedule"});
+  };
+  EXPECT_TRUE(tolerates("Gt", "900", "1000"));
+  EXPECT_TRUE(tolerates("Lt", "1000", "900"));
+  EXPECT_FALSE(tolerates("Gt", "900", "900"));
+  EXPECT_FALSE(tolerates("Lt", "900", "high"));
+  EXPECT_TRUE(tolerates("", "900", "900"));
+}
+
 TEST(TimeTest, ReadsAnyOffsetAndFractionAndPrintsUtc) {
   const Cases cases = {{"2028-02-29T23:59:59Z", "2028-02-29T23:59:59Z"},
                        {"2027-01-01T01:30:00+05:30", "2026-12-31T20:00:00Z"},
