@@ -16,12 +16,16 @@ RUN --mount=type=cache,id=shunter-ccache,target=/ccache \
  && cmake --build /build --parallel "$(nproc)" --target shunter \
  && install -D --strip /build/shunter /image/usr/bin/shunter \
  && install -D -m 644 /src/LICENSE /image/usr/share/doc/shunter/copyright
-# Each library comes with its licence, and with the package record that vulnerability scanners read.
+# Each library, loaded or compiled in, comes with its licence, and with the package record that vulnerability scanners read.
 RUN set -e; mkdir -p /image/var/lib/dpkg/status.d; \
     cp -L --parents /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /image; \
+    packages="libcli11-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev"; \
     for library in $(ldd /image/usr/bin/shunter | grep -o '/[^ ]*'); do \
-      package=$(dpkg-query --search "*/${library##*/}" | sed 's/:.*//; q'); \
-      cp -L --parents "$library" "/usr/share/doc/$package/copyright" /image; \
+      packages="$packages $(dpkg-query --search "*/${library##*/}" | sed 's/:.*//; q')"; \
+      cp -L --parents "$library" /image; \
+    done; \
+    for package in $packages; do \
+      cp -L --parents "/usr/share/doc/$package/copyright" /image; \
       dpkg-query --status "$package" >"/image/var/lib/dpkg/status.d/$package"; \
     done
 

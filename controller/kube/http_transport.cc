@@ -231,10 +231,11 @@ class HttpTransport final : public Transport {
   }
 
   std::shared_ptr<Pool> NewPool(const TlsMaterial& material, const std::shared_ptr<TlsPolicy>& tls) const {
-    return std::make_shared<Pool>(Pool{.material = material,
-                                       .tls = tls,
-                                       .calls = NewClient(tls, kCallSilence),
-                                       .streams = NewClient(tls, kStreamSilence)});
+    const http::client::http_client streams = NewClient(tls, kStreamSilence);
+    // A connection takes about 100 KiB, so a watch inherits that of its list. Only the wait for a proxy cannot be
+    // cancelled, and needs the shorter time-out.
+    const http::client::http_client calls = connection_.proxy_url.empty() ? streams : NewClient(tls, kCallSilence);
+    return std::make_shared<Pool>(Pool{.material = material, .tls = tls, .calls = calls, .streams = streams});
   }
 
   http::client::http_client NewClient(const std::shared_ptr<TlsPolicy>& tls, Seconds silence) const {
