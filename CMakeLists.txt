@@ -29,6 +29,7 @@ find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
+include(cmake/sanitizers.cmake)
 include(cmake/layers.cmake)
 add_subdirectory(controller)
 include(cmake/packaging.cmake)

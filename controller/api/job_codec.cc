@@ -1,9 +1,11 @@
 // TrainJobs and runtimes.
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "api/codec.h"
 #include "api/mappings.h"
+#include "api/weight.h"
 #include "base/digest.h"
 
 namespace shunter::api {
@@ -99,7 +101,25 @@ void Map(Fields& field, RuntimeSpec& spec) {
   field("recovery", spec.recovery);
 }
 
-TrainJob DecodeTrainJob(const nlohmann::json& object) {
+namespace {
+
+std::optional<FieldError> CheckPart(const nlohmann::json& object, const char* part, Weight limit) {
+  const auto found = object.find(part);
+  const auto excess = found == object.end() ? std::nullopt : CheckWeight(*found, limit);
+  return excess ? std::optional(FieldError{part, *excess}) : std::nullopt;
+}
+
+// The small members still tell whose job it is, whether it is suspended and when it must end.
+void DropLargeMembers(nlohmann::json& spec) {
+  constexpr Weight kSmall{.values = 100, .text_bytes = 4096};
+  nlohmann::json kept = nlohmann::json::object();
+  for (auto member = spec.begin(); spec.is_object() && member != spec.end(); ++member) {
+    if (!CheckWeight(*member, kSmall)) kept[member.key()] = std::move(*member);
+  }
+  spec = std::move(kept);
+}
+
+TrainJob ReadTrainJob(const nlohmann::json& object) {
   TrainJob job;
   auto envelope = Read<Envelope<TrainJobSpec, TrainJobStatus>>(object, &job.errors);
   job.meta = std::move(envelope.meta);
@@ -120,8 +140,29 @@ TrainJob DecodeTrainJob(const nlohmann::json& object) {
   return job;
 }
 
+}  // namespace
+
+TrainJob DecodeTrainJob(const nlohmann::json& object) {
+  const auto large_spec = CheckPart(object, "spec", kMaxSpec);
+  const auto large_status = CheckPart(object, "status", kMaxStatus);
+  if (!large_spec && !large_status) return ReadTrainJob(object);
+  nlohmann::json lighter = object;
+  if (large_spec) DropLargeMembers(lighter["spec"]);
+  if (large_status) lighter.erase("status");
+  TrainJob job = ReadTrainJob(lighter);
+  if (large_spec) job.errors = {*large_spec};
+  if (large_status) job.unreadable_status = large_status;
+  return job;
+}
+
 Runtime DecodeRuntime(const nlohmann::json& object) {
   constexpr size_t kHashLength = 24;
+  if (const auto large = CheckPart(object, "spec", kMaxSpec)) {
+    const ObjectMeta meta = DecodeMeta(object);
+    return {.meta = {.name = meta.name, .ns = meta.ns},
+            .hash = Sha256(large->text).substr(0, kHashLength),
+            .errors = {*large}};
+  }
   Runtime runtime;
   auto envelope = Read<Envelope<RuntimeSpec, Skipped>>(object, &runtime.errors);
   runtime.meta = {.name = std::move(envelope.meta.name), .ns = std::move(envelope.meta.ns)};
@@ -134,14 +175,21 @@ Runtime DecodeRuntime(const nlohmann::json& object) {
 std::optional<Runtime> ThawRuntime(const Opaque& frozen) {
   // Users can write any ConfigMap, and printing a document recurses once for each level.
   constexpr int kMaxDepth = 100;
-  bool too_deep = false;
-  const auto within_depth = [&](int depth, nlohmann::json::parse_event_t /*event*/, nlohmann::json& /*parsed*/) {
-    too_deep = too_deep || depth > kMaxDepth;
-    return !too_deep;
+  using Event = nlohmann::json::parse_event_t;
+  size_t values = 0;
+  // Only an exception stops the parser, whose time grows with the square of a list when it has a callback.
+  const auto within_limits = [&](int depth, Event event, nlohmann::json& /*parsed*/) {
+    if (event == Event::value || event == Event::object_start || event == Event::array_start) ++values;
+    if (depth > kMaxDepth || values > kMaxSpec.values) throw std::length_error("too large");
+    return true;
   };
   nlohmann::json object;
-  object["spec"] = nlohmann::json::parse(frozen.json, within_depth, /*allow_exceptions=*/false);
-  if (too_deep || !object["spec"].is_object()) return std::nullopt;
+  try {
+    object["spec"] = nlohmann::json::parse(frozen.json, within_limits, /*allow_exceptions=*/false);
+  } catch (const std::length_error&) {
+    return std::nullopt;
+  }
+  if (!object["spec"].is_object()) return std::nullopt;
   return DecodeRuntime(object);
 }
 

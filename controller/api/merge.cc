@@ -1,5 +1,6 @@
 // Changes to the parts of a pod that have no types.
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "api/mappings.h"
@@ -30,15 +31,31 @@ void MergeItem(json& base, const json& patch, std::string_view list) {
   }
 }
 
+// Finds the first of a list's items that has the same merge key as another.
+class KeyIndex {
+ public:
+  KeyIndex(const json& items, std::string_view key) : key_(key), size_(items.size()) {
+    for (size_t i = 0; i < size_; ++i) positions_.emplace(items[i].value(key_, json()), i);
+  }
+
+  // The list's size if there is none.
+  size_t PositionOf(const json& item) const {
+    const auto found = positions_.find(item.value(key_, json()));
+    return found == positions_.end() ? size_ : found->second;
+  }
+
+ private:
+  std::string key_;
+  size_t size_;
+  std::map<json, size_t> positions_;
+};
+
 // As in Kubernetes, the patch's items keep the patch's order, and a new one goes before the old ones that are left.
 void MergeList(json& base, const json& patch, std::string_view list) {
-  const std::string key(MergeKeyOf(list));
-  const auto position_in = [&](const json& items, const json& item) {
-    const auto same = [&](const json& other) { return other.value(key, json()) == item.value(key, json()); };
-    return static_cast<size_t>(std::find_if(items.begin(), items.end(), same) - items.begin());
-  };
+  const KeyIndex in_base(base, MergeKeyOf(list));
+  const KeyIndex in_patch(patch, MergeKeyOf(list));
   for (const json& item : patch) {
-    if (const size_t old = position_in(base, item); old < base.size()) MergeItem(base[old], item, list);
+    if (const size_t old = in_base.PositionOf(item); old < base.size()) MergeItem(base[old], item, list);
   }
   // Init containers run in order, which a patch must not change.
   if (list == "containers" || list == "initContainers") return;
@@ -47,11 +64,11 @@ void MergeList(json& base, const json& patch, std::string_view list) {
   size_t next = 0;
   const auto keep_until = [&](size_t end) {
     for (; next < end; ++next) {
-      if (position_in(patch, base[next]) == patch.size()) merged.push_back(base[next]);
+      if (in_patch.PositionOf(base[next]) == patch.size()) merged.push_back(base[next]);
     }
   };
   for (const json& item : patch) {
-    const size_t old = position_in(base, item);
+    const size_t old = in_base.PositionOf(item);
     if (old < base.size()) keep_until(old);
     merged.push_back(old < base.size() ? base[old] : item);
   }

@@ -52,8 +52,12 @@ void Map(Fields& field, Event& event) {
 }
 
 std::optional<ScaleSignal> SignalOf(const Event& event) {
-  if (event.object.kind == "NodeClaim" && event.reason == "InsufficientCapacityError") return ScaleSignal::kOutOfStock;
-  if (event.object.kind != "Pod") return std::nullopt;
+  // The API server lets an event name an object of another namespace, but keeps those about the cluster's own objects
+  // in "default" and "kube-system". No tenant may speak for the autoscaler about another.
+  if (event.object.kind == "NodeClaim" && event.object.ns.empty() && event.reason == "InsufficientCapacityError") {
+    return ScaleSignal::kOutOfStock;
+  }
+  if (event.object.kind != "Pod" || event.object.ns != event.meta.ns) return std::nullopt;
   if (event.reason == "TriggeredScaleUp" || event.reason == "Nominated") return ScaleSignal::kScalingUp;
   if (event.reason == "FailedScaleUp") return ScaleSignal::kOutOfStock;
   if (event.reason == "NotTriggerScaleUp") {

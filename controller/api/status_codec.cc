@@ -41,7 +41,9 @@ std::vector<std::string> Pack(const NodePlan& plan) {
 }
 
 bool Unpack(std::string_view run, NodePlan& plan) {
+  constexpr size_t kMaxNodeName = 253;
   const auto parts = Split(run, '*');
+  if (!parts.empty() && parts[0].size() > kMaxNodeName) return false;
   const auto length = parts.size() == 2 ? ParseCount(parts[1]) : std::optional(1);
   if (parts.empty() || parts.size() > 2 || !length || std::ssize(plan.nodes) + *length > kMaxWorkers) return false;
   plan.nodes.insert(plan.nodes.end(), static_cast<size_t>(*length), std::string(parts[0]));
@@ -66,6 +68,8 @@ bool Unpack(std::string_view range, RankSet& ranks) {
   const auto first = ParseCount(ends.front());
   const auto last = ParseCount(ends.back());
   if (!first || !last || *first > *last) return false;
+  // In order, or a short text could count to the limit again and again.
+  if (!ranks.empty() && *first <= *ranks.rbegin()) return false;
   for (int rank = *first; rank <= *last; ++rank) ranks.insert(rank);
   return true;
 }

@@ -57,7 +57,9 @@ void Map(Fields& field, Identity& identity) {
   std::vector<OwnerReference> owners;
   field("ownerReferences", owners);
   const OwnerReference* job = ControllingJob(owners);
-  if (job == nullptr) return;
+  // The garbage collector never removes a pod whose owner is of a version that is not served. Taken for a deleted
+  // job's, such a pod would be waited for without end.
+  if (job == nullptr || job->api_version != kTrainerApiVersion) return;
   identity.job = *job;
   field("name", identity.name);
   field("namespace", identity.ns);

@@ -117,6 +117,7 @@ std::vector<std::string> Nearest(std::string_view word, const std::vector<std::s
   const size_t tolerance = std::max<size_t>(2, word.size() / 3);
   std::set<std::pair<size_t, std::string>> ranked;
   for (const auto& candidate : candidates) {
+    if (word.size() > 2 * (candidate.size() + 1)) continue;  // It cannot pass, and may be long enough to take time.
     const size_t distance = EditDistance(word, candidate);
     // A name is not a likely typo of one that it shares less than half with.
     if (distance <= tolerance && distance * 2 <= candidate.size() + 1) ranked.emplace(distance, candidate);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace shunter {
@@ -55,7 +57,10 @@ std::optional<Time> ParseTime(std::string_view text) {
   }
   const auto offset = ParseOffset(rest);
   if (!offset) return std::nullopt;
-  return time - *offset;
+  // An offset must not lead to a year that cannot be written.
+  constexpr Time kFirst = chrono::sys_days(chrono::year(0) / 1 / 1);
+  constexpr Time kLast = chrono::sys_days(chrono::year(10'000) / 1 / 1) - Duration(1);
+  return std::clamp<Time>(time - *offset, kFirst, kLast);
 }
 
 std::string FormatTime(Time time) {

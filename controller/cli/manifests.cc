@@ -13,11 +13,17 @@
 namespace shunter::cli {
 namespace {
 
+// Of jobs, and of runtimes. A List could hold far more than a file may have documents.
+constexpr size_t kMaxObjects = yaml::kMaxDocuments;
+
 template <typename T>
 Result<void> Add(T object, Source source, std::vector<Sourced<T>>& objects) {
   if (object.meta.name.empty()) return Error(source.Locate({"metadata.name", "is missing"}));
+  if (objects.size() == kMaxObjects) {
+    return Error(source.Locate({"", fmt::format("the files hold more than {} of its kind", kMaxObjects)}));
+  }
   for (const Sourced<T>& earlier : objects) {
-    if (earlier.object.meta.Key() != object.meta.Key()) continue;
+    if (earlier.object.meta.name != object.meta.name || earlier.object.meta.ns != object.meta.ns) continue;
     return Error(source.Locate({"metadata.name", fmt::format("is also defined in {}; keep one", earlier.source.file)}));
   }
   objects.push_back({std::move(object), std::move(source)});

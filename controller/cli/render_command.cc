@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "api/codec.h"
@@ -23,6 +24,9 @@ namespace {
 constexpr std::string_view kChartRuntimes =
 #include "runtimes.yaml.inc"
     ;
+
+// The output is held until every job has been checked.
+constexpr size_t kMaxOutputBytes = size_t{256} << 20U;
 
 const Sourced<api::Runtime>* FindRuntime(const Manifests& manifests, const api::TrainJob& job) {
   const api::RuntimeRef& reference = job.spec.runtime_ref;
@@ -101,20 +105,24 @@ class Renderer {
       if (choice.position == options_.choice) return Error(std::move(located));
       rendered_.warnings.push_back(std::move(located));
     }
-    AddGang(lifecycle::BlueprintFor(std::move(*workload)), source);
-    return {};
+    if (AddGang(lifecycle::BlueprintFor(std::move(*workload)), source)) return {};
+    return Error(
+        source.Locate({"", fmt::format("with its pods the output would pass {} MiB; render fewer jobs or workers",
+                                       kMaxOutputBytes >> 20U)}));
   }
 
   Rendered Finish() && {
     if (options_.json) {
-      rendered_.output =
-          nlohmann::json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items_)}}.dump(2) + "\n";
+      rendered_.output += rendered_.output.empty() ? "]" : "\n  ]";
+      rendered_.output.insert(0, "{\n  \"apiVersion\": \"v1\",\n  \"items\": [");
+      rendered_.output += ",\n  \"kind\": \"List\"\n}\n";
     }
     return std::move(rendered_);
   }
 
  private:
-  void AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
+  // False if the output would be too large.
+  bool AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
     const render::Workload& workload = blueprint.workload;
     const auto warn = [&](std::string_view text) {
       rendered_.warnings.push_back(fmt::format("{}: {}", source.subject, OneLine(text)));
@@ -137,24 +145,40 @@ class Renderer {
 
     EmitSupports(workload, choice);
     const render::Layout layout(workload, choice.num_nodes);
-    for (size_t role = 0; role < workload.roles.size(); ++role) {
-      if (workload.roles[role].part != render::Part::kStep) continue;
-      // Steps run before a choice is made.
-      for (const int rank : layout.RanksOf(role)) EmitUnplanned(workload, workload.choices.front(), rank);
-    }
+    // Steps run before a choice is made.
+    if (!EmitUnplanned(workload, workload.choices.front(), layout, render::Part::kStep)) return false;
     std::optional<lifecycle::SeatPlan> seats;
     if (const auto& plan = verdict.plan)
       seats.emplace(books_, option, plan->supply, plan->nodes, choice.tier, blueprint.pinnable);
     render::Seat unplanned{.tier = choice.tier, .together_by = option.together_by};
     if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
-    for (; unplanned.rank < choice.num_nodes; ++unplanned.rank) {
-      Emit(api::Encode(render::RenderWorker(workload, choice, seats ? seats->SeatOf(unplanned.rank) : unplanned)));
-    }
-    for (int i = 0; i < layout.companions(); ++i) EmitUnplanned(workload, choice, layout.seats() + i);
+    const auto worker = [&](int rank) {
+      unplanned.rank = rank;
+      return render::RenderWorker(workload, choice, seats ? seats->SeatOf(rank) : unplanned);
+    };
+    return EmitPods(render::Layout::Ranks(0, choice.num_nodes), worker) &&
+           EmitUnplanned(workload, choice, layout, render::Part::kCompanion);
   }
 
-  void EmitUnplanned(const render::Workload& workload, const render::Choice& choice, int rank) {
-    Emit(api::Encode(render::RenderWorker(workload, choice, {.rank = rank})));
+  bool EmitUnplanned(const render::Workload& workload, const render::Choice& choice, const render::Layout& layout,
+                     render::Part part) {
+    const auto pod = [&](int rank) { return render::RenderWorker(workload, choice, {.rank = rank}); };
+    for (size_t role = 0; role < workload.roles.size(); ++role) {
+      if (workload.roles[role].part == part && !EmitPods(layout.RanksOf(role), pod)) return false;
+    }
+    return true;
+  }
+
+  // The pods are alike, but for a launcher in front, so the second already tells whether they all have room.
+  bool EmitPods(render::Layout::Ranks ranks, const std::function<api::Pod(int)>& pod_of) {
+    const std::string& output = rendered_.output;
+    for (const int rank : ranks) {
+      const size_t before = output.size();
+      Emit(api::Encode(pod_of(rank)));
+      const auto to_come = static_cast<size_t>(rank == ranks.front() ? 0 : ranks.back() - rank);
+      if (output.size() + ((output.size() - before) * to_come) > kMaxOutputBytes) return false;
+    }
+    return true;
   }
 
   void EmitSupports(const render::Workload& workload, const render::Choice& choice) {
@@ -190,12 +214,16 @@ class Renderer {
   }
 
   void Emit(const std::string& text) {
-    nlohmann::json object = nlohmann::json::parse(text);
-    if (options_.json) {
-      items_.push_back(std::move(object));
-    } else {
-      rendered_.output += (rendered_.output.empty() ? "" : "---\n") + yaml::Write(object);
+    const nlohmann::json object = nlohmann::json::parse(text);
+    std::string& output = rendered_.output;
+    if (!output.empty()) output += options_.json ? "," : "---\n";
+    if (!options_.json) {
+      output += yaml::Write(object);
+      return;
     }
+    // As text at once, since the trees of a large gang would take ten times the memory.
+    const std::string item = object.dump(2);
+    for (const std::string_view line : Split(item, '\n')) output.append("\n    ").append(line);
   }
 
   const Manifests& manifests_;
@@ -203,7 +231,6 @@ class Renderer {
   const RenderOptions& options_;
   const devices::Catalogue& catalogue_;
   placement::Books books_;
-  nlohmann::json items_ = nlohmann::json::array();
   Rendered rendered_;
 };
 

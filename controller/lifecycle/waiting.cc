@@ -1,9 +1,12 @@
 // A job with no plan.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "render/fairness.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -35,6 +38,40 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
+// A promise to others or a limit, either of which devices outside a plan could break.
+std::optional<Problem> FindRationing(const placement::Books& books, const std::string& ns, Time now) {
+  for (const auto& [name, promise] : books.forward().promises()) {
+    if (promise.honoured_since && now < promise.end() && !promise.IsFor(ns)) {
+      return Problem{NameOf(Refusal::kReserved), "take devices of the reservation " + name};
+    }
+  }
+  for (const auto& [name, pool] : books.pools()) {
+    for (const api::PoolLimit& limit : pool.spec().limits) {
+      if (std::ranges::find(limit.namespaces, ns) == limit.namespaces.end()) continue;
+      return Problem{NameOf(Refusal::kPoolLimit), "pass the namespace's limit in the pool " + name};
+    }
+  }
+  return std::nullopt;
+}
+
+// Whoever writes a TrainingRuntime could otherwise take any device, by asking for it outside the trainer's container.
+// A ClusterTrainingRuntime is an administrator's.
+bool HoldUnplannedDevices(Pass& pass) {
+  constexpr Seconds kLookAgain{30};
+  if (pass.job.spec.runtime_ref.kind != api::kRuntimeKind) return false;
+  const placement::Books& books = pass.world.books;
+  const render::Role* role = render::FindUnplannedDevices(pass.blueprint()->workload, books.catalogue());
+  const auto rationing = role != nullptr ? FindRationing(books, pass.job.meta.ns, pass.now) : std::nullopt;
+  if (!rationing) return false;
+  pass.Explain(rationing->reason,
+               fmt::format("the runtime's job {} asks for accelerators outside the workers' trainer container, which "
+                           "could {}; move them there, or have an administrator make it a ClusterTrainingRuntime",
+                           role->name, rationing->message),
+               Notify::kWarning);
+  pass.Reached(pass.now + kLookAgain);
+  return true;
+}
+
 }  // namespace
 
 void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
@@ -42,7 +79,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   pass.status.phase = api::Phase::kQueued;
   const auto refuse = [&](const Problem& problem) { pass.Explain(problem.reason, problem.message, Notify::kWarning); };
   if (pass.blueprint() == nullptr) return refuse(pass.resolution.blueprint.error());
-  if (AwaitDependencies(pass)) return;
+  if (AwaitDependencies(pass) || HoldUnplannedDevices(pass)) return;
   if (!Prepare(pass)) return;
 
   const int lingering =

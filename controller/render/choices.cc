@@ -166,6 +166,7 @@ std::expected<std::vector<Choice>, Defect> ResolveList(const std::vector<api::Ac
 Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view text) {
   std::vector<api::AcceleratorChoice> choices;
   for (const std::string_view item : Split(text, ',')) {
+    if (choices.size() == api::kMaxChoices) return Error(fmt::format("takes at most {} choices", api::kMaxChoices));
     const auto parts = Split(item, ':');
     const int64_t count = parts.size() == 2 ? ParseInteger(Trim(parts[1])).value_or(0) : 0;
     const std::string shape = parts.size() == 2 ? Lower(Trim(parts[1])) : "";
@@ -179,7 +180,6 @@ Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view tex
     if (count > 0) choices.back().count = static_cast<int>(count);
     if (has_shape) choices.back().topology = shape;
   }
-  if (choices.size() > api::kMaxChoices) return Error(fmt::format("takes at most {} choices", api::kMaxChoices));
   return choices;
 }
 

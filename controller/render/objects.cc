@@ -84,7 +84,10 @@ void KeepTogether(const Workload& workload, const std::string& label, api::PodSp
   for (const Role& role : workload.roles) {
     if (role.part == Part::kSeated) seated.values.push_back(role.name);
   }
-  api::RequireTerm(affinity.pod, {{{std::string(kJobLabel), "In", {workload.job.name}}, seated}, label});
+  api::PodAffinityTerm peers{{{std::string(kJobLabel), "In", {workload.job.name}}, seated}, label};
+  // The term reaches every namespace, and another may have a job of this name.
+  if (!workload.job.uid.empty()) peers.labels.push_back({"jobset.sigs.k8s.io/jobset-uid", "In", {workload.job.uid}});
+  api::RequireTerm(affinity.pod, peers);
 }
 
 void GiveDevices(const Role& role, const devices::Access& access, int count, api::PodSpec& spec) {

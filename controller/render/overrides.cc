@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/codec.h"
 #include "api/worker.h"
 #include "base/text.h"
 #include "render/roles.h"
@@ -11,6 +12,9 @@
 
 namespace shunter::render {
 namespace {
+
+// Each patch rewrites the whole pod of each job that it names, so a small TrainJob could cost much time and memory.
+constexpr size_t kMaxRewrittenBytes = size_t{4} << 20U;
 
 template <typename T>
 std::string ListNames(const std::vector<T>& list) {
@@ -60,6 +64,18 @@ void Overlay(const api::StringMap& changes, api::StringMap& map) {
   for (const auto& [key, value] : changes) map[key] = value;
 }
 
+size_t BytesIn(const api::StringMap& map) {
+  size_t bytes = 0;
+  for (const auto& entry : map) bytes += sizeof entry + entry.first.size() + entry.second.size();
+  return bytes;
+}
+
+api::FieldError TooMuchRewritten(std::string path) {
+  return {std::move(path), fmt::format("the patches and annotations come to more than {} MiB, counted for each of the "
+                                       "runtime's jobs that they change; merge or shorten them",
+                                       kMaxRewrittenBytes >> 20U)};
+}
+
 std::optional<api::FieldError> ApplyInitializer(const api::InitializerSpec& spec, std::string_view ancestor,
                                                 std::string_view path, const api::JobSetSpec& job_set,
                                                 Workload& workload) {
@@ -87,6 +103,8 @@ std::optional<api::FieldError> ApplyOverrides(const api::Overrides& overrides, c
   Overlay(overrides.labels, workload.labels);
   Overlay(overrides.annotations, workload.annotations);
 
+  size_t rewritten = BytesIn(workload.annotations) * workload.roles.size();
+  if (rewritten > kMaxRewrittenBytes) return TooMuchRewritten("spec");
   std::vector<api::StringMap> annotations(workload.roles.size(), workload.annotations);
   for (size_t i = 0; i < annotations.size(); ++i) {
     Overlay(job_set.spec.replicated_jobs[i].job.meta.annotations, annotations[i]);
@@ -99,6 +117,8 @@ std::optional<api::FieldError> ApplyOverrides(const api::Overrides& overrides, c
             path, fmt::format("the runtime has no job \"{}\"; it has {}", name, ListNames(workload.roles))};
       }
       if (auto error = ApplyPatch(patch, workload.roles[*index])) return error;
+      rewritten += api::Encode(workload.roles[*index].pod).size() + BytesIn(patch.job_meta.annotations);
+      if (rewritten > kMaxRewrittenBytes) return TooMuchRewritten(path);
       Overlay(patch.job_meta.annotations, annotations[*index]);
     }
   }

@@ -23,6 +23,9 @@ constexpr size_t kMaxRoles = 100;
 constexpr int64_t kMaxDeadlineSeconds = 3'153'600'000;  // A century.
 
 constexpr size_t kMaxDependencies = 64;
+constexpr size_t kMaxResourceKinds = 64;
+// Of all the patterns in a runtime together. Each job compiles them.
+constexpr size_t kMaxPatternBytes = 4096;
 
 bool IsLabelKey(std::string_view key) {
   const auto is_word = [](std::string_view word) {
@@ -66,8 +69,14 @@ class Checker {
     }
   }
 
+  void ResourceKinds(size_t kinds, std::string_view path) {
+    Require(kinds <= kMaxResourceKinds, path,
+            fmt::format("names {} kinds of resource, and the most is {}", kinds, kMaxResourceKinds));
+  }
+
   // No node offers a misspelt resource, so the job would wait for ever.
   void ResourceNames(const api::ResourceList& resources, std::string_view path) {
+    ResourceKinds(resources.size(), path);
     for (const auto& [name, quantity] : resources) {
       const bool standard =
           name == api::kCpu || name == api::kMemory || name == "ephemeral-storage" || name.starts_with("hugepages-");
@@ -178,6 +187,15 @@ void CheckMlPolicy(const api::RuntimeSpec& runtime, Checker& check) {
   }
 }
 
+size_t CountResourceKinds(const api::PodSpec& pod) {
+  api::ResourceList all = pod.overhead;
+  all.merge(pod.resources.Requested());
+  for (const auto* containers : {&pod.init_containers, &pod.containers}) {
+    for (const api::Container& container : *containers) all.merge(container.resources.Requested());
+  }
+  return all.size();
+}
+
 void CheckPod(const api::RuntimeSpec& runtime, size_t index, Checker& check) {
   const api::PodSpec& pod = runtime.job_set.spec.replicated_jobs[index].job.spec.pod.spec;
   const std::string path = PodPath(index);
@@ -193,6 +211,7 @@ void CheckPod(const api::RuntimeSpec& runtime, size_t index, Checker& check) {
     check.Require(!container.image.empty() || (is_trainer && container.name == api::kTrainerContainer),
                   container_path + ".image", "is missing, and a job sets only the trainer's; set it");
   }
+  check.ResourceKinds(CountResourceKinds(pod), path);
   check.Require(!trains || pod.node_name.empty(), path + ".nodeName",
                 "would bypass placement; use a nodeSelector on kubernetes.io/hostname");
 }
@@ -228,6 +247,7 @@ void CheckReplicatedJob(const api::RuntimeSpec& runtime, size_t index, Checker& 
 void CheckFailurePolicy(const api::JobSetSpec& job_set, Checker& check) {
   if (!job_set.failure_policy) return;
   check.Range(job_set.failure_policy->max_restarts, "spec.template.spec.failurePolicy.maxRestarts", 0);
+  size_t pattern_bytes = 0;
   for (size_t i = 0; const api::FailureRule& rule : job_set.failure_policy->rules) {
     const std::string path = fmt::format("spec.template.spec.failurePolicy.rules[{}]", i++);
     CheckJobNames(job_set, rule.jobs, path + ".targetReplicatedJobs", check);
@@ -239,6 +259,10 @@ void CheckFailurePolicy(const api::JobSetSpec& job_set, Checker& check) {
                     "is no reason of a Job's; use one such as PodFailurePolicy or BackoffLimitExceeded");
     }
     for (size_t n = 0; const std::string& pattern : rule.message_patterns) {
+      pattern_bytes += pattern.size();
+      check.Require(pattern_bytes <= kMaxPatternBytes, path + ".onJobFailureMessagePatterns",
+                    fmt::format("the runtime's patterns may have {} characters together", kMaxPatternBytes));
+      if (check.error()) return;
       const auto tried = Search(pattern, "");
       check.Require(tried.has_value(), fmt::format("{}.onJobFailureMessagePatterns[{}]", path, n++),
                     tried ? "" : "is no RE2 expression: " + tried.error());
@@ -354,7 +378,8 @@ std::optional<Defect> CheckWorkload(const Workload& workload) {
   int64_t pods = std::ranges::max(workload.choices, {}, &Choice::num_nodes).num_nodes;
   bool can_succeed = false;
   for (const Role& role : workload.roles) {
-    if (role.part != Part::kSeated) pods += int64_t{role.replicas} * role.pods;
+    // A replica with no pods still has to be counted in each status.
+    if (role.part != Part::kSeated) pods += int64_t{role.replicas} * std::max(role.pods, 1);
     can_succeed = can_succeed || (role.decides_success && role.part != Part::kStep);
   }
   Checker check;

@@ -6,6 +6,7 @@
 
 #include "render/choices.h"
 #include "render/claims.h"
+#include "render/fairness.h"
 #include "render/framework.h"
 #include "render/ignored.h"
 #include "render/overrides.h"
@@ -219,6 +220,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (!defect) defect = CheckWorkload(workload);
   if (defect) return std::unexpected(std::move(*defect));
   workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);
+  CapGracePeriods(workload);
   if (const Choice& first = workload.choices.front(); !first.devices && !first.pools.empty()) {
     workload.ignored_fields.emplace_back(
         "spec.placement.pools: the job asks for no device, so any node will do; add spec.placement.accelerators");

@@ -28,6 +28,8 @@ class Builder {
  public:
   bool ExpectsKey() const { return !open_.empty() && open_.back().node.value.is_object() && !open_.back().key; }
 
+  size_t values_seen() const { return spent_.nodes; }
+
   void Scalar(nlohmann::json value, int line, size_t anchor = 0);
   // The unquoted key "<<".
   void MergeKey(int line);

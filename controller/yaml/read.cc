@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "base/text.h"
 #include "yaml/builder.h"
@@ -86,6 +87,30 @@ class YamlEvents : public YAML::EventHandler {
   std::optional<size_t> last_start_;
 };
 
+// yaml-cpp scans a whole [...] or {...} before it gives the first event for it, at up to 300 bytes for each token.
+// So the builder's limits would come too late.
+class MeteredInput : public std::stringbuf {
+ public:
+  MeteredInput(std::string text, const Builder& builder) : std::stringbuf(std::move(text)), builder_(builder) {}
+
+ private:
+  std::streamsize xsgetn(char* into, std::streamsize most) override {
+    constexpr size_t kMaxMarks = 500'000;
+    constexpr std::string_view kMarks = "[]{},:?-&*!#\"'";
+    if (std::exchange(values_seen_, builder_.values_seen()) != builder_.values_seen()) marks_ = 0;
+    const std::streamsize size = std::stringbuf::xsgetn(into, most);
+    marks_ += static_cast<size_t>(std::count_if(into, into + size, [&](char byte) { return kMarks.contains(byte); }));
+    if (marks_ <= kMaxMarks) return size;
+    throw Refusal(
+        static_cast<int>(std::count(eback(), gptr(), '\n')) + 1,
+        fmt::format("one value has more than {} punctuation marks; write it in block style or as JSON", kMaxMarks));
+  }
+
+  const Builder& builder_;
+  size_t values_seen_ = 0;
+  size_t marks_ = 0;  // Since the last value. Nearly every token has one.
+};
+
 // nlohmann's SAX interface, which fixes these names.
 class JsonEvents {
  public:
@@ -150,8 +175,9 @@ std::optional<std::vector<Document>> ReadJson(const std::string& text) {
 std::vector<Document> ReadYaml(const std::string& text) {
   Builder builder;
   // Without an end marker, an unclosed quote takes the rest of the input and raises no error.
-  std::istringstream input(text + (text.ends_with('\n') ? "...\n" : "\n...\n"));
-  YamlEvents events(builder, input.view());
+  MeteredInput buffer(text + (text.ends_with('\n') ? "...\n" : "\n...\n"), builder);
+  std::istream input(&buffer);
+  YamlEvents events(builder, buffer.view());
   YAML::Parser parser(input);
   while (parser.HandleNextDocument(events)) {
   }

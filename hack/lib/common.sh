@@ -29,5 +29,8 @@ with_cache_lock() (
   "$@"
 )
 
+# With paths relative to the checkout, a clone in another folder hits the same cache entries.
+share_compiler_cache() { if have ccache && [[ -z $(ccache --get-config base_dir) ]]; then export CCACHE_BASEDIR=$ROOT; fi; }
+
 # A folder that is already configured keeps its generator.
 configure_build() { CMAKE_GENERATOR=Ninja cmake -S "$ROOT" -B "$BUILD_DIR" --log-level=WARNING >/dev/null; }

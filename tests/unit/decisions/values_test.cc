@@ -72,6 +72,7 @@ TEST(TimeTest, ReadsAnyOffsetAndFractionAndPrintsUtc) {
   const Cases cases = {{"2028-02-29T23:59:59Z", "2028-02-29T23:59:59Z"},
                        {"2027-01-01T01:30:00+05:30", "2026-12-31T20:00:00Z"},
                        {"2027-01-01T00:00:00.5-01:00", "2027-01-01T01:00:00.500Z"},
+                       {"9999-12-31T23:59:59-01:00", "9999-12-31T23:59:59.999Z"},
                        {"2027-01-01T00:00:00.123456789Z", "2027-01-01T00:00:00.123Z"}};
   for (const auto& [text, printed] : cases) EXPECT_EQ(FormatTime(ParseTime(text).value()), printed);
 }
