@@ -252,6 +252,7 @@ void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
   snapshots_created.erase(key);
   if (snapshot) {
     snapshots[key] = std::move(snapshot);
+    snapshot_arrived = true;
   } else {
     snapshots.erase(key);
   }

@@ -147,6 +147,7 @@ class ClusterState : public lifecycle::JobDirectory {
   Slots slots;
   std::map<std::string, RuntimePtr, std::less<>> snapshots;
   std::set<std::string, std::less<>> snapshots_created;  // Not yet shown by the watch.
+  bool snapshot_arrived = false;                         // Its job may have gone before the watch showed it.
 
  private:
   void SetWorker(lifecycle::WorkerPtr worker, bool gone);

@@ -104,19 +104,22 @@ void Executor::StoreRuntime(const Job& job) {
   });
 }
 
-void Executor::SweepSnapshots() {
+bool Executor::SweepSnapshots() {
+  bool any = false;
   std::set<std::string> needed;
   state_.ForEachJob(
       "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
   for (const auto& [key, snapshot] : state_.snapshots) {
     if (needed.contains(key)) continue;
-    // A job that needs it a moment later stores it again. One that fails to go is met by the next sweep.
+    any = true;
+    // A job that needs it a moment later stores it again.
     const DeleteTarget target{snapshot->meta.ns, snapshot->meta.name, snapshot->meta.uid};
     calls_.ForCluster([target] { return DeleteRequest(resource::ConfigMaps(), target); },
                       [name = key](const kube::Response& response) {
                         log::Debug("swept a runtime snapshot", {{"configMap", name}, {"code", response.code}});
                       });
   }
+  return any;
 }
 
 void Executor::CreateService(const Job& job) {

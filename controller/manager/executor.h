@@ -20,8 +20,8 @@ class Executor {
   // Reads the pods whose create has no certain outcome. Returns when it should next be called.
   std::optional<kube::Instant> CheckPendingPods(const std::shared_ptr<JobState>& job);
 
-  // Deletes the runtime snapshots that no job needs.
-  void SweepSnapshots();
+  // Deletes the runtime snapshots that no job needs. False if there were none.
+  bool SweepSnapshots();
 
  private:
   using Job = std::shared_ptr<JobState>;

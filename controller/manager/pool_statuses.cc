@@ -43,11 +43,12 @@ void PoolStatuses::Write(const kube::Resource& resource, const api::ObjectMeta& 
       .method = "PUT", .path = resource.ObjectPath("", meta.name, "status"), .body = std::move(body)};
   calls_.ForCluster([request] { return kube::Request(request); },
                     [this, uid = meta.uid, name = meta.name](const kube::Response& response) {
-                      // After a conflict the watch brings the newer version, and with it another update.
-                      if (response.ok() || response.IsConflict() || response.IsNotFound()) return;
+                      if (response.ok() || response.IsNotFound()) return;
                       replaced_.erase(uid);
                       failed_ = true;
-                      if (response.IsUnreachable() || std::exchange(last_error_, response.message) == response.message)
+                      // A conflict is routine. It is still retried, since admission may give one with no newer version.
+                      if (response.IsConflict() || response.IsUnreachable() ||
+                          std::exchange(last_error_, response.message) == response.message)
                         return;
                       log::Warn("cannot write the status of a pool or reservation; trying again",
                                 {{"name", name}, {"error", response.message}});

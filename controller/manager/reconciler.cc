@@ -60,9 +60,11 @@ void Reconciler::RunDue() {
   promises_moved = state_.books.Settle(now_) || promises_moved;
   ServeQueue();
   statuses_at_ = pool_statuses_.Update(now_, instant_, promises_moved);
+  if (std::exchange(state_.snapshot_arrived, false)) SweepSnapshotsSoon();
   if (sweep_at_ && *sweep_at_ <= instant_) {
     sweep_at_.reset();
-    executor_.SweepSnapshots();
+    // One that fails to go is met by the next sweep.
+    if (executor_.SweepSnapshots()) SweepSnapshotsSoon();
   }
   SetTimer();
 }
@@ -81,7 +83,6 @@ void Reconciler::WakeAll() {
     UpdateHolding(key, slot, state_.ChildrenOf(slot));
     state_.WakeJob(key);
   }
-  if (!state_.snapshots.empty()) sweep_at_ = kube::Clock::now() + kSweepDelay;
 }
 
 void Reconciler::SetTimer() {

@@ -17,7 +17,7 @@ enum class Kind : uint8_t {
   kConflict,     // 409 Conflict, and the write is not applied.
   kThrottled,    // 429 with Retry-After, and the write is not applied.
   kServerError,  // 500, and the write is not applied.
-  kWatchLags,    // From this write on, one watch shows nothing for a while. The others go on.
+  kWatchLags,    // From this write on, one watch runs behind the others for a while.
   kWatchCut,     // The watch's next event breaks off in the middle.
   kWatchGone,    // In place of its next event the watch gets 410, so the operator must list again.
 };

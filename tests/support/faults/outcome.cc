@@ -24,8 +24,9 @@ std::string Digest(const sim::Value& list, const std::vector<std::string>& membe
 
 Facts FactsOfJob(const sim::Value& status) {
   Facts facts;
-  for (const char* path : {"phase", "reason", "ready", "placement", "attempt", "restarts", "jobsStatus",
-                           "internal.stage", "internal.generation", "internal.replaced", "internal.victims"}) {
+  for (const char* path : {"phase", "reason", "ready", "placement.accelerator", "placement.pool", "placement.tier",
+                           "placement.reservation", "attempt", "restarts", "jobsStatus", "internal.stage",
+                           "internal.generation", "internal.replaced", "internal.victims"}) {
     facts[path] = status[path].text();
   }
   facts["history"] = Digest(status["history"], {"attempt", "cause", "counted"});

@@ -1,5 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(faults_test ${sources})
-target_link_libraries(faults_test PRIVATE shunter_faults shunter_yaml GTest::gmock GTest::gtest_main)
+target_link_libraries(faults_test PRIVATE
+  shunter_faults shunter_manager shunter_log shunter_yaml GTest::gmock GTest::gtest_main)
+# It plays thousands of runs, and the linker would prefer its unoptimised copies of the operator's templates.
+target_compile_options(faults_test PRIVATE -O1)
 add_test(NAME faults_test COMMAND faults_test)
-set_tests_properties(faults_test PROPERTIES LABELS unit TIMEOUT 900)
+set_tests_properties(faults_test PROPERTIES LABELS unit TIMEOUT 1800)

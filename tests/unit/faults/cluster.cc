@@ -1,0 +1,139 @@
+#include "cluster.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+#include "sim/node.h"
+
+namespace shunter::faults {
+namespace {
+
+constexpr std::chrono::minutes kPatience{10};
+
+Address JobAt(const std::string& job) {
+  return {"trainjobs", job.substr(0, job.find('/')), job.substr(job.find('/') + 1)};
+}
+
+std::string Describe(const ApiServer::Change& change) {
+  const sim::Value& object = change.object;
+  std::string line =
+      fmt::format("version {}: {} {} {}", change.version, change.type, change.plural, object["metadata.name"].text());
+  for (const char* path : {"spec.nodeName", "metadata.deletionTimestamp", "status.phase", "status.attempt",
+                           "status.reason", "status.message", "reason"}) {
+    if (object[path].exists()) line += " | " + object[path].text();
+  }
+  return line;
+}
+
+}  // namespace
+
+Cluster::Cluster(int seed, std::optional<Fault> fault, bool tracing)
+    : timeline_(seed, tracing),
+      server_(timeline_),
+      nodes_(timeline_, server_),
+      saboteur_(timeline_, server_, std::move(fault), [this] { ReplaceOperator(); }) {
+  server_.Observe([this](const ApiServer::Change& change) { OnChange(change); });
+  AddRuntime("torch-distributed");
+  operators_.emplace_back(timeline_, server_, saboteur_);
+}
+
+void Cluster::OnChange(const ApiServer::Change& change) {
+  timeline_.Trace([&] { return Describe(change); });
+  if (change.plural == "nodes") invariants_.SeeNode(change.object);
+  if (change.plural != "pods") return;
+  invariants_.SeePod(change.object, change.type == "DELETED");
+  if (change.type == "ADDED") ++outcome_.created[PodKey(change.object)];
+  if (change.type == "DELETED") ++outcome_.deleted[PodKey(change.object)];
+}
+
+// Its container restarts, or a standby waits for the Lease to run out.
+void Cluster::ReplaceOperator() {
+  operators_.back().Kill();
+  timeline_.After(timeline_.BriefOrLong(Duration(20), Seconds(17)),
+                  [this] { operators_.emplace_back(timeline_, server_, saboteur_); });
+}
+
+void Cluster::AddNodes(const std::string& model, int count) {
+  for (int i = 0; i < count; ++i) server_.Create(sim::Node(fmt::format("{}-{}", model, i)).Gpus(model).Manifest());
+}
+
+void Cluster::AddRuntime(const std::string& name) {
+  std::ostringstream text;
+  text << std::ifstream(SHUNTER_SOURCE_DIR "/examples/runtimes/" + name + ".yaml").rdbuf();
+  Create(text.str());
+}
+
+void Cluster::Submit(const std::string& job, const std::string& spec) {
+  const Address address = JobAt(job);
+  Create(
+      fmt::format("{{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {{namespace: {}, name: {}}}, "
+                  "spec: {{{}}}}}",
+                  address.ns, address.name, spec));
+}
+
+void Cluster::Edit(const std::string& job, const std::string& spec) {
+  server_.Patch(JobAt(job), Manifest("spec: {" + spec + "}").text());
+}
+
+void Cluster::Delete(const std::string& job) { server_.Delete(JobAt(job)); }
+
+void Cluster::Evict(const sim::Pod& pod) {
+  nodes_.time_to_stop[pod.uid] = Seconds(25);
+  server_.Patch({"pods", pod.ns, pod.name, /*status=*/true}, R"({"status":{"conditions":[
+      {"type":"DisruptionTarget","status":"True","reason":"EvictionByEvictionAPI"}]}})");
+  server_.Delete({"pods", pod.ns, pod.name});
+}
+
+void Cluster::LoseNode(const std::string& node) {
+  nodes_.silent.insert(node);
+  server_.Patch(
+      {"nodes", "", node, /*status=*/true},
+      fmt::format(R"({{"status":{{"conditions":[{{"type":"Ready","status":"Unknown","lastTransitionTime":"{}"}}]}}}})",
+                  Now()));
+}
+
+void Cluster::Await(const std::string& what, const std::function<bool()>& done) {
+  size_t seen = 0;
+  const auto now_done = [&] {
+    return std::exchange(seen, server_.changes().size()) != server_.changes().size() && done();
+  };
+  if (!timeline_.RunUntil(now_done, kPatience)) throw std::runtime_error("waited in vain for " + what);
+}
+
+void Cluster::Await(const std::string& job, const std::string& path, const std::string& value) {
+  Await(fmt::format("the {} of {} to be {}", path, job, value),
+        [&] { return server_.Find(JobAt(job))["status"][path].text() == value; });
+}
+
+std::vector<sim::Pod> Cluster::AwaitPods(const std::string& job, size_t count, const std::string& phase) {
+  std::vector<sim::Pod> pods;
+  Await(fmt::format("{} {} pods of {}", count, phase, job), [&] {
+    pods.clear();
+    for (const auto& [key, object] : server_.All("pods")) {
+      if (object["status.phase"].text() != phase) continue;
+      sim::Pod pod = sim::Pod::From(object);
+      if (pod.ns + "/" + pod.job == job && !pod.deleting) pods.push_back(std::move(pod));
+    }
+    return pods.size() == count;
+  });
+  return pods;
+}
+
+Outcome Cluster::Finish() {
+  timeline_.RunFor(2 * kPatience);
+  const size_t writes = saboteur_.writes();
+  timeline_.RunFor(kPatience);
+  if (saboteur_.writes() != writes) throw std::runtime_error("the operator goes on writing");
+  outcome_.end_state["the operator's books"] = operators_.back().DescribeBooks();
+  for (const auto& [plural, objects] : server_.objects()) {
+    // Events are written at best effort.
+    if (plural == "events") continue;
+    for (const auto& [key, object] : objects) AddToEndState(outcome_, object["kind"].text(), object);
+  }
+  return outcome_;
+}
+
+}  // namespace shunter::faults

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "faults/invariants.h"
+#include "faults/outcome.h"
+#include "nodes.h"
+#include "operator_process.h"
+
+namespace shunter::faults {
+
+// The cluster of one run, and what a scenario can do to it. Jobs are named "namespace/name". A step that cannot be
+// taken throws.
+class Cluster {
+ public:
+  Cluster(int seed, std::optional<Fault> fault, bool tracing);
+
+  // With 8 GPUs each, named "h100-0" and so on.
+  void AddNodes(const std::string& model, int count);
+  // One of examples/runtimes. That of torch is there from the start.
+  void AddRuntime(const std::string& name);
+  void Create(const std::string& manifest) { server_.Create(Manifest(manifest)); }
+  // `spec` is the members of a YAML flow map.
+  void Submit(const std::string& job, const std::string& spec);
+  void Edit(const std::string& job, const std::string& spec);
+  void Delete(const std::string& job);
+
+  void Exit(const sim::Pod& pod, int code) { nodes_.Exit(pod, code); }
+  // As `kubectl drain` does. The trainer takes most of its grace period to save.
+  void Evict(const sim::Pod& pod);
+  // Its kubelet falls silent, and the node controller notices.
+  void LoseNode(const std::string& node);
+  Nodes& nodes() { return nodes_; }
+
+  // Writes before this are left in peace, because another scenario covers them.
+  void BeginFaults() { saboteur_.Begin(); }
+  // Until a member of the job's status has this value.
+  void Await(const std::string& job, const std::string& path, const std::string& value);
+  // Until the job has this many pods in the phase, none of them being deleted. They come by name.
+  std::vector<sim::Pod> AwaitPods(const std::string& job, size_t count, const std::string& phase = "Running");
+  void Wait(Duration duration) { timeline_.RunFor(duration); }
+  std::string Now() const { return FormatTime(WholeSeconds(timeline_.WallTime())); }
+
+  // Lets the cluster come to rest, and tells how it ended.
+  Outcome Finish();
+  const std::vector<std::string>& breaches() const { return invariants_.breaches(); }
+  const Saboteur& saboteur() const { return saboteur_; }
+
+ private:
+  void OnChange(const ApiServer::Change& change);
+  void ReplaceOperator();
+  void Await(const std::string& what, const std::function<bool()>& done);
+
+  Timeline timeline_;
+  ApiServer server_;
+  Nodes nodes_;
+  Saboteur saboteur_;
+  Invariants invariants_;
+  Outcome outcome_;
+  std::list<OperatorProcess> operators_;  // All but the last are dead, though perhaps still on the stack.
+};
+
+}  // namespace shunter::faults

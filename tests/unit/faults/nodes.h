@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "api_server.h"
+#include "sim/pod.h"
+
+namespace shunter::faults {
+
+// The scheduler and every kubelet. Each acts on a pod a moment after it has changed.
+class Nodes {
+ public:
+  // Both must outlive it.
+  Nodes(Timeline& timeline, ApiServer& server);
+
+  // Ends the pod's main container.
+  void Exit(const sim::Pod& pod, int code);
+
+  std::set<std::string> unschedulable;  // The scheduler refuses these nodes, for a reason that no object shows.
+  std::set<std::string> silent;         // Their kubelets do nothing.
+  std::map<std::string, Duration> time_to_stop;  // By pod UID, for a trainer that saves after SIGTERM.
+
+ private:
+  void OnChange(const ApiServer::Change& change);
+  void Tend(const Address& address, const std::string& version);
+  void Schedule(const sim::Pod& pod);
+  bool Fits(const sim::Pod& pod, const sim::Value& node);
+
+  Timeline& timeline_;
+  ApiServer& server_;
+};
+
+}  // namespace shunter::faults

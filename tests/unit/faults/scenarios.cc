@@ -1,0 +1,179 @@
+#include "scenarios.h"
+
+#include <fmt/core.h>
+
+namespace shunter::faults {
+namespace {
+
+constexpr const char* kJob = "nlp/llama";
+constexpr const char* kH100 = "{type: h100, count: 8}";
+constexpr const char* kH100OrA100 = "{type: h100, count: 8}, {type: a100-80gb, count: 8}";
+
+// Two workers, each of which fills a node.
+std::string Gang(const std::string& more = "", const std::string& accelerators = kH100, const std::string& terms = "") {
+  return fmt::format("trainer: {{command: [train], numNodes: 2}}, placement: {{accelerators: [{}], {}}}, {}",
+                     accelerators, terms, more);
+}
+
+// Faults begin with the last writes of the start, so that they can outlast it and meet what the scenario does next.
+std::vector<sim::Pod> StartJob(Cluster& cluster, const std::string& spec = Gang(), const std::string& job = kJob) {
+  cluster.Submit(job, spec);
+  std::vector<sim::Pod> pods = cluster.AwaitPods(job, 2);
+  cluster.BeginFaults();
+  cluster.Await(job, "phase", "Running");
+  cluster.Wait(Duration(100));
+  return pods;
+}
+
+void Start(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.BeginFaults();
+  cluster.Submit(kJob, Gang());
+}
+
+void StartWithInitializers(Cluster& cluster) {
+  cluster.AddNodes("h100", 1);
+  cluster.AddRuntime("torchtune-llama3.2-1b");
+  cluster.BeginFaults();
+  cluster.Submit(kJob, "runtimeRef: {name: torchtune-llama3.2-1b}");
+  for (const sim::Pod& initializer : cluster.AwaitPods(kJob, 2)) cluster.Exit(initializer, 0);
+}
+
+void StartWithMpi(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.AddRuntime("mpi-distributed");
+  cluster.BeginFaults();
+  cluster.Submit(kJob, Gang("runtimeRef: {name: mpi-distributed}"));
+}
+
+void FallBackFromAFullPool(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.AddNodes("a100-80gb", 2);
+  StartJob(cluster, Gang(), "vision/earlier");
+  cluster.Submit(kJob, Gang("", kH100OrA100));
+}
+
+void FallBackAfterATimeout(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.AddNodes("a100-80gb", 2);
+  cluster.nodes().unschedulable = {"h100-1"};
+  cluster.BeginFaults();
+  cluster.Submit(kJob, Gang("", kH100OrA100));
+}
+
+void FallBackAfterAStockOut(Cluster& cluster) {
+  cluster.AddNodes("a100-80gb", 2);
+  cluster.Create(R"({kind: AcceleratorPool, metadata: {name: cloud}, spec: {nodeSelector: {pool: cloud},
+                     autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 4}}})");
+  cluster.BeginFaults();
+  cluster.Submit(kJob, Gang("", kH100OrA100));
+  const sim::Pod pod = cluster.AwaitPods(kJob, 2, "Pending").front();
+  cluster.Create(fmt::format(R"({{kind: Event, metadata: {{namespace: nlp, name: no-stock}}, reason: FailedScaleUp,
+                                 involvedObject: {{kind: Pod, namespace: nlp, name: {}}}}})",
+                             pod.name));
+}
+
+void RecreateAfterACrash(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.Exit(StartJob(cluster, Gang("recovery: {maxRestarts: 3}"))[1], 1);
+}
+
+void RecreateAfterAnEviction(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  const std::vector<sim::Pod> pods = StartJob(cluster);
+  // The peer's crash shows first, and must still cost nothing.
+  cluster.Exit(pods[0], 1);
+  cluster.Evict(pods[1]);
+}
+
+void RecreateAfterALostNode(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.LoseNode(StartJob(cluster)[1].node);
+}
+
+void ReplaceWorker(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.Exit(StartJob(cluster, Gang("recovery: {strategy: ReplaceWorker, maxRestarts: 3}"))[1], 1);
+}
+
+void FailWithNoRestartsLeft(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Exit(StartJob(cluster, Gang("recovery: {maxRestarts: 0}"))[1], 1);
+}
+
+void EvictForAReservation(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Create(
+      "{kind: AcceleratorReservation, metadata: {name: nlp}, spec: {pool: h100, count: 16, namespaces: [nlp]}}");
+  StartJob(cluster, Gang("", kH100, "tier: Spot"), "vision/sweep");
+  cluster.Submit(kJob, Gang());
+}
+
+void CompleteAndMakeRoom(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  const std::vector<sim::Pod> pods = StartJob(cluster, Gang("ttlSecondsAfterFinished: 60"), "vision/earlier");
+  cluster.Submit(kJob, Gang());
+  cluster.Await(kJob, "phase", "Queued");
+  for (const sim::Pod& pod : pods) cluster.Exit(pod, 0);
+}
+
+void Suspend(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  StartJob(cluster);
+  cluster.Edit(kJob, "suspend: true");
+}
+
+void SuspendAndResume(Cluster& cluster) {
+  Suspend(cluster);
+  cluster.Await(kJob, "phase", "Suspended");
+  cluster.Edit(kJob, "suspend: false");
+}
+
+// A watch that lags from the start shows the job's objects only after the job has gone.
+void Delete(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.BeginFaults();
+  StartJob(cluster);
+  cluster.Delete(kJob);
+}
+
+void DeleteAndSubmitAgain(Cluster& cluster) {
+  Delete(cluster);
+  cluster.Submit(kJob, Gang());
+}
+
+std::map<std::string, std::string> Llama(const std::string& phase, const std::string& history = "",
+                                         std::map<std::string, std::string> more = {}) {
+  more.insert({{"TrainJob llama: phase", phase}, {"TrainJob llama: history", history}});
+  return more;
+}
+
+}  // namespace
+
+const std::vector<Scenario>& Scenarios() {
+  const std::pair<std::string, std::string> on_a100("TrainJob llama: placement.accelerator", "a100-80gb");
+  static const std::vector<Scenario> scenarios = {
+      {"Start", Start, 2, 0, Llama("Running")},
+      {"StartWithInitializers", StartWithInitializers, 3, 0, Llama("Running")},
+      {"StartWithMpi", StartWithMpi, 2, 0, Llama("Running")},
+      {"FallBackFromAFullPool", FallBackFromAFullPool, 4, 0, Llama("Running", "", {on_a100})},
+      {"FallBackAfterATimeout", FallBackAfterATimeout, 4, 2, Llama("Running", "1 ScheduleTimeout false", {on_a100})},
+      {"FallBackAfterAStockOut", FallBackAfterAStockOut, 4, 2, Llama("Running", "1 ScheduleTimeout false", {on_a100})},
+      {"RecreateAfterACrash", RecreateAfterACrash, 4, 2, Llama("Running", "1 WorkerFailed true")},
+      {"RecreateAfterAnEviction", RecreateAfterAnEviction, 4, 2, Llama("Running", "1 Evicted false")},
+      {"RecreateAfterALostNode", RecreateAfterALostNode, 4, 2, Llama("Running", "1 NodeLost false")},
+      {"ReplaceWorker", ReplaceWorker, 3, 1, Llama("Running", "1 WorkerFailed true")},
+      {"FailWithNoRestartsLeft", FailWithNoRestartsLeft, 2, 1, Llama("Failed", "1 WorkerFailed true")},
+      {"EvictForAReservation", EvictForAReservation, 4, 2,
+       Llama("Running", "",
+             {{"TrainJob sweep: history", "1 Evicted false"}, {"AcceleratorReservation nlp: used", "16"}})},
+      {"CompleteAndMakeRoom", CompleteAndMakeRoom, 4, 2, Llama("Running", "", {{"TrainJob earlier", ""}})},
+      {"Suspend", Suspend, 2, 2, Llama("Suspended", "1 Suspended false")},
+      {"SuspendAndResume", SuspendAndResume, 4, 2, Llama("Running", "1 Suspended false")},
+      {"Delete", Delete, 2, 2, {{"TrainJob llama", ""}, {"Service llama", ""}}},
+      {"DeleteAndSubmitAgain", DeleteAndSubmitAgain, 4, 2, Llama("Running")},
+  };
+  return scenarios;
+}
+
+}  // namespace shunter::faults
