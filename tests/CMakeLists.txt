@@ -8,6 +8,7 @@ add_compile_definitions(SHUNTER_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(support)
 add_subdirectory(cluster)
+add_subdirectory(soak)
 add_subdirectory(scripts)
 add_subdirectory(unit/yaml)
 add_subdirectory(unit/kube)

@@ -201,7 +201,8 @@ class HttpTransport final : public Transport {
       const auto pool = PoolFor((*credential)->tls);
       if (!pool) return NoAnswer(Failure::kCredentials, pool.error());
       Response response = Exchange(**pool, Compose(request, (*credential)->token), deadline, stop, reader);
-      if (response.IsUnauthorized() && authenticates) connection_.credentials->Reject(*credential);
+      // Either may mean that the files have been rotated.
+      if ((response.IsUnauthorized() || response.IsBadCertificate()) && authenticates) connection_.credentials->Reject(*credential);
       // Whatever happened to this connection has probably happened to the idle ones too.
       if (response.IsUnreachable()) DropConnections(*pool);
       return response;

@@ -35,6 +35,16 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
   std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
 }
 
+// Only the seats that the job has given up tell where such pods will land.
+bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
+  if (!slot.unseen.empty()) return true;
+  const JobState* state = slot.state.get();
+  if (state == nullptr || (state->Intended().internal.stage != api::Stage::kWaiting && !state->job->meta.deleted)) {
+    return false;
+  }
+  return std::ranges::any_of(state->creating, [](const auto& pod) { return pod.first >= 0 && pod.second.sent; });
+}
+
 }  // namespace
 
 void JobState::Refuse(lifecycle::CreateRefusal why) {
@@ -120,6 +130,9 @@ void ClusterState::RemoveJob(const api::TrainJob& job) {
   const std::string key = job.meta.Key();
   JobSlot& slot = slots.at(key);
   slot.deleted_uid = job.meta.uid;
+  for (const auto& [rank, pod] : slot.state->creating) {
+    if (pod.sent) slot.unseen[rank] = pod.name;
+  }
   FollowRelations(std::exchange(slot.state, nullptr)->job.get(), nullptr);
   wake_(key);
 }
@@ -152,6 +165,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
       worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
     }
   }
+  if (placement::CountOf(slot.unseen, worker->rank) == worker->name) slot.unseen.erase(worker->rank);
   if (JobState* state = slot.state.get()) {
     const auto pending = state->creating.find(worker->rank);
     // A pod that goes may be the one whose name is being created again.
@@ -326,6 +340,7 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   const JobState& state = *slot.state;
   children.departed = state.departed;
   for (const auto& [rank, pod] : state.creating) children.creating.insert(children.creating.end(), rank);
+  for (const auto& [rank, name] : slot.unseen) children.creating.insert(rank);
   children.absent = state.absent;
   children.refusal = state.refusal;
   children.supplied = state.supplied;
@@ -364,6 +379,7 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   } else {
     holding = lifecycle::HoldingOfPods(children.workers);
   }
+  if (AwaitsPodsOfADroppedPlan(slot)) lifecycle::Unite(holding, books.HoldingOf(key));
   // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
   if (state == nullptr || state->Intended().attempt == 0) tenure = lifecycle::TenureOfPods(children.workers);
   tenure.stuck = tenure.leaving && slot.stuck_workers > 0;

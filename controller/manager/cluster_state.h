@@ -29,6 +29,9 @@ struct PendingStatus {
   bool stored = false;
 };
 
+// How long the watch is given to show a new pod. One that is created and deleted while the watch is down is never shown.
+inline constexpr Seconds kWatchPatience{30};
+
 // A pod that has been asked for, and that the watch has not shown yet.
 struct PendingPod {
   enum class State : uint8_t {
@@ -38,6 +41,7 @@ struct PendingPod {
   };
   std::string name;
   State state = State::kBusy;
+  bool sent = false;
   kube::Instant check_at;
   std::optional<lifecycle::CreateRefusal> refusal;  // Stands if the read finds nothing.
 };
@@ -80,6 +84,10 @@ struct JobSlot {
 
   std::map<std::string, bool> deleting;  // By UID: whether by force.
   std::set<std::string> expediting;
+  std::set<std::string> nodes_asked;  // Those of its pods that the watch had not shown.
+  // By rank: the names of the pods that a deleted job had asked for, and that the watch has not shown.
+  std::map<int, std::string> unseen;
+  std::optional<kube::Instant> unseen_until;
   kube::Instant next_pass;
   kube::Instant retry_at;  // After a failed call, nothing is sent before this.
   std::string last_error;
@@ -88,7 +96,7 @@ struct JobSlot {
   api::Tier metered_tier = api::Tier::kGuaranteed;
   int stuck_workers = 0;
 
-  bool IsUnused() const { return !state && workers.empty() && !service_owner; }
+  bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service_owner; }
 };
 
 // The operator's picture of the cluster, fed by the watches. It does no I/O. Use it on one thread.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "api/codec.h"
@@ -16,9 +17,6 @@ namespace shunter::manager {
 namespace {
 
 using State = PendingPod::State;
-
-// A pod that is created and deleted while the watch is down is never shown.
-constexpr Seconds kWatchPatience{30};
 
 // Under a runtime's own subdomain, a headless Service that nobody controls may have been made for all of them to share.
 bool IsServiceOf(const kube::Response& response, const api::TrainJob& job) {
@@ -55,6 +53,7 @@ PendingPod* FindPending(JobState& job, int rank, const std::string& name) {
 
 void Accept(PendingPod& pod) {
   pod.state = State::kAccepted;
+  pod.sent = true;
   pod.check_at = kube::Clock::now() + kWatchPatience;
   pod.refusal.reset();
 }
@@ -80,6 +79,34 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
     slot.state->refusal.reset();
   }
   if (actions.delete_job) DeleteJob(slot.state);
+  ConfirmNodes(key, slot);
+}
+
+// The watch tells nothing of a node that was deleted before it began. It may also just be behind, so the server is asked.
+void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
+  const auto is_unseen = [this](const std::string& node) {
+    const placement::NodeBook* book = state_.books.Find(node);
+    return book != nullptr && book->presence == placement::Presence::kUnseen;
+  };
+  std::erase_if(slot.nodes_asked, std::not_fn(is_unseen));
+  for (const auto& [uid, worker] : slot.workers) {
+    const std::string& node = worker->node;
+    if (node.empty() || !is_unseen(node) || !slot.nodes_asked.insert(node).second) continue;
+    // A list, since the operator may not get nodes.
+    const auto make = [node] {
+      return kube::Request{.path = resource::Nodes().CollectionPath(),
+                           .query = kube::Selector{.fields = "metadata.name=" + node}.AsQuery()};
+    };
+    calls_.ForSlot(key, make, [this, key, node, is_unseen](JobSlot& latest, const kube::Response& response) {
+      const auto list = kube::ParseObject(response.body);
+      if (!response.ok() || !list || !list->contains("items")) {
+        latest.nodes_asked.erase(node);
+        calls_.NoteFailure(key, "look for a node", response);
+      } else if (kube::Member(*list, "items").empty() && is_unseen(node)) {
+        state_.RemoveNode(node);
+      }
+    });
+  }
 }
 
 void Executor::StoreRuntime(const Job& job) {
@@ -162,6 +189,7 @@ void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
       state.creating.erase(seat.rank);
       return std::nullopt;
     }
+    state.creating.at(seat.rank).sent = true;
     const render::Workload& workload = blueprint->workload;
     return CreateRequest(resource::Pods(), workload.job.ns,
                          api::Encode(render::RenderWorker(workload, workload.choices[index], seat)));

@@ -26,6 +26,7 @@ class Executor {
  private:
   using Job = std::shared_ptr<JobState>;
 
+  void ConfirmNodes(const std::string& key, JobSlot& slot);
   void StoreRuntime(const Job& job);
   void CreateService(const Job& job);
   void ReadService(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);

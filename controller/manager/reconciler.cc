@@ -111,6 +111,7 @@ void Reconciler::Reconcile(const std::string& key) {
   if (slot.state && instant_ < slot.retry_at) slot.state->grant.reset();
   if (instant_ < slot.next_pass) return queue_.AddAt(key, slot.next_pass);
   if (slot.workers.size() >= kLargeGang) slot.next_pass = instant_ + kPauseForEachWorker * std::ssize(slot.workers);
+  AwaitUnseenPods(key, slot);
   if (slot.state) {
     writer_.Settle(*slot.state);
     state_.Resolve(*slot.state);
@@ -129,6 +130,13 @@ void Reconciler::Reconcile(const std::string& key) {
   } else {
     CarryOut(key, slot, lifecycle::StepOrphans(children, slot.deleted_uid, World()));
   }
+}
+
+void Reconciler::AwaitUnseenPods(const std::string& key, JobSlot& slot) {
+  if (slot.unseen_until && *slot.unseen_until <= instant_) slot.unseen.clear();
+  if (slot.unseen.empty()) return slot.unseen_until.reset();
+  if (!slot.unseen_until) slot.unseen_until = instant_ + kWatchPatience;
+  queue_.AddAt(key, *slot.unseen_until);
 }
 
 void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {

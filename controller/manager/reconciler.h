@@ -41,6 +41,7 @@ class Reconciler {
 
  private:
   void Reconcile(const std::string& key);
+  void AwaitUnseenPods(const std::string& key, JobSlot& slot);
   void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
   void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
   void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);

@@ -16,6 +16,8 @@ make_credentials() {
   make_certificate ca /CN=shunter-local-ca -addext basicConstraints=critical,CA:TRUE -addext keyUsage=keyCertSign
   make_certificate apiserver /CN=kube-apiserver "${signed[@]}" -addext "subjectAltName=$names"
   make_certificate admin /O=system:masters/CN=admin "${signed[@]}" -addext extendedKeyUsage=clientAuth
+  # The API server follows changes to this file, so a test can add an authority for clients and take it away.
+  cp ca.crt client-ca.crt
   openssl ecparam -name prime256v1 -genkey -noout -out tokens.key
 } &>credentials.log
 
@@ -73,12 +75,19 @@ launch_etcd() {
   await_daemon etcd grep -q 'serving client traffic' etcd.log
 }
 
+etcd_call() { curl -fsS --noproxy '*' --max-time 60 --data "$2" "http://127.0.0.1:$(<etcd.port)/v3/$1"; }
+
+compact_etcd() {
+  [[ $(etcd_call maintenance/status '{}') =~ \"revision\":\"([0-9]+) ]] || die "etcd did not tell its revision"
+  etcd_call kv/compaction "{\"revision\": ${BASH_REMATCH[1]}, \"physical\": true}" >/dev/null
+}
+
 # Simulated nodes have no controller that would lift the not-ready taint, so none is set. Arguments override flags.
 launch_apiserver() {
   start_daemon apiserver "${GO_TUNING[@]}" bin/kube-apiserver --etcd-servers="http://127.0.0.1:$(<etcd.port)" \
     --bind-address=127.0.0.1 --secure-port="$(<apiserver.port)" --advertise-address=127.0.0.1 \
     --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 \
-    --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --client-ca-file=ca.crt \
+    --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --client-ca-file=client-ca.crt \
     --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file=tokens.key --service-account-signing-key-file=tokens.key \
     --disable-admission-plugins=TaintNodesByCondition --profiling=false "$@"

@@ -51,6 +51,8 @@ void ControlPlane::StartApiServer() {
   api_server_stopped_ = false;
 }
 
+void ControlPlane::CompactEtcd() { RunScript({kScript, "compact", dir_}); }
+
 kube::Connection ControlPlane::Connect() const {
   Result<kube::Connection> connection = kube::LoadConnection({.kubeconfig = kubeconfig()});
   if (!connection) Fail(connection.error());

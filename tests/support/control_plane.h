@@ -17,6 +17,8 @@ class ControlPlane {
   void StopApiServer();
   // Does nothing unless it was stopped.
   void StartApiServer();
+  // Drops etcd's history up to now.
+  void CompactEtcd();
 
   // An administrator's.
   std::string kubeconfig() const { return dir_ / "kubeconfig"; }

@@ -1,0 +1,5 @@
+add_executable(soak_test churn.cc footprint.cc job_invariants.cc soak_test.cc)
+target_link_libraries(soak_test PRIVATE shunter_proxy GTest::gtest_main)
+add_dependencies(soak_test shunter)
+add_test(NAME soak COMMAND soak_test)
+set_tests_properties(soak PROPERTIES LABELS cluster TIMEOUT 900)

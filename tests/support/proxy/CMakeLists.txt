@@ -1,0 +1,1 @@
+shunter_layer(proxy PUBLIC shunter_support shunter_faults shunter_tls)
