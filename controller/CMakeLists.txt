@@ -1,4 +1,6 @@
 add_subdirectory(base)
+add_subdirectory(channel)
+add_subdirectory(agent)
 add_subdirectory(api)
 add_subdirectory(log)
 add_subdirectory(yaml)

@@ -1,1 +1,1 @@
-shunter_layer(api PUBLIC shunter_base nlohmann_json::nlohmann_json)
+shunter_layer(api PUBLIC shunter_base shunter_channel nlohmann_json::nlohmann_json)

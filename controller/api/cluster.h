@@ -23,7 +23,8 @@ struct Node {
   bool cordoned = false;
   Readiness readiness = Readiness::kReady;
   std::optional<Time> unreachable_since;
-  bool kubelet_stopping = false;  // It has begun a graceful node shutdown.
+  bool kubelet_stopping = false;        // It has begun a graceful node shutdown.
+  std::vector<std::string> conditions;  // As "Type=Status", without Ready and the kubelet's own while they are False.
   bool operator==(const Node&) const = default;
 };
 

@@ -29,6 +29,13 @@ void Map(Fields& field, NodeCondition& condition) {
   field("message", condition.message);
 }
 
+// Every healthy node has these, so they are not worth their memory.
+bool IsRoutine(const NodeCondition& condition) {
+  const std::string& type = condition.type;
+  return condition.status == "False" &&
+         (type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable");
+}
+
 struct NodeStatus {
   ResourceList capacity;
   ResourceList allocatable;
@@ -91,6 +98,8 @@ Node DecodeNode(const nlohmann::json& object) {
             .cordoned = spec.unschedulable};
   // A node that has reported nothing yet is kept out by its not-ready taint, as it is for the scheduler.
   for (const NodeCondition& condition : status.conditions) {
+    if (condition.type != "Ready" && !IsRoutine(condition))
+      node.conditions.push_back(condition.type + "=" + condition.status);
     if (condition.type != "Ready" || condition.status == "True") continue;
     node.readiness = condition.status == "False" ? Readiness::kNotReady : Readiness::kUnreachable;
     if (node.readiness == Readiness::kUnreachable) node.unreachable_since = condition.since;

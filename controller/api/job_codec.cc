@@ -11,7 +11,7 @@
 namespace shunter::api {
 
 std::span<const std::string_view> NamesOf(Strategy /*strategy*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Recreate", "ReplaceWorker"});
+  static constexpr auto kNames = std::to_array<std::string_view>({"Recreate", "ReplaceWorker", "InPlace"});
   return kNames;
 }
 
@@ -45,6 +45,7 @@ void Map(Fields& field, RecoverySpec& recovery) {
   field("maxRestarts", recovery.max_restarts);
   field("resetAfterSeconds", recovery.reset_after_seconds);
   field("failOnExitCodes", recovery.fail_on_exit_codes);
+  field("stallSeconds", recovery.stall_seconds);
 }
 
 void Map(Fields& field, RuntimeRef& reference) {

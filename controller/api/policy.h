@@ -41,13 +41,14 @@ struct PlacementSpec {
   std::string same_topology;
 };
 
-enum class Strategy : uint8_t { kRecreate, kReplaceWorker };
+enum class Strategy : uint8_t { kRecreate, kReplaceWorker, kInPlace };
 
 struct RecoverySpec {
   std::optional<Strategy> strategy;
   std::optional<int> max_restarts;
   std::optional<int> reset_after_seconds;
   std::optional<std::vector<int>> fail_on_exit_codes;
+  std::optional<int> stall_seconds;
 };
 
 }  // namespace shunter::api

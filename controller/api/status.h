@@ -29,6 +29,9 @@ enum class Cause : uint8_t {
   kNodeLost,
   kPodDeleted,
   kKubeletRejected,
+  kStalled,
+  kAgentLost,
+  kGpuFault,
   kCapacityLost,
   kScheduleTimeout,
   kQuotaExceeded,
@@ -37,10 +40,10 @@ enum class Cause : uint8_t {
   kSuspended,
   kDeadlineExceeded,
 };
-inline constexpr auto kCauseNames =
-    std::to_array<std::string_view>({"Completed", "WorkerFailed", "Evicted", "Preempted", "NodeShutdown", "NodeLost",
-                                     "PodDeleted", "KubeletRejected", "CapacityLost", "ScheduleTimeout",
-                                     "QuotaExceeded", "CreateRefused", "SpecChanged", "Suspended", "DeadlineExceeded"});
+inline constexpr auto kCauseNames = std::to_array<std::string_view>(
+    {"Completed", "WorkerFailed", "Evicted", "Preempted", "NodeShutdown", "NodeLost", "PodDeleted", "KubeletRejected",
+     "Stalled", "AgentLost", "GpuFault", "CapacityLost", "ScheduleTimeout", "QuotaExceeded", "CreateRefused",
+     "SpecChanged", "Suspended", "DeadlineExceeded"});
 
 inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
 inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }
@@ -200,6 +203,7 @@ struct InternalStatus {
   // A pod's generation is the attempt that created it.
   int generation = 0;
   std::map<int, int> replaced;  // By rank, for those replaced alone since `generation`.
+  int in_place = 0;             // The last attempt since `generation` that kept pods of an earlier one.
   RankSet succeeded;
   int companions = 0;  // Ranks after the planned ones, whose pods are left to the scheduler.
 
@@ -225,6 +229,8 @@ struct InternalStatus {
   std::vector<Victim> victims;   // While there are any, the plan is only a claim.
   std::vector<std::string> met;  // The names in `spec.after` that have ended as they should.
 
+  // The last attempt in which every rank started anew.
+  int GangAttempt() const { return in_place > generation ? in_place : generation; }
   // 0 for a step that has not been asked for.
   int GenerationOf(int rank) const {
     if (rank < 0) return steps.contains(-rank) ? steps.at(-rank) : 0;

@@ -229,6 +229,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field.Sparse("scalingUp", internal.scaling_up);
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
+  field.Sparse("inPlace", internal.in_place);
   MapPacked(field, "succeeded", internal.succeeded);
   if (field.reading() || internal.companions > 0) field.InRange("companions", internal.companions, 0, kMaxWorkers);
   MapPacked(field, "steps", internal.steps);

@@ -8,6 +8,7 @@
 
 #include "api/resources.h"
 #include "base/time.h"
+#include "channel/contract.h"
 
 // Pods as the operator remembers them.
 namespace shunter::api {
@@ -21,6 +22,8 @@ inline constexpr std::string_view kJobRankKey = "shunter.dev/rank";
 inline constexpr std::string_view kMainContainerKey = "shunter.dev/main-container";
 inline constexpr std::string_view kEveryContainer = "*";
 inline constexpr std::string_view kGenerationKey = "shunter.dev/pod-generation";
+// On a pod whose main container runs under an agent: channel::kAttached or kDetached.
+inline constexpr std::string_view kAgentKey = "shunter.dev/agent";
 
 // A reason and message as Kubernetes gave them.
 struct Notice {
@@ -41,6 +44,30 @@ struct Exit {
   std::string seen_at_version;
   std::string container;
   bool operator==(const Exit&) const = default;
+};
+
+enum class Contact : uint8_t {
+  kDialling,  // For the first time.
+  kAnswers,
+  kUnreachable,
+  kMute,  // Its port takes a connection, and nothing comes.
+};
+
+// What this operator has heard from a worker's agent, and asked of it.
+struct AgentSight {
+  Contact contact = Contact::kDialling;
+  Time silent_since;  // Unless it answers.
+  std::optional<channel::Call> call;
+  Time called;
+
+  // As of `heard`.
+  Time heard;
+  int attempt = 0;  // 0 until it has answered.
+  int fence = 0;
+  bool alive = true;
+  std::optional<Exit> exit;  // Of that attempt's trainer, if it ended by itself.
+  Time last_active;
+  std::string output;
 };
 
 // A pod that a TrainJob controls.
@@ -72,8 +99,15 @@ struct Worker {
   std::optional<Time> deletion_deadline;
   bool forced = false;  // Its deletion has no grace period left.
 
+  bool wrapped = false;  // It was made with an agent.
+  bool detached = false;
+  std::string agent_container;
+  std::string agent_address;  // Only while that container runs.
+  std::shared_ptr<const AgentSight> agent;
+
   std::string JobKey() const { return ns + "/" + job_name; }
   bool HoldsResources() const { return !node.empty() && !terminal; }
+  bool HasLiveAgent() const { return !agent_address.empty(); }
 };
 
 // Any pod. Of other people's pods, only what they occupy is kept.
@@ -83,7 +117,8 @@ struct ObservedPod {
   std::shared_ptr<const Worker> worker;
 };
 
-// `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended.
+// `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended, and what its
+// agent said.
 Worker WithEarlierSight(Worker latest, const Worker& earlier);
 
 }  // namespace shunter::api

@@ -27,6 +27,7 @@ struct Identity {
   std::string role;
   std::string main_container;
   bool spot = false;
+  std::string agent;
 };
 
 struct WorkerAnnotations {
@@ -36,6 +37,7 @@ struct WorkerAnnotations {
   std::string role;
   std::string main_container{kTrainerContainer};
   Tier tier = Tier::kGuaranteed;
+  std::string agent;
 };
 
 void Map(Fields& field, WorkerAnnotations& annotations) {
@@ -45,6 +47,7 @@ void Map(Fields& field, WorkerAnnotations& annotations) {
   field(kRoleKey, annotations.role);
   field(kMainContainerKey, annotations.main_container);
   field(kTierAnnotation, annotations.tier);
+  field(kAgentKey, annotations.agent);
 }
 
 std::optional<int> ParseIndex(std::string_view text, int least = 0) {
@@ -76,6 +79,7 @@ void Map(Fields& field, Identity& identity) {
   identity.main_container = std::move(annotations.main_container);
   identity.generation = ParseIndex(annotations.generation);
   identity.spot = annotations.tier == Tier::kSpot;
+  identity.agent = std::move(annotations.agent);
 }
 
 struct SizedContainer : Container {};
@@ -153,6 +157,7 @@ void Map(Fields& field, ContainerStatus& status) {
 
 struct PodStatus {
   std::string phase;
+  std::string address;
   Detail detail;
   std::vector<Detail> conditions;
   std::vector<ContainerStatus> init_containers;
@@ -163,6 +168,7 @@ struct PodStatus {
 
 void Map(Fields& field, PodStatus& status) {
   field("phase", status.phase);
+  field("podIP", status.address);
   field("reason", status.detail.reason);
   field("message", status.detail.message);
   field("conditions", status.conditions);
@@ -269,6 +275,14 @@ void ReadConditions(const PodStatus& status, Worker& worker) {
   }
 }
 
+void ReadAgent(const PodObject& pod, Worker& worker) {
+  worker.wrapped = !pod.identity.agent.empty();
+  if (!worker.wrapped) return;
+  worker.detached = pod.identity.agent == channel::kDetached;
+  worker.agent_container = pod.identity.main_container;
+  if (worker.started && !worker.exit) worker.agent_address = pod.status.address;
+}
+
 bool EndedUnprompted(const Worker& worker, const Identity& identity) {
   if (worker.disruption || worker.pod_failure) return false;
   if (!identity.deletion_deadline) return true;
@@ -299,6 +313,7 @@ Worker ToWorker(const PodObject& pod) {
   if (status.phase == "Failed" && !status.detail.reason.empty()) worker.pod_failure = status.detail.ToNotice();
   ReadContainers(status, MainContainerOf(status, identity.main_container), worker);
   ReadConditions(status, worker);
+  ReadAgent(pod, worker);
   if (worker.exit) {
     worker.exit->unprompted = EndedUnprompted(worker, identity);
     worker.exit->seen_at_version = identity.resource_version;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <vector>
 
 namespace shunter {
 namespace {
@@ -22,5 +23,15 @@ std::string HexDigest(std::string_view text, const EVP_MD* algorithm) {
 
 std::string Sha256(std::string_view text) { return HexDigest(text, EVP_sha256()); }
 std::string Sha1(std::string_view text) { return HexDigest(text, EVP_sha1()); }
+
+std::optional<std::string> DecodeBase64(std::string text) {
+  std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r' || letter == ' '; });
+  const std::vector<unsigned char> input(text.begin(), text.end());
+  std::vector<unsigned char> output(input.size());
+  const int size = EVP_DecodeBlock(output.data(), input.data(), static_cast<int>(input.size()));
+  const int padding = static_cast<int>(text.ends_with('=')) + static_cast<int>(text.ends_with("=="));
+  if (size < padding) return std::nullopt;
+  return std::string(output.begin(), output.begin() + size - padding);
+}
 
 }  // namespace shunter

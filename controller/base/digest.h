@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,5 +10,8 @@ namespace shunter {
 std::string Sha256(std::string_view text);
 // Only for labels whose value JobSet defines as a SHA-1.
 std::string Sha1(std::string_view text);
+
+// Line breaks and spaces are skipped.
+std::optional<std::string> DecodeBase64(std::string text);
 
 }  // namespace shunter

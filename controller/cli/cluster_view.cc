@@ -77,7 +77,9 @@ ClusterView::ClusterView(const manager::Config& config, Time now)
           config.catalogue, [](const std::string& /*key*/) {}, config.scaling),
       custody(state, config.manage_all_jobs),
       config_(config),
-      now_(now) {}
+      now_(now) {
+  state.agent_image = config.agent_image;
+}
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
                                                        const manager::Config& config, Time now) {

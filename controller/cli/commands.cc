@@ -62,7 +62,7 @@ Result<std::string> RenderCommand(const Flags& flags) {
   if (!config) return Error(config.error());
   const auto files = ReadInputs(flags.files);
   if (!files) return Error(files.error());
-  RenderOptions options{.choice = flags.choice, .json = flags.output == "json"};
+  RenderOptions options{.choice = flags.choice, .json = flags.output == "json", .agent_image = config->agent_image};
   if (!flags.ns.empty()) options.default_namespace = flags.ns;
   auto rendered = RenderFiles(*files, options, config->catalogue);
   if (!rendered) return Error(rendered.error());

@@ -22,6 +22,7 @@ namespace shunter::cli {
 namespace {
 
 constexpr std::string_view kChartRuntimes =
+#include "render/agent.h"
 #include "runtimes.yaml.inc"
     ;
 
@@ -89,7 +90,7 @@ class Renderer {
           source.Locate({"spec.runtimeRef.name", fmt::format("no file defines the {} \"{}\"; add it with -f",
                                                              job.spec.runtime_ref.kind, job.spec.runtime_ref.name)}));
     }
-    auto workload = render::ResolveWorkload(job, runtime->object, catalogue_);
+    auto workload = render::ResolveWorkload(job, runtime->object, catalogue_, options_.agent_image);
     if (!workload)
       return Error((workload.error().in_runtime ? runtime->source : source).Locate(workload.error().error));
     const int listed = workload->choices.back().position + 1;
@@ -184,8 +185,10 @@ class Renderer {
   void EmitSupports(const render::Workload& workload, const render::Choice& choice) {
     Emit(api::Encode(render::RenderService(workload)));
     for (const render::OwnClaim& claim : workload.claims) Emit(api::Encode(render::RenderClaim(workload, claim)));
-    if (workload.framework != render::Framework::kMpi) return;
     const std::string stand_in = "(the operator makes a new key for each job)";
+    if (std::ranges::any_of(workload.roles, &render::Role::has_agent))
+      Emit(api::Encode(render::RenderAgentSecret(workload.job, stand_in)));
+    if (workload.framework != render::Framework::kMpi) return;
     Emit(api::Encode(render::RenderSshSecret(workload, stand_in, stand_in)));
     Emit(api::Encode(render::RenderHostfile(workload, choice)));
   }

@@ -6,6 +6,7 @@
 #include "base/result.h"
 #include "cli/files.h"
 #include "devices/catalogue.h"
+#include "render/workload.h"
 
 namespace shunter::cli {
 
@@ -13,6 +14,7 @@ struct RenderOptions {
   int choice = 0;
   bool json = false;
   std::string default_namespace = "default";
+  std::string agent_image{render::kDefaultAgentImage};
 };
 
 struct Rendered {

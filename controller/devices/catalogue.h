@@ -8,6 +8,7 @@
 
 #include "api/quantity.h"
 #include "api/scheduling.h"
+#include "devices/faults.h"
 #include "devices/names.h"
 
 namespace shunter::api {
@@ -84,11 +85,14 @@ class Catalogue {
 
   const std::vector<LabelSource>& sources() const { return data_.sources; }
   const std::vector<api::Taint>& taints() const { return data_.taints; }
+  const FaultSigns& fault_signs() const { return fault_signs_; }
+  void set_fault_signs(FaultSigns signs) { fault_signs_ = std::move(signs); }
 
  private:
   void AddModel(const Model& addition);
 
   CatalogueData data_;
+  FaultSigns fault_signs_;
 };
 
 }  // namespace shunter::devices

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "kube/credentials.h"
 #include "kube/environment.h"
@@ -74,16 +75,6 @@ Result<Entry> Find(Merged& merged, const std::string& kind, const std::string& n
   for (const auto& [known, entry] : entries) names.push_back(known);
   return Error(fmt::format("kubeconfig {}: there is no {} \"{}\" (it has: {})", merged.files, kind, name,
                            names.empty() ? "none" : Join(names, ", ")));
-}
-
-std::optional<std::string> DecodeBase64(std::string text) {
-  std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r' || letter == ' '; });
-  const std::vector<unsigned char> input(text.begin(), text.end());
-  std::vector<unsigned char> output(input.size());
-  const int size = EVP_DecodeBlock(output.data(), input.data(), static_cast<int>(input.size()));
-  const int padding = static_cast<int>(text.ends_with('=')) + static_cast<int>(text.ends_with("=="));
-  if (size < padding) return std::nullopt;
-  return std::string(output.begin(), output.begin() + size - padding);
 }
 
 // The field `key` names a file, and `key`-data overrides it.

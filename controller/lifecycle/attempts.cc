@@ -66,7 +66,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   ShowTerms(pass);
   internal.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
-  if (internal.generation == status.attempt) internal.succeeded.clear();
+  if (internal.GangAttempt() == status.attempt) internal.succeeded.clear();
   internal.attempt_started = pass.now;
   internal.sequel.reset();
   internal.waiting_since.reset();
@@ -147,6 +147,7 @@ void ReleasePlan(Pass& pass) {
   internal.victims.clear();
   internal.companions = 0;
   internal.generation = 0;
+  internal.in_place = 0;
   internal.replaced.clear();
   internal.succeeded.clear();
 }

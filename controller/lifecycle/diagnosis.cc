@@ -37,28 +37,6 @@ bool WasStoppedByKubelet(const api::Worker& worker) {
   return worker.pod_failure && CauseOfPodFailure(worker) != Cause::kKubeletRejected;
 }
 
-Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
-  Trouble trouble = lifecycle::TroubleOf(cause, worker.rank, worker.node, now);
-  api::Failure& failure = trouble.failure;
-  failure.job = worker.role;
-  trouble.pod = fmt::format("{}/{}", worker.ns, worker.name);
-  trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
-  if (worker.exit) {
-    trouble.container = worker.exit->container;
-    failure.exit_code = worker.exit->code;
-    failure.log_tail = worker.exit->message;
-    if (worker.exit->time) failure.time = WholeSeconds(*worker.exit->time);
-    if (cause == Cause::kWorkerFailed && !worker.exit->reason.empty()) failure.reason = worker.exit->reason;
-    trouble.seen_at_version = worker.exit->seen_at_version;
-  }
-  if (notice) {
-    failure.reason = notice->reason;
-    if (failure.log_tail.empty()) failure.log_tail = notice->message;
-    trouble.detail = notice->message;
-  }
-  return trouble;
-}
-
 // torchrun ends its output with a ruled summary, whose last lines say nothing.
 std::string_view MostTellingLine(std::string_view log) {
   std::string_view last;
@@ -92,6 +70,12 @@ std::string WhatHappened(const Trouble& trouble) {
       return "had its pod deleted";
     case Cause::kKubeletRejected:
       return "was rejected by the kubelet" + reason;
+    case Cause::kStalled:
+      return "fell silent";
+    case Cause::kAgentLost:
+      return "has an agent that does not answer";
+    case Cause::kGpuFault:
+      return "must leave a GPU fault";
     case Cause::kCapacityLost:
       return "no longer fits there";
     default:
@@ -157,6 +141,11 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
     const std::string sign = devices::ShutdownSignOf(*book->node);
     return trouble(Cause::kNodeShutdown, api::Notice{"NodeShutdown", "the node announced it with " + sign});
   }
+  const bool finishing = worker.exit && worker.exit->code == 0;
+  if (book != nullptr && book->gpu_fault && !finishing && world.books.DevicesIn(worker.requests) > 0) {
+    const std::string sign = devices::FaultSignOf(*book->node, world.books.catalogue().fault_signs());
+    return trouble(Cause::kGpuFault, api::Notice{"GpuFault", "the node has " + sign});
+  }
   if (gone || worker.deletion_deadline) return trouble(Cause::kPodDeleted);
   // It exited 0 under a disruption that has since been called off. It has still not finished.
   if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return trouble(Cause::kEvicted);
@@ -166,6 +155,28 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
 std::optional<Trouble> CrashOf(const api::Worker& worker, Time now) {
   if (!worker.exit || worker.exit->code == 0) return std::nullopt;
   return TroubleOf(Cause::kWorkerFailed, worker, std::nullopt, now);
+}
+
+Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
+  Trouble trouble = TroubleOf(cause, worker.rank, worker.node, now);
+  api::Failure& failure = trouble.failure;
+  failure.job = worker.role;
+  trouble.pod = fmt::format("{}/{}", worker.ns, worker.name);
+  trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
+  if (worker.exit) {
+    trouble.container = worker.exit->container;
+    failure.exit_code = worker.exit->code;
+    failure.log_tail = worker.exit->message;
+    if (worker.exit->time) failure.time = WholeSeconds(*worker.exit->time);
+    if (cause == Cause::kWorkerFailed && !worker.exit->reason.empty()) failure.reason = worker.exit->reason;
+    trouble.seen_at_version = worker.exit->seen_at_version;
+  }
+  if (notice) {
+    failure.reason = notice->reason;
+    if (failure.log_tail.empty()) failure.log_tail = notice->message;
+    trouble.detail = notice->message;
+  }
+  return trouble;
 }
 
 Trouble TroubleOf(Cause cause, int rank, std::string node, Time now) {

@@ -31,7 +31,8 @@ struct Trouble {
   Ruling ruling;
 
   bool IsCounted() const {
-    return ruling.kind == Ruling::Kind::kNone ? cause == api::Cause::kWorkerFailed : ruling.kind != Ruling::Kind::kFree;
+    if (ruling.kind != Ruling::Kind::kNone) return ruling.kind != Ruling::Kind::kFree;
+    return cause == api::Cause::kWorkerFailed || cause == api::Cause::kStalled;
   }
   // One line, such as "rank 2 on node-a exited with code 1: RuntimeError: out of memory".
   std::string Describe() const;
@@ -58,6 +59,7 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
 // The trainer's own failure, whatever has happened to its pod since.
 std::optional<Trouble> CrashOf(const api::Worker& worker, Time now);
 
+Trouble TroubleOf(api::Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now);
 // For a rank whose pod tells nothing.
 Trouble TroubleOf(api::Cause cause, int rank, std::string node, Time now);
 

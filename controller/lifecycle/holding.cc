@@ -8,13 +8,6 @@
 namespace shunter::lifecycle {
 namespace {
 
-// Every seat has succeeded, and only the runtime's other jobs are left.
-bool HasTrained(const api::TrainJobStatus& status) {
-  const api::RankSet& succeeded = status.internal.succeeded;
-  const auto seats = static_cast<int>(status.internal.plan.nodes.size());
-  return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
-}
-
 // The placed choice; or, if the job no longer lists it, as much of it as the status tells.
 placement::Option PlacedOption(const api::TrainJobStatus& status, const Resolution& resolution) {
   if (resolution.blueprint) {
@@ -53,6 +46,12 @@ std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, c
 }
 
 }  // namespace
+
+bool HasTrained(const api::TrainJobStatus& status) {
+  const api::RankSet& succeeded = status.internal.succeeded;
+  const auto seats = static_cast<int>(status.internal.plan.nodes.size());
+  return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
+}
 
 placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status) {
   const api::InternalStatus& internal = status.internal;

@@ -7,6 +7,9 @@
 
 namespace shunter::lifecycle {
 
+// Every seat has succeeded, and only the runtime's other jobs are left.
+bool HasTrained(const api::TrainJobStatus& status);
+
 // What the job commits on each node: its pods, terminating ones included, and the planned seats that they do not fill.
 // `status` may be one that is not stored yet. The seats of the ranks in `vacated`, which is sorted, are left out.
 placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,

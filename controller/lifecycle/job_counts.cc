@@ -44,7 +44,7 @@ class Counter {
     const api::InternalStatus& internal = pass_.internal;
     if (rank < 0) return internal.steps_done.contains(-rank);
     // Until the next attempt is placed, the set is that of the one that failed.
-    const bool outdated = internal.stage == api::Stage::kStopping && internal.generation == pass_.status.attempt &&
+    const bool outdated = internal.stage == api::Stage::kStopping && internal.GangAttempt() == pass_.status.attempt &&
                           internal.sequel != api::Sequel::kFailure;
     return !outdated && internal.succeeded.contains(rank);
   }

@@ -1,6 +1,7 @@
 #include "lifecycle/pass.h"
 
 #include "base/text.h"
+#include "lifecycle/agents.h"
 #include "lifecycle/gates.h"
 
 namespace shunter::lifecycle {
@@ -16,8 +17,8 @@ Pass::Pass(const api::TrainJob& job, const Resolution& resolution, const Childre
       children(children),
       world(world),
       now(world.now),
-      roster(SortWorkers(job.meta.uid, job.status, children.workers)),
-      departed(SortWorkers(job.meta.uid, job.status, children.departed)),
+      roster(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, children.workers), job.status)),
+      departed(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, children.departed), job.status)),
       out{.status = job.status} {}
 
 void Pass::Explain(std::string_view reason, std::string message, Notify notify) {

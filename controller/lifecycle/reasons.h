@@ -32,6 +32,7 @@ inline constexpr std::string_view kBackingOff = "BackingOff";
 // Running
 inline constexpr std::string_view kWorkersRunning = "WorkersRunning";
 inline constexpr std::string_view kNodeUnreachable = "NodeUnreachable";
+inline constexpr std::string_view kAgentUnreachable = "AgentUnreachable";
 
 // Any phase before the end
 inline constexpr std::string_view kWorkerStuck = "WorkerStuck";

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "base/text.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"
+#include "lifecycle/in_place.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/place.h"
@@ -50,17 +52,6 @@ void AvoidRejectingNodes(Pass& pass, const std::vector<Trouble>& troubles) {
   }
 }
 
-void AvoidRepeatOffender(Pass& pass) {
-  const auto& history = pass.status.history;
-  if (history.size() < kSameNodeLimit || history.back().failures.empty()) return;
-  const std::string node = history.back().failures.front().node;
-  const bool every_time =
-      std::all_of(history.end() - kSameNodeLimit, history.end(), [&](const api::AttemptRecord& record) {
-        return record.counted && !record.failures.empty() && record.failures.front().node == node;
-      });
-  if (every_time) AvoidNode(pass, node, /*excluded=*/false);
-}
-
 // True if it failed the job.
 bool FailOnFatalCode(Pass& pass, const std::vector<Trouble>& troubles) {
   const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
@@ -98,16 +89,32 @@ Sequel SequelOf(const Pass& pass, Cause cause) {
                                                                                 : Sequel::kSamePlacement;
 }
 
-// Takes the next attempt's number, which makes the pods of `replaced` stale, or with none listed every pod.
-void OpenNextAttempt(Pass& pass, std::span<const Trouble> replaced) {
+bool IsInPlace(const Pass& pass) {
+  return pass.internal.in_place == pass.status.attempt && pass.internal.sequel != Sequel::kFailure;
+}
+
+void ReplaceEveryPod(Pass& pass) {
+  pass.internal.generation = pass.status.attempt;
+  pass.internal.replaced.clear();
+  pass.internal.in_place = 0;
+}
+
+// Takes the next attempt's number, and makes stale the pods that it will not keep: with no troubles given, all.
+void OpenNextAttempt(Pass& pass, const std::vector<Trouble>& troubles) {
   api::InternalStatus& internal = pass.internal;
   const api::AttemptRecord& record = pass.status.history.back();
   const int attempt = ++pass.status.attempt;
   if (record.counted) ++pass.status.restarts;
-  for (const Trouble& trouble : replaced) internal.replaced[trouble.failure.rank] = attempt;
-  if (replaced.empty()) {
-    internal.generation = attempt;
-    internal.replaced.clear();
+  if (!troubles.empty() && RestartsAlone(pass, troubles)) {
+    for (const Trouble& trouble : troubles) internal.replaced[trouble.failure.rank] = attempt;
+  } else if (!troubles.empty() && CanRestartInPlace(pass, troubles)) {
+    internal.in_place = attempt;
+    for (const Trouble& trouble : troubles) {
+      if (trouble.cause == Cause::kAgentLost) internal.replaced[trouble.failure.rank] = attempt;
+    }
+    StopInPlace(pass);
+  } else {
+    ReplaceEveryPod(pass);
   }
   internal.sequel = SequelOf(pass, record.cause);
   internal.fatal_rule.reset();
@@ -126,6 +133,10 @@ void ExplainStopping(Pass& pass) {
   } else if (record.counted) {
     next = fmt::format("restart {} of {}", pass.status.restarts, CurrentLimit(pass));
   }
+  if (IsInPlace(pass)) {
+    const auto replaced = std::ranges::count(pass.internal.replaced | std::views::values, pass.status.attempt);
+    next += replaced == 0 ? ", in place" : fmt::format(", in place but for {}", Plural(replaced, "pod"));
+  }
   pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
 }
 
@@ -139,7 +150,7 @@ std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
   std::vector<WorkerPtr> ended;
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     ended.insert(ended.end(), roster->stale.begin(), roster->stale.end());
-    if (pass.internal.sequel != Sequel::kFailure) continue;
+    if (pass.internal.sequel != Sequel::kFailure && !IsInPlace(pass)) continue;
     std::ranges::copy_if(roster->current, std::back_inserter(ended),
                          [](const WorkerPtr& worker) { return worker != nullptr; });
   }
@@ -193,7 +204,7 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
     }
   }
   // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
-  if (pass.internal.sequel != Sequel::kFailure && pass.internal.generation != pass.status.attempt) {
+  if (pass.internal.sequel != Sequel::kFailure && pass.internal.GangAttempt() != pass.status.attempt) {
     RecordSuccesses(pass);
     for (Trouble& trouble : FindTroubles(pass)) {
       pass.internal.replaced[trouble.failure.rank] = pass.status.attempt;
@@ -252,7 +263,7 @@ void Requeue(Pass& pass) {
 // A restarting job does not queue for the devices that it still holds.
 void PlaceAgain(Pass& pass) {
   if (pass.blueprint() == nullptr) return Requeue(pass);
-  const bool whole_gang = pass.internal.generation == pass.status.attempt;
+  const bool whole_gang = pass.internal.GangAttempt() == pass.status.attempt;
   std::vector<int> vacant;
   for (int rank = 0; rank < pass.roster.seats; ++rank) {
     if (!pass.roster.At(rank) && (whole_gang || !pass.internal.succeeded.contains(rank))) vacant.push_back(rank);
@@ -262,6 +273,7 @@ void PlaceAgain(Pass& pass) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
   }
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
+  if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);
   const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   if (!applicant) return Requeue(pass);
@@ -275,6 +287,17 @@ void PlaceAgain(Pass& pass) {
 }
 
 }  // namespace
+
+std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status) {
+  const auto& history = status.history;
+  if (history.size() < kSameNodeLimit || history.back().failures.empty()) return std::nullopt;
+  const std::string& node = history.back().failures.front().node;
+  const bool every_time =
+      std::all_of(history.end() - kSameNodeLimit, history.end(), [&](const api::AttemptRecord& record) {
+        return record.counted && !record.failures.empty() && record.failures.front().node == node;
+      });
+  return every_time ? std::optional(node) : std::nullopt;
+}
 
 void BackOff(Pass& pass) {
   if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {
@@ -300,7 +323,7 @@ void Recover(Pass& pass, std::vector<Trouble> troubles) {
   if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
     internal.sequel = Sequel::kFailure;
   } else {
-    OpenNextAttempt(pass, RestartsAlone(pass, troubles) ? troubles : std::span<const Trouble>());
+    OpenNextAttempt(pass, troubles);
   }
   AnnounceFailure(pass);
 }
@@ -320,7 +343,9 @@ void StepStopping(Pass& pass) {
       pass.Follow(*worker);
     }
   }
-  const bool pods_remain = in_doubt || CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
+  const bool processes_remain = IsInPlace(pass) && !StopInPlace(pass);
+  const bool pods_remain =
+      in_doubt || processes_remain || CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
   WeighLateEvidence(pass, pods_remain);
   if (pass.status.IsFinished()) return;
   ExplainStopping(pass);
@@ -335,9 +360,10 @@ void StepStopping(Pass& pass) {
     return pass.Explain(reason::kBackingOff,
                         fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));
   }
-  pass.out.tally.restart = record.cause;
-  AvoidRepeatOffender(pass);
+  const Cause cause = record.cause;
+  if (const auto node = RepeatOffender(pass.status)) AvoidNode(pass, *node, /*excluded=*/false);
   PlaceAgain(pass);
+  if (internal.stage != api::Stage::kStopping) pass.out.tally.restart = cause;
 }
 
 }  // namespace shunter::lifecycle

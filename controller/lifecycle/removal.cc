@@ -58,8 +58,12 @@ int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
 
 std::vector<WorkerPtr> WorkersToStop(const Roster& roster) {
   std::vector<WorkerPtr> workers;
-  std::ranges::copy_if(roster.current, std::back_inserter(workers),
-                       [](const WorkerPtr& worker) { return worker && (!worker->exit || worker->deletion_deadline); });
+  std::ranges::copy_if(roster.current, std::back_inserter(workers), [](const WorkerPtr& worker) {
+    if (!worker || worker->deletion_deadline) return worker != nullptr;
+    // Until its agent is heard, it may be the one that failed. An agent that is never heard gets detached.
+    const bool unheard = worker->HasLiveAgent() && !worker->detached && (!worker->agent || worker->agent->attempt == 0);
+    return !worker->exit && !unheard;
+  });
   return workers;
 }
 

@@ -11,10 +11,11 @@
 namespace shunter::lifecycle {
 namespace {
 
-bool UsesHostPorts(const api::PodSpec& spec, render::Framework framework) {
+bool UsesHostPorts(const render::Role& role, render::Framework framework) {
+  const api::PodSpec& spec = role.pod.spec;
   const bool host_network = spec.host_network == true;
   // Under MPI, sshd has a port.
-  if (host_network && framework != render::Framework::kPlain) return true;
+  if (host_network && (framework != render::Framework::kPlain || role.has_agent)) return true;
   return std::ranges::any_of(spec.containers, [&](const api::Container& container) {
     return std::ranges::any_of(container.ports, [&](const auto& port) { return host_network || port.host_port > 0; });
   });
@@ -109,7 +110,7 @@ Blueprint BlueprintFor(render::Workload workload) {
   blueprint.pinnable = workload.choices.front().devices.has_value();
   for (const render::Role* role : SeatedRoles(workload)) {
     const api::PodSpec& seated = role->pod.spec;
-    demand.one_per_node = demand.one_per_node || UsesHostPorts(seated, workload.framework);
+    demand.one_per_node = demand.one_per_node || UsesHostPorts(*role, workload.framework);
     for (const api::Volume& volume : seated.volumes) {
       if (volume.claim) blueprint.volume_claims.push_back(volume.claim->claim_name);
     }
@@ -121,12 +122,12 @@ Blueprint BlueprintFor(render::Workload workload) {
 }
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,
-                   const devices::Catalogue& catalogue) {
+                   const devices::Catalogue& catalogue, std::string_view agent_image) {
   Resolution resolution{.runtime = std::move(runtime)};
   resolution.recovery = render::ResolveRecovery(job, resolution.runtime.get());
   if (!resolution.runtime) {
     resolution.blueprint = std::unexpected(MissingRuntime(job));
-  } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue)) {
+  } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue, agent_image)) {
     resolution.blueprint = std::make_shared<const Blueprint>(BlueprintFor(std::move(*workload)));
   } else {
     resolution.blueprint = std::unexpected(ProblemOf(workload.error(), job.spec.runtime_ref));

@@ -37,7 +37,7 @@ struct Resolution {
 };
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,
-                   const devices::Catalogue& catalogue);
+                   const devices::Catalogue& catalogue, std::string_view agent_image = render::kDefaultAgentImage);
 
 // True when the job must use the runtime with `status.internal.runtime_hash`, whatever its runtime says now. A job that
 // has never run a pod takes edits while it waits, so that fixing a runtime fixes its jobs.

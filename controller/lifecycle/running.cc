@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "lifecycle/agents.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
@@ -32,6 +33,7 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
   }
   pass.Follow(*worker);
   auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
+  if (!trouble && live && DriveAgent(pass, live)) return TroubleOf(Cause::kAgentLost, *live, std::nullopt, pass.now);
   // Nobody has met a worker that never started, so it is simply created again.
   if (trouble && trouble->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
   return trouble;
@@ -90,6 +92,9 @@ void StepRunning(Pass& pass) {
     for (const std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(*choice)])) {
       message += "; " + warning;
     }
+  }
+  if (const auto unreachable = DescribeUnreachableAgents(pass)) {
+    return pass.Explain(reason::kAgentUnreachable, message + "; " + *unreachable, Notify::kWarning);
   }
   pass.Explain(reason::kWorkersRunning, std::move(message));
 }

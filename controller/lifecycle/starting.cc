@@ -43,7 +43,7 @@ Progress MeasureProgress(const Pass& pass, const Gates& gates) {
       // Withdrawing the gang for a follow-up would throw away what has been trained.
       if (worker->node.empty() && !gates.IsFollowUp(rank)) progress.unbound.push_back(worker);
       if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
-      if (!worker->node.empty() && !progress.on_node) progress.on_node = worker;
+      if (!worker->node.empty() && !worker->HasLiveAgent() && !progress.on_node) progress.on_node = worker;
       if (worker->blocked && !progress.blocked) progress.blocked = worker;
     }
   }
@@ -174,20 +174,22 @@ bool YieldsToClaimant(Pass& pass) {
   return false;
 }
 
-// True once MPI's key and this choice's hostfile exist.
-bool SupplyMpi(Pass& pass, int choice) {
+// True once all exists that the pods refer to: the agents' key, and MPI's key and this choice's hostfile.
+bool SupplyPods(Pass& pass, int choice) {
   const render::Workload& workload = pass.blueprint()->workload;
-  if (workload.framework != render::Framework::kMpi) return true;
-  for (const Support& support :
-       {Support{Support::Kind::kSshKey, render::SshSecretName(workload)},
-        Support{Support::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)}}) {
-    if (!pass.children.supplied.contains(support)) pass.out.actions.supply.push_back(support);
+  const auto need = [&](Support support) {
+    if (!pass.children.supplied.contains(support)) pass.out.actions.supply.push_back(std::move(support));
+  };
+  if (std::ranges::any_of(workload.roles, &render::Role::has_agent)) need(AgentKeyOf(pass.job));
+  if (workload.framework == render::Framework::kMpi) {
+    need({Support::Kind::kSshKey, render::SshSecretName(workload)});
+    need({Support::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)});
   }
   return pass.out.actions.supply.empty();
 }
 
 void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, const Gates& gates) {
-  if (missing.empty() || !SupplyMpi(pass, choice)) return;
+  if (missing.empty() || !SupplyPods(pass, choice)) return;
   const Children& children = pass.children;
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
   if (CountLingering(pass.roster.stale, pass.world) > 0 || YieldsToClaimant(pass)) return;
@@ -203,7 +205,7 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
     render::Seat& seat = pass.out.actions.create.emplace_back(
         rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.rank = rank, .tier = internal.admission.tier});
     seat.generation = internal.GenerationOf(rank);
-    seat.gang_generation = internal.generation;
+    seat.gang_generation = internal.GangAttempt();
   }
 }
 
@@ -214,9 +216,14 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
     return pass.Explain(reason::kContainerBlocked, fmt::format("rank {} cannot start: {}", worker.rank, said),
                         Notify::kWarning);
   }
+  const std::string agent_image =
+      pass.blueprint() != nullptr && worker.wrapped ? pass.blueprint()->workload.agent_image : "";
+  const bool of_agent = !agent_image.empty() && message.contains(agent_image);
   pass.Explain(reason::kImagePullFailed,
-               fmt::format("rank {} cannot pull its image; check spec.trainer.image and the pull secrets. {}",
-                           worker.rank, said),
+               fmt::format("rank {} cannot pull {} and the pull secrets. {}", worker.rank,
+                           of_agent ? "the agent's image; check the operator's agentImage"
+                                    : "its image; check spec.trainer.image",
+                           said),
                Notify::kWarning);
 }
 

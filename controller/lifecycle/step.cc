@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/agents.h"
 #include "lifecycle/gates.h"
+#include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/takeover.h"
@@ -111,12 +113,12 @@ void StepAttempt(Pass& pass) {
   std::vector<Trouble> troubles = FindTroubles(pass);
   // A rank that turns out to be missing excuses its peers' exits, so they are not judged before it has been looked for.
   if (!troubles.empty() && !pass.out.actions.read.empty()) return;
+  if (troubles.empty()) troubles = FindStall(pass);
   ClearCountAfterSteadyRun(pass, troubles);
   if (!troubles.empty()) return Recover(pass, std::move(troubles));
   WatchOverRemoval(pass.roster.current, pass.world, pass.out);
   // A follow-up may need the devices that a finished worker's sidecar keeps.
-  const api::RankSet& succeeded = pass.internal.succeeded;
-  if (std::distance(succeeded.begin(), succeeded.lower_bound(pass.roster.seats)) == pass.roster.seats) {
+  if (HasTrained(pass.status)) {
     for (int rank = 0; rank < pass.roster.seats; ++rank) StopSidecars(pass.roster.At(rank), pass.out);
   }
   pass.internal.stage == Stage::kStarting ? StepStarting(pass) : StepRunning(pass);
@@ -219,6 +221,7 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
   RemoveWorkers(pass.roster.stale, world, pass.out);
   WatchOverRemoval(pass.roster.predecessors, world, pass.out);
   TendSteps(pass);
+  TendAgents(pass);
   KeepSupportingObjects(pass);
   ReportStuckWorkers(pass);
   // Of a job that ended with no attempt of ours, the counts may be another controller's.

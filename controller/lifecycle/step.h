@@ -27,6 +27,7 @@ struct Timings {
   Seconds avoid_node{600};
   Seconds stuck_after{60};     // Past the end of a pod's grace period.
   Seconds stock_out_wait{10};  // An autoscaler that has refused a pod gets this long to try elsewhere.
+  Seconds agent_timeout{10};
 };
 
 enum class ServiceState : uint8_t {
@@ -43,12 +44,14 @@ struct CreateRefusal {
 
 // An object that a job's pods mount, and that Shunter creates for it.
 struct Support {
-  enum class Kind : uint8_t { kClaim, kSshKey, kHostfile };
+  enum class Kind : uint8_t { kClaim, kSshKey, kHostfile, kAgentKey };
   Kind kind = Kind::kClaim;
   std::string name;
   size_t index = 0;  // Of the claim, or of the hostfile's choice.
   auto operator<=>(const Support&) const = default;
 };
+
+Support AgentKeyOf(const api::TrainJob& job);
 
 // What has been seen of the objects under one job's name.
 struct Children {
@@ -60,6 +63,7 @@ struct Children {
   ServiceState service = ServiceState::kMissing;
   bool runtime_stored = false;
   std::set<Support> supplied;  // Known to exist, and to be the job's own.
+  bool knows_agent_key = false;
 };
 
 // The other jobs as they are stored, by "namespace/name".
@@ -86,6 +90,11 @@ struct Deletion {
   bool force = false;
 };
 
+struct AgentCall {
+  WorkerPtr worker;
+  channel::Call call;
+};
+
 // Each is safe to repeat.
 struct Actions {
   bool store_runtime = false;
@@ -96,7 +105,9 @@ struct Actions {
   std::vector<int> read;  // Ranks to look for with a live read.
   std::vector<Deletion> remove;
   std::vector<WorkerPtr> stop_sidecars;
-  bool retry_refused = false;  // Forget the refusal, and back off before the next create.
+  std::vector<AgentCall> calls;
+  std::vector<WorkerPtr> detach;  // Pods whose agent should end with its trainer.
+  bool retry_refused = false;     // Forget the refusal, and back off before the next create.
   bool delete_job = false;
 };
 

@@ -3,4 +3,4 @@ find_library(CIVETWEB civetweb REQUIRED)
 
 shunter_layer(manager
   PUBLIC shunter_lifecycle shunter_kube
-  PRIVATE OpenSSL::Crypto shunter_log shunter_yaml prometheus-cpp::core ${CIVETWEB})
+  PRIVATE OpenSSL::Crypto shunter_agent shunter_log shunter_yaml prometheus-cpp::core ${CIVETWEB})

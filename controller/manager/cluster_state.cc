@@ -161,7 +161,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
   const std::string key = worker->JobKey();
   JobSlot& slot = slots[key];
   if (const auto earlier = slot.workers.find(worker->uid); earlier != slot.workers.end() && earlier->second->started) {
-    if (earlier->second->exit || !worker->started) {
+    if (earlier->second->exit || earlier->second->agent || !worker->started) {
       worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
     }
   }
@@ -179,6 +179,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
   if (gone) {
     slot.deleting.erase(worker->uid);
     slot.expediting.erase(worker->uid);
+    slot.detaching.erase(worker->uid);
     slot.workers.erase(worker->uid);
   } else {
     slot.workers[worker->uid] = worker;
@@ -328,7 +329,7 @@ void ClusterState::Resolve(JobState& state) const {
   }
   if (inputs == state.resolved_from) return;
   state.resolved_from = std::move(inputs);
-  state.resolution = lifecycle::Resolve(job, runtime, catalogue_);
+  state.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
 }
 
 lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
@@ -344,6 +345,7 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   children.absent = state.absent;
   children.refusal = state.refusal;
   children.supplied = state.supplied;
+  children.knows_agent_key = !state.agent_key.empty();
   if (state.service_created || slot.service_owner == state.job->meta.uid) {
     children.service = lifecycle::ServiceState::kPresent;
   } else if (slot.service_owner) {

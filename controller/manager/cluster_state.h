@@ -61,6 +61,7 @@ struct JobState {
   std::optional<lifecycle::CreateRefusal> refusal;
   std::set<std::string> supplying;  // By name.
   std::set<lifecycle::Support> supplied;
+  std::string agent_key;
   bool creating_service = false;
   bool service_created = false;
   bool deleting = false;
@@ -88,6 +89,8 @@ struct JobSlot {
   // By rank: the names of the pods that a deleted job had asked for, and that the watch has not shown.
   std::map<int, std::string> unseen;
   std::optional<kube::Instant> unseen_until;
+  std::set<std::string> detaching;
+  std::set<std::string> linked;  // The UIDs whose agents the channel has been given.
   kube::Instant next_pass;
   kube::Instant retry_at;  // After a failed call, nothing is sent before this.
   std::string last_error;
@@ -152,6 +155,7 @@ class ClusterState : public lifecycle::JobDirectory {
 
   placement::Books books;
   lifecycle::Surroundings surroundings;
+  std::string agent_image{render::kDefaultAgentImage};
   Slots slots;
   std::map<std::string, RuntimePtr, std::less<>> snapshots;
   std::set<std::string, std::less<>> snapshots_created;  // Not yet shown by the watch.

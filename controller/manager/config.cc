@@ -18,6 +18,7 @@ constexpr int kMaxConcurrentWrites = 64;
 struct ConfigFile {
   Config config;
   devices::CatalogueData additions;
+  devices::FaultSigns gpu_faults;
   std::vector<api::Opaque> runtimes;
 };
 
@@ -39,6 +40,9 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "stockOutWaitSeconds", config.timings.stock_out_wait);
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
   field("manageAllJobs", config.manage_all_jobs);
+  field("agentImage", config.agent_image);
+  MapSeconds(field, "agentTimeoutSeconds", config.timings.agent_timeout, 1);
+  field("gpuFaults", file.gpu_faults);
   field("catalogue", file.additions);
   field("runtimes", file.runtimes);
 }
@@ -65,7 +69,8 @@ Result<Config> ParseConfig(std::string_view text) {
 
   const yaml::Document& document = documents->front();
   std::vector<api::FieldError> errors;
-  auto [config, additions, runtimes] = api::Read<ConfigFile>(document.value(), &errors);
+  auto [config, additions, gpu_faults, runtimes] = api::Read<ConfigFile>(document.value(), &errors);
+  config.catalogue.set_fault_signs(std::move(gpu_faults));
   if (auto error = config.catalogue.Extend(additions)) errors.push_back({"catalogue." + error->path, error->text});
   for (size_t i = 0; i < runtimes.size(); ++i) {
     if (auto runtime = ReadRuntime(kube::Member(document.value(), "runtimes")[i])) {

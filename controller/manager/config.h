@@ -17,6 +17,7 @@ struct Config {
   int max_concurrent_writes = 32;
   // Otherwise only those that name Shunter in `spec.managedBy`.
   bool manage_all_jobs = true;
+  std::string agent_image{render::kDefaultAgentImage};
   devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   // ClusterTrainingRuntimes that the operator keeps installed.
   std::vector<api::Runtime> runtimes;

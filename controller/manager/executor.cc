@@ -68,7 +68,12 @@ std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
 
 void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions) {
   for (const lifecycle::Deletion& deletion : actions.remove) DeletePod(key, slot, deletion);
-  for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) StopSidecars(key, slot, worker);
+  for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) {
+    PatchPod(key, slot, &JobSlot::expediting, *worker, ExpediteDeadlineRequest(*worker), "stop a pod's sidecars");
+  }
+  for (const lifecycle::WorkerPtr& worker : actions.detach) {
+    PatchPod(key, slot, &JobSlot::detaching, *worker, DetachAgentRequest(*worker), "detach a pod's agent");
+  }
   if (actions.store_runtime) StoreRuntime(slot.state);
   if (actions.create_service) CreateService(slot.state);
   for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
@@ -293,14 +298,15 @@ void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle:
                  });
 }
 
-void Executor::StopSidecars(const std::string& key, JobSlot& slot, const lifecycle::WorkerPtr& worker) {
-  if (!slot.expediting.insert(worker->uid).second) return;
+void Executor::PatchPod(const std::string& key, JobSlot& slot, std::set<std::string> JobSlot::* sent,
+                        const api::Worker& worker, kube::Request patch, std::string_view purpose) {
+  if (!(slot.*sent).insert(worker.uid).second) return;
   calls_.ForSlot(
-      key, [worker] { return ExpediteDeadlineRequest(*worker); },
-      [this, key, worker](JobSlot& latest, const kube::Response& response) {
+      key, [patch = std::move(patch)] { return patch; },
+      [this, key, sent, uid = worker.uid, purpose](JobSlot& latest, const kube::Response& response) {
         if (response.ok() || response.IsNotFound()) return;
-        latest.expediting.erase(worker->uid);
-        calls_.NoteFailure(key, "stop a pod's sidecars", response);
+        (latest.*sent).erase(uid);
+        calls_.NoteFailure(key, purpose, response);
       });
 }
 

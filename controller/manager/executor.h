@@ -34,7 +34,9 @@ class Executor {
   void ReadPendingPod(const Job& job, int rank);
   void ReadMissingPod(const Job& job, int rank);
   void DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion);
-  void StopSidecars(const std::string& key, JobSlot& slot, const lifecycle::WorkerPtr& worker);
+  // Once for each pod, which `sent` keeps track of.
+  void PatchPod(const std::string& key, JobSlot& slot, std::set<std::string> JobSlot::* sent, const api::Worker& worker,
+                kube::Request patch, std::string_view purpose);
   void DeleteJob(const Job& job);
 
   Calls& calls_;

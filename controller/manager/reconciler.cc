@@ -31,7 +31,8 @@ void KeepEarliest(std::optional<kube::Instant>& earliest, std::optional<kube::In
 
 }  // namespace
 
-Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics)
+Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics,
+                       const AgentChannelMaker& make_channel)
     : config_(config),
       loop_(loop),
       metrics_(metrics),
@@ -42,8 +43,11 @@ Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispat
       calls_(dispatcher, state_, queue_, metrics),
       writer_(calls_, state_, events_, metrics),
       executor_(calls_, state_, metrics),
+      agents_(state_, make_channel ? make_channel : DialAgents(loop, config.timings.agent_timeout)),
       pool_statuses_(calls_, state_.books),
-      waiting_(state_.books, config.hold_after) {}
+      waiting_(state_.books, config.hold_after) {
+  state_.agent_image = config.agent_image;
+}
 
 void Reconciler::RunDue() {
   now_ = WallTime();
@@ -109,13 +113,16 @@ void Reconciler::Reconcile(const std::string& key) {
   // A job whose calls fail keeps neither devices nor its turn from the others.
   if (!slot.state || (instant_ < slot.retry_at && !slot.state->pending)) waiting_.Remove(key);
   if (slot.state && instant_ < slot.retry_at) slot.state->grant.reset();
-  if (instant_ < slot.next_pass) return queue_.AddAt(key, slot.next_pass);
+  // What follows from a stored status has nothing to wait for.
+  const bool just_stored = slot.state && slot.state->pending && slot.state->pending->stored;
+  if (instant_ < slot.next_pass && !just_stored) return queue_.AddAt(key, slot.next_pass);
   if (slot.workers.size() >= kLargeGang) slot.next_pass = instant_ + kPauseForEachWorker * std::ssize(slot.workers);
   AwaitUnseenPods(key, slot);
   if (slot.state) {
     writer_.Settle(*slot.state);
     state_.Resolve(*slot.state);
   }
+  agents_.Follow(key, slot, now_);
   const lifecycle::Children children = state_.ChildrenOf(slot);
   UpdateHolding(key, slot, children);
   if (!state_.snapshots.empty() && (!slot.state || slot.state->job->status.IsFinished())) SweepSnapshotsSoon();
@@ -170,6 +177,7 @@ void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Deci
   if (std::exchange(slot.stuck_workers, decision.stuck_workers) != decision.stuck_workers) state_.WakeJob(key);
   WakeAt(key, decision.wake_at);
   executor_.Run(key, slot, decision.actions);
+  for (const lifecycle::AgentCall& call : decision.actions.calls) agents_.Call(slot, call, now_);
   if (decision.change == StatusChange::kNone) return;
   if (decision.change == StatusChange::kCosmetic) {
     const Duration for_queue =

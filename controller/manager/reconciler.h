@@ -9,6 +9,7 @@
 #include "kube/event_loop.h"
 #include "kube/event_recorder.h"
 #include "kube/work_queue.h"
+#include "manager/agents.h"
 #include "manager/calls.h"
 #include "manager/cluster_state.h"
 #include "manager/config.h"
@@ -23,8 +24,9 @@ namespace shunter::manager {
 // writer and the executor. Use it on the loop thread.
 class Reconciler {
  public:
-  // All must outlive it.
-  Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics);
+  // The references must outlive it. With no `make_channel`, agents are dialled over TCP.
+  Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics,
+             const AgentChannelMaker& make_channel = {});
 
   ClusterState& state() { return state_; }
 
@@ -63,6 +65,7 @@ class Reconciler {
   Calls calls_;
   StatusWriter writer_;
   Executor executor_;
+  Agents agents_;
   PoolStatuses pool_statuses_;
   placement::Queue waiting_;
 

@@ -4,6 +4,7 @@
 
 #include "api/codec.h"
 #include "api/fields.h"
+#include "api/mappings.h"
 #include "base/text.h"
 #include "manager/api_resources.h"
 
@@ -48,6 +49,19 @@ void Map(api::Fields& field, DeadlinePatch& patch) {
   field("spec", patch.spec);
 }
 
+struct MetaPatch {
+  api::ObjectMeta meta;
+};
+
+void Map(api::Fields& field, MetaPatch& patch) { field("metadata", patch.meta); }
+
+kube::Request PodPatchRequest(const api::Worker& worker, std::string body) {
+  return {.method = "PATCH",
+          .path = resource::Pods().ObjectPath(worker.ns, worker.name),
+          .body = std::move(body),
+          .content_type = kube::kMergePatch};
+}
+
 // From "... exceeded quota: NAME, requested: ...".
 std::string ExceededQuota(std::string_view message) {
   constexpr std::string_view kLead = "exceeded quota: ";
@@ -83,10 +97,13 @@ kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& 
 }
 
 kube::Request ExpediteDeadlineRequest(const api::Worker& worker) {
-  return {.method = "PATCH",
-          .path = resource::Pods().ObjectPath(worker.ns, worker.name),
-          .body = api::Write(DeadlinePatch{{worker.uid}}),
-          .content_type = kube::kMergePatch};
+  return PodPatchRequest(worker, api::Write(DeadlinePatch{{worker.uid}}));
+}
+
+kube::Request DetachAgentRequest(const api::Worker& worker) {
+  MetaPatch patch{{.uid = worker.uid}};
+  patch.meta.annotations.emplace(api::kAgentKey, channel::kDetached);
+  return PodPatchRequest(worker, api::Write(std::move(patch)));
 }
 
 lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {

@@ -25,6 +25,8 @@ kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& 
 
 // Makes the kubelet stop the pod's remaining containers, and leaves the pod with its logs.
 kube::Request ExpediteDeadlineRequest(const api::Worker& worker);
+// Tells the agent, by way of the kubelet, to end with its trainer unless an operator is connected.
+kube::Request DetachAgentRequest(const api::Worker& worker);
 
 lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name);
 

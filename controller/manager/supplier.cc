@@ -4,11 +4,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "agent/system.h"
 #include "api/codec.h"
+#include "base/digest.h"
 #include "kube/json.h"
 #include "manager/api_resources.h"
 #include "manager/requests.h"
 #include "manager/ssh_key.h"
+#include "render/agent.h"
 #include "render/claims.h"
 #include "render/mpi.h"
 
@@ -16,27 +19,39 @@ namespace shunter::manager {
 
 using Kind = lifecycle::Support::Kind;
 
+namespace {
+
+std::string NewAgentKey() {
+  const channel::Nonce first = agent::RandomNonce();
+  const channel::Nonce second = agent::RandomNonce();
+  return Sha256(std::string(first.begin(), first.end()) + std::string(second.begin(), second.end()));
+}
+
+}  // namespace
+
 // One support's calls. They take turns with any others for that name, so an old hostfile cannot overtake a new one.
 struct Supplier::Errand {
   lifecycle::Support support;
-  std::shared_ptr<const lifecycle::Blueprint> blueprint;
+  std::shared_ptr<const lifecycle::Blueprint> blueprint;  // The agents' key needs none, and a finished job has none.
   int attempt = 0;
+  std::string agent_key;
 
   kube::Resource Collection() const {
     if (support.kind == Kind::kClaim) return resource::Claims();
-    return support.kind == Kind::kSshKey ? resource::Secrets() : resource::ConfigMaps();
+    return support.kind == Kind::kHostfile ? resource::ConfigMaps() : resource::Secrets();
   }
 
   std::string_view KindName() const {
     if (support.kind == Kind::kClaim) return "PersistentVolumeClaim";
-    return support.kind == Kind::kSshKey ? "Secret" : "ConfigMap";
+    return support.kind == Kind::kHostfile ? "ConfigMap" : "Secret";
   }
 
   api::ConfigMap Hostfile() const {
     return render::RenderHostfile(blueprint->workload, blueprint->workload.choices[support.index]);
   }
 
-  Result<std::string> Body() const {
+  Result<std::string> Body(const api::ObjectMeta& job) const {
+    if (support.kind == Kind::kAgentKey) return api::Encode(render::RenderAgentSecret(job, agent_key));
     const render::Workload& workload = blueprint->workload;
     if (support.kind == Kind::kClaim) return api::Encode(render::RenderClaim(workload, workload.claims[support.index]));
     if (support.kind == Kind::kHostfile) return api::Encode(Hostfile());
@@ -53,15 +68,18 @@ struct Supplier::Errand {
 
 void Supplier::Supply(const std::shared_ptr<JobState>& job, const lifecycle::Support& support) {
   if (!job->supplying.insert(support.name).second) return;
-  const Errand errand{support, *job->resolution.blueprint, job->job->status.attempt};
+  Errand errand{support, job->resolution.blueprint.value_or(nullptr), job->job->status.attempt};
+  // A Secret that someone has deleted comes back with the key that the running agents have.
+  if (support.kind == Kind::kAgentKey) errand.agent_key = job->agent_key.empty() ? NewAgentKey() : job->agent_key;
   const auto make = [errand](JobState& state) -> std::optional<kube::Request> {
-    auto body = errand.Body();
+    auto body = errand.Body(state.job->meta);
     if (body) return CreateRequest(errand.Collection(), state.job->meta.ns, std::move(*body));
     state.Refuse({body.error()});
     errand.End(state, /*supplied=*/false);
     return std::nullopt;
   };
   calls_.ForJob(job, make, [this, errand, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+    if (response.ok() && errand.support.kind == Kind::kAgentKey) state.agent_key = errand.agent_key;
     if (response.ok()) return errand.End(state, /*supplied=*/true);
     if (errand.support.kind != Kind::kClaim) return Inspect(weak.lock(), errand, response);
     // Claims are watched, so the next pass sees whose it is.
@@ -78,7 +96,7 @@ void Supplier::Supply(const std::shared_ptr<JobState>& job, const lifecycle::Sup
 void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& errand, const kube::Response& refused) {
   const auto make = [errand](JobState& state) {
     kube::Request request = GetRequest(errand.Collection(), state.job->meta.ns, errand.support.name);
-    // The operator never needs a Secret's content.
+    // The operator never needs an SSH key again.
     if (errand.support.kind == Kind::kSshKey)
       request.accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
     return request;
@@ -89,9 +107,13 @@ void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& erran
     const auto found = response.ok() ? kube::ParseObject(response.body).value_or(nlohmann::json()) : nlohmann::json();
     const api::ConfigMap object = api::DecodeConfigMap(found);
     const api::OwnerReference* owner = api::ControllingJob(object.meta.owners);
-    const bool own = owner != nullptr && owner->uid == state.job->meta.uid;
+    bool own = owner != nullptr && owner->uid == state.job->meta.uid;
     if (own && errand.support.kind == Kind::kHostfile && object.data != errand.Hostfile().data) {
       return DeleteOutdated(weak.lock(), errand, object.meta.uid);
+    }
+    if (own && errand.support.kind == Kind::kAgentKey) {
+      state.agent_key = DecodeBase64(std::string(api::ValueOf(object.data, render::kAgentKeyField))).value_or("");
+      own = !state.agent_key.empty();
     }
     errand.End(state, own);
     if (own) return;

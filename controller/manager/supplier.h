@@ -6,7 +6,7 @@
 
 namespace shunter::manager {
 
-// Creates the claims, the SSH Secret and the hostfile that a job's pods mount. Secrets and ConfigMaps are not watched,
+// Creates the claims, the Secrets and the hostfile that a job's pods refer to. Secrets and ConfigMaps are not watched,
 // so each attempt makes sure of them anew. What it learns goes into the job's state.
 class Supplier {
  public:

@@ -87,6 +87,7 @@ void Books::List(Entry entry) {
   book.offers = devices::OffersOf(*book.node, catalogue_);
   book.repartitioning = devices::IsRepartitioning(*book.node);
   book.shutting_down = !devices::ShutdownSignOf(*book.node).empty();
+  book.gpu_fault = !devices::FaultSignOf(*book.node, catalogue_.fault_signs()).empty();
   book.pool = CountInPools(book, 1);
   for (devices::Offer& offer : book.offers) {
     if (book.pool != nullptr && book.pool->growth) NameByPool(*book.pool->growth, offer);

@@ -38,6 +38,7 @@ enum class Obstacle : uint8_t {
   kAbsentResource,
   kVolume,
   kShuttingDown,
+  kGpuFault,
   kNotReady,
   kCordoned,
   kRepartitioning,

@@ -10,7 +10,8 @@ NodePtr NoNode() {
 }
 
 bool NodeBook::IsUsable() const {
-  return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning && !shutting_down;
+  return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning && !shutting_down &&
+         !gpu_fault;
 }
 
 int64_t NodeBook::Idle(std::string_view resource) const {

@@ -27,6 +27,8 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
       return fmt::format("{} without the label {}", nodes, hindrance.detail);
     case Obstacle::kShuttingDown:
       return nodes + " about to shut down";
+    case Obstacle::kGpuFault:
+      return nodes + " with a GPU fault";
     case Obstacle::kAbsentResource:
       return fmt::format("{} with no {} at all", nodes, hindrance.detail);
     case Obstacle::kVolume:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "devices/names.h"
+#include "render/agent.h"
 #include "render/framework.h"
 #include "render/identity.h"
 #include "render/layout.h"
@@ -156,11 +157,13 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   pod.meta.annotations.insert(seat.annotations.begin(), seat.annotations.end());
   pod.meta.annotations.erase(std::string(api::kTierAnnotation));
   if (seat.tier == api::Tier::kSpot) pod.meta.annotations.emplace(api::kTierAnnotation, NameOf(seat.tier));
-  if (choice.devices && seat.access && workload.annotated_choices)
-    KeepReadableBySdk(role.MainIn(spec).resources.limits);
+  if (choice.devices && seat.access && workload.sdk_choices) KeepReadableBySdk(role.MainIn(spec).resources.limits);
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
+  for (const std::string& node : seat.shunned_nodes)
+    RequireOfNode({.fields = {{"metadata.name", "NotIn", {node}}}}, spec);
   KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);
   ConfigureFramework(workload, choice, role, seat.gang_generation, spec);
+  AddAgent(workload, role, std::max(seat.generation, seat.gang_generation), pod);
   for (auto* containers : {&spec.init_containers, &spec.containers}) {
     for (api::Container& container : *containers) {
       api::SetEnvDefault(container.env, RankVariable("JOB_COMPLETION_INDEX"));

@@ -14,13 +14,14 @@ namespace shunter::render {
 struct Seat {
   int rank = 0;
   int generation = 1;
-  int gang_generation = 1;  // Differs from `generation` for a worker that was replaced alone.
+  int gang_generation = 1;  // The attempt in which its peers started, which a worker that is replaced alone joins.
   std::optional<devices::Access> access;
   std::string pinned_node;  // Empty leaves the node to the scheduler.
   api::Tier tier = api::Tier::kGuaranteed;
   api::StringMap annotations;  // Its pool's.
   // Labels whose value all workers must share, where that value is not known yet.
   std::vector<std::string> together_by;
+  std::vector<std::string> shunned_nodes;  // Where the scheduler sees nothing wrong, and must not put it.
 };
 
 // What a role's pods under a choice have in common: everything but their devices, node and identity.

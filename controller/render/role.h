@@ -34,6 +34,7 @@ struct Role {
   std::vector<size_t> device_init_containers;  // They asked for accelerators, and get the main container's.
   std::vector<Dependency> depends_on;          // On earlier roles.
   bool decides_success = true;
+  bool has_agent = false;
   std::string exclusive_topology;             // A node label, of which each replica gets a value to itself.
   std::vector<std::string> torch_containers;  // They get torchrun's variables too.
 

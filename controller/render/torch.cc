@@ -49,7 +49,7 @@ void ConfigureTorch(const Workload& workload, const Choice& choice, int gang_gen
   if (!workload.torchtune) SetMaster(workload, choice, env);
   // A worker cut off in an earlier attempt may come back and reach the new rank 0. Its ID keeps it out of the
   // rendezvous.
-  api::SetEnvDefault(env, {"PET_RDZV_ID", fmt::format("{}-{}", workload.job.name, gang_generation)});
+  api::SetEnvDefault(env, {std::string(kRendezvousId), fmt::format("{}-{}", workload.job.name, gang_generation)});
   // Otherwise torchrun kills a worker that is still saving after 30 s.
   api::SetEnvDefault(env, {"TORCH_ELASTIC_SHUTDOWN_TIMEOUT",
                            std::to_string(spec.grace_period_seconds.value_or(kDefaultGraceSeconds))});

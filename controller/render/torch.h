@@ -6,6 +6,8 @@
 
 namespace shunter::render {
 
+inline constexpr std::string_view kRendezvousId = "PET_RDZV_ID";
+
 bool IsReservedByTorch(std::string_view variable);
 
 // numProcPerNode, else one for each device, else one for each CPU requested.

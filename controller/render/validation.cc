@@ -134,6 +134,7 @@ class Checker {
   void Recovery(const api::RecoverySpec& recovery) {
     Range(recovery.max_restarts, "spec.recovery.maxRestarts", 0);
     Range(recovery.reset_after_seconds, "spec.recovery.resetAfterSeconds", 1);
+    Range(recovery.stall_seconds, "spec.recovery.stallSeconds", 1);
     for (size_t i = 0; const int code : recovery.fail_on_exit_codes.value_or(std::vector<int>())) {
       Range(code, fmt::format("spec.recovery.failOnExitCodes[{}]", i++), 1, 255);
     }

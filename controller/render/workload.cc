@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "render/agent.h"
 #include "render/choices.h"
 #include "render/claims.h"
 #include "render/fairness.h"
@@ -198,7 +199,7 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
 }  // namespace
 
 std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const api::Runtime& runtime,
-                                                const devices::Catalogue& catalogue) {
+                                                const devices::Catalogue& catalogue, std::string_view agent_image) {
   if (auto error = CheckJob(job)) return std::unexpected(Defect{std::move(*error)});
   if (auto error = CheckRuntime(runtime)) return std::unexpected(Defect{std::move(*error), true});
 
@@ -211,9 +212,8 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   if (error) return std::unexpected(Defect{std::move(*error)});
   AddClaims(job_set.spec.claim_policies, workload);
   ApplyPlacement(job.spec.placement, runtime.spec.placement, workload);
-  workload.annotated_choices =
-      job.meta.annotations.contains(api::kAcceleratorsAnnotation) ||
-      (job.spec.placement.accelerators.empty() && !runtime.spec.placement.accelerators.empty());
+  workload.sdk_choices = job.meta.annotations.contains(api::kAcceleratorsAnnotation) ||
+                         (job.spec.placement.accelerators.empty() && !runtime.spec.placement.accelerators.empty());
 
   auto defect = ApplyTrainer(job, workload);
   if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);
@@ -235,6 +235,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
                     "limits and reservations",
                     role.name));
   }
+  PlanAgents(ResolveRecovery(job, &runtime), agent_image, workload);
   return workload;
 }
 
@@ -259,6 +260,11 @@ RecoveryPolicy ResolveRecovery(const api::TrainJob& job, const api::Runtime* run
   if (const auto seconds = FirstOf(own.reset_after_seconds, defaults.reset_after_seconds)) {
     policy.reset_after = Seconds(*seconds);
   }
+  // A runtime's limit is for its own strategy, and is no mistake of a job that chooses another.
+  const auto stall = policy.strategy == api::Strategy::kInPlace || !own.strategy
+                         ? FirstOf(own.stall_seconds, defaults.stall_seconds)
+                         : own.stall_seconds;
+  if (stall) policy.stall = Seconds(*stall);
   if (auto codes = FirstOf(own.fail_on_exit_codes, defaults.fail_on_exit_codes))
     policy.fatal_exit_codes = std::move(*codes);
   return policy;

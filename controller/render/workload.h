@@ -69,7 +69,9 @@ struct Workload {
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;
-  bool annotated_choices = false;  // By the annotation or the runtime, which is how SDK jobs get fallbacks.
+  bool sdk_choices = false;  // They come from the annotation or the runtime, which is how SDK jobs get fallbacks.
+  bool in_place = false;
+  std::string agent_image;
 
   const Role& Nodes() const { return roles[nodes]; }
 };
@@ -81,8 +83,12 @@ struct Defect {
   bool unsupported = false;  // Kubeflow Trainer would run it.
 };
 
+// The chart's default image.
+inline constexpr std::string_view kDefaultAgentImage = "localhost/shunter:dev";
+
 std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const api::Runtime& runtime,
-                                                const devices::Catalogue& catalogue);
+                                                const devices::Catalogue& catalogue,
+                                                std::string_view agent_image = kDefaultAgentImage);
 
 struct RecoveryPolicy {
   api::Strategy strategy = api::Strategy::kRecreate;
@@ -90,6 +96,7 @@ struct RecoveryPolicy {
   bool limit_by_job = false;  // Nothing sets maxRestarts, so a job that has a backoffLimit keeps to that.
   std::optional<Seconds> reset_after;
   std::vector<int> fatal_exit_codes;
+  std::optional<Seconds> stall;
 };
 
 // Never fails, since running workers need a policy whatever has happened to the job's runtime.

@@ -195,8 +195,10 @@ parts:
     properties:
       strategy:
         type: string
-        enum: [Recreate, ReplaceWorker]
-        description: Recreate, the default, replaces every pod. ReplaceWorker replaces only the failed one, for elastic jobs.
+        enum: [Recreate, InPlace, ReplaceWorker]
+        description: >-
+          Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an
+          explicit command. ReplaceWorker replaces only the failed pod, for elastic jobs.
       maxRestarts:
         <<: *zeroOrMore
         description: >-
@@ -209,6 +211,11 @@ parts:
         maxItems: 255
         x-kubernetes-list-type: atomic
         items: {<<: *count, maximum: 255}
+      stallSeconds:
+        <<: *count
+        description: >-
+          With InPlace, restarts a gang in which no worker has written output or touched $SHUNTER_HEARTBEAT_FILE for this
+          long. It counts as a failure. Off when absent.
 
   - &named {type: object, required: [name], properties: {name: {<<: *name, description: Its name.}}}
   - &byName {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]}

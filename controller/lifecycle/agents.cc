@@ -1,0 +1,184 @@
+#include "lifecycle/agents.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/gates.h"
+#include "render/agent.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Contact;
+using api::Stage;
+using channel::Verb;
+
+// In agent time-outs. A link that drops is usually back well within one.
+constexpr int kTimeoutsUntilOutOfTouch = 3;
+
+// What an agent tells of an earlier attempt is old news.
+int FirstRelevantAttempt(const api::TrainJobStatus& status) {
+  const int gang = status.internal.GangAttempt();
+  const bool stopping = status.internal.stage == Stage::kStopping && !status.history.empty();
+  return stopping ? std::min(gang, status.history.back().attempt) : gang;
+}
+
+bool IsEnding(const api::TrainJobStatus& status) {
+  return status.IsFinished() || status.internal.sequel == api::Sequel::kFailure;
+}
+
+const api::Exit* OwnExit(const api::Worker& worker, const api::TrainJobStatus& status) {
+  const api::AgentSight* agent = worker.agent.get();
+  return agent != nullptr && agent->exit && agent->attempt >= FirstRelevantAttempt(status) ? &*agent->exit : nullptr;
+}
+
+bool AwaitsStart(const api::Worker& worker, const api::TrainJobStatus& status) {
+  const int attempt = std::max(worker.generation, worker.agent ? worker.agent->attempt : 0);
+  return worker.HasLiveAgent() && status.internal.stage == Stage::kStarting && attempt < status.internal.GangAttempt();
+}
+
+void SeeThroughAgent(WorkerPtr& worker, const api::TrainJobStatus& status) {
+  if (!worker || !worker->wrapped) return;
+  const api::Exit* exit = OwnExit(*worker, status);
+  const bool pod_ends = worker->exit || worker->deletion_deadline || worker->disruption || IsEnding(status);
+  if (exit != nullptr && exit->code == 0 && !pod_ends) return;
+  if (exit == nullptr && !AwaitsStart(*worker, status)) return;
+  auto seen = std::make_shared<api::Worker>(*worker);
+  seen->ready = false;
+  seen->started = exit != nullptr;
+  if (exit != nullptr) seen->exit = *exit;
+  worker = std::move(seen);
+}
+
+bool IsFrozen(Pass& pass, const api::Worker& worker) {
+  if (!worker.agent || worker.agent->contact != Contact::kMute || !IsOutOfTouch(pass, worker)) return false;
+  // Otherwise it may be a proxy that takes every connection and passes none on.
+  return worker.agent->attempt > 0 || std::ranges::any_of(pass.roster.current, [](const WorkerPtr& peer) {
+           return peer && peer->agent && peer->agent->contact == Contact::kAnswers;
+         });
+}
+
+// A Job's pods succeed together, so they stay for a restart until the last of them has.
+void DismissIfAllSucceeded(Pass& pass, render::Layout::Ranks ranks) {
+  const auto has_succeeded = [&](int rank) {
+    const WorkerPtr& worker = pass.roster.At(rank);
+    if (pass.internal.succeeded.contains(rank) || !worker) return pass.internal.succeeded.contains(rank);
+    const api::Exit* exit = worker->exit ? &*worker->exit : OwnExit(*worker, pass.job.status);
+    return exit != nullptr && exit->code == 0;
+  };
+  if (!std::ranges::all_of(ranks, has_succeeded)) return;
+  for (const int rank : ranks) {
+    const WorkerPtr& worker = pass.roster.At(rank);
+    if (worker && worker->HasLiveAgent() && worker->agent)
+      CallAgent(pass, worker, {Verb::kExit, worker->agent->attempt});
+  }
+}
+
+void DismissSucceeded(Pass& pass) {
+  const auto layout = LayoutOf(pass);
+  if (!layout) return DismissIfAllSucceeded(pass, render::Layout::Ranks(0, pass.roster.size()));
+  const auto& roles = pass.blueprint()->workload.roles;
+  for (size_t role = 0; role < roles.size(); ++role) {
+    for (int replica = 0; roles[role].part != render::Part::kStep && replica < roles[role].replicas; ++replica) {
+      DismissIfAllSucceeded(pass, layout->RanksOf(role, replica));
+    }
+  }
+}
+
+// Its pod then frees its devices, and stays for `kubectl logs`.
+void DismissEnded(Pass& pass, const WorkerPtr& worker) {
+  if (worker->exit && worker->agent) CallAgent(pass, worker, {Verb::kExit, worker->agent->attempt});
+  if (IsFrozen(pass, *worker)) RemoveWorkers({&worker, 1}, pass.world, pass.out);
+}
+
+}  // namespace
+
+Roster SeenThroughAgents(Roster roster, const api::TrainJobStatus& status) {
+  for (auto* workers : {&roster.current, &roster.stale}) {
+    for (WorkerPtr& worker : *workers) SeeThroughAgent(worker, status);
+  }
+  return roster;
+}
+
+bool IsOutOfTouch(Pass& pass, const api::Worker& worker) {
+  const api::AgentSight* agent = worker.agent.get();
+  if (!worker.HasLiveAgent() || agent == nullptr || agent->contact == Contact::kAnswers) return false;
+  if (worker.detached && agent->contact == Contact::kUnreachable) return true;
+  return pass.Reached(agent->silent_since + (kTimeoutsUntilOutOfTouch * pass.world.timings.agent_timeout));
+}
+
+bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call) {
+  const bool under_way = worker->agent && worker->agent->call == call;
+  if (!under_way) pass.out.actions.calls.push_back({worker, call});
+  return pass.Reached((under_way ? worker->agent->called : pass.now) + pass.world.timings.agent_timeout);
+}
+
+bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
+  if (!worker->HasLiveAgent()) return false;
+  if (!AwaitsStart(*worker, pass.job.status)) return IsFrozen(pass, *worker);
+  return Gates(pass, pass.internal.succeeded).IsOpen(worker->rank) &&
+         CallAgent(pass, worker, {Verb::kStart, pass.internal.GangAttempt()});
+}
+
+std::vector<Trouble> FindStall(Pass& pass) {
+  const auto& limit = pass.resolution.recovery.stall;
+  if (!limit || pass.internal.stage != Stage::kRunning || !pass.internal.running_since) return {};
+  Time last_active = *pass.internal.running_since;
+  std::vector<WorkerPtr> running;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (!worker) continue;
+    if (worker->agent) last_active = std::max(last_active, worker->agent->last_active);
+    if (worker->exit || OwnExit(*worker, pass.job.status) != nullptr) continue;
+    // What cannot be heard may be hard at work.
+    if (!worker->HasLiveAgent() || !worker->agent || worker->agent->contact != Contact::kAnswers) return {};
+    running.push_back(worker);
+  }
+  const Time deadline = last_active + *limit;
+  if (!pass.Reached(deadline)) return {};
+
+  // Agents do not tell of activity unasked.
+  std::vector<Trouble> troubles;
+  for (const WorkerPtr& worker : running) {
+    if (worker->agent->heard < deadline) {
+      CallAgent(pass, worker, {Verb::kStatus, worker->agent->attempt, /*wants_output=*/true});
+      continue;
+    }
+    Trouble& trouble = troubles.emplace_back(TroubleOf(api::Cause::kStalled, *worker, std::nullopt, pass.now));
+    trouble.failure.time = WholeSeconds(worker->agent->last_active);
+    trouble.failure.log_tail = worker->agent->output;
+    trouble.detail = fmt::format("no worker wrote output or touched ${} for {} (spec.recovery.stallSeconds)",
+                                 channel::kHeartbeatVariable, FormatDuration(*limit));
+  }
+  return troubles.size() == running.size() ? troubles : std::vector<Trouble>();
+}
+
+std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {
+  const auto count = std::ranges::count_if(
+      pass.roster.current, [&](const WorkerPtr& worker) { return worker && IsOutOfTouch(pass, *worker); });
+  if (count == 0) return std::nullopt;
+  return fmt::format(
+      "the operator cannot reach {}, so a restart recreates {}{}; if a NetworkPolicy covers the workers or the "
+      "operator, let the operator's pods reach the workers' TCP port {}",
+      Plural(count, "agent"), count == 1 ? "that pod" : "those pods",
+      pass.resolution.recovery.stall ? ", and a stall goes unseen" : "", channel::kPort);
+}
+
+void TendAgents(Pass& pass) {
+  const api::TrainJobStatus& stored = pass.job.status;
+  bool any = false;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (!worker || !worker->HasLiveAgent() || worker->deletion_deadline) continue;
+    any = true;
+    if (IsOutOfTouch(pass, *worker) && !worker->detached) pass.out.actions.detach.push_back(worker);
+    if (IsEnding(stored)) DismissEnded(pass, worker);
+  }
+  if (!any) return;
+  if (!pass.children.knows_agent_key) pass.out.actions.supply.push_back(AgentKeyOf(pass.job));
+  if (stored.internal.stage == Stage::kStarting || stored.internal.stage == Stage::kRunning) DismissSucceeded(pass);
+}
+
+Support AgentKeyOf(const api::TrainJob& job) { return {Support::Kind::kAgentKey, render::AgentSecretName(job.meta)}; }
+
+}  // namespace shunter::lifecycle
