@@ -1,11 +1,12 @@
-# The operator and the libraries that it loads, and nothing else. hack/image builds and checks it.
+# The operator, the libraries that it loads, the agent, and nothing else. hack/image builds and checks it.
 ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS toolchain
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
       ca-certificates ccache cmake g++ ninja-build libcivetweb-dev libcli11-dev libcpprest-dev libcurl4-openssl-dev \
-      libfmt-dev libre2-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev \
+      libfmt-dev libre2-dev libsodium-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev \
+      prometheus-cpp-dev zlib1g-dev \
  && rm -rf /var/lib/apt/lists/*
 
 FROM toolchain AS build
@@ -13,13 +14,13 @@ COPY . /src
 RUN --mount=type=cache,id=shunter-ccache,target=/ccache \
     export CCACHE_DIR=/ccache CCACHE_MAXSIZE=1G \
  && cmake -S /src -B /build -G Ninja -DBUILD_TESTING=OFF \
- && cmake --build /build --parallel "$(nproc)" --target shunter \
- && install -D --strip /build/shunter /image/usr/bin/shunter \
+ && cmake --build /build --parallel "$(nproc)" --target shunter shunter-agent \
+ && install -D --strip -t /image/usr/bin /build/shunter /build/shunter-agent \
  && install -D -m 644 /src/LICENSE /image/usr/share/doc/shunter/copyright
-# Each library, loaded or compiled in, comes with its licence, and with the package record that vulnerability scanners read.
+# Each library, loaded or compiled in, comes with its licence and the package record that vulnerability scanners read.
 RUN set -e; mkdir -p /image/var/lib/dpkg/status.d; \
     cp -L --parents /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /image; \
-    packages="libcli11-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev"; \
+    packages="libcli11-dev libsodium-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev"; \
     for library in $(ldd /image/usr/bin/shunter | grep -o '/[^ ]*'); do \
       packages="$packages $(dpkg-query --search "*/${library##*/}" | sed 's/:.*//; q')"; \
       cp -L --parents "$library" /image; \

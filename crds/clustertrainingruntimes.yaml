@@ -332,10 +332,16 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  stallSeconds:
+                    description: With InPlace, restarts a gang in which no worker has written output or touched $SHUNTER_HEARTBEAT_FILE for this long. It counts as a failure. Off when absent.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   strategy:
-                    description: Recreate, the default, replaces every pod. ReplaceWorker replaces only the failed one, for elastic jobs.
+                    description: Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an explicit command. ReplaceWorker replaces only the failed pod, for elastic jobs.
                     enum:
                     - Recreate
+                    - InPlace
                     - ReplaceWorker
                     type: string
                 type: object

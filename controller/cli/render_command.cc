@@ -12,6 +12,7 @@
 #include "lifecycle/seats.h"
 #include "placement/place.h"
 #include "placement/wording.h"
+#include "render/agent.h"
 #include "render/claims.h"
 #include "render/layout.h"
 #include "render/mpi.h"
@@ -22,7 +23,6 @@ namespace shunter::cli {
 namespace {
 
 constexpr std::string_view kChartRuntimes =
-#include "render/agent.h"
 #include "runtimes.yaml.inc"
     ;
 

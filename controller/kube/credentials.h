@@ -48,7 +48,8 @@ class Credentials {
   // May wait for the plugin, which runs once at a time, until `deadline` or `stop`.
   Result<Ptr> Get(Instant now, Instant deadline, const std::stop_token& stop);
 
-  // After a 401 or a refused certificate: the next Get reads the files and runs the plugin again, unless `credential` is already replaced.
+  // After a 401 or a refused certificate: the next Get reads the files and runs the plugin again, unless `credential`
+  // is already replaced.
   void Reject(const Ptr& credential);
 
  private:

@@ -202,7 +202,8 @@ class HttpTransport final : public Transport {
       if (!pool) return NoAnswer(Failure::kCredentials, pool.error());
       Response response = Exchange(**pool, Compose(request, (*credential)->token), deadline, stop, reader);
       // Either may mean that the files have been rotated.
-      if ((response.IsUnauthorized() || response.IsBadCertificate()) && authenticates) connection_.credentials->Reject(*credential);
+      if ((response.IsUnauthorized() || response.IsBadCertificate()) && authenticates)
+        connection_.credentials->Reject(*credential);
       // Whatever happened to this connection has probably happened to the idle ones too.
       if (response.IsUnreachable()) DropConnections(*pool);
       return response;

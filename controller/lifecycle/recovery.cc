@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "base/text.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"

@@ -29,7 +29,8 @@ struct PendingStatus {
   bool stored = false;
 };
 
-// How long the watch is given to show a new pod. One that is created and deleted while the watch is down is never shown.
+// How long the watch is given to show a new pod. One that is created and deleted while the watch is down is never
+// shown.
 inline constexpr Seconds kWatchPatience{30};
 
 // A pod that has been asked for, and that the watch has not shown yet.

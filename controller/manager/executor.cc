@@ -87,7 +87,8 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
   ConfirmNodes(key, slot);
 }
 
-// The watch tells nothing of a node that was deleted before it began. It may also just be behind, so the server is asked.
+// The watch tells nothing of a node that was deleted before it began. It may also just be behind, so the server is
+// asked.
 void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
   const auto is_unseen = [this](const std::string& node) {
     const placement::NodeBook* book = state_.books.Find(node);

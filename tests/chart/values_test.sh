@@ -26,7 +26,7 @@ test_a_wrong_value_is_named() {
     config.autoscaleDiscoveredPools=yes config.scaleUpTimeoutSeconds=0 config.stockOutWaitSeconds=-1 \
     config.catalogue.model=a config.runtimes=torch crds.enabled=no networkPolicy.apiServerPorts=443 \
     monitoring.serviceMonitor.interval=30 monitoring.dashboard.enable=true manageAllJobs=some \
-    publicConfigMap.namespace=Kubeflow; do
+    publicConfigMap.namespace=Kubeflow config.agentTimeoutSeconds=0 'config.gpuFaults.conditions={Xid=yes}'; do
     path=${setting%%=*}
     expect_refusal "${path//./.*}" render --set "$setting"
   done
@@ -56,6 +56,7 @@ userRoles.readPools                  yes kind: ClusterRole, name: shunter-read-p
 publicConfigMap.enabled              yes kubeflow_trainer_version
 podDisruptionBudget.enabled          yes kind: PodDisruptionBudget
 networkPolicy.enabled                no  kind: NetworkPolicy
+networkPolicy.enabled                no  port: 29499
 monitoring.scrapeAnnotations.enabled no  prometheus.io/scrape: "true"
 monitoring.serviceMonitor.enabled    no  honorLabels: true
 monitoring.prometheusRule.enabled    no  alert: ShunterNoLeader
@@ -85,6 +86,11 @@ test_a_new_configuration_brings_new_pods() {
   [[ $before != "$after" ]] || die "the Deployment did not change"
 }
 
+test_agents_come_from_the_operators_image_unless_told() {
+  expect_text yes 'agentImage: example.com/shunter:v2' --set image.repository=example.com/shunter,image.tag=v2
+  expect_text yes 'agentImage: example.com/open:1' --set config.agentImage=example.com/open:1
+}
+
 test_the_readme_lists_every_value() {
   # The schema refuses any other value. Below these depths are Kubernetes' fields, or the catalogue's.
   # shellcheck disable=SC2016 # The backticks are Markdown.
@@ -110,5 +116,6 @@ for major in 3 4; do
   quietly helm lint --strict chart.tgz --values "$ROOT/tests/chart/everything.yaml" \
     --set monitoring.serviceMonitor.enabled=true,monitoring.prometheusRule.enabled=true
   run_tests test_a_wrong_value_is_named test_each_switch_adds_and_removes_its_part test_an_alert_can_be_left_out \
-    test_a_runtime_joins_the_default_or_replaces_it test_a_new_configuration_brings_new_pods
+    test_a_runtime_joins_the_default_or_replaces_it test_a_new_configuration_brings_new_pods \
+    test_agents_come_from_the_operators_image_unless_told
 done

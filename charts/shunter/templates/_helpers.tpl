@@ -19,6 +19,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ merge (include "shunter.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
 {{- end }}
 
+{{- define "shunter.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag }}
+{{- end }}
+
 {{- define "shunter.subjects" -}}
 subjects:
   - {kind: ServiceAccount, name: {{ include "shunter.name" . }}, namespace: {{ quote .Release.Namespace }}}
@@ -29,6 +33,9 @@ subjects:
 {{- $config := deepCopy (.Values.config | default dict) }}
 {{- if eq (toString .Values.manageAllJobs) "false" }}
   {{- $_ := set $config "manageAllJobs" false }}
+{{- end }}
+{{- if not (hasKey $config "agentImage") }}
+  {{- $_ := set $config "agentImage" (include "shunter.image" .) }}
 {{- end }}
 {{- $runtimes := dict }}
 {{- range $config.runtimes }}

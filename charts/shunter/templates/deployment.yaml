@@ -39,7 +39,7 @@ spec:
       {{- end }}
       containers:
         - name: shunter
-          image: {{ print .Values.image.repository ":" .Values.image.tag | quote }}
+          image: {{ include "shunter.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - run

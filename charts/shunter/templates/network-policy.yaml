@@ -20,6 +20,8 @@ spec:
         {{- range .Values.networkPolicy.apiServerPorts }}
         - {port: {{ int . }}}
         {{- end }}
+    # The agents of jobs that restart in place. Pods on the host's network match no selector, so there is none.
+    - ports: [{port: 29499}]
     # Some platforms give pods the API server by name.
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
 {{- end }}

@@ -41,7 +41,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, delete]
-  # Each MPI job gets an SSH key. When its name is taken, the operator reads the metadata to see whose it is.
+  # Each MPI job gets an SSH key, and each job that restarts in place a key for its agents, which a new leader reads.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, create]
