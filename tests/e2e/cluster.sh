@@ -42,11 +42,10 @@ await_completion() {
   expect_equal "the phase of $1" "$(job_status "$1" .phase)" Complete
 }
 
-# usage: worker_of JOB RANK. Prints the pod of the current attempt.
+# usage: worker_of JOB RANK. Prints its newest pod.
 worker_of() {
-  local selector=jobset.sigs.k8s.io/jobset-name=$1,batch.kubernetes.io/job-completion-index=$2
-  kubectl get pods -o 'jsonpath={.items[0].metadata.name}' \
-    -l "$selector,jobset.sigs.k8s.io/restart-attempt=$(job_status "$1" '.attempt - 1')"
+  kubectl get pods --sort-by=.metadata.creationTimestamp -o 'jsonpath={.items[-1].metadata.name}' \
+    -l "jobset.sigs.k8s.io/jobset-name=$1,batch.kubernetes.io/job-completion-index=$2"
 }
 
 # usage: worker_log JOB RANK

@@ -22,25 +22,30 @@ train_undisturbed() {
 # usage: workers_of JOB FILTER
 workers_of() { kubectl get pods -l "jobset.sigs.k8s.io/jobset-name=$1" -o json | jq -rc ".items[] | $2" | sort; }
 
+# usage: is_held_in_attempt JOB ATTEMPT
 is_held_in_attempt() {
   local rank
-  [[ $(job_status gated '[.phase, .attempt]') == "[\"Running\",$1]" ]] || return 1
-  for rank in 0 1; do [[ $(worker_log gated $rank) == *'held at the gate'* ]] || return 1; done
+  [[ $(job_status "$1" '[.phase, .attempt]') == "[\"Running\",$2]" ]] || return 1
+  for rank in 0 1; do [[ $(worker_log "$1" $rank) == *'held at the gate'* ]] || return 1; done
 }
 
-start_gated_job() {
+# usage: run_to_the_gate JOB RECOVERY. The second is JSON, and is merged into the example's spec.recovery.
+run_to_the_gate() {
+  rm -f checkpoints/open
   kubectl get trainjob ddp -o json |
-    jq '{apiVersion, kind, spec, metadata: {name: "gated"}}
-      | .spec.trainer.command |= .[:1] + ["/gate/gate.py"] + .[1:]' |
+    jq --arg name "$1" --argjson recovery "$2" '{apiVersion, kind, spec, metadata: {$name}}
+      | .spec.trainer.command |= .[:1] + ["/gate/gate.py"] + .[1:] | .spec.recovery += $recovery' |
     kubectl create -f - >/dev/null
-  eventually is_held_in_attempt 1
+  eventually is_held_in_attempt "$1" 1
 }
+
+start_gated_job() { run_to_the_gate gated '{}'; }
 
 # usage: fail_attempt ATTEMPT SIGNAL RESUMED_STEP EVIDENCE... The signal goes to rank 1's trainer, not to its torchrun.
 fail_attempt() {
   local attempt=$1 rank
   pkill --signal "$2" --parent "$(main_process default "$(worker_of gated 1)")" --full gate.py
-  eventually is_held_in_attempt $((attempt + 1))
+  eventually is_held_in_attempt gated $((attempt + 1))
   for rank in 0 1; do expect_text "the log of rank $rank" "$(worker_log gated $rank)" "resumed from step $3"; done
   expect_equal "the number of restarts" "$(job_status gated .restarts)" "$attempt"
   expect_equal "the cause" "$(job_status gated '.history[-1] | [.cause, .counted, .failures[0].rank]')" \

@@ -5,6 +5,7 @@ SIGUSR1 raises an exception there.
 """
 
 import itertools
+import os
 import runpy
 import signal
 import sys
@@ -23,6 +24,8 @@ def hold(*_: object) -> None:
         return
     print("held at the gate", flush=True)
     while not GATE.exists():
+        if heartbeat := os.environ.get("SHUNTER_HEARTBEAT_FILE"):
+            Path(heartbeat).touch()
         time.sleep(0.1)
 
 
