@@ -67,6 +67,7 @@ class Arena {
 
   test::Api& api() { return api_; }
   Sender& sender() { return sender_; }
+  sim::Kubelet& kubelet() { return *kubelet_; }
   PodTally& tally() { return *tally_; }
 
  private:

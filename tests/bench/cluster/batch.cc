@@ -16,7 +16,8 @@ json TrainJobOf(const Batch& batch, int index) {
   json job = {{"apiVersion", "trainer.kubeflow.org/v1alpha1"}, {"kind", "TrainJob"}};
   job["metadata"]["name"] = fmt::format("{}-{}", batch.name, index);
   job["spec"]["runtimeRef"]["name"] = "torch-distributed";
-  job["spec"]["trainer"] = {{"numNodes", batch.workers}, {"command", json::array({"torchrun", "train.py"})}};
+  job["spec"]["trainer"] = {{"numNodes", batch.workers}, {"command", batch.command}};
+  if (batch.in_place) job["spec"]["recovery"]["strategy"] = "InPlace";
   job["spec"]["placement"]["accelerators"].push_back({{"type", "h100"}, {"count", batch.gpus}});
   return job;
 }

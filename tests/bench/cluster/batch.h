@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <vector>
 
 namespace shunter::bench {
 
@@ -11,6 +12,8 @@ struct Batch {
   int jobs = 1;
   int workers = 4;
   int gpus = 1;  // Of each worker.
+  std::vector<std::string> command = {"torchrun", "train.py"};
+  bool in_place = false;
 
   int pods() const { return jobs * workers; }
 };

@@ -1,5 +1,6 @@
 // Runs each trial as a child process, which has a control plane of its own, and reports on them all.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <filesystem>
@@ -29,17 +30,21 @@ struct Flags {
 
 bool Has(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
 
-Samples RunTrial(const Flags& flags) {
-  const std::vector<std::string_view> parts = Split(flags.trial, ':');
-  const auto kinds = ContenderKinds();
+std::vector<Workload> WorkloadsOf(std::string_view trial) {
   const auto workloads = Workloads();
   std::vector<Workload> chosen;
-  for (const std::string_view name : Split(parts.at(1), ',')) {
+  for (const std::string_view name : Split(Split(trial, ':').at(1), ',')) {
     chosen.push_back(*std::ranges::find(workloads, name, &Workload::name));
   }
+  return chosen;
+}
+
+Samples RunTrial(const Flags& flags) {
+  const auto kinds = ContenderKinds();
+  const std::vector<Workload> chosen = WorkloadsOf(flags.trial);
   Sizes sizes = flags.sizes;
   if (chosen.front().nodes != 0) sizes.nodes = chosen.front().nodes;
-  Trial trial(*std::ranges::find(kinds, parts[0], &ContenderKind::name), sizes);
+  Trial trial(*std::ranges::find(kinds, Split(flags.trial, ':').front(), &ContenderKind::name), sizes);
   for (const Workload& workload : chosen) {
     trial.Begin(std::string(workload.name));
     workload.run(trial);
@@ -71,6 +76,10 @@ Names PlanTrials(const Flags& flags) {
 Samples RunInChild(Names command, const std::string& trial) {
   command.front() = std::filesystem::read_symlink("/proc/self/exe");
   command.push_back("--trial=" + trial);
+  if (WorkloadsOf(trial).front().own_network) {
+    command.insert(command.begin(), {"unshare", "--net", geteuid() == 0 ? "--" : "--map-root-user", "sh", "-ec",
+                                     R"(ip link set lo up; ip route add local 10.244.0.0/16 dev lo; exec "$@")", "sh"});
+  }
   test::Process child(command);
   test::Eventually([&] { return !child.Running(); }, std::chrono::hours(2));
   if (child.Wait() != 0) test::Fail(fmt::format("the trial {} failed:\n{}", trial, child.err()));

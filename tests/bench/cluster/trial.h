@@ -40,6 +40,7 @@ class Trial {
   // Records what the contender's process has used in all its life, if it was started and has one.
   void RecordTotals();
 
+  bool IsShunters() const { return kind_.name == kShunter; }
   Arena& arena() { return arena_; }
   const Sizes& sizes() const { return sizes_; }
   const Samples& samples() const { return samples_; }

@@ -5,6 +5,7 @@
 #include <array>
 #include <thread>
 
+#include "bench/agents.h"
 #include "bench/foreign_pods.h"
 #include "bench/usage.h"
 #include "sim/pod_watch.h"
@@ -59,6 +60,9 @@ void Restart(Trial& trial) {
     });
   });
 }
+
+// The others can only replace the pods.
+void RestartInPlace(Trial& trial) { trial.IsShunters() ? RestartUnderAgents(trial, Gang(trial)) : Restart(trial); }
 
 void ManyJobs(Trial& trial) { MeasureStart(trial, {.name = "many", .jobs = trial.sizes().jobs}); }
 
@@ -120,6 +124,15 @@ constexpr auto kWorkloads = std::to_array<Workload>({
      .title = [](const Sizes& sizes) { return fmt::format("{} jobs of 4 at once", sizes.jobs); },
      .run = ManyJobs,
      .standard = true},
+    {.name = "in-place",
+     .title = [](const Sizes& sizes) { return fmt::format("A gang of {} after one failure, in place", sizes.workers); },
+     .run = RestartInPlace,
+     .own_network = true},
+    {.name = "logging",
+     .title = [](const Sizes& /*sizes*/) { return std::string("A trainer that only logs"); },
+     .run = LogThroughAnAgent,
+     .shunter_only = true,
+     .nodes = 1},
     {.name = "overtake",
      .title = [](const Sizes& sizes) { return fmt::format("A job of 4 while a gang of {} starts", sizes.workers); },
      .run = Overtake,

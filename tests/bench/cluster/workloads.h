@@ -15,7 +15,8 @@ struct Workload {
   // Otherwise it runs only when asked for, on a control plane of its own.
   bool standard = false;
   bool shunter_only = false;
-  int nodes = 0;  // Zero: as many as the sizes say.
+  int nodes = 0;             // Zero: as many as the sizes say.
+  bool own_network = false;  // It runs in a network namespace where every pod's address is local.
 };
 
 // In the order in which they run.
