@@ -17,8 +17,8 @@ namespace {
 // By the C library's reading of the number.
 long double RoughMilli(const std::string& text) {
   static const std::map<std::string, long double> kScales = {
-      {"n", 1e-9L},    {"u", 1e-6L},    {"m", 1e-3L},    {"", 1},         {"k", 1e3L},     {"M", 1e6L},
-      {"G", 1e9L},     {"T", 1e12L},    {"P", 1e15L},    {"E", 1e18L},    {"Ki", 0x1p10L}, {"Mi", 0x1p20L},
+      {"n", 1e-9L},    {"u", 1e-6L},    {"m", 1e-3L},    {"", 1},        {"k", 1e3L},     {"M", 1e6L},
+      {"G", 1e9L},     {"T", 1e12L},    {"P", 1e15L},    {"E", 1e18L},   {"Ki", 0x1p10L}, {"Mi", 0x1p20L},
       {"Gi", 0x1p30L}, {"Ti", 0x1p40L}, {"Pi", 0x1p50L}, {"Ei", 0x1p60L}};
   char* suffix = nullptr;
   const long double number = std::strtold(text.c_str(), &suffix);

@@ -8,6 +8,7 @@
 namespace shunter::fuzz {
 
 void FuzzAnnotation(std::string_view input);
+void FuzzChannel(std::string_view input);
 void FuzzKubeconfig(std::string_view input);
 void FuzzObjects(std::string_view input);
 void FuzzQuantity(std::string_view input);
@@ -20,6 +21,7 @@ struct Target {
 };
 
 inline constexpr auto kTargets = std::to_array<Target>({{"annotation", FuzzAnnotation},
+                                                        {"channel", FuzzChannel},
                                                         {"kubeconfig", FuzzKubeconfig},
                                                         {"objects", FuzzObjects},
                                                         {"quantity", FuzzQuantity},
