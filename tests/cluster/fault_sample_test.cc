@@ -89,8 +89,9 @@ class FaultSampleTest : public GangFixture {
 
   static std::string Replay(const std::optional<faults::Fault>& fault) {
     if (!fault) return "In the clean run.\n";
-    return fmt::format("To replay: SHUNTER_FAULT={} build/tests/cluster/cluster_test --gtest_filter=FaultSampleTest.{}\n",
-                       faults::Format(*fault), testing::UnitTest::GetInstance()->current_test_info()->name());
+    return fmt::format(
+        "To replay: SHUNTER_FAULT={} build/tests/cluster/cluster_test --gtest_filter=FaultSampleTest.{}\n",
+        faults::Format(*fault), testing::UnitTest::GetInstance()->current_test_info()->name());
   }
 
   Run Play(const Scenario& scenario, const std::optional<faults::Fault>& fault) {

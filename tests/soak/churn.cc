@@ -151,8 +151,8 @@ void ChurnFixture::Strike(Injector& injector, const Weather& weather) {
   if (injector.armed()) return;
   constexpr int kLastKill = std::to_underlying(faults::Kind::kKillAfter);
   const bool kill = weather.kills && OneIn(2);
-  const auto kind = static_cast<faults::Kind>(kill ? Between(0, kLastKill)
-                                                   : Between(kLastKill + 1, faults::kKindNames.size() - 1));
+  const auto kind =
+      static_cast<faults::Kind>(kill ? Between(0, kLastKill) : Between(kLastKill + 1, faults::kKindNames.size() - 1));
   injector.Arm(faults::Fault{kind, Between(0, 5), HitsAWatch(kind) ? AnyOf(kWatches) : ""});
   ++tally_[fmt::format("fault {}", NameOf(kind))];
 }

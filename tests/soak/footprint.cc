@@ -15,9 +15,8 @@ namespace {
 
 using Part = int64_t Footprint::*;
 
-constexpr auto kCheckedParts = std::to_array<std::pair<const char*, Part>>({{"heap KiB", &Footprint::heap_kib},
-                                                                            {"threads", &Footprint::threads},
-                                                                            {"descriptors", &Footprint::descriptors}});
+constexpr auto kCheckedParts = std::to_array<std::pair<const char*, Part>>(
+    {{"heap KiB", &Footprint::heap_kib}, {"threads", &Footprint::threads}, {"descriptors", &Footprint::descriptors}});
 
 int64_t MedianOf(std::span<const Footprint> samples, Part part) {
   std::vector<int64_t> values;
@@ -63,7 +62,8 @@ std::vector<std::string> Growth(std::span<const Footprint> samples, const Footpr
   const Footprint late = Footprint::Median(Quarter(samples, 3));
   std::vector<std::string> lines;
   for (const auto& [name, part] : kCheckedParts) {
-    if (late.*part > early.*part + slack.*part) lines.push_back(fmt::format("{}: {} to {}", name, early.*part, late.*part));
+    if (late.*part > early.*part + slack.*part)
+      lines.push_back(fmt::format("{}: {} to {}", name, early.*part, late.*part));
   }
   return lines;
 }

@@ -34,8 +34,9 @@ class SoakTest : public ChurnFixture {
  protected:
   // Returns the operator's footprint after each move, unless it is being killed.
   std::vector<Footprint> Soak(Seconds length, const Weather& weather) {
-    Injector injector({.config = fmt::format("{{maxConcurrentWrites: {}, unreachableWaitSeconds: 2}}", kConcurrentWrites),
-                       .leader_elect = !weather.kills});
+    Injector injector(
+        {.config = fmt::format("{{maxConcurrentWrites: {}, unreachableWaitSeconds: 2}}", kConcurrentWrites),
+         .leader_elect = !weather.kills});
     std::vector<Footprint> samples;
     try {
       // A burst, so that the operator's threads and buffers have their full size early.

@@ -26,7 +26,7 @@ Facts FactsOfJob(const sim::Value& status) {
   Facts facts;
   for (const char* path : {"phase", "reason", "ready", "placement.accelerator", "placement.pool", "placement.tier",
                            "placement.reservation", "attempt", "restarts", "jobsStatus", "internal.stage",
-                           "internal.generation", "internal.replaced", "internal.victims"}) {
+                           "internal.generation", "internal.replaced", "internal.inPlace", "internal.victims"}) {
     facts[path] = status[path].text();
   }
   facts["history"] = Digest(status["history"], {"attempt", "cause", "counted"});

@@ -65,7 +65,8 @@ class Proxy {
   // Until then, it hangs up on every call.
   void GoAway(Duration length);
 
-  // Serves new connections with a certificate of a new authority, and writes that to the file that the kubeconfig names.
+  // Serves new connections with a certificate of a new authority, and writes that to the file that the kubeconfig
+  // names.
   void ChangeAuthority();
 
   // How many calls have arrived, of any resource if that is empty. A watch has the method "WATCH", and a list "LIST".

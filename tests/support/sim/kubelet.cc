@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <random>
+
 namespace shunter::sim {
 namespace {
 
@@ -9,10 +12,10 @@ constexpr Duration kRetryDelay(250);
 
 bool Matches(const PodMatch& match, const Pod& pod) {
   return (match.node.empty() || match.node == pod.node) && (match.job.empty() || match.job == pod.job) &&
-         (!match.rank || match.rank == pod.rank) && (match.name.empty() || match.name == pod.name);
+         (!match.rank || match.rank == pod.rank) && (match.name.empty() || match.name == pod.name) &&
+         (!match.with_agent || !pod.agent_mode().empty());
 }
 
-// Nothing answers at these, but the endpoint controllers refuse loopback addresses.
 std::string Address(int index) { return fmt::format("10.244.{}.{}", index / 250 % 256, index % 250 + 1); }
 
 kube::Request RequestFor(const Pod& pod, const PodStep& step) {
@@ -28,6 +31,12 @@ kube::Request RequestFor(const Pod& pod, const PodStep& step) {
 }
 
 }  // namespace
+
+std::string NewLoopbackAddress() {
+  static std::atomic<unsigned> next = std::random_device()() / 2;
+  const unsigned index = next++;
+  return fmt::format("127.{}.{}.{}", index / (254 * 256) % 254 + 1, index / 254 % 256, index % 254 + 1);
+}
 
 Kubelet::Kubelet(const kube::Connection& connection)
     : watch_(connection, [this](const auto& old, const auto& now, const auto& /*final_state*/) {
@@ -45,6 +54,10 @@ void Kubelet::Adopt(const std::string& node) {
     nodes_.insert(node);
     SyncAll();
   });
+}
+
+void Kubelet::UsePodNetwork() {
+  watch_.Run([this] { has_pod_network_ = true; });
 }
 
 template <typename T>
@@ -83,7 +96,10 @@ void Kubelet::Sync(const std::string& uid) {
   Progress& progress = progress_[uid];
   const std::string version = pod->object["metadata.resourceVersion"].text();
   if (progress.written_version == version) return;
-  if (progress.address.empty()) progress.address = Address(addresses_given_++);
+  if (progress.address.empty()) {
+    progress.address =
+        has_pod_network_ || pod->agent_mode().empty() ? Address(addresses_given_++) : NewLoopbackAddress();
+  }
 
   const Time now = Now();
   const PodStep step = NextStep(*pod, BehaviourOf(*pod), progress.address, now);

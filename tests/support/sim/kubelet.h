@@ -22,7 +22,11 @@ struct PodMatch {
   std::string job;
   std::optional<int> rank;
   std::string name;
+  bool with_agent = false;
 };
+
+// One of the 16 million in 127.0.0.0/8, which no other test on this machine is likely to have. Thread-safe.
+std::string NewLoopbackAddress();
 
 // Plays the kubelet of many nodes: starts bound pods, ends them on their deadline and finishes their deletion.
 //
@@ -38,6 +42,9 @@ class Kubelet {
 
   // Pods on other nodes are never touched.
   void Adopt(const std::string& node);
+  // The operator dials pods that have an agent, so those get loopback addresses, which the endpoint controllers refuse.
+  // In a network namespace where 10.244.0.0/16 is local, call this to give them ordinary ones.
+  void UsePodNetwork();
 
   void HoldPending(const PodMatch& pods = {});
   void ReleasePending(const PodMatch& pods = {});
@@ -73,6 +80,7 @@ class Kubelet {
   std::vector<std::pair<PodMatch, Change>> rules_;
   std::map<std::string, Progress> progress_;  // By UID.
   int addresses_given_ = 0;
+  bool has_pod_network_ = false;
   PodWatch watch_;  // Last, so that its thread ends first.
 };
 

@@ -19,6 +19,11 @@ struct Pod {
   // Not in a terminal phase. A pod that is being deleted is still live.
   bool live() const { return phase != "Succeeded" && phase != "Failed"; }
   Value trainer() const { return object["spec.containers"].Find("name", kTrainerContainer); }
+  bool trainer_runs() const {
+    return object["status.containerStatuses"].Find("name", kTrainerContainer)["state.running"].exists();
+  }
+  // "attached" or "detached". Empty unless it has an agent.
+  std::string agent_mode() const { return object["metadata.annotations"].Key("shunter.dev/agent").text(); }
   // The literal value of one of the trainer's variables.
   std::string Env(const std::string& variable) const { return trainer()["env"].Find("name", variable)["value"].text(); }
 

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "sim/node.h"
 
 namespace shunter::faults {
@@ -34,10 +35,11 @@ Cluster::Cluster(int seed, std::optional<Fault> fault, bool tracing)
     : timeline_(seed, tracing),
       server_(timeline_),
       nodes_(timeline_, server_),
+      agents_(timeline_, server_, nodes_),
       saboteur_(timeline_, server_, std::move(fault), [this] { ReplaceOperator(); }) {
   server_.Observe([this](const ApiServer::Change& change) { OnChange(change); });
   AddRuntime("torch-distributed");
-  operators_.emplace_back(timeline_, server_, saboteur_);
+  operators_.emplace_back(timeline_, server_, agents_, saboteur_);
 }
 
 void Cluster::OnChange(const ApiServer::Change& change) {
@@ -52,8 +54,9 @@ void Cluster::OnChange(const ApiServer::Change& change) {
 // Its container restarts, or a standby waits for the Lease to run out.
 void Cluster::ReplaceOperator() {
   operators_.back().Kill();
+  agents_.HangUp();
   timeline_.After(timeline_.BriefOrLong(Duration(20), Seconds(17)),
-                  [this] { operators_.emplace_back(timeline_, server_, saboteur_); });
+                  [this] { operators_.emplace_back(timeline_, server_, agents_, saboteur_); });
 }
 
 void Cluster::AddNodes(const std::string& model, int count) {
@@ -95,6 +98,16 @@ void Cluster::LoseNode(const std::string& node) {
                   Now()));
 }
 
+void Cluster::Label(const std::string& node, const std::string& label) {
+  server_.Patch({"nodes", "", node}, Manifest("metadata: {labels: {" + label + ": 'true'}}").text());
+}
+
+std::vector<std::string> Cluster::Breaches() const {
+  std::vector<std::string> breaches = invariants_.breaches();
+  breaches.insert(breaches.end(), agents_.breaches().begin(), agents_.breaches().end());
+  return breaches;
+}
+
 void Cluster::Await(const std::string& what, const std::function<bool()>& done) {
   size_t seen = 0;
   const auto now_done = [&] {
@@ -128,6 +141,7 @@ Outcome Cluster::Finish() {
   timeline_.RunFor(kPatience);
   if (saboteur_.writes() != writes) throw std::runtime_error("the operator goes on writing");
   outcome_.end_state["the operator's books"] = operators_.back().DescribeBooks();
+  for (const auto& [trainer, starts] : agents_.starts()) outcome_.end_state[trainer] = Plural(starts, "start");
   for (const auto& [plural, objects] : server_.objects()) {
     // Events are written at best effort.
     if (plural == "events") continue;

@@ -33,7 +33,9 @@ class Cluster {
   void Evict(const sim::Pod& pod);
   // Its kubelet falls silent, and the node controller notices.
   void LoseNode(const std::string& node);
+  void Label(const std::string& node, const std::string& label);
   Nodes& nodes() { return nodes_; }
+  Agents& agents() { return agents_; }
 
   // Writes before this are left in peace, because another scenario covers them.
   void BeginFaults() { saboteur_.Begin(); }
@@ -46,7 +48,7 @@ class Cluster {
 
   // Lets the cluster come to rest, and tells how it ended.
   Outcome Finish();
-  const std::vector<std::string>& breaches() const { return invariants_.breaches(); }
+  std::vector<std::string> Breaches() const;
   const Saboteur& saboteur() const { return saboteur_; }
 
  private:
@@ -57,6 +59,7 @@ class Cluster {
   Timeline timeline_;
   ApiServer server_;
   Nodes nodes_;
+  Agents agents_;
   Saboteur saboteur_;
   Invariants invariants_;
   Outcome outcome_;

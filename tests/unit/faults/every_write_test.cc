@@ -40,7 +40,7 @@ Played Play(const Scenario& scenario, int seed, const std::optional<Fault>& faul
   } catch (const std::runtime_error& error) {
     played.problems = {error.what()};
   }
-  played.problems.insert(played.problems.end(), cluster.breaches().begin(), cluster.breaches().end());
+  std::ranges::move(cluster.Breaches(), std::back_inserter(played.problems));
   if (fault && !cluster.saboteur().struck()) played.problems.emplace_back("the fault never happened");
   if (!fault) played.possible_faults = cluster.saboteur().PossibleFaults();
   return played;

@@ -10,7 +10,7 @@ namespace shunter::faults {
 namespace {
 
 const manager::Config& DefaultConfig() {
-  static const manager::Config config;
+  static const manager::Config config = manager::ParseConfig("gpuFaults: {labels: [gpu-fault]}").value();
   return config;
 }
 
@@ -18,13 +18,16 @@ const manager::Config& DefaultConfig() {
 
 class OperatorProcess::Parts {
  public:
-  Parts(Timeline& timeline, ApiServer& server, Saboteur& saboteur)
+  Parts(Timeline& timeline, ApiServer& server, Agents& agents, Saboteur& saboteur)
       : timeline_(timeline),
         network_(new Network(timeline, server, saboteur, [this] { PlanBatch(); })),
         client_(std::unique_ptr<kube::Transport>(network_),
                 {.take_chore = [this](kube::Chore chore) { network_->TakeChore(std::move(chore)); }}),
         dispatcher_(client_, loop_),
-        reconciler_(DefaultConfig(), loop_, dispatcher_, metrics_),
+        reconciler_(DefaultConfig(), loop_, dispatcher_, metrics_, agents.Channel([this](std::function<void()> task) {
+          loop_.Post(std::move(task));
+          PlanBatch();
+        })),
         custody_(reconciler_.state(), DefaultConfig().manage_all_jobs),
         watches_(client_, loop_, reconciler_.state(), custody_) {
     loop_.SetIdleHandler([this] {
@@ -80,8 +83,8 @@ class OperatorProcess::Parts {
   manager::Watches watches_;
 };
 
-OperatorProcess::OperatorProcess(Timeline& timeline, ApiServer& server, Saboteur& saboteur)
-    : parts_(std::make_unique<Parts>(timeline, server, saboteur)) {}
+OperatorProcess::OperatorProcess(Timeline& timeline, ApiServer& server, Agents& agents, Saboteur& saboteur)
+    : parts_(std::make_unique<Parts>(timeline, server, agents, saboteur)) {}
 
 OperatorProcess::~OperatorProcess() = default;
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "agents.h"
 #include "api_server.h"
 #include "saboteur.h"
 
@@ -10,8 +11,8 @@ namespace shunter::faults {
 // One life of the operator: its own client, caches, loop and reconciler, as a leader with no Lease.
 class OperatorProcess {
  public:
-  // It begins at once. All three must outlive it, and it the run.
-  OperatorProcess(Timeline& timeline, ApiServer& server, Saboteur& saboteur);
+  // It begins at once. All four must outlive it, and it the run.
+  OperatorProcess(Timeline& timeline, ApiServer& server, Agents& agents, Saboteur& saboteur);
   ~OperatorProcess();
 
   // It runs no further instruction that anyone could notice.

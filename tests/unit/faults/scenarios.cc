@@ -96,6 +96,49 @@ void ReplaceWorker(Cluster& cluster) {
   cluster.Exit(StartJob(cluster, Gang("recovery: {strategy: ReplaceWorker, maxRestarts: 3}"))[1], 1);
 }
 
+std::vector<sim::Pod> StartUnderAgents(Cluster& cluster, const std::string& recovery = "maxRestarts: 3") {
+  cluster.AddNodes("h100", 3);
+  return StartJob(cluster, Gang("recovery: {strategy: InPlace, " + recovery + "}"));
+}
+
+void RunToTheEndUnderAgents(Cluster& cluster) {
+  cluster.BeginFaults();
+  for (const sim::Pod& pod : StartUnderAgents(cluster)) cluster.agents().ExitTrainer(pod, 0);
+}
+
+void RestartInPlace(Cluster& cluster) { cluster.agents().ExitTrainer(StartUnderAgents(cluster)[1], 1); }
+
+void RestartInPlaceAfterAStall(Cluster& cluster) {
+  StartUnderAgents(cluster, "maxRestarts: 3, stallSeconds: 120");
+  cluster.agents().Stall();
+}
+
+void RestartInPlacePastAFrozenAgent(Cluster& cluster) {
+  const std::vector<sim::Pod> pods = StartUnderAgents(cluster);
+  cluster.agents().Freeze(pods[0]);
+  cluster.agents().ExitTrainer(pods[1], 1);
+}
+
+void RestartInPlaceForAFrozenAgent(Cluster& cluster) { cluster.agents().Freeze(StartUnderAgents(cluster)[0]); }
+
+// The peer's crash shows first, and must still cost nothing.
+void RestartInPlaceAfterALostNode(Cluster& cluster) {
+  const std::vector<sim::Pod> pods = StartUnderAgents(cluster);
+  cluster.agents().ExitTrainer(pods[0], 1);
+  cluster.LoseNode(pods[1].node);
+}
+
+void RestartInPlaceAfterAGpuFault(Cluster& cluster) { cluster.Label(StartUnderAgents(cluster)[1].node, "gpu-fault"); }
+
+void RecreateWithABlockedChannel(Cluster& cluster) {
+  cluster.agents().blocked = true;
+  RestartInPlace(cluster);
+}
+
+void FailUnderAgents(Cluster& cluster) {
+  cluster.agents().ExitTrainer(StartUnderAgents(cluster, "maxRestarts: 0")[1], 1);
+}
+
 void FailWithNoRestartsLeft(Cluster& cluster) {
   cluster.AddNodes("h100", 2);
   cluster.Exit(StartJob(cluster, Gang("recovery: {maxRestarts: 0}"))[1], 1);
@@ -152,6 +195,8 @@ std::map<std::string, std::string> Llama(const std::string& phase, const std::st
 
 const std::vector<Scenario>& Scenarios() {
   const std::pair<std::string, std::string> on_a100("TrainJob llama: placement.accelerator", "a100-80gb");
+  const std::map<std::string, std::string> started_again = {{"the trainer of rank 0 in attempt 2", "1 start"},
+                                                            {"the trainer of rank 1 in attempt 2", "1 start"}};
   static const std::vector<Scenario> scenarios = {
       {"Start", Start, 2, 0, Llama("Running")},
       {"StartWithInitializers", StartWithInitializers, 3, 0, Llama("Running")},
@@ -163,6 +208,21 @@ const std::vector<Scenario>& Scenarios() {
       {"RecreateAfterAnEviction", RecreateAfterAnEviction, 4, 2, Llama("Running", "1 Evicted false")},
       {"RecreateAfterALostNode", RecreateAfterALostNode, 4, 2, Llama("Running", "1 NodeLost false")},
       {"ReplaceWorker", ReplaceWorker, 3, 1, Llama("Running", "1 WorkerFailed true")},
+      {"RunToTheEndUnderAgents", RunToTheEndUnderAgents, 2, 0, Llama("Complete", "1 Completed false")},
+      {"RestartInPlace", RestartInPlace, 2, 0, Llama("Running", "1 WorkerFailed true", started_again)},
+      {"RestartInPlaceAfterAStall", RestartInPlaceAfterAStall, 2, 0, Llama("Running", "1 Stalled true", started_again)},
+      {"RestartInPlacePastAFrozenAgent", RestartInPlacePastAFrozenAgent, 3, 1,
+       Llama("Running", "1 WorkerFailed true", started_again)},
+      {"RestartInPlaceForAFrozenAgent", RestartInPlaceForAFrozenAgent, 3, 1,
+       Llama("Running", "1 AgentLost false", started_again)},
+      {"RestartInPlaceAfterALostNode", RestartInPlaceAfterALostNode, 3, 1,
+       Llama("Running", "1 NodeLost false", started_again)},
+      {"RestartInPlaceAfterAGpuFault", RestartInPlaceAfterAGpuFault, 3, 1,
+       Llama("Running", "1 GpuFault false", started_again)},
+      {"RecreateWithABlockedChannel", RecreateWithABlockedChannel, 4, 2,
+       Llama("Running", "1 WorkerFailed true", started_again)},
+      {"FailUnderAgents", FailUnderAgents, 2, 1,
+       Llama("Failed", "1 WorkerFailed true", {{"Pod llama-node-0 rank 1 generation 1: phase", "Failed"}})},
       {"FailWithNoRestartsLeft", FailWithNoRestartsLeft, 2, 1, Llama("Failed", "1 WorkerFailed true")},
       {"EvictForAReservation", EvictForAReservation, 4, 2,
        Llama("Running", "",

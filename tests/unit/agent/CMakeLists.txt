@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(agent_test ${sources})
+target_link_libraries(agent_test PRIVATE shunter_agent shunter_manager shunter_support GTest::gtest_main)
+add_test(NAME agent_test COMMAND agent_test)
+set_tests_properties(agent_test PROPERTIES LABELS unit TIMEOUT 300)
