@@ -11,6 +11,8 @@ using api::Cause;
 
 bool CanStay(Pass& pass, const WorkerPtr& worker) {
   if (!worker || !worker->HasLiveAgent() || worker->deletion_deadline || worker->disruption) return false;
+  // One that an earlier leader gave up is not waited for again.
+  if (worker->detached && (!worker->agent || worker->agent->contact != api::Contact::kAnswers)) return false;
   if (IsOutOfTouch(pass, *worker)) return false;
   const placement::NodeBook* book = pass.world.books.Find(worker->node);
   if (book != nullptr && (book->presence == placement::Presence::kDeleted || !book->IsUsable())) return false;

@@ -1,6 +1,7 @@
 #include "api_server.h"
 
 #include <fmt/core.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -41,6 +42,13 @@ bool Matches(std::string_view term, const std::function<sim::Value(std::string_v
   const sim::Value value = look_up(term.substr(0, sign));
   if (sign == std::string_view::npos) return value.exists();
   return (value.text() == term.substr(term.find('=') + 1)) == (term[sign] == '=');
+}
+
+std::string EncodeBase64(const std::string& bytes) {
+  std::string text((bytes.size() * 2) + 4, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
+  return text;
 }
 
 }  // namespace
@@ -147,6 +155,10 @@ kube::Response ApiServer::Insert(const Address& address, Json object) {
   meta["creationTimestamp"] = FormatTime(WholeSeconds(timeline_.WallTime()));
   meta["generation"] = 1;
   if (address.plural == "pods") object["status"]["phase"] = "Pending";
+  if (object.contains("stringData")) {
+    for (const auto& [key, text] : object["stringData"].items()) object["data"][key] = EncodeBase64(text);
+    object.erase("stringData");
+  }
   if (meta.contains("ownerReferences")) timeline_.After(kCollectorDelay, [this] { CollectGarbage(); });
   return Answer(201, Commit(address.plural, "ADDED", std::move(object)));
 }
