@@ -36,7 +36,7 @@ Result<std::string> Report(const Flags& flags, MakeReport make_report) {
   const auto report = make_report(**view, connection->default_namespace);
   if (!report) return Error(report.error());
   if (flags.output.empty()) return ToText(*report, Style::OfOutput());
-  const nlohmann::json document = nlohmann::json::parse(ToJson(*report));
+  const nlohmann::json document = kube::ParseJson(ToJson(*report)).value();
   return flags.output == "json" ? document.dump(2) + "\n" : yaml::Write(document);
 }
 

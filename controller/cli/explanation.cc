@@ -36,7 +36,7 @@ PoolVerdict VerdictOf(const placement::Plan& plan) {
   std::ranges::transform(plan.admission.charges, std::back_inserter(verdict.reservations), &api::Charge::reservation);
   std::vector<std::string> terms;
   if (!verdict.reservations.empty()) terms.push_back("under the reservation " + Join(verdict.reservations, " and "));
-  if (const int64_t awaited = std::ranges::count(plan.nodes, placement::kNodeToCome); awaited > 0)
+  if (const int64_t awaited = placement::CountNodesToCome(plan.nodes); awaited > 0)
     terms.push_back("if an autoscaler adds nodes for " + Plural(awaited, "worker"));
   if (!verdict.victims.empty()) terms.push_back("by evicting " + Join(verdict.victims, ", "));
   verdict.message = Join(terms, ", ");

@@ -8,6 +8,7 @@
 #include "api/codec.h"
 #include "base/text.h"
 #include "cli/manifests.h"
+#include "kube/json.h"
 #include "lifecycle/resolution.h"
 #include "lifecycle/seats.h"
 #include "placement/place.h"
@@ -217,7 +218,7 @@ class Renderer {
   }
 
   void Emit(const std::string& text) {
-    const nlohmann::json object = nlohmann::json::parse(text);
+    const nlohmann::json object = kube::ParseJson(text).value();
     std::string& output = rendered_.output;
     if (!output.empty()) output += options_.json ? "," : "---\n";
     if (!options_.json) {

@@ -4,4 +4,4 @@ shunter_layer(kube
   PUBLIC shunter_base nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE shunter_log shunter_yaml cpprestsdk::cpprest OpenSSL::SSL)
 target_compile_definitions(shunter_kube PRIVATE SHUNTER_USER_AGENT="shunter/${PROJECT_VERSION}")
-set_source_files_properties(json.cc splitters.cc PROPERTIES COMPILE_OPTIONS ${HOT_CODE})
+set_source_files_properties(http_transport.cc inbox.cc json.cc splitters.cc PROPERTIES COMPILE_OPTIONS ${HOT_CODE})

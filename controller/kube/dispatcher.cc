@@ -45,9 +45,11 @@ void Dispatcher::Pump() {
 
 Dispatcher::Entry Dispatcher::TakeNext() {
   const auto lane = lanes_.find(turns_.front());
-  turns_.pop_front();
   Entry entry = std::move(lane->second.front());
   lane->second.pop_front();
+  if (!lane->second.empty() && ++taken_in_turn_ < options_.calls_in_a_turn) return entry;
+  taken_in_turn_ = 0;
+  turns_.pop_front();
   if (lane->second.empty()) {
     lanes_.erase(lane);
   } else {

@@ -16,6 +16,8 @@ namespace shunter::kube {
 
 struct DispatcherOptions {
   size_t max_in_flight = 32;
+  // A small job's pods then come together, which saves the endpoint controllers a write for each.
+  int calls_in_a_turn = 8;
   // Optional; asked before each send. While it says no, entries stay queued.
   std::function<bool()> gate;
 };
@@ -57,6 +59,7 @@ class Dispatcher {
   const DispatcherOptions options_;
   std::unordered_map<std::string, std::list<Entry>> lanes_;  // None is empty.
   std::deque<std::string> turns_;                            // Each lane once.
+  int taken_in_turn_ = 0;
   size_t in_flight_ = 0;
   bool pump_scheduled_ = false;
   Lifetime lifetime_;

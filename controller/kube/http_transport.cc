@@ -277,7 +277,7 @@ class HttpTransport final : public Transport {
   Response Exchange(Pool& pool, http::http_request message, Instant deadline, const std::stop_token& stop,
                     const BodyReader& reader) const {
     const Instant start = Clock::now();
-    const auto inbox = std::make_shared<Inbox>();
+    const auto inbox = std::make_shared<Inbox>(/*streamed=*/message.method() == "GET");
     message.set_response_stream(streams::streambuf<uint8_t>(std::make_shared<InboxBuffer>(inbox)).create_ostream());
     const pplx::cancellation_token_source cancellation;
     auto& client = deadline - start < kCallSilence ? pool.calls : pool.streams;

@@ -18,8 +18,9 @@ constexpr Duration kMaxWaitForEnd{500};
 void Inbox::PutHeaders(int code, std::optional<Seconds> retry_after) {
   std::unique_lock lock(mutex_);
   head_ = {.code = code, .retry_after = retry_after};
+  const bool urgent = streamed_ || resume_;
   lock.unlock();
-  changed_.notify_one();
+  if (urgent) changed_.notify_one();
 }
 
 bool Inbox::PutBody(std::string_view piece, std::function<void()> resume) {
@@ -28,7 +29,7 @@ bool Inbox::PutBody(std::string_view piece, std::function<void()> resume) {
   const bool has_room = body_.append(piece).size() < kPauseAtBytes;
   if (!has_room) resume_ = std::move(resume);
   lock.unlock();
-  changed_.notify_one();
+  if (streamed_ || !has_room) changed_.notify_one();
   return has_room;
 }
 

@@ -18,6 +18,9 @@ namespace shunter::kube {
 // Carries one answer from an HTTP library's threads, which must never block, to the thread that waits for it.
 class Inbox {
  public:
+  // Unless the answer is `streamed`, its reader is woken only at the end, or to make room.
+  explicit Inbox(bool streamed) : streamed_(streamed) {}
+
   // The library's side. Body may come before the headers are announced.
   void PutHeaders(int code, std::optional<Seconds> retry_after);
   // True if the library may read on. Otherwise it must wait until `resume` is called.
@@ -35,7 +38,8 @@ class Inbox {
  private:
   void Resume(std::unique_lock<std::mutex>& lock);
 
-  mutable std::mutex mutex_;  // Guards everything.
+  const bool streamed_;
+  mutable std::mutex mutex_;  // Guards the rest.
   std::condition_variable_any changed_;
   Response head_;
   std::string body_;

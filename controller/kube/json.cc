@@ -78,7 +78,7 @@ class Outline {
     // In a watch event, the object's metadata is one level further down.
     if (depth_ <= 3 && metadata_depth_ == 0 && name == "metadata") metadata_depth_ = depth_;
     const bool managed = metadata_depth_ > 0 && depth_ == metadata_depth_ + 1 && name == "managedFields";
-    if (text_[at] != '[' || (!managed && std::ranges::find(unread_, name) == unread_.end())) return;
+    if (!(managed && text_[at] == '[') && std::ranges::find(unread_, name) == unread_.end()) return;
     const size_t key_end = key_at_ + key_.size();
     if (Trim(text_.substr(key_end, at - key_end)) != ":") return;
     skip_depth_ = depth_;

@@ -15,7 +15,7 @@ inline constexpr int kMaxJsonDepth = 200;
 Result<nlohmann::json> ParseJson(std::string_view text);
 
 // Like ParseJson for an API object, or for a watch event that holds one, but metadata.managedFields is skipped
-// unread. It is about half of a pod. So is every list, at any depth, whose key is in `unread`.
+// unread. It is about half of a pod. So is every list or map, at any depth, whose key is in `unread`.
 // A value that is too deep becomes null: anyone can store one, and it must not cost the whole list or watch.
 Result<nlohmann::json> ParseObject(std::string_view text, std::span<const std::string> unread = {});
 

@@ -14,7 +14,7 @@ SeatPlan::SeatPlan(const placement::Books& books, const placement::Option& optio
       nodes_(nodes),
       tier_(tier),
       pinned_(pinned),
-      open_domain_(std::ranges::find(nodes, placement::kNodeToCome) != nodes.end()) {
+      open_domain_(placement::CountNodesToCome(nodes) > 0) {
   constexpr size_t kMaxShunned = 64;
   if (site_.stock == nullptr || (pinned && !open_domain_)) return;
   for (const auto& [name, member] : site_.stock->members()) {

@@ -108,8 +108,7 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
   std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
   internal.cool_downs.push_back({supply.pool, supply.accelerator,
                                  pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
-                                 patience.out_of_stock,
-                                 std::ranges::count(internal.plan.nodes, placement::kNodeToCome) > 0});
+                                 patience.out_of_stock, placement::CountNodesToCome(internal.plan.nodes) > 0});
   // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
   if (!patience.autoscaled) internal.unpinned = true;
   std::string said = patience.autoscaler_said;
@@ -159,8 +158,7 @@ bool YieldsToClaimant(Pass& pass) {
   constexpr Seconds kHeadStart{5};
   const placement::Books& books = pass.world.books;
   const auto stock = books.stocks().find(pass.PlacedSupply());
-  if (stock == books.stocks().end() || std::ranges::count(pass.internal.plan.nodes, placement::kNodeToCome) == 0)
-    return false;
+  if (stock == books.stocks().end() || placement::CountNodesToCome(pass.internal.plan.nodes) == 0) return false;
   for (const auto& [node, member] : stock->second.members()) {
     for (const placement::Holding* holder : member.book->holders) {
       const api::TrainJob* other = holder->tenure.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);

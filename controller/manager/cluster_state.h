@@ -99,6 +99,7 @@ struct JobSlot {
   std::map<placement::Supply, int64_t> metered;
   api::Tier metered_tier = api::Tier::kGuaranteed;
   int stuck_workers = 0;
+  bool starting = false;  // As of its last pass.
 
   bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service_owner; }
 };

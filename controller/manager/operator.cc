@@ -229,6 +229,8 @@ class Operator {
 Result<void> RunOperator(const OperatorOptions& options) {
   // Each thread would otherwise keep a heap of its own, and the free memory in it.
   mallopt(M_ARENA_MAX, 2);
+  // Fast bins would fill with the pieces of each parsed object, and be merged again for the next buffer.
+  mallopt(M_MXFAST, 0);
   return Operator(options).Run();
 }
 

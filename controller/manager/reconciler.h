@@ -68,6 +68,7 @@ class Reconciler {
   Agents agents_;
   PoolStatuses pool_statuses_;
   placement::Queue waiting_;
+  int starting_jobs_ = 0;
 
   // The time of this batch, on both clocks.
   Time now_;

@@ -37,7 +37,7 @@ struct Watches::Source {
   kube::Resource resource;
   std::string labels;
   kube::KeyBy key_by = kube::KeyBy::kName;
-  std::vector<std::string> unread;  // Big lists that the decoder never reads.
+  std::vector<std::string> unread;  // Lists and maps that the decoder never reads.
   std::string fields;
 };
 
@@ -112,8 +112,9 @@ void Watches::WatchChildren() {
   using PodPtr = Ptr<api::ObservedPod>;
   const Source pods{.resource = resource::Pods(),
                     .key_by = kube::KeyBy::kUid,
-                    .unread = {"args", "command", "env", "envFrom", "nodeSelectorTerms", "ports", "tolerations",
-                               "volumeMounts", "volumes"}};
+                    .unread = {"affinity", "args", "command", "env", "envFrom", "hostIPs", "labels", "lastState",
+                               "lifecycle", "livenessProbe", "nodeSelector", "podIPs", "ports", "readinessProbe",
+                               "securityContext", "startupProbe", "tolerations", "volumeMounts", "volumes"}};
   Watch<api::ObservedPod>(pods, api::DecodePod, [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
     custody_.ChangePod(before.get(), after.get(), last.get());
   });
@@ -133,11 +134,12 @@ void Watches::WatchChildren() {
 
 void Watches::WatchCapacity() {
   using NodePtr = Ptr<api::Node>;
-  Watch<api::Node>({.resource = resource::Nodes(),
-                    .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
-                   api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
-                     after ? state_.SetNode(after, WallTime()) : state_.RemoveNode(before->name);
-                   });
+  Watch<api::Node>(
+      {.resource = resource::Nodes(),
+       .unread = {"addresses", "images", "nodeInfo", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
+      api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
+        after ? state_.SetNode(after, WallTime()) : state_.RemoveNode(before->name);
+      });
   lifecycle::Surroundings& around = state_.surroundings;
   Mirror(resource::PriorityClasses(), api::DecodePriorityClass, &api::PriorityClass::name, around.priority_classes);
   Mirror(resource::Claims(), api::DecodeVolumeClaim, &api::VolumeClaim::key, around.claims);

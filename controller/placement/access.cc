@@ -51,7 +51,7 @@ devices::Access DeviceAccess(const Books& books, const devices::DeviceRequest& r
 bool AwaitsAutoscaler(const Books& books, const Supply& supply, std::span<const std::string> plan) {
   const auto stock = books.stocks().find(supply);
   const bool named = stock != books.stocks().end() && stock->second.pool != nullptr && stock->second.growth;
-  return named || std::ranges::find(plan, kNodeToCome) != plan.end();
+  return named || CountNodesToCome(plan) > 0;
 }
 
 Seconds ScaleUpTimeout(const Books& books, const Supply& supply) {

@@ -38,6 +38,20 @@ class Surveyor {
     return std::move(survey_);
   }
 
+  Survey VisitOnly(const std::set<std::string_view>& nodes) && {
+    const Stock* stock = inquiry_.site.stock;
+    for (const std::string_view name : nodes) {
+      if (!option_.devices) {
+        if (const auto found = inquiry_.ledger.books.nodes().find(name); found != inquiry_.ledger.books.nodes().end()) {
+          Visit({.book = found->second});
+        }
+      } else if (stock != nullptr && stock->members().contains(name)) {
+        Visit(stock->members().find(name)->second);
+      }
+    }
+    return std::move(survey_);
+  }
+
   // In the order in which nodes are packed, so that it can stop once it has enough.
   Survey VisitFullestFirst(const Stock& stock) && {
     int64_t wanted = option_.workers;
@@ -201,6 +215,10 @@ int64_t Inquiry::Held(const NodeBook& book, std::string_view resource) const {
 }
 
 Survey SurveySite(const Inquiry& inquiry, Supposing supposing) { return Surveyor(inquiry, supposing).VisitAll(); }
+
+std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<std::string_view>& nodes) {
+  return Surveyor(inquiry, Supposing::kNothing).VisitOnly(nodes).candidates;
+}
 
 std::vector<Candidate> FindCandidates(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -86,6 +87,9 @@ Survey SurveySite(const Inquiry& inquiry, Supposing supposing = Supposing::kNoth
 
 // The same candidates as far as packing would use them, found quickly. The rest of the survey means nothing.
 std::vector<Candidate> FindCandidates(const Inquiry& inquiry);
+
+// Those of its candidates that are among these nodes.
+std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<std::string_view>& nodes);
 
 // What keeps the job off the nodes that the site's autoscaler would add, if anything does.
 std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry);

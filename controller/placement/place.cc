@@ -174,7 +174,7 @@ class Walk {
                     fmt::format("the namespace's quota has too little {} left", *key));
     }
     const api::CoolDown* cooling = CoolDownOn(supply);
-    if (cooling == nullptr || (cooling->growth_only && std::ranges::count(plan.nodes, kNodeToCome) == 0)) {
+    if (cooling == nullptr || (cooling->growth_only && CountNodesToCome(plan.nodes) == 0)) {
       verdict_.plan = std::move(plan);
       return true;
     }

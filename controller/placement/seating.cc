@@ -96,7 +96,9 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, con
   KeepToDomain(ledger.books, option, plan, demand);
   // A job keeps the seats it has, even on nodes that are held or claimed for another.
   std::map<std::string_view, Candidate> room;
-  for (const Candidate& candidate : SurveySite({ledger, demand, option, *site, false, false}).candidates) {
+  std::set<std::string_view> planned;
+  for (const int rank : movable) planned.insert(plan[static_cast<size_t>(rank)]);
+  for (const Candidate& candidate : CandidatesAmong({ledger, demand, option, *site, false, false}, planned)) {
     room.emplace(candidate.book->node->name, candidate);
   }
   for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,6 +34,7 @@ inline const api::Resources& AmountsOn(const NodeAmounts& amounts, std::string_v
 
 // In a plan, this stands for any node that an autoscaler has yet to add. It is stored, and no real node has the name.
 inline constexpr std::string_view kNodeToCome = "+";
+inline int64_t CountNodesToCome(std::span<const std::string> plan) { return std::ranges::count(plan, kNodeToCome); }
 // The resource under which the books count devices on such nodes.
 inline constexpr std::string_view kAwaitedDevices = "shunter.dev/awaited";
 

@@ -19,7 +19,7 @@ namespace shunter::bench {
 
 inline constexpr const char* kNamespace = "default";
 inline constexpr int kGpusPerNode = 8;
-// The operator's default, which every contender gets.
+// Of the floor, and of each contender's submissions.
 inline constexpr size_t kConcurrency = 32;
 
 sim::Node NodeAt(int index);

@@ -69,7 +69,7 @@ void Trial::RecordTotals() {
   const std::optional<pid_t> process = contender_ ? contender_->process() : std::nullopt;
   if (!process) return;
   Record("controller peak MiB", MemoryMib(*process, "VmHWM"));
-  Record("controller CPU seconds", CpuSeconds(*process));
+  Record("controller CPU seconds in all", CpuSeconds(*process));
 }
 
 }  // namespace shunter::bench

@@ -98,13 +98,9 @@ void Idle(Trial& trial) {
   const double cpu_before = CpuSeconds(process);
   std::this_thread::sleep_for(Seconds(trial.sizes().idle_seconds));
   trial.Record("CPU, % of a core", 100 * (CpuSeconds(process) - cpu_before) / trial.sizes().idle_seconds);
-  double leases = 0;
-  double others = 0;
   for (const auto& [kind, count] : trial.arena().CountWrites()) {
-    (kind.ends_with(" leases") ? leases : others) += count - before[kind];
+    if (count != before[kind]) trial.Record("by anyone: " + kind, count - before[kind]);
   }
-  trial.Record("writes to Leases", leases);
-  trial.Record("other writes", others);
 }
 
 constexpr auto kWorkloads = std::to_array<Workload>({

@@ -82,11 +82,12 @@ TEST(Json, SkipsOnlyTheObjectsOwnManagedFields) {
   EXPECT_EQ(parsed(others), others);
 }
 
-TEST(Json, SkipsTheListsThatAreNeverRead) {
+TEST(Json, SkipsTheListsAndMapsThatAreNeverRead) {
   const auto parsed = [](std::string_view text) { return DumpJson(ParseObject(text, Strings{"env", "args"}).value()); };
   EXPECT_EQ(parsed(R"({"env":[{"env":[]}], "args" : [1],"a":[{"b":1,"env":[],"args":[]},{"env":[],"args":[]}]})"),
             R"({"a":[{"b":1},{}]})");
-  const std::string others = R"({"a":["env",[1]],"args":{},"env":"prod"})";
+  EXPECT_EQ(parsed(R"({"a":1,"args":{"b":{"c":"}"}}})"), R"({"a":1})");
+  const std::string others = R"({"a":["env",[1],"env",{}],"env":"prod"})";
   EXPECT_EQ(parsed(others), others);
 }
 

@@ -135,12 +135,12 @@ Dispatcher::Make To(const std::string& path) {
 }
 
 TEST(Dispatcher, LanesTakeTurnsAndAnEntryCanGoFirst) {
-  Sending sending(Accept);
+  Sending sending(Accept, {.max_in_flight = 1, .calls_in_a_turn = 2});
   for (const char* path : {"/a1", "/a2", "/a3"}) sending.dispatcher.Submit("a", To(path), nullptr);
   sending.dispatcher.Submit("b", To("/b1"), nullptr);
   sending.dispatcher.SubmitFirst("a", To("/a0"), nullptr);
   ASSERT_TRUE(sending.Settle());
-  EXPECT_EQ(sending.Paths(), "/a0/b1/a1/a2/a3");
+  EXPECT_EQ(sending.Paths(), "/a0/a1/b1/a2/a3");
 }
 
 TEST(Dispatcher, BuildsARequestOnlyWhenASlotIsFree) {
