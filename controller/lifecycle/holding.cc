@@ -73,7 +73,7 @@ placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers) {
     return pod->rank < 0 && !pod->terminal && !pod->deletion_deadline;
   };
   if (std::ranges::any_of(workers, is_live_step)) return {};
-  const bool spot = std::ranges::all_of(workers, &api::Worker::spot);
+  const bool spot = !workers.empty() && std::ranges::all_of(workers, &api::Worker::spot);
   return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
 }
 

@@ -35,14 +35,20 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
   std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
 }
 
-// Only the seats that the job has given up tell where such pods will land.
+// Pods that are on their way, or not yet bound. Only the seats that the job has given up tell where they will land.
 bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
   if (!slot.unseen.empty()) return true;
   const JobState* state = slot.state.get();
-  if (state == nullptr || (state->Intended().internal.stage != api::Stage::kWaiting && !state->job->meta.deleted)) {
+  if (state != nullptr && state->Intended().internal.stage != api::Stage::kWaiting && !state->job->meta.deleted) {
     return false;
   }
-  return std::ranges::any_of(state->creating, [](const auto& pod) { return pod.first >= 0 && pod.second.sent; });
+  const auto may_yet_be_bound = [](const auto& entry) {
+    const api::Worker& pod = *entry.second;
+    return pod.rank >= 0 && pod.node.empty() && !pod.terminal && !pod.deletion_deadline;
+  };
+  return std::ranges::any_of(slot.workers, may_yet_be_bound) ||
+         (state != nullptr &&
+          std::ranges::any_of(state->creating, [](const auto& pod) { return pod.first >= 0 && pod.second.sent; }));
 }
 
 }  // namespace
