@@ -88,6 +88,7 @@ struct Worker {
   bool started = false;
   bool ready = false;
   bool terminal = false;  // Succeeded or Failed, so it holds no devices.
+  bool sidecar_failed = false;
   bool sidecar_alive = false;
   bool spot = false;                // As it was created.
   bool deadline_expedited = false;  // activeDeadlineSeconds is 1.

@@ -247,6 +247,7 @@ void ReadContainers(const PodStatus& status, std::string_view main, Worker& work
   for (const auto& [name, state, allocated, actual] : status.containers) {
     if (name != main) {
       worker.sidecar_alive = worker.sidecar_alive || !state.terminated;
+      worker.sidecar_failed = worker.sidecar_failed || (state.terminated && ExitOf(name, *state.terminated).code != 0);
     } else if (state.terminated && !IsMadeUp(*state.terminated)) {
       worker.started = true;
       worker.exit = ExitOf(name, *state.terminated);

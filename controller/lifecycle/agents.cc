@@ -15,8 +15,14 @@ using api::Contact;
 using api::Stage;
 using channel::Verb;
 
-// In agent time-outs. A link that drops is usually back well within one.
-constexpr int kTimeoutsUntilOutOfTouch = 3;
+// An agent that has gone silent on its exit call has most likely ended, which the kubelet and the watch have yet to
+// show.
+constexpr Seconds kTimeToShowAnEnd{300};
+// However near an agent says that a stall is.
+constexpr Seconds kLeastTimeBetweenQuestions{1};
+
+// A link that drops is usually back well within one time-out.
+Duration TimeUntilGivenUp(const Pass& pass) { return 3 * pass.world.timings.agent_timeout; }
 
 // What an agent tells of an earlier attempt is old news.
 int FirstRelevantAttempt(const api::TrainJobStatus& status) {
@@ -39,16 +45,23 @@ bool AwaitsStart(const api::Worker& worker, const api::TrainJobStatus& status) {
   return worker.HasLiveAgent() && status.internal.stage == Stage::kStarting && attempt < status.internal.GangAttempt();
 }
 
+// Its container has ended with the code of an earlier attempt's trainer.
+bool MissedStart(const api::Worker& worker, const api::TrainJobStatus& status) {
+  return !worker.HasLiveAgent() && status.internal.stage == Stage::kStarting && worker.agent &&
+         worker.agent->attempt > 0 &&
+         std::max(worker.generation, worker.agent->attempt) < status.internal.GangAttempt();
+}
+
 void SeeThroughAgent(WorkerPtr& worker, const api::TrainJobStatus& status) {
   if (!worker || !worker->wrapped) return;
   const api::Exit* exit = OwnExit(*worker, status);
   const bool pod_ends = worker->exit || worker->deletion_deadline || worker->disruption || IsEnding(status);
   if (exit != nullptr && exit->code == 0 && !pod_ends) return;
-  if (exit == nullptr && !AwaitsStart(*worker, status)) return;
+  if (exit == nullptr && !AwaitsStart(*worker, status) && !MissedStart(*worker, status)) return;
   auto seen = std::make_shared<api::Worker>(*worker);
   seen->ready = false;
   seen->started = exit != nullptr;
-  if (exit != nullptr) seen->exit = *exit;
+  seen->exit = exit != nullptr ? std::optional(*exit) : std::nullopt;
   worker = std::move(seen);
 }
 
@@ -87,10 +100,13 @@ void DismissSucceeded(Pass& pass) {
   }
 }
 
-// Its pod then frees its devices, and stays for `kubectl logs`.
+// Its pod then frees its devices, and stays for `kubectl logs`. One whose agent does not end is deleted.
 void DismissEnded(Pass& pass, const WorkerPtr& worker) {
-  if (worker->exit && worker->agent) CallAgent(pass, worker, {Verb::kExit, worker->agent->attempt});
-  if (IsFrozen(pass, *worker)) RemoveWorkers({&worker, 1}, pass.world, pass.out);
+  const api::AgentSight* agent = worker->agent.get();
+  const bool overdue =
+      worker->exit && agent != nullptr && CallAgent(pass, worker, {Verb::kExit, agent->attempt}) &&
+      pass.Reached(agent->called + (agent->contact == Contact::kAnswers ? TimeUntilGivenUp(pass) : kTimeToShowAnEnd));
+  if (overdue || IsFrozen(pass, *worker)) RemoveWorkers({&worker, 1}, pass.world, pass.out);
 }
 
 }  // namespace
@@ -106,7 +122,13 @@ bool IsOutOfTouch(Pass& pass, const api::Worker& worker) {
   const api::AgentSight* agent = worker.agent.get();
   if (!worker.HasLiveAgent() || agent == nullptr || agent->contact == Contact::kAnswers) return false;
   if (worker.detached && agent->contact == Contact::kUnreachable) return true;
-  return pass.Reached(agent->silent_since + (kTimeoutsUntilOutOfTouch * pass.world.timings.agent_timeout));
+  return pass.Reached(agent->silent_since + TimeUntilGivenUp(pass));
+}
+
+bool HasSucceededUnseen(Pass& pass, const api::Worker& worker) {
+  const api::Exit* exit = worker.exit ? nullptr : OwnExit(worker, pass.job.status);
+  if (exit == nullptr || exit->code != 0 || !exit->unprompted) return false;
+  return Diagnose(worker, /*gone=*/false, pass.world) || IsFrozen(pass, worker);
 }
 
 bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call) {
@@ -116,7 +138,7 @@ bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call) {
 }
 
 bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
-  if (!worker->HasLiveAgent()) return false;
+  if (!worker->HasLiveAgent()) return MissedStart(*worker, pass.job.status);
   if (!AwaitsStart(*worker, pass.job.status)) return IsFrozen(pass, *worker);
   return Gates(pass, pass.internal.succeeded).IsOpen(worker->rank) &&
          CallAgent(pass, worker, {Verb::kStart, pass.internal.GangAttempt()});
@@ -124,7 +146,8 @@ bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
 
 std::vector<Trouble> FindStall(Pass& pass) {
   const auto& limit = pass.resolution.recovery.stall;
-  if (!limit || pass.internal.stage != Stage::kRunning || !pass.internal.running_since) return {};
+  if (!limit || pass.resolution.recovery.strategy != api::Strategy::kInPlace) return {};
+  if (pass.internal.stage != Stage::kRunning || !pass.internal.running_since) return {};
   Time last_active = *pass.internal.running_since;
   std::vector<WorkerPtr> running;
   for (const WorkerPtr& worker : pass.roster.current) {
@@ -138,20 +161,29 @@ std::vector<Trouble> FindStall(Pass& pass) {
   const Time deadline = last_active + *limit;
   if (!pass.Reached(deadline)) return {};
 
+  // While a follow-up runs, what is left of the training is only idle.
+  const Gates gates(pass, pass.internal.succeeded);
+  const auto is_follow_up = [&](const WorkerPtr& worker) { return gates.IsFollowUp(worker->rank); };
+  const bool following_up = std::ranges::any_of(running, is_follow_up);
+
   // Agents do not tell of activity unasked.
+  bool all_heard = true;
   std::vector<Trouble> troubles;
   for (const WorkerPtr& worker : running) {
     if (worker->agent->heard < deadline) {
-      CallAgent(pass, worker, {Verb::kStatus, worker->agent->attempt, /*wants_output=*/true});
-      continue;
+      all_heard = false;
+      if (pass.Reached(worker->agent->heard + kLeastTimeBetweenQuestions)) {
+        CallAgent(pass, worker, {Verb::kStatus, worker->agent->attempt, /*wants_output=*/true});
+      }
     }
+    if (!all_heard || (following_up && !is_follow_up(worker))) continue;
     Trouble& trouble = troubles.emplace_back(TroubleOf(api::Cause::kStalled, *worker, std::nullopt, pass.now));
     trouble.failure.time = WholeSeconds(worker->agent->last_active);
     trouble.failure.log_tail = worker->agent->output;
     trouble.detail = fmt::format("no worker wrote output or touched ${} for {} (spec.recovery.stallSeconds)",
                                  channel::kHeartbeatVariable, FormatDuration(*limit));
   }
-  return troubles.size() == running.size() ? troubles : std::vector<Trouble>();
+  return all_heard ? troubles : std::vector<Trouble>();
 }
 
 std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {

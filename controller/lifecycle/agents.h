@@ -15,6 +15,8 @@ Roster SeenThroughAgents(Roster roster, const api::TrainJobStatus& status);
 
 // Whether the operator has stopped waiting for the worker's agent.
 bool IsOutOfTouch(Pass& pass, const api::Worker& worker);
+// Its trainer has exited 0, and its node or its agent has failed before the pod could end and show that.
+bool HasSucceededUnseen(Pass& pass, const api::Worker& worker);
 // Makes the call, unless it is under way. True once its time has run out.
 bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call);
 

@@ -11,6 +11,7 @@ using api::Cause;
 
 bool CanStay(Pass& pass, const WorkerPtr& worker) {
   if (!worker || !worker->HasLiveAgent() || worker->deletion_deadline || worker->disruption) return false;
+  if (worker->sidecar_failed) return false;
   // One that an earlier leader gave up is not waited for again.
   if (worker->detached && (!worker->agent || worker->agent->contact != api::Contact::kAnswers)) return false;
   if (IsOutOfTouch(pass, *worker)) return false;
@@ -19,12 +20,12 @@ bool CanStay(Pass& pass, const WorkerPtr& worker) {
   return RepeatOffender(pass.status) != worker->node;
 }
 
+}  // namespace
+
 // The fence shows that the agent has heard this very kill, so no late start of an earlier attempt can revive it.
 bool HasConfirmed(const api::Worker& worker, int attempt) {
   return worker.agent && worker.agent->fence >= attempt && !worker.agent->alive;
 }
-
-}  // namespace
 
 bool CanRestartInPlace(Pass& pass, std::span<const Trouble> troubles) {
   // A gang that is told to leave may need all its ranks, and their whole grace period, to save.

@@ -196,8 +196,9 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   };
   for (const WorkerPtr& worker : EndedWorkers(pass)) {
     auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
-    // By now a deletion may be Shunter's own, so it excuses nothing.
-    if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted) {
+    // By now a deletion may be Shunter's own, so it excuses nothing. Nor does what befalls a pod after its kill.
+    if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted &&
+        !HasConfirmed(*worker, pass.status.attempt)) {
       if (pods_remain || worker->disruption || worker->pod_failure) add(std::move(*trouble));
     } else if (auto crash = CrashOf(*worker, pass.now); crash && worker->exit->unprompted) {
       add(std::move(*crash));

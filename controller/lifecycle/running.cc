@@ -44,7 +44,9 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
 void RecordSuccesses(Pass& pass) {
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     for (const WorkerPtr& worker : roster->current) {
-      if (worker && HasSucceeded(*worker, pass.world)) pass.internal.succeeded.insert(worker->rank);
+      if (worker && (HasSucceeded(*worker, pass.world) || HasSucceededUnseen(pass, *worker))) {
+        pass.internal.succeeded.insert(worker->rank);
+      }
     }
   }
 }

@@ -21,6 +21,8 @@ using Kind = lifecycle::Support::Kind;
 
 namespace {
 
+constexpr size_t kAgentKeySize = 64;
+
 std::string NewAgentKey() {
   const channel::Nonce first = agent::RandomNonce();
   const channel::Nonce second = agent::RandomNonce();
@@ -108,17 +110,20 @@ void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& erran
     const api::ConfigMap object = api::DecodeConfigMap(found);
     const api::OwnerReference* owner = api::ControllingJob(object.meta.owners);
     bool own = owner != nullptr && owner->uid == state.job->meta.uid;
+    // One that a deleted job of this name left will be collected.
+    const bool left_over = !own && owner != nullptr && owner->name == state.job->meta.name;
     if (own && errand.support.kind == Kind::kHostfile && object.data != errand.Hostfile().data) {
       return DeleteOutdated(weak.lock(), errand, object.meta.uid);
     }
     if (own && errand.support.kind == Kind::kAgentKey) {
-      state.agent_key = DecodeBase64(std::string(api::ValueOf(object.data, render::kAgentKeyField))).value_or("");
-      own = !state.agent_key.empty();
+      // Its namespace's users can edit it, and each link keeps a copy.
+      std::string key = DecodeBase64(std::string(api::ValueOf(object.data, render::kAgentKeyField))).value_or("");
+      own = key.size() == kAgentKeySize;
+      if (own) state.agent_key = std::move(key);
     }
     errand.End(state, own);
     if (own) return;
-    // One that a deleted job of this name left will be collected.
-    if (response.ok() && (owner == nullptr || owner->name != state.job->meta.name)) {
+    if (response.ok() && !left_over) {
       state.Refuse(NameTaken(errand.KindName(), errand.support.name));
     } else if (auto refusal = RefusalIn(refused, subject); refusal && !response.ok()) {
       state.Refuse(std::move(*refusal));

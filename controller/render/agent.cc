@@ -65,12 +65,48 @@ void TellAgent(const Workload& workload, const Role& role, std::vector<api::EnvV
   }
 }
 
+// The kubelet fills these in once, when the container starts.
+bool SpellsOutTheAttempt(const Workload& workload, const api::Container& main) {
+  const auto refers = [](const std::string& text) {
+    return text.contains(fmt::format("$({})", kRendezvousId)) ||
+           text.contains(fmt::format("$({})", channel::kAttemptVariable));
+  };
+  const auto any_refers = [&](const std::vector<api::EnvVar>& env) {
+    return std::ranges::any_of(env, refers, &api::EnvVar::value);
+  };
+  return std::ranges::any_of(main.command, refers) || std::ranges::any_of(main.args, refers) || any_refers(main.env) ||
+         std::ranges::any_of(workload.choices, any_refers, &Choice::env);
+}
+
+// A pod stays ready through a restart in place. Only MPI's launcher copes with that, since ssh tries again.
+bool IsAwaitedAsReady(const Workload& workload, const Role& role) {
+  const auto awaits = [&](const Role::Dependency& on) { return !on.complete && &workload.roles[on.role] == &role; };
+  return workload.framework != Framework::kMpi && std::ranges::any_of(workload.roles, [&](const Role& other) {
+           return std::ranges::any_of(other.depends_on, awaits);
+         });
+}
+
+// What the kubelet does only for a new container. Empty if the role relies on none of it.
+std::string WhyItNeedsANewContainer(const Workload& workload, const Role& role) {
+  const auto has = [&](std::string_view member) {
+    return role.Main().rest.json.contains(fmt::format("\"{}\":", member));
+  };
+  if (has("livenessProbe")) return "a livenessProbe would end the container in mid-restart; use stallSeconds instead";
+  if (has("postStart")) return "a postStart hook would not run again; move it into the command";
+  if ((has("readinessProbe") || has("startupProbe")) && IsAwaitedAsReady(workload, role)) {
+    return fmt::format("other jobs wait for the probe of the runtime's job {}, which would not start anew", role.name);
+  }
+  if (!SpellsOutTheAttempt(workload, role.Main())) return "";
+  return fmt::format("$({}) and $({}) are filled in only once; let the program read the variable", kRendezvousId,
+                     channel::kAttemptVariable);
+}
+
 // Empty if an agent can run it.
 std::string WhyUnwrappable(const Workload& workload, const Role& role) {
   if (workload.agent_image.empty()) return "the operator's agentImage is empty; ask its administrator to set it";
   if (!role.main) return fmt::format("the runtime's job {} has several containers; name its main one node", role.name);
   const bool torchtune = workload.torchtune && &role == &workload.Nodes();
-  if (torchtune || !role.Main().command.empty()) return "";
+  if (torchtune || !role.Main().command.empty()) return WhyItNeedsANewContainer(workload, role);
   if (&role == &workload.roles[workload.trainer]) {
     return "an image's own entrypoint cannot be wrapped; repeat it in spec.trainer.command";
   }

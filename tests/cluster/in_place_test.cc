@@ -25,6 +25,7 @@ class InPlaceTest : public GangFixture {
     GangFixture::SetUp();
     agents_.emplace(control_plane().Connect(), kubelet(), control_plane().dir() / ns());
     AddGpuNodes("h100", kWorkers + 1);
+    AddNode(Node("cpu"));
   }
   void TearDown() override {
     EXPECT_THAT(agents_->Trainers(), testing::Each(Field("overlapped", &Trainer::overlapped, false)));
@@ -219,7 +220,8 @@ TEST_F(InPlaceTest, BlockedChannelWarnsAndFallsBackToRecreatingPods) {
   Begin("", "agentTimeoutSeconds: 1");
   Trainers(1);
   EXPECT_THAT(AwaitField("train", "reason", "AgentUnreachable")["message"].text(),
-              AllOf(HasSubstr("cannot reach 3 agents"), HasSubstr("NetworkPolicy"), HasSubstr("29499")));
+              AllOf(HasSubstr("NetworkPolicy"), HasSubstr("29499")));
+  AwaitStatus("train", [](const Value& status) { return status["message"].text().contains("cannot reach 3 agents"); });
   Eventually([&] { return std::ranges::count(Events("train"), "AgentUnreachable", &JobEvent::reason) > 0; });
   Trainers(1)[1].Exit(3);
   EXPECT_FALSE(ShareAPod(AwaitAttempt(2), pods_));
@@ -254,6 +256,22 @@ spec: {trainer: {image: train, command: [/bin/true]}, recovery: {strategy: InPla
   EXPECT_EQ(secrets[1]["metadata.ownerReferences.0.name"].text(), "train");
   EXPECT_EQ(pods_[0].trainer()["env"].Find("name", "SHUNTER_AGENT_KEY")["valueFrom.secretKeyRef.name"].text(),
             secrets[1]["metadata.name"].text());
+}
+
+TEST_F(InPlaceTest, KeyThatSomeoneHasSpoiltIsNotUsedAndTheJobStillRecovers) {
+  Begin();
+  operator_->Kill();
+  const Value secret = List("Secret").at(0)["metadata"];
+  Delete("Secret", secret["name"].text());
+  Apply(fmt::format(
+      "{{apiVersion: v1, kind: Secret, metadata: {{name: {}, ownerReferences: {}}}, stringData: {{key: {}}}}}",
+      secret["name"].text(), secret["ownerReferences"].text(), std::string(100'000, 'k')));
+  StartOperator({.config = "agentTimeoutSeconds: 1"});
+  AwaitField("train", "reason", "AgentUnreachable");
+  Trainers(1)[0].Exit(1);
+  AwaitStatus("train", [&](const Value& status) { return status["message"].text().contains(secret["name"].text()); });
+  Delete("Secret", secret["name"].text());
+  AwaitPhase("train", "Running");
 }
 
 TEST_F(InPlaceTest, PodStillMeetsTheRestrictedLevel) {

@@ -12,6 +12,10 @@ using api::Contact;
 constexpr Duration kLatency{4};
 constexpr int kKilled = 137;
 
+std::string RoleOf(const sim::Pod& pod) {
+  return pod.object["metadata.labels"].Key("batch.kubernetes.io/job-name").text();
+}
+
 }  // namespace
 
 // As the real channel, but that it gives a link's state at each probe, and needs no second dial to learn it.
@@ -69,7 +73,9 @@ void Agents::NoteStart(Agent& agent) {
   ++starts_[name];
   agent.quiet_since.reset();
   for (const auto& [uid, other] : agents_) {
-    if (other.state.alive && other.state.attempt < agent.state.attempt && !nodes_.silent.contains(other.pod.node)) {
+    if (!other.state.alive || nodes_.silent.contains(other.pod.node) || RoleOf(other.pod) != RoleOf(agent.pod))
+      continue;
+    if (other.state.attempt < agent.state.attempt) {
       breaches_.push_back(name + " started beside an older one in " + other.pod.name);
     }
   }
@@ -115,7 +121,7 @@ void Agents::Deliver(const std::string& uid, const channel::Call& call) {
   const agent::Order order = Obey(call, agent.state);
   if (order == agent::Order::kKill) Soon([this, uid] { EndProcesses(uid, kKilled); });
   if (order == agent::Order::kStart) NoteStart(agent);
-  if (order == agent::Order::kExit) EndContainer(uid);
+  if (order == agent::Order::kExit && !agent.defiant) EndContainer(uid);
   Report(uid);
 }
 

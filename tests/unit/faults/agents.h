@@ -24,13 +24,15 @@ class Agents {
   void ExitTrainer(const sim::Pod& pod, int code);
   // Its trainer runs on.
   void Freeze(const sim::Pod& pod) { agents_.at(pod.uid).frozen = true; }
+  // It answers, but does not end when told to.
+  void Defy(const sim::Pod& pod) { agents_.at(pod.uid).defiant = true; }
   // Every trainer that runs now stops writing output.
   void Stall();
   bool blocked = false;  // Nothing gets through to any agent.
 
   // How often a trainer was started, by rank and attempt.
   const std::map<std::string, int>& starts() const { return starts_; }
-  // One line for each trainer that started while one of an earlier attempt lived on a node that answers.
+  // One line for each trainer that started while an older one of its replicated job lived on a node that answers.
   const std::vector<std::string>& breaches() const { return breaches_; }
 
  private:
@@ -39,6 +41,7 @@ class Agents {
     sim::Pod pod;
     agent::State state;
     bool frozen = false;
+    bool defiant = false;
     kube::Instant ended;
     std::optional<kube::Instant> quiet_since;
   };

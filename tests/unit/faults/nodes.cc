@@ -43,9 +43,11 @@ Nodes::Nodes(Timeline& timeline, ApiServer& server) : timeline_(timeline), serve
   server.Observe([this](const ApiServer::Change& change) { OnChange(change); });
 }
 
-void Nodes::Exit(const sim::Pod& pod, int code) {
-  const sim::Exit exit{.code = code, .container = pod.object["spec.containers.0.name"].text()};
-  server_.Patch(StatusOf(pod), sim::ExitPatch(pod, exit, timeline_.WallTime()).value());
+void Nodes::Exit(const sim::Pod& pod, int code, const std::string& container) {
+  const sim::Pod latest = sim::Pod::From(server_.Find(StatusOf(pod)));
+  const sim::Exit exit{.code = code,
+                       .container = container.empty() ? pod.object["spec.containers.0.name"].text() : container};
+  server_.Patch(StatusOf(pod), sim::ExitPatch(latest, exit, timeline_.WallTime()).value());
 }
 
 void Nodes::OnChange(const ApiServer::Change& change) {

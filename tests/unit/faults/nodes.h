@@ -15,8 +15,8 @@ class Nodes {
   // Both must outlive it.
   Nodes(Timeline& timeline, ApiServer& server);
 
-  // Ends the pod's main container.
-  void Exit(const sim::Pod& pod, int code);
+  // Ends that container, or else the pod's first.
+  void Exit(const sim::Pod& pod, int code, const std::string& container = "");
 
   std::set<std::string> unschedulable;  // The scheduler refuses these nodes, for a reason that no object shows.
   std::set<std::string> silent;         // Their kubelets do nothing.

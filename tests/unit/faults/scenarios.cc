@@ -139,6 +139,12 @@ void FailUnderAgents(Cluster& cluster) {
   cluster.agents().ExitTrainer(StartUnderAgents(cluster, "maxRestarts: 0")[1], 1);
 }
 
+void FailUnderAnAgentThatDoesNotEnd(Cluster& cluster) {
+  const std::vector<sim::Pod> pods = StartUnderAgents(cluster, "maxRestarts: 0");
+  cluster.agents().Defy(pods[1]);
+  cluster.agents().ExitTrainer(pods[1], 1);
+}
+
 void FailWithNoRestartsLeft(Cluster& cluster) {
   cluster.AddNodes("h100", 2);
   cluster.Exit(StartJob(cluster, Gang("recovery: {maxRestarts: 0}"))[1], 1);
@@ -223,6 +229,7 @@ const std::vector<Scenario>& Scenarios() {
        Llama("Running", "1 WorkerFailed true", started_again)},
       {"FailUnderAgents", FailUnderAgents, 2, 1,
        Llama("Failed", "1 WorkerFailed true", {{"Pod llama-node-0 rank 1 generation 1: phase", "Failed"}})},
+      {"FailUnderAnAgentThatDoesNotEnd", FailUnderAnAgentThatDoesNotEnd, 2, 2, Llama("Failed", "1 WorkerFailed true")},
       {"FailWithNoRestartsLeft", FailWithNoRestartsLeft, 2, 1, Llama("Failed", "1 WorkerFailed true")},
       {"EvictForAReservation", EvictForAReservation, 4, 2,
        Llama("Running", "",
