@@ -7,6 +7,7 @@
 #include "gang_fixture.h"
 #include "proxy/injector.h"
 #include "proxy/invariant_watch.h"
+#include "support/agent_host.h"
 #include "support/setting.h"
 
 namespace shunter::test {
@@ -256,6 +257,22 @@ TEST_F(FaultSampleTest, Delete) {
     Eventually([&] { return !Get("Service", "train").exists(); });
   };
   Try({8, prepare, act});
+}
+
+TEST_F(FaultSampleTest, CrashInPlace) {
+  std::optional<AgentHost> agents;
+  int runs = 0;
+  const auto prepare = [&] {
+    agents.emplace(control_plane().Connect(), kubelet(), control_plane().dir() / ns() / std::to_string(++runs));
+    SubmitWithCommand("train", 3, agents->TrainerCommand(), "recovery: {strategy: InPlace}");
+    AwaitSettled(1);
+  };
+  const auto act = [&] {
+    agents->AwaitTrainers(1, 3)[1].Exit(1);
+    AwaitSettled(2);
+    for (const Trainer& trainer : agents->AwaitTrainers(2, 3)) EXPECT_FALSE(trainer.overlapped);
+  };
+  Try({9, prepare, act});
 }
 
 }  // namespace

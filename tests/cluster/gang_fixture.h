@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "support/cluster_test.h"
 
 namespace shunter::test {
@@ -25,6 +26,16 @@ metadata: {{name: {}}}
 spec: {{trainer: {{image: train, numNodes: {}}}, placement: {{accelerators: [{}]}}, {}}}
 )",
                       job, workers, choices, more));
+  }
+
+  void SubmitWithCommand(const std::string& job, int workers, const std::vector<std::string>& command, const std::string& more) {
+    Apply(fmt::format(R"(
+apiVersion: trainer.kubeflow.org/v1alpha1
+kind: TrainJob
+metadata: {{name: {}}}
+spec: {{trainer: {{image: train, numNodes: {}, command: [{}]}}, placement: {{accelerators: [{{type: h100, count: 8}}]}}, {}}}
+)",
+                      job, workers, Join(command, ", "), more));
   }
 
   // Starts an operator, `nodes` H100 nodes and the job "train", and waits until that runs.

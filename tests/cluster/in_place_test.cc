@@ -1,7 +1,6 @@
 // recovery.strategy InPlace, with a real agent and a stand-in trainer for each pod.
 #include <csignal>
 
-#include "base/text.h"
 #include "gang_fixture.h"
 #include "support/agent_host.h"
 
@@ -38,16 +37,7 @@ class InPlaceTest : public GangFixture {
   void Begin(const std::string& recovery = "", const std::string& config = kPatient,
              const std::string& strategy = "InPlace") {
     operator_ = &StartOperator({.config = config});
-    Apply(fmt::format(R"(
-apiVersion: trainer.kubeflow.org/v1alpha1
-kind: TrainJob
-metadata: {{name: train}}
-spec:
-  trainer: {{image: train, numNodes: {}, command: [{}]}}
-  placement: {{accelerators: [{{type: h100, count: 8}}]}}
-  recovery: {{strategy: {}, {}}}
-)",
-                      kWorkers, Join(agents_->TrainerCommand(), ", "), strategy, recovery));
+    SubmitWithCommand("train", kWorkers, agents_->TrainerCommand(), fmt::format("recovery: {{strategy: {}, {}}}", strategy, recovery));
     pods_ = AwaitAttempt(1);
   }
   std::vector<Trainer> Trainers(int attempt, Where where = Where::current()) {

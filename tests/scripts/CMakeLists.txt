@@ -8,3 +8,6 @@ set_tests_properties(cluster_script PROPERTIES LABELS cluster TIMEOUT 300)
 add_test(NAME demo COMMAND ${PROJECT_SOURCE_DIR}/hack/demo)
 set_tests_properties(demo PROPERTIES LABELS cluster TIMEOUT 600
   ENVIRONMENT "SHUNTER_BUILD_DIR=${PROJECT_BINARY_DIR};SHUNTER_DEMO_DIR=${CMAKE_CURRENT_BINARY_DIR}/demo")
+
+add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.sh)
+set_tests_properties(docs PROPERTIES LABELS unit TIMEOUT 60)
