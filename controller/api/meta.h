@@ -58,6 +58,12 @@ inline const OwnerReference* ControllingJob(const std::vector<OwnerReference>& o
   return nullptr;
 }
 
+// "namespace/name", under which objects are kept.
+inline std::string KeyOf(std::string_view ns, std::string_view name) {
+  return std::string(ns).append("/").append(name);
+}
+inline std::string_view NamespaceOf(std::string_view key) { return key.substr(0, key.find('/')); }
+
 struct ObjectMeta {
   std::string name;
   std::string ns;
@@ -71,7 +77,7 @@ struct ObjectMeta {
   std::vector<std::string> finalizers;
   std::vector<OwnerReference> owners;
 
-  std::string Key() const { return ns + "/" + name; }
+  std::string Key() const { return KeyOf(ns, name); }
   bool operator==(const ObjectMeta&) const = default;
 };
 

@@ -24,6 +24,13 @@ std::string HexDigest(std::string_view text, const EVP_MD* algorithm) {
 std::string Sha256(std::string_view text) { return HexDigest(text, EVP_sha256()); }
 std::string Sha1(std::string_view text) { return HexDigest(text, EVP_sha1()); }
 
+std::string EncodeBase64(std::string_view bytes) {
+  const std::vector<unsigned char> input(bytes.begin(), bytes.end());
+  std::vector<unsigned char> output((input.size() + 2) / 3 * 4 + 1);
+  const int size = EVP_EncodeBlock(output.data(), input.data(), static_cast<int>(input.size()));
+  return {output.begin(), output.begin() + size};
+}
+
 std::optional<std::string> DecodeBase64(std::string text) {
   std::erase_if(text, [](char letter) { return letter == '\n' || letter == '\r' || letter == ' '; });
   const std::vector<unsigned char> input(text.begin(), text.end());

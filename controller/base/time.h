@@ -25,7 +25,8 @@ Time WholeSeconds(Time time);
 std::string FormatDuration(Duration duration);
 
 // Lowers `earliest` to `time`.
-inline void KeepEarliest(std::optional<Time>& earliest, std::optional<Time> time) {
+template <typename T>
+void KeepEarliest(std::optional<T>& earliest, std::type_identity_t<std::optional<T>> time) {
   if (time && (!earliest || *time < *earliest)) earliest = time;
 }
 

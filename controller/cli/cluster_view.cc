@@ -109,7 +109,7 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
 // Most clusters have no such kind, so a refusal is not worth reporting.
 void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
   const auto read = [this](const json& object) {
-    if (const auto job_set = manager::DecodeJobSet(object)) custody.ChangeJobSet(nullptr, &*job_set);
+    if (const auto job_set = manager::DecodeOwningJob(object)) custody.ChangeJobSet(nullptr, &*job_set);
   };
   if (client.List(resource::JobSets(), "", {}, read).response.IsForbidden())
     client.List(resource::JobSets(), ns, {}, read);

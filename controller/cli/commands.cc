@@ -11,14 +11,15 @@
 #include "log/log.h"
 #include "manager/api_resources.h"
 #include "manager/operator.h"
-#include "manager/wall_clock.h"
 #include "yaml/yaml.h"
 
 namespace shunter::cli {
 namespace {
 
-Result<kube::Connection> Connect(const Flags& flags) {
-  auto connection = kube::LoadConnection(flags.connection);
+Result<kube::Connection> Connect(const Flags& flags, bool as_operator = false) {
+  kube::ConnectionOptions options = flags.connection;
+  options.prefers_pods_namespace = as_operator;
+  auto connection = kube::LoadConnection(options);
   if (connection && !flags.ns.empty()) connection->default_namespace = flags.ns;
   return connection;
 }
@@ -31,7 +32,7 @@ Result<std::string> Report(const Flags& flags, MakeReport make_report) {
   const auto connection = Connect(flags);
   if (!connection) return Error(connection.error());
   kube::Client client(*connection, {.log_outages = false});
-  const auto view = ClusterView::Load(client, connection->default_namespace, *config, manager::WallTime());
+  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime());
   if (!view) return Error(view.error());
   const auto report = make_report(**view, connection->default_namespace);
   if (!report) return Error(report.error());
@@ -46,7 +47,7 @@ Result<std::string> RunCommand(const Flags& flags) {
   log::Configure(log::ParseLevel(flags.log_level).value(), log::ParseFormat(flags.log_format).value());
   auto config = LoadConfig(flags.config);
   if (!config) return Error(config.error());
-  auto connection = Connect(flags);
+  auto connection = Connect(flags, /*as_operator=*/true);
   if (!connection) return Error(connection.error());
   const Result<void> outcome = manager::RunOperator({.connection = std::move(*connection),
                                                      .config = std::move(*config),

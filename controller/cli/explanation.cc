@@ -117,7 +117,7 @@ std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std:
 }  // namespace
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
-  const std::string key = ns + "/" + name;
+  const std::string key = api::KeyOf(ns, name);
   if (const api::TrainJob* other = view.custody.FindLeftAlone(key)) {
     return Error(fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.custody.WhyLeftAlone(*other))));
   }

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "api/policy.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
@@ -11,7 +12,7 @@ namespace shunter::cli {
 namespace {
 
 constexpr int kUsageError = 2;
-constexpr int kLastChoice = 7;
+constexpr int kLastChoice = api::kMaxChoices - 1;
 
 class CommandLine {
  public:
@@ -135,8 +136,8 @@ class CommandLine {
   }
 
   void AddRender() {
-    CLI::App& render =
-        AddCommand("render", "Check manifests with no cluster, and print each job's Service and pods", RenderCommand);
+    CLI::App& render = AddCommand(
+        "render", "Check manifests with no cluster, and print each job's pods and other objects", RenderCommand);
     render
         .add_option("-f,--filename", flags_.files,
                     "Files or folders with TrainJobs, runtimes and Nodes; - for standard input")

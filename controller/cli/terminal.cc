@@ -25,7 +25,7 @@ std::string Style::Paint(std::string_view text, Colour with) const {
 
 std::string Dashed(std::string_view text) { return text.empty() ? "-" : OneLine(text); }
 
-std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent) {
+std::string FormatTable(const std::vector<Row>& rows, const Style& style) {
   constexpr size_t kGap = 3;
   std::vector<size_t> widths;
   for (const Row& row : rows) {
@@ -34,7 +34,6 @@ std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::s
   }
   std::string table;
   for (const Row& row : rows) {
-    table += indent;
     for (size_t i = 0; i < row.size(); ++i) {
       table += style.Paint(row[i].text, row[i].colour);
       if (i + 1 < row.size()) table.append(widths[i] - row[i].text.size() + kGap, ' ');

@@ -29,6 +29,6 @@ using Row = std::vector<Cell>;
 std::string Dashed(std::string_view text);
 
 // Aligned columns, as kubectl prints them. The last cell of a row may be of any width.
-std::string FormatTable(const std::vector<Row>& rows, const Style& style, std::string_view indent = "");
+std::string FormatTable(const std::vector<Row>& rows, const Style& style);
 
 }  // namespace shunter::cli

@@ -57,7 +57,7 @@ models:
   - name: a10
     memory: 24Gi
     labels:
-      nvidia: [NVIDIA-A10, NVIDIA-A10-24Q]  # The second is the whole card as a vGPU, as on Azure.
+      nvidia: [NVIDIA-A10]
       machine: [Standard_NV36ads_A10_v5, Standard_NV36adms_A10_v5, Standard_NV72ads_A10_v5]
   - name: a10g
     memory: 24Gi

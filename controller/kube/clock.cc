@@ -8,6 +8,8 @@ namespace shunter::kube {
 
 Instant Clock::now() { return steady_clock::now(); }
 
+Time WallTime() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
 bool Sleep(Clock::duration duration, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);

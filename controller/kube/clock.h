@@ -14,6 +14,9 @@ struct Clock : std::chrono::steady_clock {
 };
 using Instant = Clock::time_point;
 
+// For times that are stored or shown.
+Time WallTime();
+
 // Returns false if `stop` cut the wait short.
 bool Sleep(Clock::duration duration, const std::stop_token& stop);
 

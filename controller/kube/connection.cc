@@ -56,10 +56,11 @@ Result<Connection> FromAnySource(const ConnectionOptions& options) {
 Result<Connection> LoadConnection(const ConnectionOptions& options) {
   auto connection = FromAnySource(options);
   if (!connection) return Error(OneLine(connection.error()));
-  if (InPod()) {
+  if (InPod() && (options.prefers_pods_namespace || connection->default_namespace.empty())) {
     const std::string ns = ReadFile(fs::path(options.service_account_dir) / "namespace").value_or("");
     if (!Trim(ns).empty()) connection->default_namespace = Trim(ns);
   }
+  if (connection->default_namespace.empty()) connection->default_namespace = "default";
   const auto server = ParseUrl(connection->server, "https");
   if (!server) return Error("the API server's address " + server.error());
   if (connection->proxy_url.empty()) connection->proxy_url = ProxyFromEnvironment(*server);

@@ -16,7 +16,7 @@ struct Connection {
   bool insecure_skip_tls_verify = false;
   std::string proxy_url;  // Empty: connect directly.
   std::string impersonate;
-  std::string default_namespace = "default";
+  std::string default_namespace;
   std::shared_ptr<Credentials> credentials;  // Null: anonymous, trusting the system's roots.
 };
 
@@ -24,10 +24,11 @@ struct ConnectionOptions {
   std::string kubeconfig;
   std::string context;
   std::string service_account_dir = "/var/run/secrets/kubernetes.io/serviceaccount";
+  bool prefers_pods_namespace = false;  // Over the context's, as for a Lease. kubectl does not.
 };
 
 // Reads `options.kubeconfig`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's service account. The
-// default namespace is the pod's, else the context's, else "default". Runs no plugin and opens no connection.
+// default namespace is the context's, else the pod's, else "default". Runs no plugin and opens no connection.
 Result<Connection> LoadConnection(const ConnectionOptions& options);
 
 }  // namespace shunter::kube

@@ -34,7 +34,7 @@ Result<TlsMaterial> ReadTls(const CredentialSource& source) {
 
 Instant ExpiryOf(const ExecCredential& credential, Instant now) {
   if (!credential.expiry) return Instant::max();
-  const Duration left = *credential.expiry - std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  const Duration left = *credential.expiry - WallTime();
   // The upper bound keeps a date centuries away from overflowing the clock.
   const auto bounded = std::clamp<Duration>(left, Duration::zero(), std::chrono::days(365));
   return now + bounded - std::min<Duration>(kExpiryMargin, bounded / 2);

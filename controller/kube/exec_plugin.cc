@@ -120,7 +120,9 @@ Result<ExecCredential> ReadCredential(std::string_view output, const std::string
                             .key = std::string(TextMember(status, "clientKeyData")),
                             .expiry = ParseTime(expiry)};
   if (!expiry.empty() && !credential.expiry) return Error("gave an expirationTimestamp that is not a time");
-  if (credential.token.empty() && (credential.certificate.empty() || credential.key.empty())) {
+  if (credential.certificate.empty() != credential.key.empty())
+    return Error("gave only one of a certificate and its key");
+  if (credential.token.empty() && credential.certificate.empty()) {
     return Error("gave neither a token nor a certificate with its key");
   }
   return credential;

@@ -1,7 +1,6 @@
 #include "kube/kubeconfig.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -94,10 +93,7 @@ json ClusterInfo(const Entry& cluster, const Secret& ca) {
   }
   if (ca.given()) {
     const std::string pem = ca.file.empty() ? ca.text : ReadFile(ca.file).value_or("");
-    const std::vector<unsigned char> input(pem.begin(), pem.end());
-    std::vector<unsigned char> output((input.size() + 2) / 3 * 4 + 1);
-    const int size = EVP_EncodeBlock(output.data(), input.data(), static_cast<int>(input.size()));
-    info["certificate-authority-data"] = std::string(output.begin(), output.begin() + size);
+    info["certificate-authority-data"] = EncodeBase64(pem);
   }
   for (const json& extension : Member(cluster.fields, "extensions")) {
     if (TextMember(extension, "name") == "client.authentication.k8s.io/exec") {
@@ -164,7 +160,7 @@ Result<Connection> Connect(const Entry& context, const Entry& cluster, const Ent
                         .insecure_skip_tls_verify = Member(cluster.fields, "insecure-skip-tls-verify") == true,
                         .proxy_url = cluster.Text("proxy-url"),
                         .impersonate = user.Text("as")};
-  if (!context.Text("namespace").empty()) connection.default_namespace = context.Text("namespace");
+  connection.default_namespace = context.Text("namespace");
   if (connection.server.empty()) return cluster.Fault("server is missing");
   if (const auto url = ParseUrl(connection.server, "https"); !url) return cluster.Fault("server " + url.error());
   if (!connection.proxy_url.empty()) {

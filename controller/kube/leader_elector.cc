@@ -15,8 +15,6 @@ namespace {
 
 constexpr double kCandidateJitter = 1.2;
 
-Time WallTime() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
-
 }  // namespace
 
 std::string UniqueIdentity() {

@@ -36,10 +36,8 @@ struct Selector {
 };
 
 inline constexpr const char* kJson = "application/json";
-inline constexpr const char* kJsonPatch = "application/json-patch+json";
 inline constexpr const char* kMergePatch = "application/merge-patch+json";
 inline constexpr const char* kStrategicMergePatch = "application/strategic-merge-patch+json";
-inline constexpr const char* kApplyPatch = "application/apply-patch+yaml";
 
 struct Request {
   std::string method = "GET";
@@ -85,7 +83,6 @@ struct Response {
   bool IsAlreadyExists() const { return code == 409 && reason == "AlreadyExists"; }
   // A stale resourceVersion or a failed precondition.
   bool IsConflict() const { return code == 409 && !IsAlreadyExists(); }
-  bool IsGone() const { return code == 410; }
   // The object itself was refused, so sending it again cannot help.
   bool IsInvalid() const { return code == 400 || code == 413 || code == 422; }
   bool IsThrottled() const { return code == 429; }

@@ -17,7 +17,7 @@ const T* Find(const Surroundings::ByKey<T>& objects, std::string_view key) {
 
 template <typename T>
 const T* FindBeside(const api::TrainJob& job, const Surroundings::ByKey<T>& objects, std::string_view name) {
-  return Find(objects, fmt::format("{}/{}", job.meta.ns, name));
+  return Find(objects, api::KeyOf(job.meta.ns, name));
 }
 
 api::ResourceList RoomIn(const api::ResourceQuota& quota) {
@@ -124,7 +124,7 @@ std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStat
 placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal) {
   placement::Tenant tenant{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
   if (const auto& concurrency = job.spec.concurrency) {
-    tenant.group = fmt::format("{}/{}", job.meta.ns, concurrency->group);
+    tenant.group = api::KeyOf(job.meta.ns, concurrency->group);
     tenant.group_limit = concurrency->limit;
   }
   return tenant;

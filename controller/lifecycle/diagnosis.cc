@@ -161,7 +161,7 @@ Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<ap
   Trouble trouble = TroubleOf(cause, worker.rank, worker.node, now);
   api::Failure& failure = trouble.failure;
   failure.job = worker.role;
-  trouble.pod = fmt::format("{}/{}", worker.ns, worker.name);
+  trouble.pod = api::KeyOf(worker.ns, worker.name);
   trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
   if (worker.exit) {
     trouble.container = worker.exit->container;

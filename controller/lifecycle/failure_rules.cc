@@ -119,8 +119,4 @@ int RestartLimit(const Resolution& resolution, std::string_view job) {
   return BackoffLimitOf(resolution, job).value_or(render::RecoveryPolicy().max_restarts);
 }
 
-bool HasOwnBudget(const Resolution& resolution) {
-  return resolution.recovery.limit_by_job && BackoffLimitOf(resolution, "").has_value();
-}
-
 }  // namespace shunter::lifecycle

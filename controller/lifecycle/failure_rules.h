@@ -14,7 +14,4 @@ Trouble Judged(Trouble trouble, const Resolution& resolution, int restarts);
 // How many counted restarts the failures of this replicated job allow. An empty name is the trainer's.
 int RestartLimit(const Resolution& resolution, std::string_view job);
 
-// Whether the trainer's failures are counted apart from the steps'.
-bool HasOwnBudget(const Resolution& resolution);
-
 }  // namespace shunter::lifecycle

@@ -67,13 +67,16 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
   return tenure;
 }
 
-placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers) {
+placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid) {
   // A step is not evicted, and nobody should wait for it to go.
   const auto is_live_step = [](const WorkerPtr& pod) {
     return pod->rank < 0 && !pod->terminal && !pod->deletion_deadline;
   };
   if (std::ranges::any_of(workers, is_live_step)) return {};
-  const bool spot = !workers.empty() && std::ranges::all_of(workers, &api::Worker::spot);
+  // Anyone can write a pod that looks like a deleted job's, so a claimant counts only on those that are sure to go.
+  const bool spot = !workers.empty() && std::ranges::all_of(workers, [&](const WorkerPtr& pod) {
+    return pod->spot && (pod->terminal || pod->deletion_deadline || pod->job_uid == deleted_uid);
+  });
   return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
 }
 

@@ -18,8 +18,8 @@ placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobSt
 
 // The terms of that holding under `status`.
 placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status);
-// Of pods that no placement covers: those of a job that is gone, or steps.
-placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers);
+// Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
+placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
 
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
 

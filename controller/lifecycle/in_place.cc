@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/agents.h"
+#include "lifecycle/avoidance.h"
 
 namespace shunter::lifecycle {
 namespace {

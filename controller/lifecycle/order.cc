@@ -22,7 +22,7 @@ std::vector<const api::Dependency*> Unmet(const api::TrainJob& job, const api::T
 }
 
 const api::TrainJob* FindSibling(const Pass& pass, std::string_view name) {
-  return pass.world.jobs.FindStored(fmt::format("{}/{}", pass.job.meta.ns, name));
+  return pass.world.jobs.FindStored(api::KeyOf(pass.job.meta.ns, name));
 }
 
 // The shortest way from the job back to itself, or none.

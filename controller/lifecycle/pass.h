@@ -132,8 +132,6 @@ void Recover(Pass& pass, std::vector<Trouble> troubles);
 void StepStopping(Pass& pass);
 // Delays the next attempt if this is not the first restart of a series.
 void BackOff(Pass& pass);
-// The node that failed first in each of the last three attempts, if one did.
-std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status);
 
 // removal.cc
 

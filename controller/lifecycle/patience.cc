@@ -17,7 +17,7 @@ const api::ScaleEvent* EventAbout(std::string_view subject, const Surroundings& 
 
 // Karpenter tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
 const api::ScaleEvent* LatestWord(const api::Worker& worker, const Surroundings& surroundings) {
-  const api::ScaleEvent* own = EventAbout(fmt::format("{}/{}", worker.ns, worker.name), surroundings);
+  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), surroundings);
   const api::ScaleEvent* claim = own != nullptr ? EventAbout(own->node_claim, surroundings) : nullptr;
   return claim != nullptr ? claim : own;
 }

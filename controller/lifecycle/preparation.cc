@@ -17,8 +17,7 @@ void ExplainCreating(Pass& pass, std::string message) {
   const api::TrainJobStatus& stored = pass.job.status;
   if (const auto& refusal = pass.children.refusal) {
     pass.out.actions.retry_refused = true;
-    const api::Cause cause = refusal->quota.empty() ? api::Cause::kCreateRefused : api::Cause::kQuotaExceeded;
-    pass.Explain(NameOf(cause), refusal->message + "; trying again", Notify::kWarning);
+    pass.Explain(NameOf(refusal->cause()), refusal->message + "; trying again", Notify::kWarning);
   } else if (stored.reason != NameOf(api::Cause::kCreateRefused) &&
              stored.reason != NameOf(api::Cause::kQuotaExceeded)) {
     pass.Explain(reason::kInitializing, std::move(message), Notify::kNormal);
@@ -29,7 +28,7 @@ void ExplainCreating(Pass& pass, std::string message) {
 bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
   const std::string& name = own.claim.meta.name;
   const auto& claims = pass.world.surroundings.claims;
-  const auto found = claims.find(fmt::format("{}/{}", pass.job.meta.ns, name));
+  const auto found = claims.find(api::KeyOf(pass.job.meta.ns, name));
   if (found == claims.end()) {
     const Support claim{Support::Kind::kClaim, name, index};
     if (!pass.children.refusal && !pass.children.supplied.contains(claim)) pass.out.actions.supply.push_back(claim);
@@ -170,7 +169,7 @@ bool Prepare(Pass& pass) {
   }
   if (!layout.steps().empty() && pass.status.attempt == 0) {
     pass.internal.rapid_restarts = 0;
-    if (HasOwnBudget(pass.resolution) || pass.resolution.recovery.limit_by_job) pass.status.restarts = 0;
+    if (pass.resolution.recovery.limit_by_job) pass.status.restarts = 0;
   }
   return true;
 }

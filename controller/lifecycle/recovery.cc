@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "lifecycle/avoidance.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"
 #include "lifecycle/in_place.h"
@@ -23,33 +24,12 @@ using api::Sequel;
 // An attempt that has run this long ends a series of rapid restarts.
 constexpr Duration kSteadyRun = std::chrono::minutes(5);
 constexpr Seconds kMaxBackoff{60};
-constexpr size_t kSameNodeLimit = 3;
-constexpr size_t kMaxAvoidedNodes = 100;
 
 // The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
 const Trouble& Decisive(const std::vector<Trouble>& earliest_first) {
   return *std::ranges::min_element(earliest_first, {}, [](const Trouble& trouble) {
     return std::pair(trouble.IsCounted(), trouble.cause == Cause::kPodDeleted);
   });
-}
-
-void AvoidNode(Pass& pass, const std::string& node, bool excluded) {
-  auto& avoided = pass.internal.avoided_nodes;
-  std::erase_if(avoided, [&](const api::AvoidedNode& old) { return old.name == node || old.until <= pass.now; });
-  if (avoided.size() == kMaxAvoidedNodes) avoided.erase(avoided.begin());
-  avoided.push_back({node, pass.now + pass.world.timings.avoid_node, excluded});
-}
-
-void AvoidRejectingNodes(Pass& pass, const std::vector<Trouble>& troubles) {
-  auto& avoided = pass.internal.avoided_nodes;
-  for (const Trouble& trouble : troubles) {
-    const std::string& node = trouble.failure.node;
-    const bool known = std::ranges::any_of(
-        avoided, [&](const api::AvoidedNode& old) { return old.name == node && old.excluded && old.until > pass.now; });
-    // A full list is not rotated here, or each pass would change it again.
-    const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.stage == api::Stage::kStopping;
-    if (trouble.cause == Cause::kKubeletRejected && !known && !full) AvoidNode(pass, node, /*excluded=*/true);
-  }
 }
 
 // True if it failed the job.
@@ -288,17 +268,6 @@ void PlaceAgain(Pass& pass) {
 }
 
 }  // namespace
-
-std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status) {
-  const auto& history = status.history;
-  if (history.size() < kSameNodeLimit || history.back().failures.empty()) return std::nullopt;
-  const std::string& node = history.back().failures.front().node;
-  const bool every_time =
-      std::all_of(history.end() - kSameNodeLimit, history.end(), [&](const api::AttemptRecord& record) {
-        return record.counted && !record.failures.empty() && record.failures.front().node == node;
-      });
-  return every_time ? std::optional(node) : std::nullopt;
-}
 
 void BackOff(Pass& pass) {
   if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {

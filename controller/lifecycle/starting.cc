@@ -89,7 +89,6 @@ void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up
   constexpr int kMaxDoublings = 8;
   constexpr Seconds kRestartPatience{60};
   api::InternalStatus& internal = pass.internal;
-  const Cause cause = refusal.quota.empty() ? Cause::kCreateRefused : Cause::kQuotaExceeded;
   // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
   if (following_up ||
       (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience)) {
@@ -98,7 +97,7 @@ void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up
   }
   internal.not_before = pass.now + Doubled(Seconds(1), internal.setbacks++, kMaxDoublings);
   internal.quota = refusal.quota;
-  Withdraw(pass, cause, refusal.message);
+  Withdraw(pass, refusal.cause(), refusal.message);
 }
 
 void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience) {

@@ -40,6 +40,8 @@ enum class ServiceState : uint8_t {
 struct CreateRefusal {
   std::string message;
   std::string quota;  // The ResourceQuota that was exceeded, if that was the cause.
+
+  api::Cause cause() const { return quota.empty() ? api::Cause::kCreateRefused : api::Cause::kQuotaExceeded; }
 };
 
 // An object that a job's pods mount, and that Shunter creates for it.

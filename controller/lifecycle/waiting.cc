@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "lifecycle/pass.h"
@@ -38,14 +39,22 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
-// A promise to others or a limit, either of which devices outside a plan could break.
-std::optional<Problem> FindRationing(const placement::Books& books, const std::string& ns, Time now) {
+// A promise to others or a limit, either of which these requests could break outside a plan.
+std::optional<Problem> FindRationing(const placement::Books& books, const api::Resources& requests,
+                                     const std::string& ns, Time now) {
+  std::set<placement::Supply> in_reach;
+  for (const auto& [supply, stock] : books.stocks()) {
+    const auto is_requested = [&](const auto& resource) { return requests.Get(resource.first) > 0; };
+    // Nodes that have yet to come may offer anything.
+    if (stock.resources().empty() || std::ranges::any_of(stock.resources(), is_requested)) in_reach.insert(supply);
+  }
   for (const auto& [name, promise] : books.forward().promises()) {
-    if (promise.honoured_since && now < promise.end() && !promise.IsFor(ns)) {
+    if (in_reach.contains(promise.supply) && promise.honoured_since && now < promise.end() && !promise.IsFor(ns)) {
       return Problem{NameOf(Refusal::kReserved), "take devices of the reservation " + name};
     }
   }
   for (const auto& [name, pool] : books.pools()) {
+    if (std::ranges::find(in_reach, name, &placement::Supply::pool) == in_reach.end()) continue;
     for (const api::PoolLimit& limit : pool.spec().limits) {
       if (std::ranges::find(limit.namespaces, ns) == limit.namespaces.end()) continue;
       return Problem{NameOf(Refusal::kPoolLimit), "pass the namespace's limit in the pool " + name};
@@ -55,21 +64,24 @@ std::optional<Problem> FindRationing(const placement::Books& books, const std::s
 }
 
 // Whoever writes a TrainingRuntime could otherwise take any device, by asking for it outside the trainer's container.
-// A ClusterTrainingRuntime is an administrator's.
+// A ClusterTrainingRuntime is an administrator's, and a job that has started cannot change its runtime.
 bool HoldUnplannedDevices(Pass& pass) {
   constexpr Seconds kLookAgain{30};
-  if (pass.job.spec.runtime_ref.kind != api::kRuntimeKind) return false;
+  if (pass.job.spec.runtime_ref.kind != api::kRuntimeKind || KeepsRuntime(pass.status)) return false;
   const placement::Books& books = pass.world.books;
-  const render::Role* role = render::FindUnplannedDevices(pass.blueprint()->workload, books.catalogue());
-  const auto rationing = role != nullptr ? FindRationing(books, pass.job.meta.ns, pass.now) : std::nullopt;
-  if (!rationing) return false;
-  pass.Explain(rationing->reason,
-               fmt::format("the runtime's job {} asks for accelerators outside the workers' trainer container, which "
-                           "could {}; move them there, or have an administrator make it a ClusterTrainingRuntime",
-                           role->name, rationing->message),
-               Notify::kWarning);
-  pass.Reached(pass.now + kLookAgain);
-  return true;
+  for (const render::Role& role : pass.blueprint()->workload.roles) {
+    const api::Resources devices = render::UnplannedDevices(role, books.catalogue());
+    const auto rationing = devices.empty() ? std::nullopt : FindRationing(books, devices, pass.job.meta.ns, pass.now);
+    if (!rationing) continue;
+    pass.Explain(rationing->reason,
+                 fmt::format("the runtime's job {} asks for accelerators outside the workers' trainer container, which "
+                             "could {}; move them there, or have an administrator make it a ClusterTrainingRuntime",
+                             role.name, rationing->message),
+                 Notify::kWarning);
+    pass.Reached(pass.now + kLookAgain);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace

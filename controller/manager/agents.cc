@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "kube/json.h"
-#include "manager/wall_clock.h"
 
 namespace shunter::manager {
 namespace {
@@ -93,7 +92,7 @@ void Agents::Hear(const AgentChannel::News& news) {
   if (slot == state_.slots.end()) return;
   const auto found = slot->second.workers.find(news.pod_uid);
   if (found == slot->second.workers.end()) return;
-  const Time now = WallTime();
+  const Time now = kube::WallTime();
   const Time heard = now - std::chrono::floor<Duration>(kube::Clock::now() - news.received);
   const api::Worker& worker = *found->second;
   ChangeSight(found->second, [&](AgentSight& sight) {

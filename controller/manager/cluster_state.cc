@@ -5,24 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "lifecycle/holding.h"
-#include "placement/place.h"
-#include "render/snapshot.h"
-
 namespace shunter::manager {
 namespace {
-
-std::string RuntimeKeyOf(const api::TrainJob& job) {
-  const api::RuntimeRef& reference = job.spec.runtime_ref;
-  return fmt::format("{}/{}", reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
-}
-
-RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& runtimes, std::string_view key) {
-  const auto found = runtimes.find(key);
-  return found == runtimes.end() ? nullptr : found->second;
-}
-
-std::string_view NamespaceOf(std::string_view key) { return key.substr(0, key.find('/')); }
 
 // What the executor learnt of one attempt says nothing of the next.
 void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
@@ -33,22 +17,6 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
     state.supplied.clear();
   }
   std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
-}
-
-// Pods that are on their way, or not yet bound. Only the seats that the job has given up tell where they will land.
-bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
-  if (!slot.unseen.empty()) return true;
-  const JobState* state = slot.state.get();
-  if (state != nullptr && state->Intended().internal.stage != api::Stage::kWaiting && !state->job->meta.deleted) {
-    return false;
-  }
-  const auto may_yet_be_bound = [](const auto& entry) {
-    const api::Worker& pod = *entry.second;
-    return pod.rank >= 0 && pod.node.empty() && !pod.terminal && !pod.deletion_deadline;
-  };
-  return std::ranges::any_of(slot.workers, may_yet_be_bound) ||
-         (state != nullptr &&
-          std::ranges::any_of(state->creating, [](const auto& pod) { return pod.first >= 0 && pod.second.sent; }));
 }
 
 }  // namespace
@@ -98,7 +66,7 @@ void ClusterState::FollowRelations(const api::TrainJob* before, const api::Train
   const std::string key = meta.Key();
   for (const api::TrainJob* job : {before, after}) {
     for (size_t i = 0; job != nullptr && i < job->spec.after.size(); ++i) {
-      std::pair relation(fmt::format("{}/{}", meta.ns, job->spec.after[i].name), key);
+      std::pair relation(api::KeyOf(meta.ns, job->spec.after[i].name), key);
       const api::TrainJob* awaited = FindStored(relation.first);
       if (awaited != nullptr && awaited->status.IsFinished()) wake_(relation.first);  // Its TTL may have waited.
       if (job == after) {
@@ -240,7 +208,7 @@ void ClusterState::SetReservation(api::AcceleratorReservation reservation) {
 }
 
 void ClusterState::SetScaleEvent(api::ScaleEvent event) {
-  const std::string ns(NamespaceOf(event.subject));
+  const std::string ns(api::NamespaceOf(event.subject));
   api::ScaleEvent& known = surroundings.scale_events[event.subject];
   if (event.time < known.time) return;
   // When Karpenter gives up on a pod, its last NodeClaim still tells why.
@@ -258,30 +226,6 @@ void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
     surroundings.scale_events.erase(known);
 }
 
-void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
-  if (runtime) {
-    runtimes_[key] = std::move(runtime);
-  } else {
-    runtimes_.erase(key);
-  }
-  ForEachJob(NamespaceOf(key), [&](const std::string& job, const JobState& state) {
-    if (RuntimeKeyOf(*state.job) == key) wake_(job);
-  });
-}
-
-void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
-  snapshots_created.erase(key);
-  if (snapshot) {
-    snapshots[key] = std::move(snapshot);
-    snapshot_arrived = true;
-  } else {
-    snapshots.erase(key);
-  }
-  ForEachJob(NamespaceOf(key), [&](const std::string& job, const JobState& state) {
-    if (SnapshotKeyOf(state) == key) wake_(job);
-  });
-}
-
 void ClusterState::SetService(const std::string& key, std::optional<std::string> owner_uid) {
   JobSlot& slot = slots[key];
   slot.service_owner = std::move(owner_uid);
@@ -294,7 +238,7 @@ void ClusterState::WakeWaiting(std::string_view ns) {
     // From here on the watch tells whether the claim exists.
     std::erase_if(state.supplied, [&](const lifecycle::Support& support) {
       return support.kind == lifecycle::Support::Kind::kClaim &&
-             surroundings.claims.contains(fmt::format("{}/{}", state.job->meta.ns, support.name));
+             surroundings.claims.contains(api::KeyOf(state.job->meta.ns, support.name));
     });
     if (state.job->status.phase == api::Phase::kQueued) wake_(job);
   });
@@ -306,36 +250,6 @@ void ClusterState::ForEachJob(std::string_view ns,
   for (auto slot = slots.lower_bound(prefix); slot != slots.end() && slot->first.starts_with(prefix); ++slot) {
     if (slot->second.state) visit(slot->first, *slot->second.state);
   }
-}
-
-std::string ClusterState::SnapshotKeyOf(const JobState& state) {
-  const api::TrainJobStatus& status = state.Intended();
-  if (!lifecycle::KeepsRuntime(status)) return "";
-  return fmt::format("{}/{}", state.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
-}
-
-RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
-  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
-  if (!lifecycle::KeepsRuntime(state.Intended())) return live;
-  const std::string& hash = state.Intended().internal.runtime_hash;
-  if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;
-  if (live && live->hash == hash) return live;
-  RuntimePtr snapshot = FindRuntime(snapshots, SnapshotKeyOf(state));
-  return snapshot ? snapshot : live;
-}
-
-void ClusterState::Resolve(JobState& state) const {
-  const api::TrainJob& job = *state.job;
-  // Finished jobs pile up, and need no runtime.
-  const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);
-  std::string inputs = fmt::format("{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "");
-  // An edit to an annotation does not raise the generation.
-  for (const auto& [key, value] : job.meta.annotations) {
-    if (key.starts_with("shunter.")) inputs += fmt::format("/{}={}", key, value);
-  }
-  if (inputs == state.resolved_from) return;
-  state.resolved_from = std::move(inputs);
-  state.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
 }
 
 lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
@@ -365,51 +279,6 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
 bool ClusterState::HasWorker(const api::TrainJob& job, std::string_view pod_name) const {
   return std::ranges::any_of(slots.at(job.meta.Key()).workers,
                              [&](const auto& entry) { return entry.second->name == pod_name; });
-}
-
-void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
-  const JobState* state = slot.state.get();
-  if (state != nullptr && state->grant) return;
-  placement::NodeAmounts holding;
-  placement::Tenure tenure;
-  if (state != nullptr) {
-    const auto holding_under = [&](const api::TrainJobStatus& status) {
-      return lifecycle::HoldingOf(*state->job, status, state->resolution, children.workers, books);
-    };
-    // A plan counts from the decision, and a release only once it is stored.
-    holding = holding_under(state->job->status);
-    if (state->pending) lifecycle::Unite(holding, holding_under(state->pending->status));
-    const bool planned = state->Intended().internal.stage != api::Stage::kWaiting;
-    tenure = lifecycle::TenureOf(*state->job, planned ? state->Intended() : state->job->status);
-    for (const api::CoolDown& cool_down : state->Intended().internal.cool_downs) {
-      if (cool_down.out_of_stock) books.MarkOutOfStock(placement::SupplyOf(cool_down), cool_down.until);
-    }
-  } else {
-    holding = lifecycle::HoldingOfPods(children.workers);
-  }
-  if (AwaitsPodsOfADroppedPlan(slot)) lifecycle::Unite(holding, books.HoldingOf(key));
-  // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
-  if (state == nullptr || state->Intended().attempt == 0) tenure = lifecycle::TenureOfPods(children.workers);
-  tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
-  const uint64_t changes = books.changes();
-  std::vector<std::string> claimants;
-  if (const placement::Holding* before = books.FindHolding(key)) {
-    for (const placement::Holding* claimant : books.ClaimantsOf(*before)) claimants.push_back(claimant->job);
-    if (state == nullptr) tenure.group = before->tenure.group;  // A deleted job has its turn until its pods are gone.
-  }
-  books.SetHolding(key, std::move(holding), std::move(tenure));
-  if (books.changes() == changes) return;
-  for (const std::string& claimant : claimants) wake_(claimant);
-}
-
-void ClusterState::SettleBooks(Time now) {
-  const auto due = books.forward().next_change();
-  books.Settle(now);
-  // A job whose reservation ends takes its renewal before the queue can.
-  if (!due || *due > now) return;
-  for (const auto& [key, slot] : slots) {
-    if (slot.state && !slot.state->job->status.internal.admission.charges.empty()) wake_(key);
-  }
 }
 
 }  // namespace shunter::manager

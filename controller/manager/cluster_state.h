@@ -9,100 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "kube/clock.h"
-#include "lifecycle/step.h"
+#include "manager/job_state.h"
 #include "placement/books.h"
 
 namespace shunter::manager {
-
-using JobPtr = std::shared_ptr<const api::TrainJob>;
-using RuntimePtr = std::shared_ptr<const api::Runtime>;
-
-// A status on its way to the server. It stays until the job's resource version moves on, so that a plan whose write has
-// an unknown outcome keeps its devices.
-struct PendingStatus {
-  api::TrainJobStatus status;
-  std::string base_version;
-  std::vector<lifecycle::Event> events;
-  lifecycle::Tally tally;
-  bool in_flight = false;
-  bool stored = false;
-};
-
-// How long the watch is given to show a new pod. One that is created and deleted while the watch is down is never
-// shown.
-inline constexpr Seconds kWatchPatience{30};
-
-// A pod that has been asked for, and that the watch has not shown yet.
-struct PendingPod {
-  enum class State : uint8_t {
-    kBusy,      // A create or a read is queued or in flight.
-    kAccepted,  // It exists. The watch should show it by `check_at`.
-    kDoubtful,  // The create failed, but may have been applied, now or earlier. A live read must tell.
-  };
-  std::string name;
-  State state = State::kBusy;
-  bool sent = false;
-  kube::Instant check_at;
-  std::optional<lifecycle::CreateRefusal> refusal;  // Stands if the read finds nothing.
-};
-
-// One TrainJob, for as long as its UID exists. All but `job` may be forgotten at any moment.
-struct JobState {
-  JobPtr job;  // The newest version known, from the watch or from a reply.
-  lifecycle::Resolution resolution;
-  std::string resolved_from;  // What `resolution` depends on.
-  std::vector<lifecycle::WorkerPtr> departed;
-
-  // What the executor has under way, or has learnt.
-  std::optional<PendingStatus> pending;
-  std::map<int, PendingPod> creating;
-  std::set<int> reading;
-  std::set<int> absent;
-  std::optional<lifecycle::CreateRefusal> refusal;
-  std::set<std::string> supplying;  // By name.
-  std::set<lifecycle::Support> supplied;
-  std::string agent_key;
-  bool creating_service = false;
-  bool service_created = false;
-  bool deleting = false;
-  kube::Instant last_write;
-
-  // What the queue has given it while a write was under way. The books hold it until the next step.
-  std::optional<placement::Grant> grant;
-
-  // The status that the operator means the job to have.
-  const api::TrainJobStatus& Intended() const { return pending ? pending->status : job->status; }
-  // The first refusal stands, and only in a stage that creates something.
-  void Refuse(lifecycle::CreateRefusal why);
-};
-
-// All that goes under one "namespace/name". Pods outlive their job, and the next job of that name must wait for them.
-struct JobSlot {
-  std::shared_ptr<JobState> state;  // Null when no job has the name.
-  std::string deleted_uid;
-  std::map<std::string, lifecycle::WorkerPtr> workers;  // By UID.
-  std::optional<std::string> service_owner;             // The UID that controls the Service.
-
-  std::map<std::string, bool> deleting;  // By UID: whether by force.
-  std::set<std::string> expediting;
-  std::set<std::string> nodes_asked;  // Those of its pods that the watch had not shown.
-  // By rank: the names of the pods that a deleted job had asked for, and that the watch has not shown.
-  std::map<int, std::string> unseen;
-  std::optional<kube::Instant> unseen_until;
-  std::set<std::string> detaching;
-  std::set<std::string> linked;  // The UIDs whose agents the channel has been given.
-  kube::Instant next_pass;
-  kube::Instant retry_at;  // After a failed call, nothing is sent before this.
-  std::string last_error;
-
-  std::map<placement::Supply, int64_t> metered;
-  api::Tier metered_tier = api::Tier::kGuaranteed;
-  int stuck_workers = 0;
-  bool starting = false;  // As of its last pass.
-
-  bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service_owner; }
-};
 
 // The operator's picture of the cluster, fed by the watches. It does no I/O. Use it on one thread.
 class ClusterState : public lifecycle::JobDirectory {

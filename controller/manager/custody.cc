@@ -41,12 +41,12 @@ void Custody::RemoveJob(const api::TrainJob& job) {
   state_.RemoveJob(job);
 }
 
-void Custody::ChangeJobSet(const JobSet* before, const JobSet* after) {
-  if (after != nullptr) job_set_owners_.insert(after->job_uid);
-  if (before != nullptr) job_set_owners_.extract(before->job_uid);
+void Custody::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
+  if (after != nullptr) job_set_owners_.insert(after->uid);
+  if (before != nullptr) job_set_owners_.extract(before->uid);
   if (before != nullptr && after != nullptr && *before == *after) return;
-  for (const JobSet* job_set : {before, after}) {
-    if (job_set != nullptr) Review(job_set->job_key);
+  for (const OwningJob* job_set : {before, after}) {
+    if (job_set != nullptr) Review(job_set->key);
   }
 }
 

@@ -10,6 +10,13 @@
 
 namespace shunter::manager {
 
+// The TrainJob that controls a JobSet or a Service.
+struct OwningJob {
+  std::string key;
+  std::string uid;
+  bool operator==(const OwningJob&) const = default;
+};
+
 // Stands before a ClusterState, and keeps from it the jobs that another controller runs. Their pods reach it as foreign
 // ones. Jobs, pods and JobSets may come in any order, and a job may change hands. It does no I/O.
 class Custody {
@@ -22,14 +29,8 @@ class Custody {
   void RemoveJob(const api::TrainJob& job);
   void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
 
-  // A JobSet that a TrainJob controls.
-  struct JobSet {
-    std::string job_key;
-    std::string job_uid;
-    bool operator==(const JobSet&) const = default;
-  };
-  // `before` or `after` is null for one that is new or gone.
-  void ChangeJobSet(const JobSet* before, const JobSet* after);
+  // `before` or `after` is null for a JobSet that is new or gone.
+  void ChangeJobSet(const OwningJob* before, const OwningJob* after);
 
   // Why Shunter leaves the job alone. Nothing if it is Shunter's.
   std::optional<std::string> WhyLeftAlone(const api::TrainJob& job) const;

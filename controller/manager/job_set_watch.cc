@@ -31,11 +31,11 @@ void ReportFailure(const kube::Response& response) {
 
 }  // namespace
 
-std::optional<Custody::JobSet> DecodeJobSet(const nlohmann::json& object) {
+std::optional<OwningJob> DecodeOwningJob(const nlohmann::json& object) {
   const api::ObjectMeta meta = api::DecodeMeta(object);
   const api::OwnerReference* job = api::ControllingJob(meta.owners);
   if (job == nullptr) return std::nullopt;
-  return Custody::JobSet{meta.ns + "/" + job->name, job->uid};
+  return OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
 }
 
 JobSetWatch::JobSetWatch(kube::Client& client, kube::EventLoop& loop, Custody& custody)
@@ -63,9 +63,9 @@ void JobSetWatch::Follow(const std::string& version) {
   kube::Resource job_sets = resource::JobSets();
   job_sets.version = version;
   job_sets_.emplace(client_, loop_,
-                    kube::Cache<Custody::JobSet>::Options{
+                    kube::Cache<OwningJob>::Options{
                         .source = {.resource = std::move(job_sets), .unread = {"replicatedJobs"}},
-                        .decode = DecodeJobSet,
+                        .decode = DecodeOwningJob,
                         .on_change = [this](const auto& before, const auto& after,
                                             const auto& /*last*/) { custody_.ChangeJobSet(before.get(), after.get()); },
                         .on_failure = ReportFailure});

@@ -9,8 +9,8 @@
 
 namespace shunter::manager {
 
-// Nothing for a JobSet that no TrainJob controls.
-std::optional<Custody::JobSet> DecodeJobSet(const nlohmann::json& object);
+// Nothing for an object that no TrainJob controls.
+std::optional<OwningJob> DecodeOwningJob(const nlohmann::json& object);
 
 // Tells Custody of the cluster's JobSets. Their CRD may be absent, and may come and go. Use it on the loop thread.
 class JobSetWatch {
@@ -28,7 +28,7 @@ class JobSetWatch {
   kube::Client& client_;
   kube::EventLoop& loop_;
   Custody& custody_;
-  std::optional<kube::Cache<Custody::JobSet>> job_sets_;
+  std::optional<kube::Cache<OwningJob>> job_sets_;
   kube::Cache<std::string> definition_;  // Holds the version in which JobSets are stored.
 };
 

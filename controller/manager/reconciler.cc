@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "log/log.h"
-#include "manager/wall_clock.h"
 #include "placement/statuses.h"
 
 namespace shunter::manager {
@@ -27,10 +26,6 @@ constexpr Seconds kSweepDelay{30};
 // Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
 constexpr Duration kLongestSleep = std::chrono::hours(1);
 
-void KeepEarliest(std::optional<kube::Instant>& earliest, std::optional<kube::Instant> instant) {
-  if (instant && (!earliest || *instant < *earliest)) earliest = instant;
-}
-
 }  // namespace
 
 Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics,
@@ -52,7 +47,7 @@ Reconciler::Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispat
 }
 
 void Reconciler::RunDue() {
-  now_ = WallTime();
+  now_ = kube::WallTime();
   instant_ = kube::Clock::now();
   const uint64_t changes = state_.books.changes();
   state_.SettleBooks(now_);
@@ -209,7 +204,7 @@ void Reconciler::UpdateHolding(const std::string& key, JobSlot& slot, const life
   }
   const api::Tier tier = holding != nullptr ? holding->tenure.admission.tier : slot.metered_tier;
   if (devices == slot.metered && tier == slot.metered_tier) return;
-  const std::string ns = key.substr(0, key.find('/'));
+  const std::string ns(api::NamespaceOf(key));
   metrics_.MeterDevices(ns, std::exchange(slot.metered_tier, tier), slot.metered, -1);
   metrics_.MeterDevices(ns, tier, devices, 1);
   slot.metered = std::move(devices);

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/digest.h"
+
 namespace shunter::manager {
 namespace {
 
@@ -33,9 +35,7 @@ std::string PublicLine(const std::array<unsigned char, kPointSize>& point) {
   AppendString(kAlgorithm, blob);
   AppendString(kCurve, blob);
   AppendString(point, blob);
-  Bytes text(2 * blob.size());
-  const int size = EVP_EncodeBlock(text.data(), blob.data(), static_cast<int>(blob.size()));
-  return std::string(kAlgorithm) + " " + std::string(text.begin(), text.begin() + size) + "\n";
+  return std::string(kAlgorithm) + " " + EncodeBase64(std::string(blob.begin(), blob.end())) + "\n";
 }
 
 }  // namespace

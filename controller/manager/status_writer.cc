@@ -7,7 +7,6 @@
 #include "log/log.h"
 #include "manager/api_resources.h"
 #include "manager/requests.h"
-#include "manager/wall_clock.h"
 
 namespace shunter::manager {
 
@@ -92,7 +91,7 @@ void StatusWriter::Publish(const api::TrainJob& job, const PendingStatus& stored
                     .type = event.warning ? kube::EventType::kWarning : kube::EventType::kNormal,
                     .reason = event.reason,
                     .message = event.message},
-                   WallTime());
+                   kube::WallTime());
   }
   metrics_.Count(stored.tally);
   for (const api::AvoidedNode& node : status.internal.avoided_nodes) {

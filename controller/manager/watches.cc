@@ -9,7 +9,6 @@
 #include "kube/cache.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
-#include "manager/wall_clock.h"
 #include "render/identity.h"
 #include "render/snapshot.h"
 
@@ -18,18 +17,6 @@ namespace {
 
 template <typename T>
 using Ptr = std::shared_ptr<const T>;
-
-struct OwnedService {
-  std::string key;  // The job's, since a runtime may give the Service another name.
-  std::string owner_uid;
-};
-
-std::optional<OwnedService> DecodeService(const nlohmann::json& object) {
-  const api::ObjectMeta meta = api::DecodeMeta(object);
-  const api::OwnerReference* job = api::ControllingJob(meta.owners);
-  if (job == nullptr) return std::nullopt;
-  return OwnedService{fmt::format("{}/{}", meta.ns, job->name), job->uid};
-}
 
 }  // namespace
 
@@ -118,12 +105,12 @@ void Watches::WatchChildren() {
   Watch<api::ObservedPod>(pods, api::DecodePod, [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
     custody_.ChangePod(before.get(), after.get(), last.get());
   });
-  using ServicePtr = Ptr<OwnedService>;
-  Watch<OwnedService>(
-      {resource::Services(), fmt::format("{}={}", render::kManagedByLabel, render::kManager)}, DecodeService,
-      [this](const ServicePtr& before, const ServicePtr& after, const ServicePtr& /*last*/) {
-        after ? state_.SetService(after->key, after->owner_uid) : state_.SetService(before->key, std::nullopt);
-      });
+  using ServicePtr = Ptr<OwningJob>;
+  Watch<OwningJob>({resource::Services(), fmt::format("{}={}", render::kManagedByLabel, render::kManager)},
+                   DecodeOwningJob,
+                   [this](const ServicePtr& before, const ServicePtr& after, const ServicePtr& /*last*/) {
+                     after ? state_.SetService(after->key, after->uid) : state_.SetService(before->key, std::nullopt);
+                   });
   Watch<api::Runtime>(
       {resource::ConfigMaps(), std::string(render::kSnapshotLabel)},
       [](const nlohmann::json& object) { return render::ReadSnapshot(api::DecodeConfigMap(object)); },
@@ -138,7 +125,7 @@ void Watches::WatchCapacity() {
       {.resource = resource::Nodes(),
        .unread = {"addresses", "images", "nodeInfo", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
       api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
-        after ? state_.SetNode(after, WallTime()) : state_.RemoveNode(before->name);
+        after ? state_.SetNode(after, kube::WallTime()) : state_.RemoveNode(before->name);
       });
   lifecycle::Surroundings& around = state_.surroundings;
   Mirror(resource::PriorityClasses(), api::DecodePriorityClass, &api::PriorityClass::name, around.priority_classes);

@@ -161,6 +161,11 @@ void Books::SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenur
   ++changes_;
 }
 
+bool Books::IsRationed(const Supply& supply) const {
+  const auto pool = pools().find(supply.pool);
+  return forward().HasPromises(supply) || (pool != pools().end() && !pool->second.spec().limits.empty());
+}
+
 void Books::Suspect(const std::string& node, Time until) {
   if (const Entry entry = books_.find(node); entry != books_.end()) {
     entry->second.suspect_until = std::max(entry->second.suspect_until.value_or(until), until);

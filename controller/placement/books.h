@@ -63,6 +63,8 @@ class Books {
   const Stocks& stocks() const { return stocks_; }
   const Pools& pools() const { return pools_; }
   const Forward& forward() const { return forward_; }
+  // Whether a promise or a limit makes the answer for this supply depend on who asks.
+  bool IsRationed(const Supply& supply) const;
   const NodeBook* Find(std::string_view node) const;
   const Holding* FindHolding(std::string_view job) const;
   const NodeAmounts& HoldingOf(std::string_view job) const;

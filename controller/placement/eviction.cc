@@ -217,13 +217,13 @@ class Model {
   int64_t seats_ = 0;
 };
 
-}  // namespace
-
 bool MayEvict(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
   return inquiry.option.tier == api::Tier::kGuaranteed && !inquiry.demand.evicts_from && stock != nullptr &&
          std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
 }
+
+}  // namespace
 
 bool CouldFitByEviction(const Inquiry& inquiry) {
   return MayEvict(inquiry) &&

@@ -14,7 +14,6 @@ struct Eviction {
   std::vector<api::Victim> victims;
 };
 
-bool MayEvict(const Inquiry& inquiry);
 // False only if PlanEviction() would find nothing.
 bool CouldFitByEviction(const Inquiry& inquiry);
 

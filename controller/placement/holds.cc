@@ -32,8 +32,7 @@ std::pair<int64_t, NodeAmounts> ClosestToFree(const Inquiry& inquiry, std::vecto
   return seats;
 }
 
-}  // namespace
-
+// Whether waiting for nodes to drain could turn this refusal, and no other job stands before this one there.
 bool CouldHold(const Ledger& ledger, const Demand& demand, const Finding& finding) {
   if (finding.refusal != Refusal::kInsufficientCapacity && finding.refusal != Refusal::kReserved) return false;
   const Option& option = OptionOf(demand, finding.choice);
@@ -46,6 +45,8 @@ bool CouldHold(const Ledger& ledger, const Demand& demand, const Finding& findin
   return option.TotalDevices() != 1 || (finding.refusal == Refusal::kInsufficientCapacity &&
                                         stock != ledger.books.stocks().end() && !stock->second.by_free().empty());
 }
+
+}  // namespace
 
 std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const Verdict& verdict) {
   for (const Finding& finding : verdict.findings) {

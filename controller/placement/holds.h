@@ -7,9 +7,6 @@
 
 namespace shunter::placement {
 
-// Whether waiting for nodes to drain could turn this refusal, and no other job stands before this one there.
-bool CouldHold(const Ledger& ledger, const Demand& demand, const Finding& finding);
-
 // The nodes that a refused job would hold: in the first pool that it would fit if that were empty, those closest to
 // being free. They can then only drain, so the choice is stable.
 std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const Verdict& verdict);

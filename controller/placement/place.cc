@@ -151,10 +151,7 @@ class Walk {
           fmt::format("the pool takes only {0} jobs; set tier: {0} to use it", NameOf(pool->spec().tiers[0])));
     }
     if (ledger_.taken.empty() && !MayFit(ledger_.books, option, inquiry.site)) return RefuseShortage(inquiry);
-    const Pool* pool = inquiry.site.pool();
-    if (ledger_.books.forward().HasPromises(supply) || (pool != nullptr && !pool->spec().limits.empty())) {
-      verdict_.for_any_tenant = false;
-    }
+    if (ledger_.books.IsRationed(supply)) verdict_.for_any_tenant = false;
     auto charges = CheckEntitlement(inquiry);
     if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
 

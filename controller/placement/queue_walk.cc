@@ -239,12 +239,7 @@ class Queue::Walk {
     if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
     std::optional<Hold> hold;
     if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict);
-    // Whether it may have the devices at all depends on the tenant.
-    const auto is_open_to_all = [&](const Finding& finding) {
-      const auto pool = books_.pools().find(finding.supply.pool);
-      return !books_.forward().HasPromises(finding.supply) &&
-             (pool == books_.pools().end() || pool->second.spec().limits.empty());
-    };
+    const auto is_open_to_all = [&](const Finding& finding) { return !books_.IsRationed(finding.supply); };
     refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->findings, is_open_to_all);
     const std::optional<Hold> before = queue_.TakeHold(entry);
     if (hold) Establish(entry, *hold);

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace shunter::render {
 
 void CapGracePeriods(Workload& workload) {
   constexpr int64_t kMaxGraceSeconds = 3600;
+  if (std::ranges::find(workload.choices, api::Tier::kSpot, &Choice::tier) == workload.choices.end()) return;
   bool capped = false;
   for (Role& role : workload.roles) {
     auto& seconds = role.pod.spec.grace_period_seconds;
@@ -14,19 +17,19 @@ void CapGracePeriods(Workload& workload) {
     capped = true;
   }
   if (!capped) return;
-  workload.ignored_fields.push_back(fmt::format(
-      "terminationGracePeriodSeconds above {}: a pod gets no longer to stop, as others may be waiting for its devices",
-      kMaxGraceSeconds));
+  workload.ignored_fields.push_back(
+      fmt::format("terminationGracePeriodSeconds above {}: a Spot job gets no longer to stop, as others may be waiting "
+                  "for its devices",
+                  kMaxGraceSeconds));
 }
 
-const Role* FindUnplannedDevices(const Workload& workload, const devices::Catalogue& catalogue) {
-  for (const Role& role : workload.roles) {
-    // The planned ones have been taken out of the pod.
-    for (const auto& [resource, amount] : api::RequestsOf(role.pod.spec)) {
-      if (catalogue.IsAccelerator(resource)) return &role;
-    }
+api::Resources UnplannedDevices(const Role& role, const devices::Catalogue& catalogue) {
+  api::Resources devices;
+  // The planned ones have been taken out of the pod.
+  for (const auto& [resource, amount] : api::RequestsOf(role.pod.spec)) {
+    if (catalogue.IsAccelerator(resource)) devices.Add(resource, amount);
   }
-  return nullptr;
+  return devices;
 }
 
 }  // namespace shunter::render

@@ -6,11 +6,11 @@
 // What in a workload could keep devices from the namespace that they are promised to.
 namespace shunter::render {
 
-// Shortens grace periods to an hour, which bounds how long an evicted job keeps its devices. Says so in
-// `ignored_fields`.
+// Shortens a Spot job's grace periods to an hour, which bounds how long it keeps its devices once it is evicted. Says
+// so in `ignored_fields`.
 void CapGracePeriods(Workload& workload);
 
-// The first role with accelerators that no plan counts: a step's, a companion's or a sidecar's. Null if there is none.
-const Role* FindUnplannedDevices(const Workload& workload, const devices::Catalogue& catalogue);
+// The accelerators that no plan counts: a step's, a companion's or a sidecar's.
+api::Resources UnplannedDevices(const Role& role, const devices::Catalogue& catalogue);
 
 }  // namespace shunter::render

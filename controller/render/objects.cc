@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/worker.h"
 #include "devices/names.h"
 #include "render/agent.h"
 #include "render/framework.h"
@@ -81,7 +82,7 @@ void RequireOneOf(const std::vector<std::vector<api::Requirement>>& alternatives
 // The scheduler lets the first pod of such a group go anywhere.
 void KeepTogether(const Workload& workload, const std::string& label, api::PodSpec& spec) {
   api::Affinity& affinity = spec.affinity ? *spec.affinity : spec.affinity.emplace();
-  api::Requirement seated{"jobset.sigs.k8s.io/replicatedjob-name", "In"};
+  api::Requirement seated{std::string(api::kRoleKey), "In"};
   for (const Role& role : workload.roles) {
     if (role.part == Part::kSeated) seated.values.push_back(role.name);
   }
@@ -116,7 +117,7 @@ void Reach(const devices::Access& access, api::PodSpec& spec) {
 void KeepReadableBySdk(api::ResourceList& limits) {
   const bool readable = std::ranges::any_of(limits, [](const auto& limit) {
     const std::string& name = limit.first;
-    return name == api::kCpu || name == "google.com/tpu" || name.starts_with(devices::kMigResourcePrefix);
+    return name == api::kCpu || name == devices::kTpuResource || name.starts_with(devices::kMigResourcePrefix);
   });
   if (!readable) limits.emplace(devices::kNvidiaGpu, api::Quantity(0));
 }

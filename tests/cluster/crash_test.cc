@@ -150,10 +150,10 @@ TEST_F(CrashTest, ThirdFailureOnOneNodeMovesTheRankAfterABackOff) {
   const std::string flaky = gang[1].node;
   for (int attempt = 2; attempt <= 4; ++attempt) {
     ASSERT_EQ(gang[1].node, flaky);
-    const Time crashed = sim::Now();
+    const Time crashed = kube::WallTime();
     EndContainer(gang[1], {.code = 1});
     gang = AwaitAttempt(attempt);
-    EXPECT_GE(sim::Now() - crashed, Seconds(attempt - 2));
+    EXPECT_GE(kube::WallTime() - crashed, Seconds(attempt - 2));
   }
   EXPECT_THAT(NodesOf(gang), Not(Contains(flaky)));
   EXPECT_EQ(Status("train")["restarts"].number(), 3);

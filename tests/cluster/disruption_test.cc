@@ -34,10 +34,10 @@ status:
 TEST_F(DisruptionTest, PodOnADeadNodeIsForcedOutAndTheGangRunsElsewhere) {
   const Gang first = Launch(5, 4, "", "unreachableWaitSeconds: 2");
   kubelet().HoldDeletion({.name = first[0].name});
-  const Time cut_off = WholeSeconds(sim::Now());
+  const Time cut_off = WholeSeconds(kube::WallTime());
   MakeUnreachable(first[3].node);
   AwaitGone(first[3]);
-  EXPECT_GE(sim::Now() - cut_off, Seconds(2));
+  EXPECT_GE(kube::WallTime() - cut_off, Seconds(2));
 
   // The slow peer's node is Ready, so it is waited for.
   AwaitDeleting(first[0]);
@@ -202,13 +202,13 @@ TEST_F(DisruptionTest, RejectingNodeIsAvoidedAtNoCost) {
   kubelet().Reject({.node = "h100-0"});
   AddGpuNodes("h100", 2);
   StartOperator();
-  const Time submitted = sim::Now();
+  const Time submitted = kube::WallTime();
   Submit("train", 2, "recovery: {maxRestarts: 0}");
   AwaitField("train", "history.0.cause", "KubeletRejected");
   AddNode(Node("spare").Gpus("h100"));
 
   EXPECT_THAT(NodesOf(AwaitAttempt(2)), Not(Contains("h100-0")));
-  EXPECT_GE(sim::Now() - submitted, Seconds(1));
+  EXPECT_GE(kube::WallTime() - submitted, Seconds(1));
   EXPECT_THAT(Causes(Status("train")), ElementsAre("KubeletRejected"));
 }
 

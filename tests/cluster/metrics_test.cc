@@ -127,7 +127,7 @@ TEST_F(MetricsTest, CountersStartAtZeroAndCountEachEventOnce) {
 }
 
 TEST_F(MetricsTest, DeviceSecondsGrowOnlyWhileDevicesAreHeld) {
-  const Time before = sim::Now();
+  const Time before = kube::WallTime();
   const Gang gang = Launch(2, 2);
   const Labels labels = {{"namespace", ns()}, {"tier", "guaranteed"}, {"pool", "h100"}, {"accelerator", "h100"}};
   const auto charged = [&] { return launched().Metric("shunter_device_seconds_total", labels).value_or(0); };
@@ -137,7 +137,7 @@ TEST_F(MetricsTest, DeviceSecondsGrowOnlyWhileDevicesAreHeld) {
   Eventually([&] { return launched().Metric("shunter_pool_free_devices") == 16; });
 
   const double total = charged();
-  EXPECT_LE(total, 16 * std::chrono::duration<double>(sim::Now() - before).count());
+  EXPECT_LE(total, 16 * std::chrono::duration<double>(kube::WallTime() - before).count());
   LetOperatorCatchUp();
   EXPECT_EQ(charged(), total);
 }

@@ -78,7 +78,7 @@ class PoolFixture : public SubmissionTest {
   }
 
   static Time TimeOf(const Value& value) { return ParseTime(value.text()).value(); }
-  static std::string FromNow(Duration wait) { return FormatTime(WholeSeconds(sim::Now() + wait)); }
+  static std::string FromNow(Duration wait) { return FormatTime(WholeSeconds(kube::WallTime() + wait)); }
   static std::string Selected(const Pod& pod, const std::string& label) {
     return pod.object["spec.nodeSelector"].Key(label).text();
   }

@@ -30,9 +30,9 @@ class ProcessTest : public GangFixture {
       victim.Pause();
       return reached();
     };
-    const Time limit = sim::Now() + 2 * kPatience;
+    const Time limit = kube::WallTime() + 2 * kPatience;
     while (!step()) {
-      if (sim::Now() > limit) Fail("the operator never got that far", where);
+      if (kube::WallTime() > limit) Fail("the operator never got that far", where);
     }
     victim.Kill();
   }

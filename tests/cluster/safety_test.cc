@@ -223,6 +223,13 @@ TEST_F(SafetyTest, NoPartOfAJobCanTakeAnotherNamespacesReservation) {
     EXPECT_THAT(CreatedPods(job), IsEmpty());
   }
 
+  // Devices of another kind are not theirs.
+  AddNode(Node("amd").Resource("amd.com/gpu", "1"));
+  Apply(JobSet(Replicated("node", kTrainer) +
+               Replicated("server", "containers: [{name: a, image: a, resources: {limits: {amd.com/gpu: 1}}}]")));
+  Submit("unrelated", kOwnRuntime);
+  AwaitPhase("unrelated", "Running");
+
   Apply(JobSet(companion, "", "", "ClusterTrainingRuntime"));
   Submit("approved", "runtimeRef: {name: own}");
   AwaitPhase("approved", "Running");
@@ -245,12 +252,18 @@ TEST_F(SafetyTest, CompanionCannotPassItsNamespacesLimit) {
 }
 
 TEST_F(SafetyTest, PodThatPosesAsADeletedSpotJobsIsNotWaitedFor) {
-  AddGpuNodes("h100", 2);
-  Apply(Object("Pod", "poser",
-               "spec: {nodeName: h100-0, containers: [{name: node, image: train, " + std::string(kEightGpus) + "}]}",
-               "annotations: {shunter.dev/tier: Spot, shunter.dev/pod-generation: '1', "
-               "batch.kubernetes.io/job-completion-index: '0'}, ownerReferences: [{apiVersion: "
-               "trainer.kubeflow.org/v9, kind: TrainJob, name: ghost, uid: u, controller: true}]"));
+  AddGpuNodes("h100", 3);
+  // The garbage collector removes neither.
+  for (const auto& [node, version] : {std::pair("h100-0", "v9"), std::pair("h100-2", "v1alpha1")}) {
+    Apply(
+        Object("Pod", std::string("poser-") + version,
+               fmt::format("spec: {{nodeName: {}, containers: [{{name: node, image: train, {}}}]}}", node, kEightGpus),
+               fmt::format("annotations: {{shunter.dev/tier: Spot, shunter.dev/pod-generation: '1', "
+                           "batch.kubernetes.io/job-completion-index: '0'}}, ownerReferences: [{{apiVersion: "
+                           "trainer.kubeflow.org/{0}, kind: TrainJob, name: ghost-{0}, uid: u, controller: true}}, "
+                           "{{apiVersion: example.com/v1, kind: Keeper, name: keeper, uid: k}}]",
+                           version)));
+  }
   UseNamespace(NewNamespace());
   StartOperator();
   Submit("borrower", Gang(1, kEightH100, kSpot));

@@ -29,7 +29,7 @@ class SharingTest : public PoolFixture {
   // Returns once the wall clock has passed the second in which the object was made, so that the next is younger.
   void LetAge(const char* kind, const std::string& name) {
     const Time created = TimeOf(Get(kind, name)["metadata.creationTimestamp"]);
-    Eventually([&] { return sim::Now() >= created + Seconds(1); });
+    Eventually([&] { return kube::WallTime() >= created + Seconds(1); });
   }
 };
 
@@ -100,7 +100,7 @@ TEST_F(ReservationTest, PoolThatShrinksKeepsItsOldestPromisesAlsoAcrossARestart)
   for (const char* name : {"c-oldest", "b-middle", "a-newest"}) {
     Reserve(name, "pool: h100, count: 8");
     const Time since = TimeOf(AwaitReservation(name, "Active")["honouredSince"]);
-    Eventually([&] { return sim::Now() > since; });
+    Eventually([&] { return kube::WallTime() > since; });
   }
   DeleteNode("h100-0");
   EXPECT_EQ(AwaitReservation("a-newest", "Unhonoured")["shortBy"].number(), 8);
@@ -149,7 +149,7 @@ TEST_F(ReservationTest, ItsEndMakesAJobSpotButItsDeletionDoesNot) {
   Patch(kReservation, "ending", fmt::format("spec: {{end: '{}'}}", end));
 
   AwaitStatusOf("TrainJob", "train", "placement.tier", "Spot");
-  EXPECT_GE(FormatTime(WholeSeconds(sim::Now())), end);
+  EXPECT_GE(FormatTime(WholeSeconds(kube::WallTime())), end);
   EXPECT_THAT(AwaitEvent("train", "Demoted").message, HasSubstr("ending"));
   EXPECT_EQ(AwaitReservation("ending", "Expired")["reason"].text(), "Ended");
   ExpectUndisturbed("train");

@@ -5,7 +5,7 @@ check_kubectl_plugin() {
   local file
   dpkg-deb --extract shunter.deb package
   PATH=$PWD/package/usr/bin:$PATH
-  expect_text "the package's dependencies" "$(dpkg-deb --field shunter.deb Depends)" libc6 libcpprest libyaml-cpp
+  expect_text "the package's dependencies" "$(dpkg-deb --field shunter.deb Depends)" libc6 libcpprest libre2
   for file in doc/shunter/copyright bash-completion/completions/shunter zsh/vendor-completions/_shunter \
     fish/vendor_completions.d/shunter.fish; do
     [[ -s package/usr/share/$file ]] || die "the package lacks /usr/share/$file"

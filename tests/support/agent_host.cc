@@ -136,7 +136,7 @@ std::string AgentHost::ValueOf(const sim::Pod& pod, const sim::Value& variable) 
 void AgentHost::ReportExits() {
   for (auto& [uid, container] : containers_) {
     const auto pod = container.agent && !container.agent->Running() ? watch_.pods().Find(uid) : nullptr;
-    const auto patch = pod ? sim::ExitPatch(*pod, {.code = container.agent->Wait()}, sim::Now()) : std::nullopt;
+    const auto patch = pod ? sim::ExitPatch(*pod, {.code = container.agent->Wait()}, kube::WallTime()) : std::nullopt;
     if (!patch) continue;
     // One that fails is sent again next time.
     watch_.client().Call({.method = "PATCH",

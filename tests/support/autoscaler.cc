@@ -205,7 +205,7 @@ void Autoscaler::Tell(const Pod& pod, Outcome outcome, const std::string& group)
 // As client-go writes them: timed to the second, named in order, and in "default" if the object has no namespace.
 void Autoscaler::Emit(const Json& object, const char* type, const char* reason, const std::string& message) {
   if (dialect_ == Dialect::kSilent) return;
-  const std::string now = FormatTime(WholeSeconds(sim::Now()));
+  const std::string now = FormatTime(WholeSeconds(kube::WallTime()));
   const std::string name =
       fmt::format("{}.{:x}", object.value("name", ""), std::chrono::system_clock::now().time_since_epoch().count());
   const Json event = {{"metadata", {{"name", name}}},

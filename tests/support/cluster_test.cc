@@ -19,7 +19,7 @@ constexpr size_t kLogTailBytes = 6000;
 
 std::filesystem::path SourcePath(const std::string& path) { return std::filesystem::path(SHUNTER_SOURCE_DIR) / path; }
 
-std::string Timestamp() { return FormatTime(WholeSeconds(sim::Now())); }
+std::string Timestamp() { return FormatTime(WholeSeconds(kube::WallTime())); }
 
 // For a strategic merge patch, which leaves the other conditions alone.
 std::string ConditionPatch(const std::string& type, const std::string& status, const std::string& reason) {
@@ -199,7 +199,7 @@ void ClusterTest::EndContainer(const Pod& pod, const sim::Exit& exit, Where wher
   const auto ended = [&] {
     const Pod current = Pod::From(api().Get("Pod", pod.ns, pod.name));
     if (current.uid != pod.uid || !current.live()) Fail(pod.name + " has already ended", where);
-    const std::optional<std::string> patch = sim::ExitPatch(current, exit, sim::Now());
+    const std::optional<std::string> patch = sim::ExitPatch(current, exit, kube::WallTime());
     if (!patch) return false;
     const kube::Response response = api().Patch("Pod", pod.ns, pod.name + "/status", *patch);
     if (!response.IsConflict()) Require(response);

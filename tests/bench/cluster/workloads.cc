@@ -50,7 +50,7 @@ void Restart(Trial& trial) {
   const sim::Pod worker = sim::Pod::From(arena.api().List("Pod", kNamespace, {.labels = first_rank}).at(0));
   const kube::Request crash{.method = "PATCH",
                             .path = sim::PodResource().ObjectPath(kNamespace, worker.name, "status"),
-                            .body = sim::ExitPatch(worker, {.code = 1}, sim::Now()).value(),
+                            .body = sim::ExitPatch(worker, {.code = 1}, kube::WallTime()).value(),
                             .content_type = kube::kMergePatch};
   trial.Measure([&] {
     return Timed([&] {

@@ -101,7 +101,7 @@ void Kubelet::Sync(const std::string& uid) {
         has_pod_network_ || pod->agent_mode().empty() ? Address(addresses_given_++) : NewLoopbackAddress();
   }
 
-  const Time now = Now();
+  const Time now = kube::WallTime();
   const PodStep step = NextStep(*pod, BehaviourOf(*pod), progress.address, now);
   if (step.remove || !step.patch.empty()) {
     progress.written_version = version;

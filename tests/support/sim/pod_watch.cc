@@ -6,8 +6,6 @@
 
 namespace shunter::sim {
 
-Time Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
-
 PodWatch::PodWatch(const kube::Connection& connection, OnChange on_change)
     : client_(connection, {.log_outages = false}),
       pods_(client_, loop_,

@@ -12,8 +12,6 @@ namespace shunter::sim {
 
 inline kube::Resource PodResource() { return {.version = "v1", .plural = "pods"}; }
 
-Time Now();
-
 // Follows every pod of a cluster, by UID, on a thread of its own.
 class PodWatch {
  public:

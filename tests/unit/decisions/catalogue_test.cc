@@ -274,11 +274,5 @@ TEST_F(CatalogueTest, PodsForSlicesOfTheirOwnCannotReachSharedOnes) {
   EXPECT_THAT(Matching({.mig = "1g.10gb"}), ElementsAre("own"));
 }
 
-TEST_F(CatalogueTest, WholeA10IsOneAlsoAsAVirtualGpu) {
-  Add("whole", {{kProduct, "NVIDIA-A10-24Q"}, {"nvidia.com/gpu.memory", "24512"}});
-  Add("half", {{kProduct, "NVIDIA-A10-12Q"}});
-  EXPECT_THAT(Matching({.type = "a10"}), ElementsAre("whole"));
-}
-
 }  // namespace
 }  // namespace shunter::test

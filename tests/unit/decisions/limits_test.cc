@@ -136,9 +136,11 @@ TEST(LimitsTest, SnapshotThatIsTooLargeIsNotOpened) {
   EXPECT_FALSE(opens(10'001));
 }
 
-TEST(TenantTest, GracePeriodIsAnHourAtMost) {
-  const std::string job = Job("podSpecOverrides: [{targetJobs: [{name: node}], terminationGracePeriodSeconds: 3601}]");
-  const cli::Rendered rendered = cli::RenderFiles({{"in.yaml", job}}, {.json = true}, BuiltIn()).value();
+TEST(TenantTest, SpotJobsGracePeriodIsAnHourAtMost) {
+  const std::string slow = "podSpecOverrides: [{targetJobs: [{name: node}], terminationGracePeriodSeconds: 3601}]";
+  EXPECT_EQ(Yaml(TryRender(Job(slow)).value().output)["items.1.spec.terminationGracePeriodSeconds"].number(), 3601);
+  const cli::Rendered rendered =
+      TryRender(Job(slow + ", placement: {tier: Spot, accelerators: [{type: h100}]}")).value();
   EXPECT_EQ(Yaml(rendered.output)["items.1.spec.terminationGracePeriodSeconds"].number(), 3600);
   EXPECT_THAT(rendered.warnings.at(0), HasSubstr("terminationGracePeriodSeconds above 3600"));
 }

@@ -16,19 +16,10 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-Result<cli::Rendered> TryRender(const std::string& text, int choice = 0) {
-  return cli::RenderFiles({{"in.yaml", text}}, {.choice = choice, .json = true}, BuiltIn());
-}
-
 Pod Worker(const std::string& text, int choice = 0, size_t rank = 0) {
   const auto rendered = TryRender(text, choice);
   if (!rendered) Fail(rendered.error());
   return Pod::From(Yaml(rendered->output)["items"].items().at(rank + 1));
-}
-
-std::string Refusal(const std::string& text) {
-  const auto rendered = TryRender(text);
-  return rendered ? "it was accepted" : rendered.error();
 }
 
 // A runtime whose trainer has these members, and whose pod has those.

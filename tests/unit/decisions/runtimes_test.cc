@@ -81,10 +81,6 @@ std::string Tuning(const std::string& name = "torchtune-llama3.2-1b", const std:
                 name);
 }
 
-Result<cli::Rendered> TryRender(const std::string& text, int choice = 0) {
-  return cli::RenderFiles({{"in.yaml", text}}, {.choice = choice, .json = true}, BuiltIn());
-}
-
 class Objects {
  public:
   explicit Objects(const std::string& text, int choice = 0) {
@@ -111,11 +107,6 @@ class Objects {
  private:
   Value items_;
 };
-
-std::string Refusal(const std::string& text) {
-  const auto rendered = TryRender(text);
-  return rendered ? "it was accepted" : rendered.error();
-}
 
 std::string FieldOf(const Value& container, const std::string& variable) {
   return container["env"].Find("name", variable)["valueFrom.fieldRef.fieldPath"].text();

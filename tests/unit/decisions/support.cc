@@ -30,4 +30,13 @@ std::string Document(const Node& node) { return node.Manifest().text() + "\n---\
 
 std::string Choices(const std::string& list) { return "placement: {accelerators: [" + list + "]}"; }
 
+Result<cli::Rendered> TryRender(const std::string& text, int choice) {
+  return cli::RenderFiles({{"in.yaml", text}}, {.choice = choice, .json = true}, BuiltIn());
+}
+
+std::string Refusal(const std::string& text) {
+  const auto rendered = TryRender(text);
+  return rendered ? "it was accepted" : rendered.error();
+}
+
 }  // namespace shunter::test

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/cluster.h"
+#include "cli/render_command.h"
 #include "devices/catalogue.h"
 #include "sim/node.h"
 #include "sim/value.h"
@@ -34,5 +35,9 @@ std::string Runtime(const std::string& pod_template, const std::string& spec = "
 std::string Document(const Node& node);
 
 std::string Choices(const std::string& list);
+
+// As `shunter render -o json` does.
+Result<cli::Rendered> TryRender(const std::string& text, int choice = 0);
+std::string Refusal(const std::string& text);
 
 }  // namespace shunter::test

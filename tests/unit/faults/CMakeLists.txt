@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(faults_test ${sources})
 target_link_libraries(faults_test PRIVATE
-  shunter_agent shunter_faults shunter_manager shunter_log shunter_yaml OpenSSL::Crypto GTest::gmock GTest::gtest_main)
+  shunter_agent shunter_faults shunter_manager shunter_log shunter_yaml GTest::gmock GTest::gtest_main)
 # It plays thousands of runs, and the linker would prefer its unoptimised copies of the operator's templates.
 target_compile_options(faults_test PRIVATE -O1)
 add_test(NAME faults_test COMMAND faults_test)

@@ -1,13 +1,13 @@
 #include "api_server.h"
 
 #include <fmt/core.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <stdexcept>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "kube/json.h"
 #include "yaml/yaml.h"
@@ -42,13 +42,6 @@ bool Matches(std::string_view term, const std::function<sim::Value(std::string_v
   const sim::Value value = look_up(term.substr(0, sign));
   if (sign == std::string_view::npos) return value.exists();
   return (value.text() == term.substr(term.find('=') + 1)) == (term[sign] == '=');
-}
-
-std::string EncodeBase64(const std::string& bytes) {
-  std::string text((bytes.size() * 2) + 4, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
-  return text;
 }
 
 }  // namespace
@@ -156,7 +149,8 @@ kube::Response ApiServer::Insert(const Address& address, Json object) {
   meta["generation"] = 1;
   if (address.plural == "pods") object["status"]["phase"] = "Pending";
   if (object.contains("stringData")) {
-    for (const auto& [key, text] : object["stringData"].items()) object["data"][key] = EncodeBase64(text);
+    for (const auto& [key, text] : object["stringData"].items())
+      object["data"][key] = EncodeBase64(text.get<std::string>());
     object.erase("stringData");
   }
   if (meta.contains("ownerReferences")) timeline_.After(kCollectorDelay, [this] { CollectGarbage(); });

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "manager/wall_clock.h"
-
 namespace shunter::faults {
 namespace {
 
@@ -56,7 +54,7 @@ void Timeline::Trace(const std::function<std::string()>& line) const {
 
 }  // namespace shunter::faults
 
-// These take the place of kube/clock.cc and manager/wall_clock.cc, which the linker then leaves out.
+// These take the place of kube/clock.cc, which the linker then leaves out.
 namespace shunter {
 
 kube::Instant kube::Clock::now() { return faults::current->now(); }
@@ -70,6 +68,6 @@ Duration kube::Jitter(Duration duration, double factor) {
   return duration + faults::current->UpTo(std::chrono::duration_cast<Duration>(duration * factor));
 }
 
-Time manager::WallTime() { return faults::current->WallTime(); }
+Time kube::WallTime() { return faults::current->WallTime(); }
 
 }  // namespace shunter

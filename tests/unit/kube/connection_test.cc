@@ -47,7 +47,10 @@ class Loading : public testing::Test {
   }
 
   Result<Connection> Load(const std::string& kubeconfig = "", const std::string& context = "") const {
-    return LoadConnection({.kubeconfig = kubeconfig, .context = context, .service_account_dir = scratch_.Path("pod")});
+    return LoadConnection({.kubeconfig = kubeconfig,
+                           .context = context,
+                           .service_account_dir = scratch_.Path("pod"),
+                           .prefers_pods_namespace = as_operator_});
   }
   Result<Connection> LoadText(const std::string& text) const { return Load(scratch_.Write("config", text)); }
 
@@ -75,6 +78,7 @@ answer() { echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCre
   const Scratch scratch_;
   ScopedEnvironment environment_;
   // NOLINTEND(readability-identifier-naming)
+  bool as_operator_ = false;
 };
 
 TEST_F(Loading, PrefersTheFlagThenTheVariableThenHomeThenThePod) {
@@ -109,10 +113,13 @@ contexts: [{name: anonymous, context: {cluster: c}}])");
   EXPECT_EQ(Load(file).error(), "kubeconfig " + file + ": there is no context \"other\" (it has: anonymous)");
 }
 
-TEST_F(Loading, TheNamespaceIsThePodsElseTheContextsElseDefault) {
+TEST_F(Loading, TheNamespaceIsTheContextsElseThePodsButTheOperatorPrefersItsPods) {
   EXPECT_EQ(LoadText(Kubeconfig(kServer, "")).value().default_namespace, "default");
   EXPECT_EQ(LoadText(Kubeconfig(kServer, "", "namespace: nlp")).value().default_namespace, "nlp");
   EnterPod("10.0.0.1");
+  EXPECT_EQ(LoadText(Kubeconfig(kServer, "")).value().default_namespace, "system");
+  EXPECT_EQ(LoadText(Kubeconfig(kServer, "", "namespace: nlp")).value().default_namespace, "nlp");
+  as_operator_ = true;
   EXPECT_EQ(LoadText(Kubeconfig(kServer, "", "namespace: nlp")).value().default_namespace, "system");
 }
 
@@ -231,6 +238,7 @@ TEST_F(Loading, APluginsFailuresAreNamed) {
   EXPECT_CONTAINS(Token(WithPlugin("exit 3")), "plugin exited with code 3");
   EXPECT_CONTAINS(Token(WithPlugin("echo hello")), "did not print an ExecCredential");
   EXPECT_CONTAINS(Token(WithPlugin("answer ''")), "neither a token nor a certificate");
+  EXPECT_CONTAINS(Token(WithPlugin(R"(answer '"token": "t", "clientKeyData": "k"')")), "only one of a certificate and");
   EXPECT_CONTAINS(Token(WithPlugin("answer '' | sed s/v1/v1beta1/")), "did not answer in");
   const Connection missing = WithPlugin("", "installHint: Install it.");
   std::filesystem::remove(scratch_.Path("plugin"));

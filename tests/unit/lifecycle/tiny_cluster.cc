@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "../fixtures.h"
 #include "api/codec.h"
 #include "lifecycle/holding.h"
 #include "render/layout.h"
-#include "yaml/yaml.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -17,34 +17,6 @@ namespace {
 constexpr const char* kGpu = "nvidia.com/gpu";
 constexpr Seconds kGracePeriod{30};
 constexpr int kMaxPasses = 50;
-
-template <typename Decode>
-auto FromYaml(Decode decode, const std::string& text) {
-  const auto documents = yaml::ReadDocuments(text);
-  if (!documents) throw std::invalid_argument(documents.error());
-  return decode(documents->front().value());
-}
-
-const devices::Catalogue& TheCatalogue() {
-  static const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
-  return catalogue;
-}
-
-std::shared_ptr<const api::Runtime> TheRuntime() {
-  static const auto runtime = std::make_shared<const api::Runtime>(FromYaml(api::DecodeRuntime, R"(
-metadata: {name: torch-distributed}
-spec:
-  mlPolicy: {torch: {}}
-  template:
-    spec:
-      replicatedJobs:
-        - name: node
-          template:
-            metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}
-            spec: {template: {spec: {containers: [{name: node, image: train}]}}}
-)"));
-  return runtime;
-}
 
 const api::Node& H100Node() {
   static const api::Node node = FromYaml(api::DecodeNode, R"(

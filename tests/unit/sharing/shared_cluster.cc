@@ -6,10 +6,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "../fixtures.h"
 #include "api/codec.h"
 #include "api/pool_codec.h"
 #include "placement/statuses.h"
-#include "yaml/yaml.h"
 
 namespace shunter::test {
 namespace {
@@ -19,33 +19,6 @@ using lifecycle::WorkerPtr;
 constexpr Seconds kGracePeriod{30};
 constexpr Seconds kHoldAfter{600};
 constexpr int kMaxRounds = 500;
-
-template <typename Decode>
-auto FromYaml(Decode decode, const std::string& text) {
-  const auto documents = yaml::ReadDocuments(text);
-  if (!documents) throw std::invalid_argument(documents.error() + " in " + text);
-  return decode(documents->front().value());
-}
-
-const devices::Catalogue& TheCatalogue() {
-  static const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
-  return catalogue;
-}
-
-manager::RuntimePtr TheRuntime() {
-  static const auto runtime = std::make_shared<const api::Runtime>(FromYaml(api::DecodeRuntime, R"(
-metadata: {name: torch-distributed}
-spec:
-  template:
-    spec:
-      replicatedJobs:
-        - name: node
-          template:
-            metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}
-            spec: {template: {spec: {containers: [{name: node, image: train}]}}}
-)"));
-  return runtime;
-}
 
 // Writes the spec over the stored object's, or makes that.
 template <typename Object>

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lifecycle/pass.h"
+
+// The nodes that a job keeps away from for a while.
+namespace shunter::lifecycle {
+
+// One that is not `excluded` is still used when there is no other.
+void AvoidNode(Pass& pass, const std::string& node, bool excluded);
+void AvoidRejectingNodes(Pass& pass, const std::vector<Trouble>& troubles);
+// The node that failed first in each of the last three attempts, if one did.
+std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status);
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,76 @@
+// Which runtime each job uses: the live one, or its snapshot.
+#include <fmt/core.h>
+
+#include "manager/cluster_state.h"
+#include "render/snapshot.h"
+
+namespace shunter::manager {
+namespace {
+
+std::string RuntimeKeyOf(const api::TrainJob& job) {
+  const api::RuntimeRef& reference = job.spec.runtime_ref;
+  return api::KeyOf(reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
+}
+
+RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& runtimes, std::string_view key) {
+  const auto found = runtimes.find(key);
+  return found == runtimes.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
+  if (runtime) {
+    runtimes_[key] = std::move(runtime);
+  } else {
+    runtimes_.erase(key);
+  }
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+    if (RuntimeKeyOf(*state.job) == key) wake_(job);
+  });
+}
+
+void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
+  snapshots_created.erase(key);
+  if (snapshot) {
+    snapshots[key] = std::move(snapshot);
+    snapshot_arrived = true;
+  } else {
+    snapshots.erase(key);
+  }
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+    if (SnapshotKeyOf(state) == key) wake_(job);
+  });
+}
+
+std::string ClusterState::SnapshotKeyOf(const JobState& state) {
+  const api::TrainJobStatus& status = state.Intended();
+  if (!lifecycle::KeepsRuntime(status)) return "";
+  return api::KeyOf(state.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
+}
+
+RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
+  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
+  if (!lifecycle::KeepsRuntime(state.Intended())) return live;
+  const std::string& hash = state.Intended().internal.runtime_hash;
+  if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;
+  if (live && live->hash == hash) return live;
+  RuntimePtr snapshot = FindRuntime(snapshots, SnapshotKeyOf(state));
+  return snapshot ? snapshot : live;
+}
+
+void ClusterState::Resolve(JobState& state) const {
+  const api::TrainJob& job = *state.job;
+  // Finished jobs pile up, and need no runtime.
+  const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);
+  std::string inputs = fmt::format("{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "");
+  // An edit to an annotation does not raise the generation.
+  for (const auto& [key, value] : job.meta.annotations) {
+    if (key.starts_with("shunter.")) inputs += fmt::format("/{}={}", key, value);
+  }
+  if (inputs == state.resolved_from) return;
+  state.resolved_from = std::move(inputs);
+  state.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
+}
+
+}  // namespace shunter::manager
