@@ -45,6 +45,7 @@ void Map(api::Fields& field, Explanation& explanation) {
   field("attempt", status.attempt);
   field("restarts", status.restarts);
   field("placement", status.placement);
+  field("ignoredFields", status.ignored_fields);
   field("victims", explanation.victims);
   field("queue", explanation.queue);
   field.Always("choices", explanation.choices);
@@ -76,6 +77,8 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
     rows.push_back({{"Tier:"}, {std::string(NameOf(placement->tier))}});
     if (!placement->reservation.empty()) rows.push_back({{"Reservation:"}, {OneLine(placement->reservation)}});
   }
+  for (const std::string& field : status.ignored_fields)
+    rows.push_back({{"Ignoring:"}, {OneLine(field), Colour::kYellow}});
   if (!explanation.victims.empty()) rows.push_back({{"Evicting:"}, {OneLine(Join(explanation.victims, ", "))}});
   if (const auto& place = explanation.queue) {
     rows.push_back({{"Queue:"},

@@ -20,7 +20,8 @@ void Map(api::Fields& field, FaultSigns& signs) {
     const bool has_status = parts.size() == 2 && (parts[1] == "True" || parts[1] == "False" || parts[1] == "Unknown");
     field.Require(is_plain(sign) && (parts.size() == 1 || has_status),
                   fmt::format("has the condition \"{}\"; write its type, or Type=True, False or Unknown", sign));
-    field.Require(parts.empty() || parts[0] != "Ready", "has the condition Ready, which is always followed; remove it");
+    field.Require(parts.empty() || parts[0] != "Ready",
+                  "has the condition Ready, which Shunter acts on anyway; remove it");
   }
   for (const std::string& sign : signs.labels) {
     field.Require(is_plain(sign) && Split(sign, '=').size() <= 2,

@@ -186,6 +186,13 @@ std::vector<Trouble> FindStall(Pass& pass) {
   return all_heard ? troubles : std::vector<Trouble>();
 }
 
+bool AwaitsAgents(const Pass& pass) {
+  const auto layout = pass.resolution.recovery.strategy == api::Strategy::kInPlace ? LayoutOf(pass) : std::nullopt;
+  return layout && std::ranges::any_of(pass.roster.current, [&](const WorkerPtr& worker) {
+           return worker && !worker->wrapped && !worker->exit && layout->At(worker->rank).role.has_agent;
+         });
+}
+
 std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {
   const auto count = std::ranges::count_if(
       pass.roster.current, [&](const WorkerPtr& worker) { return worker && IsOutOfTouch(pass, *worker); });

@@ -75,7 +75,7 @@ std::string WhatHappened(const Trouble& trouble) {
     case Cause::kAgentLost:
       return "has an agent that does not answer";
     case Cause::kGpuFault:
-      return "must leave a GPU fault";
+      return "must leave its node for a GPU fault";
     case Cause::kCapacityLost:
       return "no longer fits there";
     default:

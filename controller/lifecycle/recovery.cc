@@ -115,7 +115,7 @@ void ExplainStopping(Pass& pass) {
   }
   if (IsInPlace(pass)) {
     const auto replaced = std::ranges::count(pass.internal.replaced | std::views::values, pass.status.attempt);
-    next += replaced == 0 ? ", in place" : fmt::format(", in place but for {}", Plural(replaced, "pod"));
+    next += replaced == 0 ? ", in place" : fmt::format(", in place, replacing {}", Plural(replaced, "pod"));
   }
   pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
 }

@@ -95,6 +95,11 @@ void StepRunning(Pass& pass) {
       message += "; " + warning;
     }
   }
+  if (AwaitsAgents(pass)) {
+    message +=
+        "; these pods were made before strategy: InPlace and have no agent, so to apply it now, suspend and resume the "
+        "job";
+  }
   if (const auto unreachable = DescribeUnreachableAgents(pass)) {
     return pass.Explain(reason::kAgentUnreachable, message + "; " + *unreachable, Notify::kWarning);
   }

@@ -181,7 +181,9 @@ void ReportStuckWorkers(Pass& pass) {
 
 void CountWorkers(Pass& pass) {
   api::TrainJobStatus& status = pass.status;
-  const bool active = pass.internal.stage != Stage::kWaiting;
+  // Pods that are kept stay ready to the kubelet while their trainers are dead.
+  const bool killed = pass.internal.stage == Stage::kStopping && pass.internal.in_place == status.attempt;
+  const bool active = pass.internal.stage != Stage::kWaiting && !killed;
   const auto ready = !active ? 0 : std::ranges::count_if(pass.roster.current, [&](const WorkerPtr& worker) {
     return worker && worker->ready && worker->rank < pass.roster.seats &&
            worker->generation == pass.internal.GenerationOf(worker->rank);

@@ -41,6 +41,8 @@ void Map(api::Fields& field, ConfigFile& file) {
   field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
   field("manageAllJobs", config.manage_all_jobs);
   field("agentImage", config.agent_image);
+  field.Require(config.agent_image.find_first_of(" \t\n") == std::string::npos,
+                "agentImage has a space; write an image such as example.com/shunter:1");
   MapSeconds(field, "agentTimeoutSeconds", config.timings.agent_timeout, 1);
   field("gpuFaults", file.gpu_faults);
   field("catalogue", file.additions);

@@ -132,7 +132,7 @@ void PlanAgents(const RecoveryPolicy& recovery, std::string_view agent_image, Wo
   }
   if (obstacle.empty()) return;
   const bool some = std::ranges::any_of(workload.roles, &Role::has_agent);
-  notes.push_back(fmt::format("spec.recovery.strategy{}: {} pods are recreated and not restarted in place, since {}",
+  notes.push_back(fmt::format("spec.recovery.strategy{}: a restart would recreate {} pods, since {}",
                               recovery.stall ? " and stallSeconds" : "", some ? "some" : "the", obstacle));
 }
 

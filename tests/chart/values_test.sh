@@ -26,7 +26,8 @@ test_a_wrong_value_is_named() {
     config.autoscaleDiscoveredPools=yes config.scaleUpTimeoutSeconds=0 config.stockOutWaitSeconds=-1 \
     config.catalogue.model=a config.runtimes=torch crds.enabled=no networkPolicy.apiServerPorts=443 \
     monitoring.serviceMonitor.interval=30 monitoring.dashboard.enable=true manageAllJobs=some \
-    publicConfigMap.namespace=Kubeflow config.agentTimeoutSeconds=0 'config.gpuFaults.conditions={Xid=yes}'; do
+    publicConfigMap.namespace=Kubeflow config.agentTimeoutSeconds=0 'config.gpuFaults.conditions={Xid=yes}' \
+    'config.gpuFaults.conditions={Ready}'; do
     path=${setting%%=*}
     expect_refusal "${path//./.*}" render --set "$setting"
   done

@@ -37,7 +37,8 @@ class InPlaceTest : public GangFixture {
   void Begin(const std::string& recovery = "", const std::string& config = kPatient,
              const std::string& strategy = "InPlace") {
     operator_ = &StartOperator({.config = config});
-    SubmitWithCommand("train", kWorkers, agents_->TrainerCommand(), fmt::format("recovery: {{strategy: {}, {}}}", strategy, recovery));
+    SubmitWithCommand("train", kWorkers, agents_->TrainerCommand(),
+                      fmt::format("recovery: {{strategy: {}, {}}}", strategy, recovery));
     pods_ = AwaitAttempt(1);
   }
   std::vector<Trainer> Trainers(int attempt, Where where = Where::current()) {
@@ -51,6 +52,10 @@ class InPlaceTest : public GangFixture {
     const Gang now = AwaitAttempt(2);
     for (int each = 0; each < kWorkers; ++each) EXPECT_EQ(now[each].uid != pods_[each].uid, each == rank) << each;
     EXPECT_EQ(CreatedPods("train").size(), kWorkers + 1);
+  }
+  std::string Explain() {
+    return RunCommand({SHUNTER_BINARY, "explain", "train", "-n", ns(), "--kubeconfig", control_plane().kubeconfig()})
+        .out;
   }
   void AwaitPodPhase(const Pod& pod, const std::string& phase) {
     Eventually([&] { return GetPod(pod.name).phase == phase; });
@@ -80,9 +85,7 @@ TEST_F(InPlaceTest, CrashRestartsEveryTrainerInItsPodAndCountsAsUnderRecreate) {
   Eventually([&] { return operator_->Metric("shunter_recovery_seconds_count") == 1; });
   EXPECT_EQ(operator_->Metric("shunter_restarts_total", {{"reason", "WorkerFailed"}}), 1);
   Eventually([&] { return std::ranges::count(Events("train"), "WorkerFailed", &JobEvent::reason) == 1; });
-  EXPECT_THAT(
-      RunCommand({SHUNTER_BINARY, "explain", "train", "-n", ns(), "--kubeconfig", control_plane().kubeconfig()}).out,
-      HasSubstr("the test broke rank 1"));
+  EXPECT_THAT(Explain(), HasSubstr("the test broke rank 1"));
 
   for (const Trainer& trainer : second) trainer.Exit(0);
   EXPECT_THAT(Causes(AwaitPhase("train", "Complete")), ElementsAre("WorkerFailed*", "Completed"));
@@ -127,7 +130,8 @@ TEST_F(InPlaceTest, FrozenAgentLosesItsPodAndNothingStartsWhileItsTrainerLives) 
   AwaitDeleting(pods_[1]);
   LetOperatorCatchUp();
   EXPECT_EQ(agents_->Trainers().size(), kWorkers);
-  EXPECT_THAT(Status("train")["message"].text(), HasSubstr("in place but for 1 pod"));
+  EXPECT_THAT(Status("train")["message"].text(), HasSubstr("in place, replacing 1 pod"));
+  EXPECT_EQ(Status("train")["ready"].text(), "0/3");
 
   agents_->Signal(pods_[1], SIGKILL);  // Its grace period ends.
   Trainers(2);
@@ -228,8 +232,19 @@ TEST_F(InPlaceTest, JobWithNoCommandWarnsAndFallsBackToRecreatingPods) {
   const auto warning = AllOf(Field(&JobEvent::type, "Warning"),
                              Field(&JobEvent::message, HasSubstr("repeat it in spec.trainer.command")));
   Eventually([&] { return testing::Value(Events("train"), Contains(warning)); });
+  EXPECT_THAT(Explain(), HasSubstr("repeat it in spec.trainer.command"));
   EndContainer(first[0], {.code = 1});
   EXPECT_FALSE(ShareAPod(AwaitAttempt(2), first));
+}
+
+TEST_F(InPlaceTest, RunningJobThatIsEditedToItSaysThatItsPodsHaveNoAgent) {
+  Begin("", kPatient, "Recreate");
+  Patch("TrainJob", "train", "spec: {recovery: {strategy: InPlace}}");
+  AwaitStatus("train", [](const Value& status) { return status["message"].text().contains("suspend and resume"); });
+  EndContainer(pods_[0], {.code = 1});
+  Trainers(2);
+  AwaitAttempt(2);
+  EXPECT_THAT(Status("train")["message"].text(), Not(HasSubstr("no agent")));
 }
 
 TEST_F(InPlaceTest, EachJobHasAKeyOfItsOwnThatNoPodSpellsOut) {
