@@ -19,7 +19,7 @@ constexpr int kBurst = 25;
 constexpr std::chrono::minutes kInterval{5};
 constexpr size_t kMaxMessageBytes = 1024;
 // These three bound the memory, also while the server is away.
-constexpr size_t kMaxObjects = 1024;
+constexpr size_t kMaxObjects = 128;
 constexpr size_t kMaxSeriesPerObject = 8;
 constexpr size_t kMaxWriting = 4096;
 

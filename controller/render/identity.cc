@@ -19,7 +19,7 @@ constexpr size_t kNameHashLength = 8;
 std::string GroupName(const Workload& workload, const Member& member) {
   const std::string& job = workload.job.name;
   const std::string suffix = fmt::format("-{}-{}", member.role.name, member.replica);
-  const size_t room = kMaxLabelLength - suffix.size() - fmt::formatted_size("-{}-", member.pods - 1) - kPodSuffixLength;
+  const size_t room = kMaxLabelLength - suffix.size() - fmt::format("-{}-", member.pods - 1).size() - kPodSuffixLength;
   if (job.size() <= room) return job + suffix;
   return fmt::format("{}-{}{}", job.substr(0, room - kNameHashLength - 1), Sha256(job).substr(0, kNameHashLength),
                      suffix);

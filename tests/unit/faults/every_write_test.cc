@@ -90,14 +90,16 @@ class EveryWrite : public testing::TestWithParam<Scenario> {
 
 TEST_P(EveryWrite, EndsAsTheCleanRunDoes) {
   if (const std::string run = Variable("SHUNTER_FAULT"); !run.empty()) return Replay(run);
+  // The sanitizers are thirty times slower, and take a sample.
+  const auto step = static_cast<size_t>(std::max<int64_t>(1, ParseInteger(Variable("SHUNTER_FAULT_STEP")).value_or(1)));
   int runs = 0;
   std::vector<std::string> failed;
   for (int seed = 0; seed < ParseInteger(Variable("SHUNTER_SEEDS")).value_or(kSeeds); ++seed) {
     const Played clean = PlayCleanly(seed);
     ASSERT_FALSE(HasFailure());
-    for (const Fault& fault : clean.possible_faults) {
+    for (size_t at = seed % step; at < clean.possible_faults.size(); at += step) {
       ++runs;
-      const std::string report = Judge(clean, seed, fault);
+      const std::string report = Judge(clean, seed, clean.possible_faults[at]);
       if (!report.empty()) failed.push_back(report);
     }
   }
