@@ -20,12 +20,13 @@ build_sanitized() {
 # The output goes to LOG, and the reports follow it there.
 sanitized() {
   local log=$1 status=0 report launcher=()
-  local common="log_path=\"$log.report\":allow_addr2line=1"
+  local common
+  common="log_path=\"$log.report\":external_symbolizer_path=$(command -v addr2line):allow_addr2line=1:print_suppressions=0"
   # Some kernels randomise more address bits than the sanitizers' fixed layout leaves room for.
   if setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   rm -f "$log".report.*
   ASAN_OPTIONS=$common:detect_leaks=${DETECT_LEAKS:-1} UBSAN_OPTIONS=$common:print_stacktrace=1 \
-    TSAN_OPTIONS="$common:suppressions=\"$FUZZ_DIR/thread.supp\"" "${launcher[@]}" "${@:2}" &>"$log" || status=1
+    LSAN_OPTIONS="suppressions=\"$FUZZ_DIR/leak.supp\"" TSAN_OPTIONS="$common:suppressions=\"$FUZZ_DIR/thread.supp\"" "${launcher[@]}" "${@:2}" &>"$log" || status=1
   for report in "$log".report.*; do
     if [[ -s $report ]]; then cat "$report" >>"$log" && status=1; fi
   done

@@ -28,7 +28,8 @@ spec: {{trainer: {{image: train, numNodes: {}}}, placement: {{accelerators: [{}]
                       job, workers, choices, more));
   }
 
-  void SubmitWithCommand(const std::string& job, int workers, const std::vector<std::string>& command, const std::string& more) {
+  void SubmitWithCommand(const std::string& job, int workers, const std::vector<std::string>& command,
+                         const std::string& more) {
     Apply(fmt::format(R"(
 apiVersion: trainer.kubeflow.org/v1alpha1
 kind: TrainJob

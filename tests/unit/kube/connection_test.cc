@@ -74,10 +74,8 @@ answer() { echo '{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCre
     return LoadText(Kubeconfig(kServer, fields)).value();
   }
 
-  // NOLINTBEGIN(readability-identifier-naming)
   const Scratch scratch_;
   ScopedEnvironment environment_;
-  // NOLINTEND(readability-identifier-naming)
   bool as_operator_ = false;
 };
 

@@ -49,7 +49,6 @@ class HttpTransport : public testing::Test {
     return Eventually([this] { return Get().ok() && std::ssize(server_->requests()) > server_->connections(); });
   }
 
-  // NOLINTBEGIN(readability-identifier-naming)
   const Scratch scratch_;
   const Identity authority_ = NewAuthority();
   TlsServerOptions options_{.identity = Issue(authority_, "server", "IP:127.0.0.1,IP:::1,DNS:api.test")};
@@ -57,7 +56,6 @@ class HttpTransport : public testing::Test {
   Connection connection_;
   std::unique_ptr<TlsServer> server_;
   std::unique_ptr<Client> client_;
-  // NOLINTEND(readability-identifier-naming)
 };
 
 TEST_F(HttpTransport, SendsTheWholeRequestAndReadsTheAnswer) {

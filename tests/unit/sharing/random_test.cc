@@ -380,7 +380,7 @@ class Chaos {
 
 TEST(RandomSharingTest, BooksStayTrueAndEveryJobThatCanFitRuns) {
   Reached reached;
-  // SHUNTER_SEEDS runs a longer search.
+  // SHUNTER_SEEDS runs a longer or a shorter search.
   const char* wanted = std::getenv("SHUNTER_SEEDS");
   const int seeds = wanted != nullptr ? std::stoi(wanted) : kSeeds;
   for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
@@ -393,6 +393,7 @@ TEST(RandomSharingTest, BooksStayTrueAndEveryJobThatCanFitRuns) {
     ASSERT_FALSE(HasFailure());
     ASSERT_NO_THROW(chaos.HealAndDrain());
   }
+  if (seeds < kSeeds) return;  // A sample need not reach everything.
   EXPECT_GT(std::min({reached.evictions, reached.charges, reached.demotions, reached.scale_ups}), 0);
   for (const char* reason : {"Reserved", "PoolLimit", "ConcurrencyLimit", "OutOfStock", "EvictingSpotJobs"}) {
     EXPECT_TRUE(reached.reasons.contains(reason)) << "no seed reaches " << reason;
