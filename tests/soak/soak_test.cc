@@ -27,7 +27,7 @@ constexpr Footprint kSlack = {.heap_kib = 1024, .threads = kConcurrentWrites, .d
 void Print(std::string_view title, const std::map<std::string, int>& counts) {
   std::cout << title << ':';
   for (const auto& [name, count] : counts) std::cout << ' ' << name << ' ' << count << ';';
-  std::cout << std::endl;
+  std::cout << '\n' << std::flush;
 }
 
 class SoakTest : public ChurnFixture {
@@ -105,14 +105,15 @@ class SoakTest : public ChurnFixture {
     if (!WaitFor(all_free, kCalmLimit)) Fail("the books of an empty cluster are not empty:\n" + metrics);
     CheckInvariants();
     std::cout << "The last operator used " << *FindMetric(metrics, "process_cpu_seconds_total") << " s of CPU and made "
-              << *FindMetric(metrics, "rest_client_requests_total") << " calls" << std::endl;
+              << *FindMetric(metrics, "rest_client_requests_total") << " calls" << '\n'
+              << std::flush;
   }
 };
 
 TEST_F(SoakTest, InvariantsHoldAndTheFootprintStaysFlat) {
   const Seconds length(Setting("SHUNTER_SOAK_SECONDS", 12));
   const int64_t seed = Setting("SHUNTER_SOAK_SEED", 1);
-  std::cout << "hack/soak " << length.count() << ' ' << seed << std::endl;
+  std::cout << "hack/soak " << length.count() << ' ' << seed << '\n' << std::flush;
   BuildCluster(seed);
   pod_invariants_.emplace(api());
 
@@ -131,6 +132,7 @@ TEST_F(SoakTest, InvariantsHoldAndTheFootprintStaysFlat) {
 
 TEST(FootprintTest, GrowthAfterTheWarmUpIsReportedAndASpikeIsNot) {
   std::vector<Footprint> samples;
+  samples.reserve(40);
   for (int step = 0; step < 40; ++step) {
     samples.push_back({.heap_kib = 100 * step, .threads = std::min(step, 10), .descriptors = step == 35 ? 99 : 20});
   }
