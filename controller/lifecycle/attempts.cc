@@ -214,7 +214,15 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   const placement::Ledger ledger = LedgerWithout(pass, movable);
   const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;
-  auto nodes = placement::Reseat(ledger, demand, option, pass.PlacedSupply(), internal.plan.nodes, movable);
+  // A job keeps its seats against a claim, but a rank that succeeded has given its seat up.
+  std::vector<std::string> kept = internal.plan.nodes;
+  for (const int rank : movable) {
+    std::string& node = kept[static_cast<size_t>(rank)];
+    const placement::NodeBook* book = internal.succeeded.contains(rank) ? pass.world.books.Find(node) : nullptr;
+    const auto is_claim = [](const placement::Holding* holder) { return holder->tenure.IsClaim(); };
+    if (book != nullptr && std::ranges::any_of(book->holders, is_claim)) node.clear();
+  }
+  auto nodes = placement::Reseat(ledger, demand, option, pass.PlacedSupply(), std::move(kept), movable);
   if (!nodes) return std::nullopt;
   // With a node lost, the idle ones may be all that is left for a promise.
   if (*nodes != internal.plan.nodes && !placement::MayMove(ledger, option, pass.PlacedSupply(), internal.admission)) {

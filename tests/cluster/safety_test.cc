@@ -206,6 +206,13 @@ TEST_F(SafetyTest, NoPartOfAJobCanTakeAnotherNamespacesReservation) {
   UseNamespace(NewNamespace());
   Submit("plain", Gang(1, kEightH100));
   AwaitReason("plain", "Reserved");
+  // Devices of another kind are not theirs.
+  AddNode(Node("amd").Resource("amd.com/gpu", "1"));
+  Apply(JobSet(Replicated("node", kTrainer) +
+               Replicated("server", "containers: [{name: a, image: a, resources: {limits: {amd.com/gpu: 1}}}]")));
+  Submit("unrelated", kOwnRuntime);
+  AwaitPhase("unrelated", "Running");
+
   const std::string tolerant = "tolerations: [{operator: Exists}], ";
   const std::string greedy = "{name: greedy, image: train, " + std::string(kEightGpus);
   const std::string companion =
@@ -222,13 +229,6 @@ TEST_F(SafetyTest, NoPartOfAJobCanTakeAnotherNamespacesReservation) {
     EXPECT_THAT(AwaitReason(job, "Reserved")["message"].text(), HasSubstr("the reservation theirs"));
     EXPECT_THAT(CreatedPods(job), IsEmpty());
   }
-
-  // Devices of another kind are not theirs.
-  AddNode(Node("amd").Resource("amd.com/gpu", "1"));
-  Apply(JobSet(Replicated("node", kTrainer) +
-               Replicated("server", "containers: [{name: a, image: a, resources: {limits: {amd.com/gpu: 1}}}]")));
-  Submit("unrelated", kOwnRuntime);
-  AwaitPhase("unrelated", "Running");
 
   Apply(JobSet(companion, "", "", "ClusterTrainingRuntime"));
   Submit("approved", "runtimeRef: {name: own}");

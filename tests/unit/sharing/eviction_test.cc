@@ -101,6 +101,24 @@ TEST_F(EvictionTest, FreedDevicesGoToTheClaimantAcrossARestartAndAreCountedOnce)
   EXPECT_EQ(cluster.StateOf("g/urgent"), "Queued/InsufficientCapacity");
 }
 
+TEST_F(EvictionTest, RestartDoesNotTakeBackASeatThatItGaveUpToAClaimant) {
+  AddNodes(2);
+  Start("s/slow", 1, 8);
+  Start("g/old", 2, 4, "");
+  cluster.Exit("g/old", 0, /*only_rank=*/1);
+  cluster.Run();
+  Start("s/quick", 1, 4);
+  cluster.slow_nodes = {"n0"};
+  Start("g/claimant", 3, 4, "");
+  ASSERT_EQ(cluster.StateOf("g/claimant"), "Starting/EvictingSpotJobs");
+  cluster.Exit("g/old", 1);
+  cluster.Run();
+  cluster.slow_nodes.clear();
+  cluster.Run();
+  EXPECT_EQ(cluster.StateOf("g/claimant"), "Running");
+  EXPECT_EQ(cluster.Status("g/claimant").attempt, 1);
+}
+
 TEST_F(EvictionTest, TwoClaimantsShareOneVictim) {
   AddNodes(2);
   Start("s/old", 1, 8);

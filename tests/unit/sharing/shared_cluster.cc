@@ -124,9 +124,9 @@ void SharedCluster::Delete(const std::string& job) {
   if (const auto stored = store_.jobs.extract(job)) state_->RemoveJob(stored.mapped());
 }
 
-void SharedCluster::Exit(const std::string& job, int code) {
+void SharedCluster::Exit(const std::string& job, int code, std::optional<int> only_rank) {
   for (const WorkerPtr& pod : PodsOf(job)) {
-    if (!pod->started || pod->terminal) continue;
+    if (!pod->started || pod->terminal || pod->rank != only_rank.value_or(pod->rank)) continue;
     api::Worker ended = *pod;
     ended.terminal = true;
     ended.exit = {.code = code, .time = WholeSeconds(now_), .unprompted = !pod->deletion_deadline};

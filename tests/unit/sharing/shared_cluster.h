@@ -49,7 +49,7 @@ class SharedCluster {
   void Apply(const std::string& job, const std::string& spec);
   void Delete(const std::string& job);
   // Ends the job's running trainers, or with a code other than 0 the first of them.
-  void Exit(const std::string& job, int code);
+  void Exit(const std::string& job, int code, std::optional<int> only_rank = std::nullopt);
 
   // Steps the woken jobs and serves the queue. The statuses that it decides on are not stored yet.
   bool RunOperator();
