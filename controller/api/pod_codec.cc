@@ -216,15 +216,25 @@ void Map(Fields& field, Pod& pod) {
 
 namespace {
 
+// Nothing listens on it. Kubernetes 1.34 rewrites every EndpointSlice of a Service with no port on each pass, and for
+// a gang of thousands never stops.
+struct DiscardPort {
+  int port = 9;
+};
+
+void Map(Fields& field, DiscardPort& discard) { field("port", discard.port); }
+
 struct HeadlessServiceSpec {
   StringMap selector;
   bool publish_not_ready = true;
   std::string cluster_ip = "None";
+  std::vector<DiscardPort> ports = {DiscardPort()};
 };
 
 void Map(Fields& field, HeadlessServiceSpec& spec) {
   field("selector", spec.selector);
   field("clusterIP", spec.cluster_ip);
+  field("ports", spec.ports);
   field("publishNotReadyAddresses", spec.publish_not_ready);
 }
 

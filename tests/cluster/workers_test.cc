@@ -127,6 +127,7 @@ TEST_F(WorkersTest, ServiceComesFirstAndALateRankZeroCostsNothing) {
   EXPECT_LT(version(service), version(CreatedPods("train")[0].object));
   EXPECT_EQ(service["spec.clusterIP"].text(), "None");
   EXPECT_EQ(service["spec.publishNotReadyAddresses"].text(), "true");
+  EXPECT_EQ(service["spec.ports"].items().size(), 1U) << "with none, Kubernetes keeps rewriting the EndpointSlices";
   EXPECT_EQ(service["spec.selector"].Key(sim::kJobLabel).text(), "train");
   for (const Pod& pod : pods) {
     EXPECT_EQ(pod.object["spec.hostname"].text(), fmt::format("train-node-0-{}", *pod.rank));
