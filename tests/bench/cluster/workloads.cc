@@ -66,7 +66,7 @@ void RestartInPlace(Trial& trial) { trial.IsShunters() ? RestartUnderAgents(tria
 
 void ManyJobs(Trial& trial) { MeasureStart(trial, {.name = "many", .jobs = trial.sizes().jobs}); }
 
-// The small job comes when a tenth of the gang's pods exist.
+// The small job comes when a tenth of the gang's pods exist. Once its own do, they are in the scheduler's hands.
 void Overtake(Trial& trial) {
   const Batch gang = Gang(trial);
   const Batch small{.name = "small"};
@@ -75,7 +75,12 @@ void Overtake(Trial& trial) {
   const double gang_seconds = Timed([&] {
     trial.arena().sender().Send(std::move(gang_requests));
     trial.arena().tally().Await(gang.name, &PodTally::Counts::created, gang.pods() / 10);
-    trial.Record(kSeconds, trial.Start(small, std::move(small_requests)));
+    const double until_created = Timed([&] {
+      trial.arena().sender().Send(std::move(small_requests));
+      trial.arena().tally().Await(small.name, &PodTally::Counts::created, small.pods());
+    });
+    trial.Record(kSeconds, until_created + Timed([&] { trial.AwaitStarted(small, small.pods()); }));
+    trial.Record("of which until its pods exist", until_created);
     trial.AwaitStarted(gang, gang.pods());
   });
   trial.Record("the gang's seconds", gang_seconds);
