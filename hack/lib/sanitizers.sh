@@ -53,7 +53,7 @@ fuzz() {
   local target=$1 corpus=$2
   mkdir -p "$corpus"
   if SHUNTER_FUZZ_TARGET=$target sanitized "$corpus.log" "$BUILD_DIR/address/tests/fuzz/shunter-fuzz" -max_len=4096 \
-    -timeout=120 -artifact_prefix="$corpus-" "${@:3}" "$corpus" "$FUZZ_DIR/seeds/$target"; then
+    -timeout=120 -print_funcs=0 -artifact_prefix="$corpus-" "${@:3}" "$corpus" "$FUZZ_DIR/seeds/$target"; then
     say "$target: $(tail -n 1 "$corpus.log")"
   else
     grep -v '^#' "$corpus.log" >&2
