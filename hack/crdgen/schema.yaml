@@ -108,14 +108,15 @@ parts:
         minItems: 1
         maxItems: 8
         x-kubernetes-list-type: atomic
+        # Every rule runs on each status write too, and each field that it reads costs a copy of its parent's schema.
         x-kubernetes-validations:
           - rule: >-
-              self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() ==
+              size(self) == 1 || self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() ==
               (has(self[size(self) - 1].type) && !has(self[size(self) - 1].mig)
               && self[size(self) - 1].type.lowerAscii() == 'any' ? 1 : 0)
             message: '"any" must be the last choice; move it to the end'
           - rule: >-
-              self.all(a, self.exists_one(b,
+              size(self) == 1 || self.all(a, self.exists_one(b,
               (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type))
               && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig))
               && (has(a.topology) ? has(b.topology) && a.topology == b.topology : !has(b.topology))
