@@ -15,6 +15,7 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kMaxErrors = 20;
+constexpr size_t kUsualFields = 16;
 
 std::string Dump(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
 
@@ -183,6 +184,15 @@ void Value::Others(const std::vector<std::string_view>& known, Opaque& others) c
     if (std::ranges::find(known, key) == known.end()) rest[key] = member;
   }
   if (!rest.is_null()) others.json = Dump(rest);
+}
+
+Fields::Fields(const Value& object) : object_(object) {
+  if (reading()) known_.reserve(kUsualFields);
+}
+
+std::optional<Value> Fields::Visit(std::string_view key) {
+  if (reading()) known_.push_back(key);
+  return object_.Member(key);
 }
 
 void Fields::InRange(std::string_view key, int& number, int least, int most) {

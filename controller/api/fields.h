@@ -114,7 +114,7 @@ void Transfer(const Value& value, std::map<std::string, T, std::less<>>& map) {
 // The members of one JSON object.
 class Fields {
  public:
-  explicit Fields(const Value& object) : object_(object) {}
+  explicit Fields(const Value& object);
 
   // Left out when writing, if it is empty.
   template <typename T>
@@ -172,10 +172,7 @@ class Fields {
     return false;
   }
 
-  std::optional<Value> Visit(std::string_view key) {
-    if (reading()) known_.push_back(key);
-    return object_.Member(key);
-  }
+  std::optional<Value> Visit(std::string_view key);
 
   const Value& object_;
   std::vector<std::string_view> known_;
