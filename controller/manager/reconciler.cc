@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "log/log.h"
+#include "manager/pacing.h"
 #include "placement/statuses.h"
 
 namespace shunter::manager {
@@ -11,16 +12,6 @@ namespace {
 using lifecycle::StatusChange;
 
 constexpr Seconds kMaxRetryDelay{5};
-// Between two writes of one job that change only words and counts. It grows with the jobs that wait, or start, beside
-// it, so that neither one change to a pool nor a wave of starts rewrites thousands of messages at once.
-constexpr Seconds kCosmeticInterval{1};
-constexpr Duration kCosmeticIntervalPerJob{50};
-// A pass looks at every worker, and each worker brings events. Pausing between a large gang's passes lets those gather,
-// so that its start costs time in proportion to its size, not to the square.
-constexpr size_t kLargeGang = 32;
-constexpr std::chrono::microseconds kPauseForEachWorker{400};
-// A restart in place takes less time than that pause would.
-constexpr std::chrono::microseconds kPauseForEachAgent{100};
 // Jobs that follow one another share a snapshot, so it is not deleted between them.
 constexpr Seconds kSweepDelay{30};
 // Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
@@ -113,10 +104,7 @@ void Reconciler::Reconcile(const std::string& key) {
   // What follows from a stored status has nothing to wait for.
   const bool just_stored = slot.state && slot.state->pending && slot.state->pending->stored;
   if (instant_ < slot.next_pass && !just_stored) return queue_.AddAt(key, slot.next_pass);
-  if (slot.workers.size() >= kLargeGang) {
-    slot.next_pass =
-        instant_ + (slot.linked.empty() ? kPauseForEachWorker : kPauseForEachAgent) * std::ssize(slot.workers);
-  }
+  slot.next_pass = instant_ + PauseBetweenPasses(std::ssize(slot.workers), !slot.linked.empty());
   const bool starting = slot.state && slot.state->Intended().internal.stage == api::Stage::kStarting;
   starting_jobs_ += static_cast<int>(starting) - static_cast<int>(std::exchange(slot.starting, starting));
   AwaitUnseenPods(key, slot);
@@ -182,12 +170,11 @@ void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Deci
   for (const lifecycle::AgentCall& call : decision.actions.calls) agents_.Call(slot, call, now_);
   if (decision.change == StatusChange::kNone) return;
   if (decision.change == StatusChange::kCosmetic) {
-    const int64_t alike = decision.applicant ? static_cast<int64_t>(waiting_.size())
-                          : slot.starting    ? starting_jobs_
-                                             : 0;
-    const kube::Instant due =
-        slot.state->last_write + std::max<Duration>(kCosmeticInterval, kCosmeticIntervalPerJob * alike);
-    if (instant_ < due) return queue_.AddAt(key, due);
+    const Crowd crowd{.workers = std::ssize(slot.workers),
+                      .waiting_jobs = decision.applicant ? std::ssize(waiting_) : 0,
+                      .starting_jobs = slot.starting && !decision.applicant ? starting_jobs_ : 0};
+    const Duration delay = CosmeticDelay(crowd, std::chrono::floor<Duration>(instant_ - slot.state->last_write));
+    if (delay > Duration::zero()) return queue_.AddAt(key, instant_ + delay);
   }
   writer_.Write(slot.state, std::move(decision));
   UpdateHolding(key, slot, state_.ChildrenOf(slot));
