@@ -1,5 +1,6 @@
 #include "kube/dispatcher.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace shunter::kube {
@@ -23,6 +24,7 @@ void Dispatcher::SubmitFirst(const std::string& lane, Make make, Done done) {
 std::list<Dispatcher::Entry>& Dispatcher::OpenLane(const std::string& lane) {
   const auto [found, is_new] = lanes_.try_emplace(lane);
   if (is_new) turns_.push_back(lane);
+  if (++queued_ >= options_.backlog) in_backlog_ = true;
   SchedulePump(Duration::zero());
   return found->second;
 }
@@ -35,8 +37,12 @@ void Dispatcher::SchedulePump(Duration delay) {
   }));
 }
 
+size_t Dispatcher::Limit() const {
+  return std::max(options_.max_in_flight, in_backlog_ ? options_.max_in_flight_in_backlog : 0);
+}
+
 void Dispatcher::Pump() {
-  while (in_flight_ < options_.max_in_flight && !turns_.empty()) {
+  while (in_flight_ < Limit() && !turns_.empty()) {
     if (options_.gate && !options_.gate()) return SchedulePump(kGateRecheck);
     Entry entry = TakeNext();
     if (auto request = entry.make()) Send(*std::move(request), std::move(entry.done));
@@ -47,6 +53,7 @@ Dispatcher::Entry Dispatcher::TakeNext() {
   const auto lane = lanes_.find(turns_.front());
   Entry entry = std::move(lane->second.front());
   lane->second.pop_front();
+  if (--queued_ == 0) in_backlog_ = false;
   if (!lane->second.empty() && ++taken_in_turn_ < options_.calls_in_a_turn) return entry;
   taken_in_turn_ = 0;
   turns_.pop_front();

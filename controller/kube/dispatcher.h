@@ -16,6 +16,9 @@ namespace shunter::kube {
 
 struct DispatcherOptions {
   size_t max_in_flight = 32;
+  // If it is higher, it applies from when `backlog` entries are queued until none is.
+  size_t max_in_flight_in_backlog = 0;
+  size_t backlog = 1000;
   // A small job's pods then come together, which saves the endpoint controllers a write for each.
   int calls_in_a_turn = 8;
   // Optional; asked before each send. While it says no, entries stay queued.
@@ -50,6 +53,7 @@ class Dispatcher {
 
   std::list<Entry>& OpenLane(const std::string& lane);
   void SchedulePump(Duration delay);
+  size_t Limit() const;
   void Pump();
   Entry TakeNext();
   void Send(Request request, Done done);
@@ -60,6 +64,8 @@ class Dispatcher {
   std::unordered_map<std::string, std::list<Entry>> lanes_;  // None is empty.
   std::deque<std::string> turns_;                            // Each lane once.
   int taken_in_turn_ = 0;
+  size_t queued_ = 0;
+  bool in_backlog_ = false;
   size_t in_flight_ = 0;
   bool pump_scheduled_ = false;
   Lifetime lifetime_;

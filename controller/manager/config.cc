@@ -38,7 +38,9 @@ void Map(api::Fields& field, ConfigFile& file) {
   field("autoscaleDiscoveredPools", config.scaling.discovered_pools);
   MapSeconds(field, "scaleUpTimeoutSeconds", config.scaling.timeout, 1);
   MapSeconds(field, "stockOutWaitSeconds", config.timings.stock_out_wait);
-  field.InRange("maxConcurrentWrites", config.max_concurrent_writes, 1, kMaxConcurrentWrites);
+  int writes = 0;
+  field.InRange("maxConcurrentWrites", writes, 1, kMaxConcurrentWrites);
+  if (writes > 0) config.max_concurrent_writes = config.max_concurrent_writes_in_backlog = writes;
   field("manageAllJobs", config.manage_all_jobs);
   field("agentImage", config.agent_image);
   field.Require(config.agent_image.find_first_of(" \t\n") == std::string::npos,

@@ -14,7 +14,9 @@ struct Config {
   lifecycle::Timings timings;
   Seconds hold_after{600};
   placement::Scaling scaling;
-  int max_concurrent_writes = 16;  // Each takes a connection and a thread, which is 150 KiB.
+  // Each takes a connection and a thread, which is 150 KiB. The key sets both.
+  int max_concurrent_writes = 16;
+  int max_concurrent_writes_in_backlog = 32;
   // Otherwise only those that name Shunter in `spec.managedBy`.
   bool manage_all_jobs = true;
   std::string agent_image{render::kDefaultAgentImage};

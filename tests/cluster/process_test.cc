@@ -1,4 +1,6 @@
 // The operator as a process: how it starts, stops, dies and hands over.
+#include <sched.h>
+
 #include "base/text.h"
 #include "gang_fixture.h"
 
@@ -109,6 +111,7 @@ TEST_F(ProcessTest, AnswersProbesLogsJsonAndStopsCleanly) {
   Operator& running = StartOperator({.flags = {"--log-format=json"}});
   EXPECT_TRUE(running.Probe("/healthz"));
   EXPECT_FALSE(running.Probe("/other"));
+  EXPECT_EQ(sched_getscheduler(running.process().pid()), SCHED_BATCH);
   Submit("train", 1);
   EndContainer(AwaitAttempt(1)[0], {.code = 1, .message = "ValueError: \"a\"\tis not\nb"});
   const Gang gang = AwaitAttempt(2);

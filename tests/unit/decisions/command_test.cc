@@ -118,6 +118,14 @@ TEST(ConfigTest, AbsentKeysKeepTheirDefaults) {
   EXPECT_EQ(manager::ParseConfig("# nothing\n").value().hold_after, Seconds(600));
 }
 
+TEST(ConfigTest, AGivenLimitOfWritesHoldsInABacklogToo) {
+  const manager::Config unset = manager::ParseConfig("coolDownSeconds: 5").value();
+  EXPECT_GT(unset.max_concurrent_writes_in_backlog, unset.max_concurrent_writes);
+  const manager::Config given = manager::ParseConfig("maxConcurrentWrites: 16").value();
+  EXPECT_EQ(given.max_concurrent_writes, 16);
+  EXPECT_EQ(given.max_concurrent_writes_in_backlog, 16);
+}
+
 TEST(ConfigTest, ErrorsNameTheLineAndTheKey) {
   const Cases cases = {
       {"\ncooldownSeconds: 5", "line 2: cooldownSeconds: unknown field; did you mean coolDownSeconds?"},

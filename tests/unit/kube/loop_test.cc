@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <latch>
+#include <semaphore>
 #include <thread>
 
 #include "kube/dispatcher.h"
@@ -163,6 +164,26 @@ TEST(Dispatcher, BuildsARequestOnlyWhenASlotIsFree) {
   answer.count_down();
   ASSERT_TRUE(sending.Settle());
   EXPECT_EQ(done, 10);
+}
+
+TEST(Dispatcher, SendsMoreAtOnceOnlyWhileABacklogLasts) {
+  std::counting_semaphore<> answers(0);
+  const auto held = [&](const Request& request) {
+    answers.acquire();
+    return Accept(request);
+  };
+  Sending sending(held, {.max_in_flight = 2, .max_in_flight_in_backlog = 4, .backlog = 10});
+  const auto sent_at_once = [&](int calls) {
+    for (int i = 0; i < calls; ++i) sending.dispatcher.Submit("a", To("/"), nullptr);
+    EXPECT_TRUE(RunUntil(sending.loop, [&] { return sending.dispatcher.in_flight() > 0; }));
+    const size_t in_flight = sending.dispatcher.in_flight();
+    answers.release(calls);
+    EXPECT_TRUE(sending.Settle());
+    return in_flight;
+  };
+  EXPECT_EQ(sent_at_once(9), 2);
+  EXPECT_EQ(sent_at_once(10), 4);
+  EXPECT_EQ(sent_at_once(9), 2);
 }
 
 TEST(Dispatcher, DropsAnEntryThatMakesNothingAndAcceptsMoreFromACallback) {
