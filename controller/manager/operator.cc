@@ -233,10 +233,10 @@ Result<void> RunOperator(const OperatorOptions& options) {
   mallopt(M_ARENA_MAX, 2);
   // Fast bins would fill with the pieces of each parsed object, and be merged again for the next buffer.
   mallopt(M_MXFAST, 0);
-  // A thread that is woken then lets its waker finish, which saves a third of the context switches. Threads inherit it,
-  // and a sandbox that refuses it loses only that.
+  // Under SCHED_BATCH a woken thread does not preempt its waker, which saves a third of the context switches. Threads
+  // inherit it, and a sandbox that refuses it loses only that. A policy that the administrator chose stays.
   const sched_param no_priority{};
-  sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
   return Operator(options).Run();
 }
 

@@ -111,7 +111,6 @@ TEST_F(ProcessTest, AnswersProbesLogsJsonAndStopsCleanly) {
   Operator& running = StartOperator({.flags = {"--log-format=json"}});
   EXPECT_TRUE(running.Probe("/healthz"));
   EXPECT_FALSE(running.Probe("/other"));
-  EXPECT_EQ(sched_getscheduler(running.process().pid()), SCHED_BATCH);
   Submit("train", 1);
   EndContainer(AwaitAttempt(1)[0], {.code = 1, .message = "ValueError: \"a\"\tis not\nb"});
   const Gang gang = AwaitAttempt(2);
@@ -122,6 +121,10 @@ TEST_F(ProcessTest, AnswersProbesLogsJsonAndStopsCleanly) {
   EXPECT_EQ(parsed.err, "");
   EXPECT_THAT(parsed.out, HasSubstr("Z warn " + ns() + "/train WorkerFailed\n"));
   EXPECT_EQ(Uids(AwaitReadyPods("train", 1)), Uids(gang));
+}
+
+TEST_F(ProcessTest, RunsAsABatchProcess) {
+  EXPECT_EQ(sched_getscheduler(StartOperator().process().pid()), SCHED_BATCH);
 }
 
 TEST_F(ProcessTest, WrongKubeconfigGivesOneLine) {
