@@ -98,7 +98,8 @@ struct JobSlot {
   std::map<placement::Supply, int64_t> metered;
   api::Tier metered_tier = api::Tier::kGuaranteed;
   int stuck_workers = 0;
-  bool starting = false;  // As of its last pass.
+  // As of its last pass. A start is held up once its reason tells of an obstacle, which may last for hours.
+  enum class Start : uint8_t { kNone, kUnderWay, kHeldUp } start = Start::kNone;
 
   bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service_owner; }
 };

@@ -19,8 +19,8 @@ constexpr Duration kIntervalForEachWaitingJob{50};
 constexpr Duration kIntervalForEachStartingJob{250};
 // The status of a large gang lists its seats, and costs the API server as much more.
 constexpr Duration kIntervalForEachWorker{2};
-// A job that a wave of starts leaves behind says why soon after.
-constexpr Duration kLongestDelayOfAStart = Seconds(10);
+// A wave may pass before the interval does, so a starting job asks again.
+constexpr Duration kRecheckOfAStart = Seconds(10);
 
 }  // namespace
 
@@ -34,7 +34,7 @@ Duration CosmeticDelay(const Crowd& crowd, Duration since_last_write) {
       std::max({kLeastInterval, kIntervalForEachWaitingJob * crowd.waiting_jobs,
                 kIntervalForEachStartingJob * crowd.starting_jobs, kIntervalForEachWorker * crowd.workers});
   const Duration left = std::max(interval - since_last_write, Duration::zero());
-  return crowd.starting_jobs > 0 ? std::min(left, kLongestDelayOfAStart) : left;
+  return crowd.starting_jobs > 0 ? std::min(left, kRecheckOfAStart) : left;
 }
 
 }  // namespace shunter::manager

@@ -14,8 +14,8 @@ std::chrono::microseconds PauseBetweenPasses(int64_t workers, bool linked);
 // A job, and those in the same stage whose words are likely to change at the same time. It counts itself.
 struct Crowd {
   int64_t workers = 0;
-  int64_t waiting_jobs = 0;
-  int64_t starting_jobs = 0;
+  int64_t waiting_jobs = 0;   // In the queue, or held up in their start.
+  int64_t starting_jobs = 0;  // With nothing in their way.
 };
 
 // How much longer to put off a status write that changes only words and counts; zero to write now. Ask again

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/reasons.h"
 #include "log/log.h"
 #include "manager/pacing.h"
 #include "placement/statuses.h"
@@ -10,12 +11,18 @@ namespace shunter::manager {
 namespace {
 
 using lifecycle::StatusChange;
+using Start = JobSlot::Start;
 
 constexpr Seconds kMaxRetryDelay{5};
 // Jobs that follow one another share a snapshot, so it is not deleted between them.
 constexpr Seconds kSweepDelay{30};
 // Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
 constexpr Duration kLongestSleep = std::chrono::hours(1);
+
+Start StartOf(const api::TrainJobStatus& status) {
+  if (status.internal.stage != api::Stage::kStarting) return Start::kNone;
+  return status.reason == lifecycle::reason::kStartingWorkers ? Start::kUnderWay : Start::kHeldUp;
+}
 
 }  // namespace
 
@@ -105,8 +112,9 @@ void Reconciler::Reconcile(const std::string& key) {
   const bool just_stored = slot.state && slot.state->pending && slot.state->pending->stored;
   if (instant_ < slot.next_pass && !just_stored) return queue_.AddAt(key, slot.next_pass);
   slot.next_pass = instant_ + PauseBetweenPasses(std::ssize(slot.workers), !slot.linked.empty());
-  const bool starting = slot.state && slot.state->Intended().internal.stage == api::Stage::kStarting;
-  starting_jobs_ += static_cast<int>(starting) - static_cast<int>(std::exchange(slot.starting, starting));
+  if (slot.start != Start::kNone) --starts_[slot.start];
+  slot.start = slot.state ? StartOf(slot.state->Intended()) : Start::kNone;
+  if (slot.start != Start::kNone) ++starts_[slot.start];
   AwaitUnseenPods(key, slot);
   if (slot.state) {
     writer_.Settle(*slot.state);
@@ -170,9 +178,12 @@ void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Deci
   for (const lifecycle::AgentCall& call : decision.actions.calls) agents_.Call(slot, call, now_);
   if (decision.change == StatusChange::kNone) return;
   if (decision.change == StatusChange::kCosmetic) {
-    const Crowd crowd{.workers = std::ssize(slot.workers),
-                      .waiting_jobs = decision.applicant ? std::ssize(waiting_) : 0,
-                      .starting_jobs = slot.starting && !decision.applicant ? starting_jobs_ : 0};
+    Crowd crowd{.workers = std::ssize(slot.workers)};
+    if (decision.applicant) {
+      crowd.waiting_jobs = std::ssize(waiting_);
+    } else {
+      (slot.start == Start::kUnderWay ? crowd.starting_jobs : crowd.waiting_jobs) = starts_[slot.start];
+    }
     const Duration delay = CosmeticDelay(crowd, std::chrono::floor<Duration>(instant_ - slot.state->last_write));
     if (delay > Duration::zero()) return queue_.AddAt(key, instant_ + delay);
   }

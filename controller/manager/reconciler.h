@@ -68,7 +68,7 @@ class Reconciler {
   Agents agents_;
   PoolStatuses pool_statuses_;
   placement::Queue waiting_;
-  int starting_jobs_ = 0;
+  std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
 
   // The time of this batch, on both clocks.
   Time now_;

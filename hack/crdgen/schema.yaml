@@ -109,6 +109,7 @@ parts:
         maxItems: 8
         x-kubernetes-list-type: atomic
         # Every rule runs on each status write too, and each field that it reads costs a copy of its parent's schema.
+        # So a single choice, which always passes, skips them.
         x-kubernetes-validations:
           - rule: >-
               size(self) == 1 || self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() ==

@@ -116,9 +116,12 @@ void Cluster::Await(const std::string& what, const std::function<bool()>& done) 
   if (!timeline_.RunUntil(now_done, kPatience)) throw std::runtime_error("waited in vain for " + what);
 }
 
+std::string Cluster::Status(const std::string& job, const std::string& path) const {
+  return server_.Find(JobAt(job))["status"][path].text();
+}
+
 void Cluster::Await(const std::string& job, const std::string& path, const std::string& value) {
-  Await(fmt::format("the {} of {} to be {}", path, job, value),
-        [&] { return server_.Find(JobAt(job))["status"][path].text() == value; });
+  Await(fmt::format("the {} of {} to be {}", path, job, value), [&] { return Status(job, path) == value; });
 }
 
 std::vector<sim::Pod> Cluster::AwaitPods(const std::string& job, size_t count, const std::string& phase) {

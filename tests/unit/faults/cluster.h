@@ -39,7 +39,9 @@ class Cluster {
 
   // Writes before this are left in peace, because another scenario covers them.
   void BeginFaults() { saboteur_.Begin(); }
-  // Until a member of the job's status has this value.
+  // A member of the job's status.
+  std::string Status(const std::string& job, const std::string& path) const;
+  // Until it has this value.
   void Await(const std::string& job, const std::string& path, const std::string& value);
   // Until the job has this many pods in the phase, none of them being deleted. They come by name.
   std::vector<sim::Pod> AwaitPods(const std::string& job, size_t count, const std::string& phase = "Running");
