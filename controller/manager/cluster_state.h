@@ -58,6 +58,9 @@ class ClusterState : public lifecycle::JobDirectory {
   void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
   // Call it before the woken jobs are stepped.
   void SettleBooks(Time now);
+  static std::string RuntimeKeyOf(const api::TrainJob& job);
+  // Null if there is none.
+  RuntimePtr LiveRuntime(std::string_view key) const;
   // The key of the ConfigMap that the job needs, or empty text.
   static std::string SnapshotKeyOf(const JobState& state);
   // Calls `visit` for each job of the namespace, or with none of the cluster.

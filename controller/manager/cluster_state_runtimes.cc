@@ -7,17 +7,19 @@
 namespace shunter::manager {
 namespace {
 
-std::string RuntimeKeyOf(const api::TrainJob& job) {
-  const api::RuntimeRef& reference = job.spec.runtime_ref;
-  return api::KeyOf(reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
-}
-
 RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& runtimes, std::string_view key) {
   const auto found = runtimes.find(key);
   return found == runtimes.end() ? nullptr : found->second;
 }
 
 }  // namespace
+
+std::string ClusterState::RuntimeKeyOf(const api::TrainJob& job) {
+  const api::RuntimeRef& reference = job.spec.runtime_ref;
+  return api::KeyOf(reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
+}
+
+RuntimePtr ClusterState::LiveRuntime(std::string_view key) const { return FindRuntime(runtimes_, key); }
 
 void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
   if (runtime) {
@@ -50,7 +52,7 @@ std::string ClusterState::SnapshotKeyOf(const JobState& state) {
 }
 
 RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
-  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
+  RuntimePtr live = LiveRuntime(RuntimeKeyOf(*state.job));
   if (!lifecycle::KeepsRuntime(state.Intended())) return live;
   const std::string& hash = state.Intended().internal.runtime_hash;
   if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;

@@ -66,6 +66,7 @@ struct JobState {
   bool service_created = false;
   bool deleting = false;
   kube::Instant last_write;
+  enum class RuntimeCheck : uint8_t { kDue, kNext, kAsked, kDone } runtime_check = RuntimeCheck::kDue;
 
   // What the queue has given it while a write was under way. The books hold it until the next step.
   std::optional<placement::Grant> grant;

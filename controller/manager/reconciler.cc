@@ -56,6 +56,7 @@ void Reconciler::RunDue() {
     Reconcile(item->key);
     metrics_.ObservePass(item->waited, kube::Clock::now() - start);
   }
+  runtime_checks_.Send();
   promises_moved = state_.books.Settle(now_) || promises_moved;
   ServeQueue();
   statuses_at_ = pool_statuses_.Update(now_, instant_, promises_moved);
@@ -78,7 +79,11 @@ void Reconciler::DropUnusedSlots() {
 void Reconciler::WakeAll() {
   // A restart plans within its own step, so every job must be in the books before the first one.
   for (auto& [key, slot] : state_.slots) {
-    if (slot.state) state_.Resolve(*slot.state);
+    if (slot.state) {
+      state_.Resolve(*slot.state);
+      // Held for a read, it would lose its turn to any job that needs none.
+      slot.state->runtime_check = JobState::RuntimeCheck::kDone;
+    }
     UpdateHolding(key, slot, state_.ChildrenOf(slot));
     state_.WakeJob(key);
   }
@@ -155,6 +160,7 @@ void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifec
   }
   if (const auto next = executor_.CheckPendingPods(slot.state)) queue_.AddAt(key, *next);
   if (job.pending) return writer_.Resend(slot.state);
+  if (runtime_checks_.Holds(slot.state)) return;
 
   const auto step = [&](const placement::Verdict* verdict) {
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);

@@ -16,6 +16,7 @@
 #include "manager/executor.h"
 #include "manager/metrics.h"
 #include "manager/pool_statuses.h"
+#include "manager/runtime_checks.h"
 #include "manager/status_writer.h"
 
 namespace shunter::manager {
@@ -65,6 +66,7 @@ class Reconciler {
   Calls calls_;
   StatusWriter writer_;
   Executor executor_;
+  RuntimeChecks runtime_checks_{calls_, state_};
   Agents agents_;
   PoolStatuses pool_statuses_;
   placement::Queue waiting_;

@@ -49,7 +49,7 @@ test_each_switch_adds_and_removes_its_part() {
   done <<'END'
 crds.enabled                         yes kind: CustomResourceDefinition
 defaultRuntimes.enabled              yes framework: torch
-defaultRuntimes.enabled              yes verbs: [get, create, update]
+defaultRuntimes.enabled              yes verbs: [create, update]
 userRoles.aggregate                  yes aggregate-to-view: "true"
 userRoles.aggregate                  yes aggregate-to-edit: "true"
 userRoles.readClusterRuntimes        yes kind: ClusterRole, name: shunter-read-cluster-runtimes

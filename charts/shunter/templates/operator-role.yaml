@@ -20,11 +20,11 @@ rules:
     verbs: [update]
   - apiGroups: [trainer.kubeflow.org]
     resources: [trainingruntimes, clustertrainingruntimes]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   {{- if (include "shunter.config" . | fromYaml).runtimes }}
   - apiGroups: [trainer.kubeflow.org]
     resources: [clustertrainingruntimes]
-    verbs: [get, create, update]
+    verbs: [create, update]
   {{- end }}
   - apiGroups: [shunter.dev]
     resources: [acceleratorpools, acceleratorreservations]
