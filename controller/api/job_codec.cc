@@ -160,13 +160,15 @@ Runtime DecodeRuntime(const nlohmann::json& object) {
   constexpr size_t kHashLength = 24;
   if (const auto large = CheckPart(object, "spec", kMaxSpec)) {
     const ObjectMeta meta = DecodeMeta(object);
-    return {.meta = {.name = meta.name, .ns = meta.ns},
+    return {.meta = {.name = meta.name, .ns = meta.ns, .resource_version = meta.resource_version},
             .hash = Sha256(large->text).substr(0, kHashLength),
             .errors = {*large}};
   }
   Runtime runtime;
   auto envelope = Read<Envelope<RuntimeSpec, Skipped>>(object, &runtime.errors);
-  runtime.meta = {.name = std::move(envelope.meta.name), .ns = std::move(envelope.meta.ns)};
+  runtime.meta = {.name = std::move(envelope.meta.name),
+                  .ns = std::move(envelope.meta.ns),
+                  .resource_version = std::move(envelope.meta.resource_version)};
   runtime.spec = std::move(envelope.spec);
   runtime.frozen = Read<Envelope<Opaque, Skipped>>(object).spec;
   runtime.hash = Sha256(runtime.frozen.json).substr(0, kHashLength);

@@ -41,6 +41,8 @@ class ClusterState : public lifecycle::JobDirectory {
   void SetRuntime(const std::string& key, RuntimePtr runtime);
   void SetSnapshot(const std::string& key, RuntimePtr snapshot);
   void SetService(const std::string& key, std::optional<std::string> owner_uid);
+  // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
+  void AdvanceRuntime(const std::string& key, RuntimePtr read);
   // Tells of a change to `surroundings` that may concern the waiting jobs of a namespace, or with none of all.
   void WakeWaiting(std::string_view ns);
 
@@ -59,8 +61,6 @@ class ClusterState : public lifecycle::JobDirectory {
   // Call it before the woken jobs are stepped.
   void SettleBooks(Time now);
   static std::string RuntimeKeyOf(const api::TrainJob& job);
-  // Null if there is none.
-  RuntimePtr LiveRuntime(std::string_view key) const;
   // The key of the ConfigMap that the job needs, or empty text.
   static std::string SnapshotKeyOf(const JobState& state);
   // Calls `visit` for each job of the namespace, or with none of the cluster.
@@ -86,6 +86,7 @@ class ClusterState : public lifecycle::JobDirectory {
   const devices::Catalogue& catalogue_;
   const Wake wake_;
   std::map<std::string, RuntimePtr, std::less<>> runtimes_;   // A cluster-scoped one has the key "/name".
+  std::set<std::string> runtimes_ahead_;                      // Of the watch.
   std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.
 };
 

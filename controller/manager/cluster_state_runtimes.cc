@@ -12,6 +12,10 @@ RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& run
   return found == runtimes.end() ? nullptr : found->second;
 }
 
+bool IsNewer(const api::Runtime& runtime, const api::Runtime& than) {
+  return api::IsNewerVersion(runtime.meta.resource_version, than.meta.resource_version);
+}
+
 }  // namespace
 
 std::string ClusterState::RuntimeKeyOf(const api::TrainJob& job) {
@@ -19,9 +23,9 @@ std::string ClusterState::RuntimeKeyOf(const api::TrainJob& job) {
   return api::KeyOf(reference.kind == api::kRuntimeKind ? job.meta.ns : "", reference.name);
 }
 
-RuntimePtr ClusterState::LiveRuntime(std::string_view key) const { return FindRuntime(runtimes_, key); }
-
 void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
+  if (runtime && runtimes_ahead_.contains(key) && IsNewer(*runtimes_.at(key), *runtime)) return;
+  runtimes_ahead_.erase(key);
   if (runtime) {
     runtimes_[key] = std::move(runtime);
   } else {
@@ -30,6 +34,13 @@ void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
   ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobState& state) {
     if (RuntimeKeyOf(*state.job) == key) wake_(job);
   });
+}
+
+void ClusterState::AdvanceRuntime(const std::string& key, RuntimePtr read) {
+  const RuntimePtr known = FindRuntime(runtimes_, key);
+  if (!known || !IsNewer(*read, *known)) return;
+  SetRuntime(key, std::move(read));
+  runtimes_ahead_.insert(key);
 }
 
 void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
@@ -52,7 +63,7 @@ std::string ClusterState::SnapshotKeyOf(const JobState& state) {
 }
 
 RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
-  RuntimePtr live = LiveRuntime(RuntimeKeyOf(*state.job));
+  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
   if (!lifecycle::KeepsRuntime(state.Intended())) return live;
   const std::string& hash = state.Intended().internal.runtime_hash;
   if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;

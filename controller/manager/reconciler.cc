@@ -160,7 +160,8 @@ void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifec
   }
   if (const auto next = executor_.CheckPendingPods(slot.state)) queue_.AddAt(key, *next);
   if (job.pending) return writer_.Resend(slot.state);
-  if (runtime_checks_.Holds(slot.state)) return;
+  // The queue may still have a deleted job of this name.
+  if (runtime_checks_.Holds(slot.state)) return waiting_.Remove(key);
 
   const auto step = [&](const placement::Verdict* verdict) {
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);

@@ -11,8 +11,14 @@
 #include "manager/requests.h"
 
 namespace shunter::manager {
+namespace {
 
 using Check = JobState::RuntimeCheck;
+
+// Every new job waits behind a read that hangs.
+constexpr Seconds kReadTimeout{10};
+
+}  // namespace
 
 bool RuntimeChecks::Holds(const std::shared_ptr<JobState>& job) {
   if (job->job->spec.suspend) job->runtime_check = Check::kDue;
@@ -42,32 +48,28 @@ void RuntimeChecks::Send() {
 void RuntimeChecks::Read(const std::string& key) {
   const auto make = [key] {
     const std::string ns(api::NamespaceOf(key));
-    return GetRequest(ns.empty() ? resource::ClusterRuntimes() : resource::Runtimes(), ns, key.substr(ns.size() + 1));
+    kube::Request request =
+        GetRequest(ns.empty() ? resource::ClusterRuntimes() : resource::Runtimes(), ns, key.substr(ns.size() + 1));
+    request.timeout = kReadTimeout;
+    return request;
   };
-  calls_.ForCluster(make, [this, key, before = state_.LiveRuntime(key)](const kube::Response& response) {
-    const RuntimePtr read = RuntimeIn(key, response);
-    const RuntimePtr cached = state_.LiveRuntime(key);
-    if (read && cached && read->hash != cached->hash) {
-      // Only a watch that has stood still is surely the older of the two.
-      if (cached != before) return Read(key);
-      state_.SetRuntime(key, read);
-    }
+  calls_.ForCluster(make, [this, key](const kube::Response& response) {
+    Learn(key, response);
     if (--reads_ == 0) Release();
   });
 }
 
-// Null leaves the jobs with what the watch shows, since a read may never be allowed.
-RuntimePtr RuntimeChecks::RuntimeIn(const std::string& key, const kube::Response& response) {
+// A failure leaves the jobs with what the watch shows, since a read may never be allowed. That goes for a 404 too: a
+// server that is starting may give one, and the watch would never bring the runtime back.
+void RuntimeChecks::Learn(const std::string& key, const kube::Response& response) {
   if (response.ok()) {
-    const auto object = kube::ParseObject(response.body);
-    return object ? std::make_shared<const api::Runtime>(api::DecodeRuntime(*object)) : nullptr;
-  }
-  // The client itself reports an outage.
-  if (!response.IsNotFound() && !response.IsUnreachable() && std::exchange(last_code_, response.code) != response.code) {
+    failing_ = false;
+    if (const auto object = kube::ParseObject(response.body))
+      state_.AdvanceRuntime(key, std::make_shared<const api::Runtime>(api::DecodeRuntime(*object)));
+  } else if (!response.IsUnreachable() && !std::exchange(failing_, true)) {  // The client itself reports an outage.
     log::Warn("cannot read a runtime, so a new job may miss an edit that came just before it",
               {{"runtime", key}, {"error", response.message}});
   }
-  return nullptr;
 }
 
 void RuntimeChecks::Release() {

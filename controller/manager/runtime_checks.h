@@ -24,7 +24,7 @@ class RuntimeChecks {
 
  private:
   void Read(const std::string& key);
-  RuntimePtr RuntimeIn(const std::string& key, const kube::Response& response);
+  void Learn(const std::string& key, const kube::Response& response);
   void Release();
 
   Calls& calls_;
@@ -32,7 +32,7 @@ class RuntimeChecks {
   std::vector<std::weak_ptr<JobState>> next_;   // A read that began before they came proves nothing.
   std::vector<std::weak_ptr<JobState>> asked_;  // They wait for `reads_`.
   size_t reads_ = 0;
-  int last_code_ = 0;  // Of the failure that was last logged.
+  bool failing_ = false;
 };
 
 }  // namespace shunter::manager

@@ -14,7 +14,7 @@ class LateRuntimeTest : public SubmissionTest {
  protected:
   // Leaves the operator's watch with the image "old".
   Operator& StartLagging() {
-    AddGpuNodes("h100", 3);
+    AddGpuNodes("h100", 4);
     SetImage("old");
     Operator& started = StartOperator({.kubeconfig = proxy_.kubeconfig()});
     EXPECT_EQ(ImageOfANewJob("first"), "old");
@@ -30,6 +30,11 @@ class LateRuntimeTest : public SubmissionTest {
     SubmitOwn(job);
     return ImageOf(job);
   }
+  // A suspended job needs no read, and its status shows that the operator has seen the jobs before it.
+  void AwaitJobsSeen() {
+    SubmitOwn("marker", "suspend: true, ");
+    AwaitPhase("marker", "Suspended");
+  }
   static bool ReadsRuntime(const Call& call) { return call.resource == "trainingruntimes" && !call.name.empty(); }
 
   Proxy proxy_;
@@ -39,6 +44,19 @@ TEST_F(LateRuntimeTest, NewJobHasTheEditThatCameBeforeIt) {
   StartLagging();
   SetImage("new");
   EXPECT_EQ(ImageOfANewJob("second"), "new");
+}
+
+TEST_F(LateRuntimeTest, NewJobHasTheEditToAClusterRuntime) {
+  const auto set_image = [&](const std::string& image) {
+    std::string runtime = Runtime("containers: [{name: node, image: " + image + "}]");
+    Apply(runtime.insert(runtime.find("TrainingRuntime"), "Cluster"));
+  };
+  set_image("old");
+  StartLagging();
+  proxy_.Lag("clustertrainingruntimes");
+  set_image("new");
+  Submit("second", "runtimeRef: {name: own}, " + Gang(1, kEightH100));
+  EXPECT_EQ(ImageOf("second"), "new");
 }
 
 TEST_F(LateRuntimeTest, ResumedJobHasTheEditThatCameWhileItWasSuspended) {
@@ -63,11 +81,44 @@ TEST_F(LateRuntimeTest, ReadThatBeganBeforeAJobDoesNotSpeakForIt) {
   Eventually([&] { return answered->load(); });
   SetImage("new");
   SubmitOwn("third");
-  // It needs no read, and its status shows that the operator has seen the job before it.
-  SubmitOwn("marker", "suspend: true, ");
-  AwaitPhase("marker", "Suspended");
+  AwaitJobsSeen();
   *released = true;
   EXPECT_EQ(ImageOf("third"), "new");
+}
+
+TEST_F(LateRuntimeTest, JobsThatComeDuringAReadShareTheNext) {
+  StartLagging();
+  proxy_.Hold(ReadsRuntime);
+  SubmitOwn("second");
+  Eventually([&] { return proxy_.held() == 1; });
+  const int reads = proxy_.Count("GET", "trainingruntimes");
+  for (const char* job : {"third", "fourth"}) SubmitOwn(job);
+  AwaitJobsSeen();
+  proxy_.Release();
+  for (const char* job : {"second", "third", "fourth"}) AwaitPhase(job, "Running");
+  EXPECT_EQ(proxy_.Count("GET", "trainingruntimes"), reads + 1);
+}
+
+TEST_F(LateRuntimeTest, JobThatWaitsForAReadIsNotGivenItsNamesakesPlace) {
+  StartLagging();
+  Submit("second", kOwnRuntime + Gang(4, kEightH100));
+  AwaitReason("second", "InsufficientCapacity");
+  // A relist shows the one job in the other's place, with no pass between them.
+  proxy_.Hold(ReadsRuntime);
+  proxy_.Lag("trainjobs");
+  Delete("TrainJob", "second");
+  SetImage("new");
+  SubmitOwn("second");
+  proxy_.ExpireAtNextEvent("trainjobs");
+  proxy_.CatchUp("trainjobs");
+  Eventually([&] { return proxy_.held() == 1; });
+
+  Delete("TrainJob", "first");
+  Eventually([&] { return Pods("first").empty(); });
+  AwaitJobsSeen();
+  EXPECT_FALSE(Status("second").exists());
+  proxy_.Release();
+  EXPECT_EQ(ImageOf("second"), "new");
 }
 
 TEST_F(LateRuntimeTest, RoleThatMayNotGetRuntimesStillStartsJobsAndIsToldWhy) {

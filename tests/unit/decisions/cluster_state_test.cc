@@ -35,5 +35,34 @@ TEST(ClusterStateTest, MoveThatIsNotStoredYetHoldsBothSeats) {
   EXPECT_EQ(free_on("new"), 8);
 }
 
+TEST(ClusterStateTest, RuntimeThatWasReadLiveStandsUntilTheWatchReachesIt) {
+  const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
+  ClusterState state(catalogue, [](const std::string& /*key*/) {});
+  state.SetJob(std::make_shared<const api::TrainJob>(api::TrainJob{.meta = {.name = "train", .ns = "lab"}}));
+  JobState& job = *state.slots.at("lab/train").state;
+  const std::string key = ClusterState::RuntimeKeyOf(*job.job);
+  const auto at = [](const std::string& version) {
+    return std::make_shared<const api::Runtime>(api::Runtime{.meta = {.resource_version = version}, .hash = version});
+  };
+  const auto in_use = [&] {
+    state.Resolve(job);
+    return job.resolution.runtime ? job.resolution.runtime->hash : "none";
+  };
+
+  state.SetRuntime(key, at("8"));
+  state.AdvanceRuntime(key, at("10"));
+  state.SetRuntime(key, at("9"));
+  EXPECT_EQ(in_use(), "10");
+  state.SetRuntime(key, at("11"));
+  state.AdvanceRuntime(key, at("10"));
+  EXPECT_EQ(in_use(), "11");
+  // As after etcd is restored from a backup.
+  state.SetRuntime(key, at("5"));
+  EXPECT_EQ(in_use(), "5");
+  state.SetRuntime(key, nullptr);
+  state.AdvanceRuntime(key, at("6"));
+  EXPECT_EQ(in_use(), "none");
+}
+
 }  // namespace
 }  // namespace shunter::manager
