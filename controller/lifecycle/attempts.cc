@@ -187,6 +187,17 @@ void FailForRestarts(Pass& pass, int limit, std::string_view what) {
          fmt::format("{}; spec.recovery.maxRestarts ({}) is used up, so submit the job again", what, limit));
 }
 
+bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles) {
+  const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
+  const auto found = std::ranges::find_if(troubles, [&](const Trouble& trouble) {
+    return std::ranges::find(fatal, trouble.failure.exit_code) != fatal.end();
+  });
+  if (found == troubles.end()) return false;
+  Finish(pass, Phase::kFailed, reason::kFatalExitCode,
+         found->Describe() + "; that code is in spec.recovery.failOnExitCodes");
+  return true;
+}
+
 void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what) {
   Finish(pass, Phase::kFailed, rule.reason,
          fmt::format("{}; the runtime's {} fails the job for that", what, rule.field));

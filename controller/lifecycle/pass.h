@@ -66,6 +66,8 @@ void Finish(Pass& pass, api::Phase phase, std::string_view reason, std::string m
 // `what` is the failure in words.
 void FailForRestarts(Pass& pass, int limit, std::string_view what);
 void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what);
+// True if one of them exited with a fatal code, and so failed the job.
+bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);

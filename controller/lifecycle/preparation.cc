@@ -57,19 +57,16 @@ WorkerPtr FindStep(const Roster& roster, int rank) {
 }
 
 // A step has no peers, so it is run again alone, and its failure is final as soon as its cause is sure.
-void RecoverStep(Pass& pass, const api::Worker& step, int index, Trouble trouble) {
+void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& trouble) {
   api::InternalStatus& internal = pass.internal;
   const std::string message = trouble.Describe();
-  trouble.failure.rank = index;
+  Trouble recorded = trouble;
+  recorded.failure.rank = index;
   internal.attempt_started = step.created;
-  EndAttempt(pass, trouble.cause, message, {&trouble, 1});
+  EndAttempt(pass, trouble.cause, message, {&recorded, 1});
   const bool counted = pass.status.history.back().counted = trouble.IsCounted();
   const int limit = RestartLimit(pass.resolution, step.role);
-  const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
-  if (counted && std::ranges::find(fatal, trouble.failure.exit_code) != fatal.end()) {
-    return Finish(pass, api::Phase::kFailed, reason::kFatalExitCode,
-                  message + "; that code is in spec.recovery.failOnExitCodes");
-  }
+  if (counted && FailOnFatalCode(pass, {&trouble, 1})) return;
   if (trouble.ruling.kind == Ruling::Kind::kFail) return FailByRule(pass, trouble.ruling.rule, message);
   if (counted && pass.status.restarts >= limit) return FailForRestarts(pass, limit, message);
 

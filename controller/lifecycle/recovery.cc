@@ -32,18 +32,6 @@ const Trouble& Decisive(const std::vector<Trouble>& earliest_first) {
   });
 }
 
-// True if it failed the job.
-bool FailOnFatalCode(Pass& pass, const std::vector<Trouble>& troubles) {
-  const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
-  const auto found = std::ranges::find_if(troubles, [&](const Trouble& trouble) {
-    return std::ranges::find(fatal, trouble.failure.exit_code) != fatal.end();
-  });
-  if (found == troubles.end()) return false;
-  Finish(pass, Phase::kFailed, reason::kFatalExitCode,
-         found->Describe() + "; that code is in spec.recovery.failOnExitCodes");
-  return true;
-}
-
 const Trouble* FindRuledFatal(const std::vector<Trouble>& troubles) {
   const auto found =
       std::ranges::find(troubles, Ruling::Kind::kFail, [](const Trouble& each) { return each.ruling.kind; });

@@ -130,6 +130,14 @@ TEST_F(RuntimeTest, EachJobKeepsToItsOwnBackoffLimit) {
   EXPECT_EQ(status().reason, "ReachedMaxRestarts");
 }
 
+TEST_F(RuntimeTest, StepWithAFatalCodeFailsTheJobAndIsNamedWithoutARank) {
+  Start(TwoSteps(), "recovery: {failOnExitCodes: [42]}");
+  Exit(-1, 42);
+  EXPECT_EQ(status().reason, "FatalExitCode");
+  EXPECT_THAT(status().message, testing::StartsWith("fetch "));
+  EXPECT_EQ(status().restarts, 0);
+}
+
 TEST_F(RuntimeTest, StepsBackoffLimitIsNotTheTrainers) {
   Start(JobSet(Job("fetch", "", "backoffLimit: 0") + Job("node", After("fetch"), "backoffLimit: 2")));
   Exit(-1, 1);
