@@ -121,6 +121,23 @@ TEST_F(LateRuntimeTest, JobThatWaitsForAReadIsNotGivenItsNamesakesPlace) {
   EXPECT_EQ(ImageOf("second"), "new");
 }
 
+TEST_F(LateRuntimeTest, JobThatCameBeforeTheLeaderWaitsForNoRead) {
+  const auto reads = std::make_shared<std::atomic_int>(0);
+  proxy_.Intercept([reads](const Call& call, const Proxy::Forward& forward) {
+    if (ReadsRuntime(call)) ++*reads;
+    return forward();
+  });
+  AddGpuNodes("h100", 2);
+  SetImage("old");
+  SubmitOwn("first");
+  StartOperator({.kubeconfig = proxy_.kubeconfig()});
+  AwaitPhase("first", "Running");
+  EXPECT_EQ(*reads, 0);
+  SubmitOwn("second");
+  AwaitPhase("second", "Running");
+  EXPECT_EQ(*reads, 1);
+}
+
 TEST_F(LateRuntimeTest, RoleThatMayNotGetRuntimesStillStartsJobsAndIsToldWhy) {
   const Operator& started = StartLagging();
   proxy_.Intercept([](const Call& call, const Proxy::Forward& forward) {
