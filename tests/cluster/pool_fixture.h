@@ -51,6 +51,22 @@ class PoolFixture : public SubmissionTest {
     return status;
   }
 
+  Value AwaitReservation(const std::string& name, const std::string& phase, Where where = Where::current()) {
+    return AwaitStatusOf(kReservation, name, "phase", phase, where);
+  }
+
+  // Submits a job and waits until it runs.
+  void Start(const std::string& job, const std::string& spec, Where where = Where::current()) {
+    Submit(job, spec, where);
+    AwaitPhase(job, "Running", where);
+  }
+
+  // Returns once the wall clock has passed the second in which the object was made, so that the next is younger.
+  void LetAge(const char* kind, const std::string& name) {
+    const Time created = TimeOf(Get(kind, name)["metadata.creationTimestamp"]);
+    Eventually([&] { return kube::WallTime() >= created + Seconds(1); });
+  }
+
   // Waits until the job runs, and returns where.
   std::string AwaitPool(const std::string& job, Where where = Where::current()) {
     return AwaitPhase(job, "Running", where)["placement.pool"].text();

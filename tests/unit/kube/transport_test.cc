@@ -1,4 +1,4 @@
-// The real transport, against a scripted TLS server.
+// Calls, streams and connections of the real transport.
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,53 +10,16 @@
 #include <atomic>
 #include <latch>
 
-#include "kube/client.h"
-#include "kube/credentials.h"
 #include "kube/environment.h"
-#include "support.h"
-#include "tls/tls_server.h"
+#include "transport_fixture.h"
 
 namespace shunter::kube {
 namespace {
-
-void ReplyOk(Peer& peer) { peer.Reply(200, "{}"); }
 
 void OpenSilentStream(Peer& peer) {
   peer.BeginStream();
   peer.AwaitClose();
 }
-
-class HttpTransport : public testing::Test {
- protected:
-  void Serve(std::function<void(Peer&)> handler) {
-    server_ = std::make_unique<TlsServer>(options_, std::move(handler));
-    connection_.server = fmt::format("https://127.0.0.1:{}", server_->port());
-  }
-
-  Client& client() {
-    if (!client_) {
-      connection_.credentials = Credentials::Create(source_).value();
-      client_ = std::make_unique<Client>(connection_, ClientOptions{.log_outages = false, .max_concurrent_sends = 4});
-    }
-    return *client_;
-  }
-
-  Response Get() { return client().Call({.path = "/api"}); }
-  Received Last() const { return server_->requests().at(server_->requests().size() - 1); }
-
-  // A connection returns to the pool a moment after its call ends.
-  bool WarmUp() {
-    return Eventually([this] { return Get().ok() && std::ssize(server_->requests()) > server_->connections(); });
-  }
-
-  const Scratch scratch_;
-  const Identity authority_ = NewAuthority();
-  TlsServerOptions options_{.identity = Issue(authority_, "server", "IP:127.0.0.1,IP:::1,DNS:api.test")};
-  CredentialSource source_{.ca = {.text = authority_.certificate}, .token = {.text = "secret"}};
-  Connection connection_;
-  std::unique_ptr<TlsServer> server_;
-  std::unique_ptr<Client> client_;
-};
 
 TEST_F(HttpTransport, SendsTheWholeRequestAndReadsTheAnswer) {
   Serve([](Peer& peer) { peer.Reply(201, "made"); });
@@ -285,92 +248,6 @@ TEST_F(HttpTransport, TheDeadlineHoldsWhileAProxyIsSilent) {
   connection_.proxy_url = fmt::format("http://127.0.0.1:{}", LocalPort(proxy));
   EXPECT_EQ(client().Call({.path = "/api", .timeout = Duration(50)}).failure, Failure::kTimedOut);
   close(proxy);
-}
-
-TEST_F(HttpTransport, TrustsOnlyTheClusterAuthority) {
-  Serve(ReplyOk);
-  source_.ca.text = NewAuthority().certificate;
-  client();
-  ScopedEnvironment environment;
-  environment.Set("SSL_CERT_FILE", scratch_.Write("system.pem", authority_.certificate));
-  const Response response = Get();
-  EXPECT_TRUE(response.IsBadCertificate());
-  EXPECT_CONTAINS(response.message, "the server's certificate is not trusted for 127.0.0.1");
-  EXPECT_TRUE(server_->requests().empty());
-}
-
-TEST_F(HttpTransport, IgnoresAMatchingCommonNameAndSaysWhy) {
-  options_.identity = Issue(authority_, "127.0.0.1", "DNS:other.test");
-  Serve(ReplyOk);
-  EXPECT_CONTAINS(Get().message, "IP address mismatch");
-
-  client_.reset();
-  options_.identity = Issue(authority_, "api.test");
-  Serve(ReplyOk);
-  connection_.tls_server_name = "api.test";
-  EXPECT_CONTAINS(Get().message, "hostname mismatch");
-}
-
-TEST_F(HttpTransport, SkipsVerificationOnlyWhenTold) {
-  Serve(ReplyOk);
-  source_.ca = {};
-  EXPECT_TRUE(Get().IsBadCertificate());
-  client_.reset();
-  connection_.insecure_skip_tls_verify = true;
-  EXPECT_TRUE(Get().ok());
-}
-
-TEST_F(HttpTransport, ChecksAndSendsTheTlsServerName) {
-  options_.identity = Issue(authority_, "server", "DNS:api.test");
-  Serve(ReplyOk);
-  connection_.tls_server_name = "api.test";
-  ASSERT_EQ(Get().message, "");
-  EXPECT_EQ(Last().server_name, "api.test");
-}
-
-TEST_F(HttpTransport, SendsNoAddressAsTheServerName) {
-  Serve(ReplyOk);
-  ASSERT_TRUE(Get().ok());
-  EXPECT_EQ(Last().server_name, "");
-}
-
-TEST_F(HttpTransport, ReachesAnIpv6Address) {
-  // A mapped address works also where loopback has no IPv6 address.
-  Serve(ReplyOk);
-  connection_.server = fmt::format("https://[::ffff:127.0.0.1]:{}", server_->port());
-  connection_.tls_server_name = "::1";
-  ASSERT_EQ(Get().message, "");
-  EXPECT_EQ("https://" + Last().headers["host"], connection_.server);
-}
-
-TEST_F(HttpTransport, RefusesTlsOlderThan12) {
-  options_.only_tls_1_1 = true;
-  Serve(ReplyOk);
-  EXPECT_CONTAINS(Get().message, "the TLS handshake failed");
-}
-
-TEST_F(HttpTransport, SaysWhenTheServerWantsAClientCertificate) {
-  options_.require_client_certificate = true;
-  Serve(ReplyOk);
-  const Response response = Get();
-  EXPECT_TRUE(response.IsBadCertificate());
-  EXPECT_CONTAINS(response.message, "wants a client certificate");
-}
-
-TEST_F(HttpTransport, LeavesOldConnectionsWhenTheClientCertificateRotates) {
-  const auto install = [this](const std::string& name) {
-    const Identity identity = Issue(authority_, name);
-    source_.certificate.file = scratch_.Write("client.crt", identity.certificate);
-    source_.key.file = scratch_.Write("client.key", identity.key);
-  };
-  install("old");
-  Serve([](Peer& peer) { peer.Reply(peer.request().target == "/expired" ? 401 : 200, "{}"); });
-  ASSERT_TRUE(WarmUp());
-  install("new");
-  ASSERT_TRUE(client().Call({.path = "/expired"}).IsUnauthorized());
-  EXPECT_EQ(Last().client_name, "old");
-  ASSERT_TRUE(Get().ok());
-  EXPECT_EQ(Last().client_name, "new");
 }
 
 TEST_F(HttpTransport, FollowsNoRedirect) {
