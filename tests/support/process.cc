@@ -44,6 +44,8 @@ Process::Process(const std::vector<std::string>& command, const std::string& inp
   pid_ = fork();
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // An ignored signal, as under nohup, would stay ignored, and a shell could not trap it.
+    for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
     dup2(in, STDIN_FILENO);
     dup2(out_, STDOUT_FILENO);
     dup2(err_, STDERR_FILENO);

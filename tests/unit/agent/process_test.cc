@@ -269,6 +269,14 @@ TEST_F(AgentTest, OutputAndTheHeartbeatFileCountAsActivity) {
   }
 }
 
+TEST_F(AgentTest, SignalThatTheTestsOwnProcessIgnoresStillReachesTheTrainer) {
+  const auto before = std::signal(SIGHUP, SIG_IGN);
+  RunScript("trap 'echo hung up' HUP");
+  static_cast<void>(std::signal(SIGHUP, before));
+  agent_->Signal(SIGHUP);
+  AwaitOutput("hung up");
+}
+
 TEST_F(AgentTest, KeyIsHiddenFromTheTrainer) {
   RunScript("env; cat /proc/$PPID/environ");
   EXPECT_THAT(agent_->out(), testing::AllOf(HasSubstr("SHUNTER_AGENT_POD"), Not(HasSubstr(kKey))));
