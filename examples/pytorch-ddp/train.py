@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # PyTorch would import it later, and its default arguments would then hold the group.
 from torch import nn
 from torch.distributed.elastic.multiprocessing.errors import record
 from torch.nn.parallel import DistributedDataParallel
@@ -70,10 +71,7 @@ def mean_loss(model: nn.Module, device: torch.device) -> float:
     return float(loss) / int(dist.get_world_size())
 
 
-@record  # torchrun then prints the traceback last, so that it reaches the job's status.
-def main() -> None:
-    arguments = parse_arguments()
-    device = join_peers()
+def train(arguments: argparse.Namespace, device: torch.device) -> None:
     torch.manual_seed(0)
     network = nn.Sequential(nn.Linear(FEATURES, 64), nn.Tanh(), nn.Linear(64, 1)).to(device)
     optimizer = torch.optim.Adam(network.parameters(), lr=0.01)
@@ -91,6 +89,12 @@ def main() -> None:
             print(f"saved step {step}", flush=True)
 
     print(f"final loss {mean_loss(network, device)}", flush=True)
+
+
+@record  # torchrun then prints the traceback last, so that it reaches the job's status.
+def main() -> None:
+    train(parse_arguments(), join_peers())
+    # Nothing may hold the group by now, not even the model. Freed any later, it can wait forever for Gloo's threads.
     dist.destroy_process_group()
 
 

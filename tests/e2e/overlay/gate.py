@@ -1,7 +1,8 @@
 """usage: gate.py SCRIPT [ARGUMENT...]
 
 Runs a training script unchanged, but holds it at the 25th optimizer step of this process until the test opens the gate.
-SIGUSR1 raises an exception there.
+SIGUSR1 raises an exception there. A script whose process group outlives its destruction fails: left alone, it would
+hang at its exit, but only rarely.
 """
 
 import itertools
@@ -10,13 +11,16 @@ import runpy
 import signal
 import sys
 import time
+import weakref
 from pathlib import Path
 
+import torch.distributed as dist
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
 GATE = Path("/checkpoints/open")
 HELD_STEP = 25
 steps = itertools.count(1)
+destroy_process_group = dist.destroy_process_group
 
 
 def hold(*_: object) -> None:
@@ -33,6 +37,14 @@ def crash(*_: object) -> None:
     raise RuntimeError("the test broke this worker")
 
 
+def destroy_and_expect_freed() -> None:
+    group = weakref.ref(dist.group.WORLD)
+    destroy_process_group()
+    if group() is not None:
+        raise RuntimeError("something still holds the process group")
+
+
+dist.destroy_process_group = destroy_and_expect_freed
 signal.signal(signal.SIGUSR1, crash)
 register_optimizer_step_post_hook(hold)
 sys.argv = sys.argv[1:]
