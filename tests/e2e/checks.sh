@@ -44,9 +44,21 @@ print_objects() {
   "${get[@]}" trainjobs -o json | jq '.items[] | {(.metadata.name): .status | del(.internal)}'
 }
 
+print_running_workers() {
+  admin_kubectl --request-timeout=10s get pods --field-selector=status.phase=Running -o name |
+    while read -r pod; do
+      say "$pod still runs"
+      admin_kubectl --request-timeout=10s logs "$pod" --timestamps --tail=10 | cut -c-300
+    done
+}
+
+# A hung worker's log comes last, since a CI service may keep only the end of the output.
 print_evidence() {
   set +e
   print_logs
-  if is_running apiserver; then print_objects; fi
+  if is_running apiserver; then
+    print_objects
+    print_running_workers
+  fi
   say "Failed in the step '$STEP'. The reason stands between that step's heading and the logs."
 } >&2
