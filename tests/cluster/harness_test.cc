@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "support/cluster_test.h"
 
@@ -149,12 +150,22 @@ TEST_F(HarnessTest, LargeGangStarts) {
   EXPECT_THAT(CreatedPods("job"), SizeIs(200));
 }
 
-TEST_F(HarnessTest, KubeletCarriesOnAfterAnOutage) {
+TEST_F(HarnessTest, KubeletSchedulerAndControllersCarryOnAfterAnOutage) {
   control_plane().StopApiServer();
   EXPECT_NE(Kubectl({"get", "nodes"}).code, 0);
+  // A pause stands for the long wait before a retry that several outages leave them in.
+  for (const char* file : {"scheduler.pid", "controller-manager.pid"}) {
+    pid_t process = 0;
+    std::ifstream(control_plane().dir() / file) >> process;
+    ASSERT_GT(process, 0);
+    ASSERT_EQ(kill(process, SIGSTOP), 0);
+  }
   control_plane().StartApiServer();
+
   AddPod("worker");
   AwaitReadyPods("job", 1);
+  Delete("ServiceAccount", "default");
+  Eventually([&] { return Get("ServiceAccount", "default").exists(); });
 }
 
 TEST_F(HarnessTest, SimulatorProgramObeysAnnotationsAndVariables) {
