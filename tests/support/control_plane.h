@@ -15,7 +15,7 @@ class ControlPlane {
   ~ControlPlane();
 
   void StopApiServer();
-  // Does nothing unless it was stopped.
+  // Does nothing unless it was stopped. Restarts the scheduler and the controller manager too, if they run.
   void StartApiServer();
   // Drops etcd's history up to now.
   void CompactEtcd();
