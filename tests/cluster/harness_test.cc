@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "support/cluster_test.h"
 
@@ -154,11 +153,8 @@ TEST_F(HarnessTest, KubeletSchedulerAndControllersCarryOnAfterAnOutage) {
   control_plane().StopApiServer();
   EXPECT_NE(Kubectl({"get", "nodes"}).code, 0);
   // A pause stands for the long wait before a retry that several outages leave them in.
-  for (const char* file : {"scheduler.pid", "controller-manager.pid"}) {
-    pid_t process = 0;
-    std::ifstream(control_plane().dir() / file) >> process;
-    ASSERT_GT(process, 0);
-    ASSERT_EQ(kill(process, SIGSTOP), 0);
+  for (const char* daemon : {"scheduler", "controller-manager"}) {
+    ASSERT_EQ(kill(control_plane().ProcessOf(daemon), SIGSTOP), 0);
   }
   control_plane().StartApiServer();
 

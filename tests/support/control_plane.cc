@@ -53,6 +53,13 @@ void ControlPlane::StartApiServer() {
 
 void ControlPlane::CompactEtcd() { RunScript({kScript, "compact", dir_}); }
 
+pid_t ControlPlane::ProcessOf(const std::string& daemon) const {
+  pid_t process = 0;
+  std::ifstream(dir_ / (daemon + ".pid")) >> process;
+  if (process <= 0) Fail("the cluster runs no " + daemon);
+  return process;
+}
+
 kube::Connection ControlPlane::Connect() const {
   Result<kube::Connection> connection = kube::LoadConnection({.kubeconfig = kubeconfig()});
   if (!connection) Fail(connection.error());

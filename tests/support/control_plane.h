@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <string>
 
@@ -19,6 +21,8 @@ class ControlPlane {
   void StartApiServer();
   // Drops etcd's history up to now.
   void CompactEtcd();
+  // `daemon` is the name that hack/cluster gives it, such as "controller-manager".
+  pid_t ProcessOf(const std::string& daemon) const;
 
   // An administrator's.
   std::string kubeconfig() const { return dir_ / "kubeconfig"; }

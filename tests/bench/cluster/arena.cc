@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
 #include <utility>
@@ -65,7 +64,9 @@ Arena::Arena(int nodes)
 void Arena::StopAllButApiServer() {
   kubelet_.reset();
   tally_.reset();
-  for (; daemons_.back() != "apiserver"; daemons_.pop_back()) kill(ProcessOf(daemons_.back()), SIGKILL);
+  for (; daemons_.back() != "apiserver"; daemons_.pop_back()) {
+    kill(test::ControlPlane::Get().ProcessOf(daemons_.back()), SIGKILL);
+  }
 }
 
 int64_t Arena::Revision() {
@@ -108,15 +109,8 @@ Arena::Writes Arena::CountWrites() {
 
 double Arena::ControlPlaneCpuSeconds() const {
   double seconds = 0;
-  for (const std::string& daemon : daemons_) seconds += CpuSeconds(ProcessOf(daemon));
+  for (const std::string& daemon : daemons_) seconds += CpuSeconds(test::ControlPlane::Get().ProcessOf(daemon));
   return seconds;
-}
-
-pid_t Arena::ProcessOf(const std::string& daemon) {
-  pid_t process = 0;
-  std::ifstream(test::ControlPlane::Get().dir() / (daemon + ".pid")) >> process;
-  if (process <= 0) test::Fail("the cluster runs no " + daemon);
-  return process;
 }
 
 }  // namespace shunter::bench

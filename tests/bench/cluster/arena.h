@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -62,8 +60,6 @@ class Arena {
   Writes CountWrites();
   // Of etcd, the API server, the scheduler and the controller manager.
   double ControlPlaneCpuSeconds() const;
-  // `daemon` is the name that hack/cluster gives it, such as "controller-manager".
-  static pid_t ProcessOf(const std::string& daemon);
 
   test::Api& api() { return api_; }
   Sender& sender() { return sender_; }

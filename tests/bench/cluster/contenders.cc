@@ -8,6 +8,7 @@
 
 #include "sim/pod_watch.h"
 #include "support/chart.h"
+#include "support/control_plane.h"
 #include "support/wait.h"
 
 namespace shunter::bench {
@@ -106,7 +107,7 @@ class IndexedJob final : public Contender {
   }
 
   // It has no process of its own.
-  std::optional<pid_t> process() override { return Arena::ProcessOf("controller-manager"); }
+  std::optional<pid_t> process() override { return test::ControlPlane::Get().ProcessOf("controller-manager"); }
 
  private:
   static kube::Resource Jobs() { return {"batch", "v1", "jobs"}; }
