@@ -283,6 +283,11 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  startTimeoutSeconds:
+                    description: How long a worker may take to start once it has a node, without the time of its init containers. The job is then queued again at no cost, with twice the timeout. Defaults to 1800.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   tier:
                     description: Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
                     enum:

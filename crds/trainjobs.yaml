@@ -381,6 +381,11 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  startTimeoutSeconds:
+                    description: How long a worker may take to start once it has a node, without the time of its init containers. The job is then queued again at no cost, with twice the timeout. Defaults to 1800.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   tier:
                     description: Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
                     enum:
@@ -1320,7 +1325,7 @@ spec:
                 description: True stops the workers at no cost and frees their devices. False resumes from the best choice.
                 type: boolean
               trainer:
-                description: Settings for the runtime's container named "node".
+                description: Settings for the runtime's trainer container. It can be edited while the job is queued or suspended.
                 properties:
                   args:
                     description: Replaces the runtime's arguments.
@@ -1436,9 +1441,6 @@ spec:
                           rule: self.filter(k, k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')).size() <= 1 || self.filter(k, (k == 'nvidia.com/gpu' || k.startsWith('nvidia.com/mig-') || k.startsWith('mig-')) && self[k] != 0 && self[k] != '0').size() <= 1
                     type: object
                 type: object
-                x-kubernetes-validations:
-                - message: cannot be changed; delete the job and submit it again
-                  rule: self == oldSelf
               ttlSecondsAfterFinished:
                 description: The job and its pods are deleted this long after it is Complete or Failed.
                 format: int32
@@ -1446,8 +1448,8 @@ spec:
                 type: integer
             type: object
             x-kubernetes-validations:
-            - message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
-              rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
+            - message: activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
+              rule: has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
             - message: initializer cannot be added or removed; delete the job and submit it again
               rule: has(self.initializer) == has(oldSelf.initializer)
             - fieldPath: .managedBy
@@ -1508,11 +1510,11 @@ spec:
                       format: date-time
                       type: string
                     failures:
-                      description: Up to three workers that failed, earliest first.
+                      description: Up to three workers that failed, the likeliest cause first.
                       items:
                         properties:
                           exitCode:
-                            description: The trainer's exit code, if it had exited.
+                            description: The trainer's exit code, if it had exited. Under torchrun, the script's.
                             type: integer
                           job:
                             description: Its replicated job, if the runtime has several.
@@ -1646,6 +1648,9 @@ spec:
         - fieldPath: .spec.placement
           message: can be edited only while the job is queued or suspended; set spec.suspend to true first
           rule: "(has(self.spec.placement) ? has(oldSelf.spec.placement) && self.spec.placement == oldSelf.spec.placement : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
+        - fieldPath: .spec.trainer
+          message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+          rule: "(has(self.spec.trainer) ? has(oldSelf.spec.trainer) && self.spec.trainer == oldSelf.spec.trainer : !has(oldSelf.spec.trainer)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
         - fieldPath: .spec
           message: runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended; set spec.suspend to true first, and wait for the phase Suspended
           rule: "(has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches) && self.spec.runtimePatches == oldSelf.spec.runtimePatches : !has(oldSelf.spec.runtimePatches)) && (has(self.spec.podTemplateOverrides) ? has(oldSelf.spec.podTemplateOverrides) && self.spec.podTemplateOverrides == oldSelf.spec.podTemplateOverrides : !has(oldSelf.spec.podTemplateOverrides)) && (has(self.spec.podSpecOverrides) ? has(oldSelf.spec.podSpecOverrides) && self.spec.podSpecOverrides == oldSelf.spec.podSpecOverrides : !has(oldSelf.spec.podSpecOverrides)) || (self.spec.suspend || oldSelf.spec.suspend) && (!has(oldSelf.status) || !has(oldSelf.status.jobsStatus) || oldSelf.status.jobsStatus.all(job, job.active == 0))"

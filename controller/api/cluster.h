@@ -22,7 +22,8 @@ struct Node {
   Resources allocatable;
   bool cordoned = false;
   Readiness readiness = Readiness::kReady;
-  std::optional<Time> unreachable_since;
+  std::optional<Time> readiness_since;
+  std::string boot_id;
   bool kubelet_stopping = false;        // It has begun a graceful node shutdown.
   std::vector<std::string> conditions;  // As "Type=Status", without Ready and the kubelet's own while they are False.
   bool operator==(const Node&) const = default;
@@ -35,11 +36,20 @@ struct PriorityClass {
 };
 
 struct VolumeClaim {
-  std::string key;      // "namespace/name"
-  std::string volume;   // Empty until it is bound.
-  std::string job_uid;  // Of the TrainJob that controls it, if one does.
+  std::string key;         // "namespace/name"
+  std::string volume;      // Empty until it is bound.
+  std::string job_uid;     // Of the TrainJob that controls it, if one does.
+  std::string former_job;  // As FormerJobOf().
   bool deleting = false;
   bool operator==(const VolumeClaim&) const = default;
+};
+
+// A job's headless Service.
+struct JobService {
+  std::string job;      // "namespace/name"
+  std::string job_uid;  // Empty if it has lost its owner.
+  std::string name;
+  std::string resource_version;
 };
 
 struct PersistentVolume {

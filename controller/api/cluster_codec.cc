@@ -1,4 +1,4 @@
-// Nodes, priority classes, volumes and quotas.
+// Nodes, priority classes, Services, volumes and quotas.
 #include "api/codec.h"
 #include "api/mappings.h"
 
@@ -36,13 +36,21 @@ bool IsRoutine(const NodeCondition& condition) {
          (type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable");
 }
 
+struct NodeInfo {
+  std::string boot_id;
+};
+
+void Map(Fields& field, NodeInfo& info) { field("bootID", info.boot_id); }
+
 struct NodeStatus {
+  NodeInfo info;
   ResourceList capacity;
   ResourceList allocatable;
   std::vector<NodeCondition> conditions;
 };
 
 void Map(Fields& field, NodeStatus& status) {
+  field("nodeInfo", status.info);
   field("capacity", status.capacity);
   field("allocatable", status.allocatable);
   field("conditions", status.conditions);
@@ -56,6 +64,16 @@ struct PriorityClassObject {
 void Map(Fields& field, PriorityClassObject& object) {
   field("metadata", object.meta);
   field("value", object.value);
+}
+
+struct ServiceSpec {
+  std::string cluster_ip;
+  StringMap selector;
+};
+
+void Map(Fields& field, ServiceSpec& spec) {
+  field("clusterIP", spec.cluster_ip);
+  field("selector", spec.selector);
 }
 
 struct ClaimSpec {
@@ -95,14 +113,16 @@ Node DecodeNode(const nlohmann::json& object) {
             .taints = std::move(spec.taints),
             .capacity = Resources(status.capacity),
             .allocatable = Resources(status.allocatable.empty() ? status.capacity : status.allocatable),
-            .cordoned = spec.unschedulable};
+            .cordoned = spec.unschedulable,
+            .boot_id = std::move(status.info.boot_id)};
   // A node that has reported nothing yet is kept out by its not-ready taint, as it is for the scheduler.
   for (const NodeCondition& condition : status.conditions) {
     if (condition.type != "Ready" && !IsRoutine(condition))
       node.conditions.push_back(condition.type + "=" + condition.status);
-    if (condition.type != "Ready" || condition.status == "True") continue;
+    if (condition.type != "Ready") continue;
+    node.readiness_since = condition.since;
+    if (condition.status == "True") continue;
     node.readiness = condition.status == "False" ? Readiness::kNotReady : Readiness::kUnreachable;
-    if (node.readiness == Readiness::kUnreachable) node.unreachable_since = condition.since;
     node.kubelet_stopping = condition.message.contains("node is shutting down");
   }
   return node;
@@ -113,11 +133,23 @@ PriorityClass DecodePriorityClass(const nlohmann::json& object) {
   return {std::move(meta.name), value};
 }
 
+std::optional<JobService> DecodeJobService(const nlohmann::json& object) {
+  const auto [version, kind, meta, spec, status] = Read<Envelope<ServiceSpec, Skipped>>(object);
+  if (const OwnerReference* job = ControllingJob(meta.owners)) {
+    return JobService{KeyOf(meta.ns, job->name), job->uid, meta.name, meta.resource_version};
+  }
+  const std::string job(FormerJobOf(meta));
+  if (job.empty() || spec.cluster_ip != "None" || spec.selector != StringMap{{std::string(kJobLabel), job}}) {
+    return std::nullopt;
+  }
+  return JobService{KeyOf(meta.ns, job), "", meta.name, meta.resource_version};
+}
+
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object) {
   auto claim = Read<Envelope<ClaimSpec, Skipped>>(object);
   const OwnerReference* job = ControllingJob(claim.meta.owners);
   return {claim.meta.Key(), std::move(claim.spec.volume_name), job != nullptr ? job->uid : "",
-          claim.meta.deleted.has_value()};
+          std::string(FormerJobOf(claim.meta)), claim.meta.deleted.has_value()};
 }
 
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {

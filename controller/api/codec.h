@@ -27,6 +27,8 @@ PriorityClass DecodePriorityClass(const nlohmann::json& object);
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object);
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object);
 ResourceQuota DecodeResourceQuota(const nlohmann::json& object);
+// Nothing for a Service that is neither controlled by a TrainJob nor just like one that is.
+std::optional<JobService> DecodeJobService(const nlohmann::json& object);
 // Nothing for someone else's pod that occupies no node.
 std::optional<ObservedPod> DecodePod(const nlohmann::json& object);
 
@@ -37,6 +39,7 @@ std::string Encode(const ConfigMap& config_map);
 std::string Encode(const Secret& secret);
 std::string Encode(const Claim& claim);
 std::string Encode(const AcceleratorChoice& choice);
+std::string Encode(const TrainerSpec& trainer);
 // The body of an update of `job`'s status, which the server takes only at `job`'s resource version.
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);
 

@@ -33,6 +33,7 @@ void Map(Fields& field, AcceleratorChoice& choice) {
 void Map(Fields& field, PlacementSpec& placement) {
   field("accelerators", placement.accelerators);
   field("scheduleTimeoutSeconds", placement.schedule_timeout_seconds);
+  field("startTimeoutSeconds", placement.start_timeout_seconds);
   field("keepChoice", placement.keep_choice);
   field("priorityClassName", placement.priority_class_name);
   field("tier", placement.tier);
@@ -197,6 +198,8 @@ std::optional<Runtime> ThawRuntime(const Opaque& frozen) {
 }
 
 std::string Encode(const AcceleratorChoice& choice) { return Write(choice); }
+
+std::string Encode(const TrainerSpec& trainer) { return Write(trainer); }
 
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status) {
   return Write(Envelope<Skipped, TrainJobStatus>{

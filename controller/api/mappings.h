@@ -18,6 +18,7 @@ void Map(Fields& field, EnvVar& variable);
 void Map(Fields& field, ResourceRequirements& resources);
 void Map(Fields& field, LocalReference& reference);
 void Map(Fields& field, VolumeMount& mount);
+void Map(Fields& field, EmptyDirSource& source);
 void Map(Fields& field, Volume& volume);
 void Map(Fields& field, Affinity& affinity);
 void Map(Fields& field, PodAffinityTerm& term);

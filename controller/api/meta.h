@@ -17,6 +17,11 @@ inline constexpr std::string_view kTrainJobKind = "TrainJob";
 inline constexpr std::string_view kRuntimeKind = "TrainingRuntime";
 inline constexpr std::string_view kClusterRuntimeKind = "ClusterTrainingRuntime";
 
+// Every object of a job has these two labels.
+inline constexpr std::string_view kJobLabel = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
+inline constexpr std::string_view kManager = "shunter";
+
 // Labels or annotations.
 using StringMap = std::map<std::string, std::string, std::less<>>;
 
@@ -80,6 +85,16 @@ struct ObjectMeta {
   std::string Key() const { return KeyOf(ns, name); }
   bool operator==(const ObjectMeta&) const = default;
 };
+
+inline OwnerReference ReferenceToJob(const ObjectMeta& job) {
+  return {std::string(kTrainerApiVersion), std::string(kTrainJobKind), job.name, job.uid, true};
+}
+
+// The name of the job whose labels an object with no owner has, as after a restore from a backup. Else empty text.
+inline std::string_view FormerJobOf(const ObjectMeta& meta) {
+  const bool ours = meta.owners.empty() && !meta.deleted && ValueOf(meta.labels, kManagedByLabel) == kManager;
+  return ours ? ValueOf(meta.labels, kJobLabel) : std::string_view();
+}
 
 // Resource versions of one kind are decimals of any length.
 inline bool IsNewerVersion(std::string_view version, std::string_view than) {

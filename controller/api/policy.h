@@ -34,6 +34,7 @@ struct AcceleratorChoice {
 struct PlacementSpec {
   std::vector<AcceleratorChoice> accelerators;
   std::optional<int> schedule_timeout_seconds;
+  std::optional<int> start_timeout_seconds;
   std::optional<bool> keep_choice;
   std::string priority_class_name;
   std::optional<Tier> tier;

@@ -55,6 +55,11 @@ std::span<const std::string_view> NamesOf(ClaimRetention::Action /*action*/) {
 }
 
 void Transfer(const Value& value, ProcessCount& count) {
+  if (!value.reading()) {
+    constexpr auto kWords = std::to_array<std::string_view>({"auto", "cpu", "gpu"});
+    auto word = static_cast<size_t>(count.word);
+    return count.number ? value.Scalar(*count.number) : value.Choice(word, kWords);
+  }
   if (!value.IsText()) return value.Scalar(count.number.emplace());
   std::string text;
   value.Scalar(text);

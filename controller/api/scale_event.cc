@@ -1,8 +1,7 @@
 #include "api/scale_event.h"
 
-#include <algorithm>
-
-#include "api/mappings.h"
+#include "api/event.h"
+#include "api/meta.h"
 #include "base/text.h"
 
 namespace shunter::api {
@@ -10,54 +9,12 @@ namespace {
 
 constexpr size_t kMaxMessage = 300;
 
-// The members of an event's `involvedObject`, `source` or `series`.
-struct Part {
-  std::string kind;
-  std::string ns;
-  std::string name;
-  std::string component;
-  std::optional<Time> last_observed;
-};
-
-void Map(Fields& field, Part& part) {
-  field("kind", part.kind);
-  field("namespace", part.ns);
-  field("name", part.name);
-  field("component", part.component);
-  field("lastObservedTime", part.last_observed);
-}
-
-struct Event {
-  ObjectMeta meta;
-  Part object;
-  Part source;
-  Part series;
-  std::string reporter;
-  std::string reason;
-  std::string message;
-  std::optional<Time> last_seen;
-  std::optional<Time> first_seen;
-};
-
-void Map(Fields& field, Event& event) {
-  field("metadata", event.meta);
-  field("involvedObject", event.object);
-  field("source", event.source);
-  field("series", event.series);
-  field("reportingComponent", event.reporter);
-  field("reason", event.reason);
-  field("message", event.message);
-  field("lastTimestamp", event.last_seen);
-  field("eventTime", event.first_seen);
-}
-
 std::optional<ScaleSignal> SignalOf(const Event& event) {
-  // The API server lets an event name an object of another namespace, but keeps those about the cluster's own objects
-  // in "default" and "kube-system". No tenant may speak for the autoscaler about another.
+  // The API server keeps events about the cluster's own objects in "default" and "kube-system".
   if (event.object.kind == "NodeClaim" && event.object.ns.empty() && event.reason == "InsufficientCapacityError") {
     return ScaleSignal::kOutOfStock;
   }
-  if (event.object.kind != "Pod" || event.object.ns != event.meta.ns) return std::nullopt;
+  if (!event.IsAboutOwnPod()) return std::nullopt;
   if (event.reason == "TriggeredScaleUp" || event.reason == "Nominated") return ScaleSignal::kScalingUp;
   if (event.reason == "FailedScaleUp") return ScaleSignal::kOutOfStock;
   if (event.reason == "NotTriggerScaleUp") {
@@ -65,8 +22,7 @@ std::optional<ScaleSignal> SignalOf(const Event& event) {
                                                                       : ScaleSignal::kRefused;
   }
   // Schedulers give this reason too.
-  const bool from_karpenter = event.source.component == "karpenter" || event.reporter == "karpenter";
-  if (event.reason == "FailedScheduling" && from_karpenter) return ScaleSignal::kRefused;
+  if (event.reason == "FailedScheduling" && event.source == "karpenter") return ScaleSignal::kRefused;
   return std::nullopt;
 }
 
@@ -82,14 +38,13 @@ std::string NodeClaimIn(std::string_view message) {
 }  // namespace
 
 std::optional<ScaleEvent> DecodeScaleEvent(const nlohmann::json& object) {
-  const auto event = Read<Event>(object);
+  const Event event = DecodeEvent(object);
   const auto signal = SignalOf(event);
   if (!signal) return std::nullopt;
-  const auto time = std::max({event.series.last_observed, event.last_seen, event.first_seen});
-  return ScaleEvent{.key = event.meta.Key(),
+  return ScaleEvent{.key = event.key,
                     .subject = (event.object.kind == "Pod" ? event.object.ns : "") + "/" + event.object.name,
                     .signal = *signal,
-                    .time = time.value_or(event.meta.created.value_or(Time())),
+                    .time = event.last_seen,
                     .message = OneLine(Head(event.message, kMaxMessage)),
                     .node_claim = NodeClaimIn(event.message)};
 }

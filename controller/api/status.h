@@ -39,11 +39,14 @@ enum class Cause : uint8_t {
   kSpecChanged,
   kSuspended,
   kDeadlineExceeded,
+  kStartTimeout,
+  kLeftToTrainer,
 };
 inline constexpr auto kCauseNames = std::to_array<std::string_view>(
-    {"Completed", "WorkerFailed", "Evicted", "Preempted", "NodeShutdown", "NodeLost", "PodDeleted", "KubeletRejected",
-     "Stalled", "AgentLost", "GpuFault", "CapacityLost", "ScheduleTimeout", "QuotaExceeded", "CreateRefused",
-     "SpecChanged", "Suspended", "DeadlineExceeded"});
+    {"Completed",   "WorkerFailed", "Evicted",          "Preempted",     "NodeShutdown",
+     "NodeLost",    "PodDeleted",   "KubeletRejected",  "Stalled",       "AgentLost",
+     "GpuFault",    "CapacityLost", "ScheduleTimeout",  "QuotaExceeded", "CreateRefused",
+     "SpecChanged", "Suspended",    "DeadlineExceeded", "StartTimeout",  "LeftToTrainer"});
 
 inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
 inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }
@@ -193,8 +196,9 @@ struct InternalStatus {
   std::optional<Sequel> sequel;
   std::optional<FatalRule> fatal_rule;  // With Sequel::kFailure, unless the restarts are used up.
   std::string runtime_hash;
-  std::string choice_key;  // Finds the placed choice again, wherever it stands in the list.
-  std::string ran_on;      // The key of the choice that last reached Running.
+  std::string trainer_hash;  // Of the `spec.trainer` that the plan was made for.
+  std::string choice_key;    // Finds the placed choice again, wherever it stands in the list.
+  std::string ran_on;        // The key of the choice that last reached Running.
   NodePlan plan;
   bool unpinned = false;    // From now on.
   bool loose = false;       // For this plan: its pods are not pinned.
@@ -220,7 +224,9 @@ struct InternalStatus {
   std::optional<Time> restarting_since;
   std::optional<Time> not_before;
   int rapid_restarts = 0;
-  int setbacks = 0;  // Withdrawals since the job last ran.
+  int setbacks = 0;        // Withdrawals since the job last ran.
+  int start_timeouts = 0;  // Since it last ran, or was edited.
+  bool restored = false;   // It found its Service with no owner, so its other objects may have none either.
 
   std::vector<CoolDown> cool_downs;
   std::vector<AvoidedNode> avoided_nodes;

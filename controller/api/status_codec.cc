@@ -221,6 +221,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field("sequel", internal.sequel);
   field("fatalRule", internal.fatal_rule);
   field("runtimeHash", internal.runtime_hash);
+  field("trainerHash", internal.trainer_hash);
   field("choiceKey", internal.choice_key);
   field("ranOn", internal.ran_on);
   MapPacked(field, "plan", internal.plan);
@@ -244,6 +245,8 @@ void Map(Fields& field, InternalStatus& internal) {
   field("notBefore", internal.not_before);
   field.Sparse("rapidRestarts", internal.rapid_restarts);
   field.Sparse("setbacks", internal.setbacks);
+  field.Sparse("startTimeouts", internal.start_timeouts);
+  field.Sparse("restored", internal.restored);
   field("coolDowns", internal.cool_downs);
   field("avoidedNodes", internal.avoided_nodes);
   field("quota", internal.quota);

@@ -24,6 +24,11 @@ inline constexpr std::string_view kEveryContainer = "*";
 inline constexpr std::string_view kGenerationKey = "shunter.dev/pod-generation";
 // On a pod whose main container runs under an agent: channel::kAttached or kDetached.
 inline constexpr std::string_view kAgentKey = "shunter.dev/agent";
+// On a pod that was told to keep off nodes which other jobs held when it was made.
+inline constexpr std::string_view kAvoidsNodesKey = "shunter.dev/avoids-held-nodes";
+
+// The kubelet's reason for a container that it never ran, or has lost.
+inline constexpr std::string_view kContainerLost = "ContainerStatusUnknown";
 
 // A reason and message as Kubernetes gave them.
 struct Notice {
@@ -83,8 +88,11 @@ struct Worker {
   int generation = 0;
   Time created;
   std::string node;  // Empty until the pod is bound.
+  Time bound;
+  Duration init_time{};  // That its finished init containers took.
   Resources requests;
 
+  bool initializing = false;  // An init container runs, and it is no sidecar.
   bool started = false;
   bool ready = false;
   bool terminal = false;  // Succeeded or Failed, so it holds no devices.
@@ -92,6 +100,10 @@ struct Worker {
   bool sidecar_alive = false;
   bool spot = false;                // As it was created.
   bool deadline_expedited = false;  // activeDeadlineSeconds is 1.
+  bool avoids_nodes = false;
+  bool limits_storage = false;  // The kubelet may evict it for that, and say so only in an event.
+  bool events_unread = false;   // It has ended, and whether there is such an event is not known yet.
+  bool rebooted = false;        // Its node has, since it started.
   std::optional<Exit> exit;
   std::optional<Notice> pod_failure;    // status.reason of a Failed pod.
   std::optional<Notice> disruption;     // The DisruptionTarget condition.
@@ -118,8 +130,8 @@ struct ObservedPod {
   std::shared_ptr<const Worker> worker;
 };
 
-// `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended, and what its
-// agent said.
+// `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended, what its
+// agent said, and that its node has rebooted.
 Worker WithEarlierSight(Worker latest, const Worker& earlier);
 
 }  // namespace shunter::api

@@ -28,6 +28,7 @@ struct Identity {
   std::string main_container;
   bool spot = false;
   std::string agent;
+  bool avoids_nodes = false;
 };
 
 struct WorkerAnnotations {
@@ -38,6 +39,7 @@ struct WorkerAnnotations {
   std::string main_container{kTrainerContainer};
   Tier tier = Tier::kGuaranteed;
   std::string agent;
+  std::string avoids_nodes;
 };
 
 void Map(Fields& field, WorkerAnnotations& annotations) {
@@ -48,6 +50,7 @@ void Map(Fields& field, WorkerAnnotations& annotations) {
   field(kMainContainerKey, annotations.main_container);
   field(kTierAnnotation, annotations.tier);
   field(kAgentKey, annotations.agent);
+  field(kAvoidsNodesKey, annotations.avoids_nodes);
 }
 
 std::optional<int> ParseIndex(std::string_view text, int least = 0) {
@@ -80,6 +83,7 @@ void Map(Fields& field, Identity& identity) {
   identity.generation = ParseIndex(annotations.generation);
   identity.spot = annotations.tier == Tier::kSpot;
   identity.agent = std::move(annotations.agent);
+  identity.avoids_nodes = !annotations.avoids_nodes.empty();
 }
 
 struct SizedContainer : Container {};
@@ -90,18 +94,37 @@ void Map(Fields& field, SizedContainer& container) {
   field("restartPolicy", container.restart_policy);
 }
 
-struct SizedSpec : PodSpec {};
-
 void MapContainers(Fields& field, std::string_view key, std::vector<Container>& containers) {
   std::vector<SizedContainer> sized;
   field(key, sized);
   containers.assign(std::make_move_iterator(sized.begin()), std::make_move_iterator(sized.end()));
 }
 
+struct SizedVolume {
+  EmptyDirSource empty_dir;
+};
+
+void Map(Fields& field, SizedVolume& volume) { field("emptyDir", volume.empty_dir); }
+
+struct SizedSpec : PodSpec {
+  std::vector<SizedVolume> sized_volumes;
+
+  bool LimitsStorage() const {
+    const auto limits = [](const Container& each) { return each.resources.limits.contains("ephemeral-storage"); };
+    // A volume in memory cannot grow past its limit.
+    const auto on_disk = [](const SizedVolume& each) {
+      return each.empty_dir.size_limit && each.empty_dir.medium.empty();
+    };
+    return std::ranges::any_of(containers, limits) || std::ranges::any_of(init_containers, limits) ||
+           std::ranges::any_of(sized_volumes, on_disk);
+  }
+};
+
 void Map(Fields& field, SizedSpec& spec) {
   field("nodeName", spec.node_name);
   MapContainers(field, "initContainers", spec.init_containers);
   MapContainers(field, "containers", spec.containers);
+  field("volumes", spec.sized_volumes);
   field("resources", spec.resources);
   field("overhead", spec.overhead);
   field("activeDeadlineSeconds", spec.active_deadline_seconds);
@@ -113,7 +136,9 @@ struct Detail {
   std::string reason;
   std::string message;
   std::optional<int> exit_code;
+  std::optional<Time> started;
   std::optional<Time> finished;
+  std::optional<Time> since;
 
   Notice ToNotice() const { return {std::string(Head(reason, 128)), std::string(Head(message, kMaxNoticeMessage))}; }
 };
@@ -125,7 +150,9 @@ void Map(Fields& field, Detail& detail) {
   field("reason", detail.reason);
   field("message", detail.message);
   field("exitCode", detail.exit_code);
+  field("startedAt", detail.started);
   field("finishedAt", detail.finished);
+  field("lastTransitionTime", detail.since);
 }
 
 struct ContainerState {
@@ -215,8 +242,7 @@ Exit ExitOf(const std::string& container, const Detail& terminated) {
           .container = container};
 }
 
-// The kubelet reports this for a container that it never ran, or has lost.
-bool IsMadeUp(const Detail& terminated) { return terminated.reason == "ContainerStatusUnknown"; }
+bool IsMadeUp(const Detail& terminated) { return terminated.reason == kContainerLost; }
 
 // For a pod that ended without its trainer reporting an exit.
 Exit ExitOfPod(const PodStatus& status) {
@@ -228,6 +254,9 @@ Exit ExitOfPod(const PodStatus& status) {
     return exit;
   }
   Notice notice = status.detail.ToNotice();
+  for (const auto& [name, state, allocated, actual] : status.containers) {
+    if (notice.reason.empty() && state.terminated && IsMadeUp(*state.terminated)) notice = state.terminated->ToNotice();
+  }
   return {.reason = std::move(notice.reason), .message = std::move(notice.message)};
 }
 
@@ -273,6 +302,18 @@ void ReadConditions(const PodStatus& status, Worker& worker) {
     if (condition.type == "Ready" && !holds) worker.ready = false;
     if (condition.type == "DisruptionTarget" && holds) worker.disruption = condition.ToNotice();
     if (condition.type == "PodScheduled" && !holds && worker.node.empty()) worker.unschedulable = condition.ToNotice();
+    if (condition.type == "PodScheduled" && holds && condition.since) worker.bound = *condition.since;
+  }
+}
+
+void ReadInitContainers(const PodObject& pod, Worker& worker) {
+  for (const auto& [name, state, allocated, actual] : pod.status.init_containers) {
+    const auto spec = std::ranges::find(pod.spec.init_containers, name, &Container::name);
+    if (spec != pod.spec.init_containers.end() && spec->restart_policy == "Always") continue;
+    worker.initializing = worker.initializing || state.running;
+    if (!state.terminated || !state.terminated->finished) continue;
+    const Time began = state.terminated->started.value_or(worker.bound + worker.init_time);
+    worker.init_time += std::max(*state.terminated->finished - began, Duration::zero());
   }
 }
 
@@ -305,15 +346,19 @@ Worker ToWorker(const PodObject& pod) {
                 .generation = *identity.generation,
                 .created = identity.created,
                 .node = spec.node_name,
+                .bound = identity.created,
                 .requests = RequestsOf(spec),
                 .terminal = status.IsTerminal(),
                 .spot = identity.spot,
                 .deadline_expedited = spec.active_deadline_seconds == 1,
+                .avoids_nodes = identity.avoids_nodes,
+                .limits_storage = spec.LimitsStorage(),
                 .deletion_deadline = identity.deletion_deadline,
                 .forced = identity.deletion_grace == 0};
   if (status.phase == "Failed" && !status.detail.reason.empty()) worker.pod_failure = status.detail.ToNotice();
   ReadContainers(status, MainContainerOf(status, identity.main_container), worker);
   ReadConditions(status, worker);
+  ReadInitContainers(pod, worker);
   ReadAgent(pod, worker);
   if (worker.exit) {
     worker.exit->unprompted = EndedUnprompted(worker, identity);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -23,6 +24,11 @@ Time WholeSeconds(Time time);
 
 // As kubectl prints ages: "45s", "10m", "2h30m".
 std::string FormatDuration(Duration duration);
+
+// For back-offs.
+inline Duration Doubled(Duration first, int times, int max_times) {
+  return first * (1 << std::clamp(times, 0, max_times));
+}
 
 // Lowers `earliest` to `time`.
 template <typename T>

@@ -109,13 +109,18 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
 // Most clusters have no such kind, so a refusal is not worth reporting.
 void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
   const auto read = [this](const json& object) {
-    if (const auto job_set = manager::DecodeOwningJob(object)) custody.ChangeJobSet(nullptr, &*job_set);
+    if (const auto job_set = manager::DecodeOwningJob(object)) state.ChangeJobSet(nullptr, &*job_set);
   };
   if (client.List(resource::JobSets(), "", {}, read).response.IsForbidden())
     client.List(resource::JobSets(), ns, {}, read);
 }
 
 void ClusterView::WalkQueue() {
+  // Few may read webhook configurations, but the operator tells of one on the jobs that it leaves alone for it.
+  state.ForEachJob("", [&](const std::string& /*key*/, const manager::JobState& job) {
+    const bool left = job.job->status.reason == NameOf(api::Cause::kLeftToTrainer);
+    if (left && state.TrainerFor(*job.job) != lifecycle::Trainer::kHasJob) state.SetTrainerRunning(true);
+  });
   for (const auto& [key, slot] : state.slots) {
     if (slot.state) state.Resolve(*slot.state);
     state.UpdateHolding(key, slot, state.ChildrenOf(slot));

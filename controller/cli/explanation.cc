@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
 #include "placement/place.h"
 #include "placement/sites.h"
@@ -123,6 +124,9 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   }
   const manager::JobState* job = view.state.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
+  if (const auto why = lifecycle::WhyLeftToTrainer(*job->job, view.state.TrainerFor(*job->job))) {
+    return Error(fmt::format("Shunter leaves {} alone: {}", key, *why));
+  }
   const api::TrainJobStatus& status = job->job->status;
   Explanation explanation{
       .ns = ns, .name = name, .status = status, .victims = JobsOf(status.internal.victims), .hidden = view.hidden};

@@ -10,6 +10,9 @@
 namespace shunter::devices {
 namespace {
 
+constexpr std::string_view kKarpenterTaint = "karpenter.sh/disrupted";
+constexpr std::string_view kRebalanceTaint = "aws-node-termination-handler/rebalance-recommendation";
+
 using api::ValueOf;
 
 constexpr std::string_view kGkeModel = "cloud.google.com/gke-accelerator";
@@ -241,12 +244,22 @@ bool IsRepartitioning(const api::Node& node) {
   return state == "pending" || state == "rebooting";
 }
 
+bool IsDraining(const api::Node& node) {
+  return std::ranges::any_of(node.taints, [](const api::Taint& taint) {
+    return taint.key == kKarpenterTaint || taint.key == kRebalanceTaint;
+  });
+}
+
 std::string ShutdownSignOf(const api::Node& node) {
   constexpr std::string_view kMaintenance = "cloud.google.com/active-node-maintenance";
+  // Karpenter uses one taint whether the cloud takes a Spot machine back or a node only expires, when it waits for
+  // pods.
+  const bool spot = ValueOf(node.labels, "karpenter.sh/capacity-type") == "spot";
   for (const api::Taint& taint : node.taints) {
     const std::string& key = taint.key;
-    if (key == "cloud.google.com/impending-node-termination" || key == "karpenter.sh/disrupted" ||
-        key == "ToBeDeletedByClusterAutoscaler" || key.starts_with("aws-node-termination-handler/")) {
+    if (key == "cloud.google.com/impending-node-termination" || key == "ToBeDeletedByClusterAutoscaler" ||
+        (key == kKarpenterTaint && spot) ||
+        (key.starts_with("aws-node-termination-handler/") && key != kRebalanceTaint)) {
       return "the taint " + key;
     }
   }

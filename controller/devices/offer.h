@@ -46,6 +46,9 @@ std::vector<Offer> OffersOf(const api::Node& node, const Catalogue& catalogue);
 // True while the node's MIG layout is being changed, when what it advertises is about to be wrong.
 bool IsRepartitioning(const api::Node& node);
 
+// True if the node is to be replaced once its pods have ended.
+bool IsDraining(const api::Node& node);
+
 // The taint, label or condition with which the node says that it is about to go. Empty if there is none.
 std::string ShutdownSignOf(const api::Node& node);
 

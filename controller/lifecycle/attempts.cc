@@ -56,6 +56,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   if (!status.start_time) status.start_time = WholeSeconds(pass.now);
   internal.stage = Stage::kStarting;
   internal.choice_key = choice.key;
+  internal.trainer_hash = pass.resolution.trainer_hash;
   internal.plan = {plan.nodes};
   // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
   internal.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
@@ -141,6 +142,7 @@ void ReleasePlan(Pass& pass) {
   internal.sequel.reset();
   internal.fatal_rule.reset();
   internal.choice_key.clear();
+  internal.trainer_hash.clear();
   internal.plan = {};
   internal.loose = false;
   internal.scaling_up = false;
@@ -189,18 +191,20 @@ void FailForRestarts(Pass& pass, int limit, std::string_view what) {
 
 bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles) {
   const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
-  const auto found = std::ranges::find_if(troubles, [&](const Trouble& trouble) {
-    return std::ranges::find(fatal, trouble.failure.exit_code) != fatal.end();
-  });
+  const auto found = std::ranges::find_if(
+      troubles, [&](const Trouble& trouble) { return trouble.blame != Blame::kSymptom && trouble.ExitedWith(fatal); });
   if (found == troubles.end()) return false;
   Finish(pass, Phase::kFailed, reason::kFatalExitCode,
          found->Describe() + "; that code is in spec.recovery.failOnExitCodes");
   return true;
 }
 
+std::string NameOfRule(const api::FatalRule& rule) {
+  return rule.reason == reason::kFatalExitCode ? rule.field : "the runtime's " + rule.field;
+}
+
 void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what) {
-  Finish(pass, Phase::kFailed, rule.reason,
-         fmt::format("{}; the runtime's {} fails the job for that", what, rule.field));
+  Finish(pass, Phase::kFailed, rule.reason, fmt::format("{}; {} fails the job for that", what, NameOfRule(rule)));
 }
 
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) {

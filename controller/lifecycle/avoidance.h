@@ -7,7 +7,9 @@ namespace shunter::lifecycle {
 
 // One that is not `excluded` is still used when there is no other.
 void AvoidNode(Pass& pass, const std::string& node, bool excluded);
-void AvoidRejectingNodes(Pass& pass, const std::vector<Trouble>& troubles);
+// Those that the troubles of the attempt which has just ended point to.
+void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles);
+bool IsAvoided(const Pass& pass, std::string_view node);
 // The node that failed first in each of the last three attempts, if one did.
 std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status);
 

@@ -54,6 +54,7 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
                                 const Blueprint& blueprint, const Surroundings& surroundings, Time now) {
   placement::Demand demand = blueprint.demand;
   demand.cool_downs = internal.cool_downs;
+  demand.failed_to_start = internal.start_timeouts > 0;
   std::ranges::copy_if(internal.avoided_nodes, std::back_inserter(demand.avoided_nodes),
                        [&](const api::AvoidedNode& node) { return node.until > now; });
   for (const std::string& name : blueprint.volume_claims) {
@@ -98,6 +99,8 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
                                  .admissions = internal.admission.number,
                                  .tenant = TenantOf(job, internal),
                                  .demand = CurrentDemand(job, internal, blueprint, surroundings, now)};
+  // Its workers may take longer to go than its back-off, and it must not then be first again.
+  if (applicant.demand.failed_to_start) applicant.created = applicant.waiting_since;
   applicant.tenant.priority = priority != nullptr ? priority->value : 0;
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
@@ -115,10 +118,10 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
 }
 
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal) {
-  constexpr int64_t kNever = int64_t{1} << 40;
+  constexpr int64_t kEndless = int64_t{1} << 40;
   const auto& seconds = job.spec.active_deadline_seconds;
   const auto start = internal.resumed ? internal.resumed : job.meta.created;
-  return seconds && *seconds < kNever && start ? std::optional(*start + Seconds(*seconds)) : std::nullopt;
+  return seconds && *seconds < kEndless && start ? std::optional(*start + Seconds(*seconds)) : std::nullopt;
 }
 
 placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal) {

@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "lifecycle/evidence.h"
+#include "lifecycle/node_loss.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -13,6 +15,7 @@ namespace {
 using api::Cause;
 
 constexpr size_t kMaxDetail = 300;
+constexpr int kFreeNodeFaults = 5;
 
 Cause CauseOfDisruption(const api::Notice& disruption) {
   if (disruption.reason == "PreemptionByScheduler") return Cause::kPreempted;
@@ -26,7 +29,7 @@ Cause CauseOfPodFailure(const api::Worker& worker) {
   const auto& [reason, message] = *worker.pod_failure;
   if (reason == "Terminated" || reason == "Shutdown" || reason == "NodeShutdown") return Cause::kNodeShutdown;
   if (reason == "NodeLost") return Cause::kNodeLost;
-  if (reason == "DeadlineExceeded") return Cause::kWorkerFailed;
+  if (reason == "DeadlineExceeded" || reason == api::kUnhealthy) return Cause::kWorkerFailed;
   if (reason != "Evicted" || !worker.started) return Cause::kKubeletRejected;
   // A pod that outgrew its own storage limit would do so again on any node.
   return message.contains("exceed") && message.contains("limit") ? Cause::kWorkerFailed : Cause::kEvicted;
@@ -37,19 +40,44 @@ bool WasStoppedByKubelet(const api::Worker& worker) {
   return worker.pod_failure && CauseOfPodFailure(worker) != Cause::kKubeletRejected;
 }
 
-// torchrun ends its output with a ruled summary, whose last lines say nothing.
-std::string_view MostTellingLine(std::string_view log) {
-  std::string_view last;
-  std::string_view last_error;
-  for (std::string_view line : Split(log, '\n')) {
-    constexpr std::string_view kTorchLead = "traceback : ";
-    line = Trim(line);
-    if (line.starts_with(kTorchLead)) line.remove_prefix(kTorchLead.size());
-    if (line.find_first_not_of("=-*_ ") == std::string_view::npos) continue;
-    last = line;
-    if (line.contains("Error: ") && !line.contains("ChildFailedError")) last_error = line;
+// Under pressure the kubelet names each container that used more than it requested.
+Trouble BlamingOveruse(Trouble trouble) {
+  if (trouble.cause != Cause::kEvicted || !trouble.detail.contains(" was using ")) return trouble;
+  trouble.failure.reason = kExceededRequest;
+  trouble.blame = Blame::kCertain;
+  trouble.free_times = 1;
+  return trouble;
+}
+
+// A failure that looks like the trainer's, and that its node has probably caused.
+std::optional<Trouble> NodeFaultOf(const api::Worker& worker, Time now) {
+  const auto suspect = [&](Cause cause, std::string_view reason, std::string_view said) {
+    Trouble trouble = TroubleOf(cause, worker, api::Notice{std::string(reason), std::string(said)}, now);
+    trouble.free_times = kFreeNodeFaults;
+    return trouble;
+  };
+  // CRI-O leaves such a container waiting.
+  if (!worker.started && worker.blocked && worker.blocked->reason == "CreateContainerError" &&
+      StartFaultIn(worker.blocked->message) == StartFault::kNode) {
+    return TroubleOf(Cause::kKubeletRejected, worker, worker.blocked, now);
   }
-  return last_error.empty() ? last : last_error;
+  if (!worker.exit || worker.exit->code == 0) return std::nullopt;
+  const api::Exit& exit = *worker.exit;
+  if (const std::string_view line = HardwareErrorIn(exit.message); !line.empty() && exit.reason != "StartError") {
+    return suspect(Cause::kGpuFault, kHardwareError, line);
+  }
+  if (!exit.unprompted) return std::nullopt;
+  if (exit.reason.ends_with("StartError") || exit.reason.ends_with("ContainerCannotRun")) {
+    const StartFault fault = StartFaultIn(exit.message);
+    if (fault == StartFault::kJob) return std::nullopt;
+    Trouble trouble = suspect(Cause::kKubeletRejected, exit.reason, exit.message);
+    if (fault == StartFault::kNode) trouble.free_times.reset();
+    return trouble;
+  }
+  if ((exit.code == 255 && exit.reason.ends_with("Unknown")) || exit.reason == api::kContainerLost) {
+    return suspect(Cause::kNodeLost, exit.reason, "the container runtime lost the container, as in a reboot");
+  }
+  return std::nullopt;
 }
 
 std::string WhatHappened(const Trouble& trouble) {
@@ -75,11 +103,12 @@ std::string WhatHappened(const Trouble& trouble) {
     case Cause::kAgentLost:
       return "has an agent that does not answer";
     case Cause::kGpuFault:
-      return "must leave its node for a GPU fault";
+      return failure.reason == kHardwareError ? "met a hardware error" : "must leave its node for a GPU fault";
     case Cause::kCapacityLost:
       return "no longer fits there";
     default:
-      return (failure.exit_code ? fmt::format("exited with code {}", *failure.exit_code) : "failed") + reason;
+      return (failure.exit_code.value_or(0) != 0 ? fmt::format("exited with code {}", *failure.exit_code) : "failed") +
+             reason;
   }
 }
 
@@ -98,17 +127,20 @@ std::string Trouble::Describe() const {
                      said.empty() ? "" : ": " + OneLine(Head(said, kMaxDetail)));
 }
 
-std::optional<Time> LossTime(std::string_view node, const World& world) {
-  const placement::NodeBook* book = world.books.Find(node);
-  if (book == nullptr) return std::nullopt;
-  if (book->presence == placement::Presence::kDeleted) return world.now;
-  if (!book->node->unreachable_since) return std::nullopt;
-  return *book->node->unreachable_since + world.timings.unreachable_wait;
+Blame BlameOf(const api::Failure& failure) {
+  if (failure.reason == kHardwareError || failure.reason == kExceededRequest) return Blame::kCertain;
+  if (failure.log_tail.empty() || (failure.reason != "Error" && failure.reason != NameOf(Cause::kWorkerFailed))) {
+    return Blame::kOwn;
+  }
+  // Python exits 1 for an exception, and NCCL's watchdog aborts.
+  const auto summary = SummaryIn(failure.log_tail);
+  if (summary && summary->exit_code != 1 && summary->exit_code != 134) return Blame::kOwn;
+  if (ShowsLossOfPeer(failure.log_tail)) return Blame::kSymptom;
+  return summary && !ShowsException(failure.log_tail) ? Blame::kUnexplained : Blame::kOwn;
 }
 
-bool IsLost(std::string_view node, const World& world) {
-  const auto lost = LossTime(node, world);
-  return lost && *lost <= world.now;
+bool Trouble::ExitedWith(std::span<const int> codes) const {
+  return std::ranges::any_of(codes, [&](int code) { return code == failure.exit_code || code == container_code; });
 }
 
 std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world) {
@@ -120,22 +152,23 @@ std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world) 
 
 bool IsExitInDoubt(const api::Worker& worker, const World& world) {
   const auto due = LastPhaseDue(worker, world);
-  return due && (*due > world.now || LossTime(worker.node, world));
+  return worker.events_unread || (due && (*due > world.now || LossTime(worker, world)));
 }
 
 bool HasSucceeded(const api::Worker& worker, const World& world) {
   return worker.exit && worker.exit->unprompted && worker.exit->code == 0 && !WasStoppedByKubelet(worker) &&
-         !IsExitInDoubt(worker, world);
+         !worker.rebooted && !IsExitInDoubt(worker, world);
 }
 
 std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world) {
-  if (HasSucceeded(worker, world)) return std::nullopt;
+  if (worker.events_unread || HasSucceeded(worker, world)) return std::nullopt;
   const auto trouble = [&](Cause cause, const std::optional<api::Notice>& notice = std::nullopt) {
     return TroubleOf(cause, worker, notice, world.now);
   };
-  if (worker.disruption) return trouble(CauseOfDisruption(*worker.disruption), worker.disruption);
-  if (worker.pod_failure) return trouble(CauseOfPodFailure(worker), worker.pod_failure);
-  if (IsLost(worker.node, world)) return trouble(Cause::kNodeLost);
+  if (worker.disruption) return BlamingOveruse(trouble(CauseOfDisruption(*worker.disruption), worker.disruption));
+  if (worker.rebooted) return trouble(Cause::kNodeLost, api::Notice{"NodeRebooted", "the node has rebooted"});
+  if (worker.pod_failure) return BlamingOveruse(trouble(CauseOfPodFailure(worker), worker.pod_failure));
+  if (IsLost(worker, world)) return trouble(Cause::kNodeLost);
   const placement::NodeBook* book = world.books.Find(worker.node);
   if (book != nullptr && book->shutting_down && !IsExitInDoubt(worker, world)) {
     const std::string sign = devices::ShutdownSignOf(*book->node);
@@ -146,6 +179,7 @@ std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const Worl
     const std::string sign = devices::FaultSignOf(*book->node, world.books.catalogue().fault_signs());
     return trouble(Cause::kGpuFault, api::Notice{"GpuFault", "the node has " + sign});
   }
+  if (auto fault = NodeFaultOf(worker, world.now)) return fault;
   if (gone || worker.deletion_deadline) return trouble(Cause::kPodDeleted);
   // It exited 0 under a disruption that has since been called off. It has still not finished.
   if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return trouble(Cause::kEvicted);
@@ -165,7 +199,10 @@ Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<ap
   trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
   if (worker.exit) {
     trouble.container = worker.exit->container;
-    failure.exit_code = worker.exit->code;
+    failure.exit_code = trouble.container_code = worker.exit->code;
+    if (const auto summary = worker.exit->code == 1 ? SummaryIn(worker.exit->message) : std::nullopt) {
+      failure.exit_code = summary->exit_code;
+    }
     failure.log_tail = worker.exit->message;
     if (worker.exit->time) failure.time = WholeSeconds(*worker.exit->time);
     if (cause == Cause::kWorkerFailed && !worker.exit->reason.empty()) failure.reason = worker.exit->reason;
@@ -176,6 +213,7 @@ Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<ap
     if (failure.log_tail.empty()) failure.log_tail = notice->message;
     trouble.detail = notice->message;
   }
+  trouble.blame = BlameOf(failure);
   return trouble;
 }
 
@@ -185,10 +223,11 @@ Trouble TroubleOf(Cause cause, int rank, std::string node, Time now) {
               .rank = rank, .node = std::move(node), .reason = std::string(NameOf(cause)), .time = WholeSeconds(now)}};
 }
 
-void SortEarliestFirst(std::vector<Trouble>& troubles) {
+void SortCauseFirst(std::vector<Trouble>& troubles) {
   std::ranges::sort(troubles, {}, [](const Trouble& trouble) {
     const std::string_view version = trouble.seen_at_version;
-    return std::tuple(trouble.failure.time, version.empty(), version.size(), version, trouble.failure.rank);
+    return std::tuple(trouble.blame, trouble.failure.time, version.empty(), version.size(), version,
+                      trouble.failure.rank);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,13 +20,34 @@ struct Ruling {
   api::FatalRule rule;  // For kFail.
 };
 
+// Values of a failure's `reason` that are Shunter's own.
+inline constexpr std::string_view kHardwareError = "HardwareError";
+inline constexpr std::string_view kExceededRequest = "ExceededRequest";
+
+// How likely a failure is to be the cause of the others in its attempt, likeliest first.
+enum class Blame : uint8_t {
+  kCertain,
+  kOwn,
+  kUnexplained,  // A script under torchrun raised something that is not known.
+  kSymptom,      // It lost touch with a peer.
+};
+Blame BlameOf(const api::Failure& failure);
+// That of its first failure.
+inline Blame BlameIn(const api::AttemptRecord& record) {
+  return record.failures.empty() ? Blame::kOwn : BlameOf(record.failures.front());
+}
+
 struct Trouble {
   api::Cause cause = api::Cause::kWorkerFailed;
   api::Failure failure;
   std::string detail;           // Kubernetes' own words, if it gave any.
   std::string seen_at_version;  // Orders troubles within one second.
+  Blame blame = Blame::kOwn;
+  // Set where the job itself may be the cause: how many such troubles in a row are free.
+  std::optional<int> free_times;
   // What a failure rule can match.
-  std::string pod;  // "namespace/name"
+  std::optional<int> container_code;  // torchrun's, where the failure has the script's.
+  std::string pod;                    // "namespace/name"
   std::string container;
   bool disrupted = false;
   Ruling ruling;
@@ -34,16 +56,13 @@ struct Trouble {
     if (ruling.kind != Ruling::Kind::kNone) return ruling.kind != Ruling::Kind::kFree;
     return cause == api::Cause::kWorkerFailed || cause == api::Cause::kStalled;
   }
+  bool ExitedWith(std::span<const int> codes) const;
   // One line, such as "rank 2 on node-a exited with code 1: RuntimeError: out of memory".
   std::string Describe() const;
 };
 
 // "rank 2"; under a runtime with several jobs "rank 0 (launcher)", or a step's name alone.
 std::string NameOfRank(int rank, std::string_view job);
-
-// When the node counts as lost, which may be in the future. Nothing while it answers.
-std::optional<Time> LossTime(std::string_view node, const World& world);
-bool IsLost(std::string_view node, const World& world);
 
 // A kubelet that stops a pod, for a shutdown or under pressure, reports the trainer's exit first and its own part in it
 // only with the pod's last phase. While that phase is due, this is how long it is worth waiting for on a Ready node.
@@ -63,6 +82,7 @@ Trouble TroubleOf(api::Cause cause, const api::Worker& worker, const std::option
 // For a rank whose pod tells nothing.
 Trouble TroubleOf(api::Cause cause, int rank, std::string node, Time now);
 
-void SortEarliestFirst(std::vector<Trouble>& troubles);
+// By blame, and then by time.
+void SortCauseFirst(std::vector<Trouble>& troubles);
 
 }  // namespace shunter::lifecycle

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/pattern.h"
 #include "lifecycle/reasons.h"
@@ -47,7 +48,7 @@ bool Matches(const api::PodFailureRule& rule, const Trouble& trouble) {
   const auto& [container, op, values] = *rule.exit_codes;
   const int code = trouble.failure.exit_code.value_or(0);
   if (trouble.disrupted || code == 0 || (!container.empty() && container != trouble.container)) return false;
-  return (std::ranges::find(values, code) != values.end()) == (op == api::ExitCodeMatch::Operator::kIn);
+  return trouble.ExitedWith(values) == (op == api::ExitCodeMatch::Operator::kIn);
 }
 
 bool Matches(const api::FailureRule& rule, std::string_view job, const JobFailure& failure) {
@@ -107,10 +108,39 @@ Ruling RuleOn(const Trouble& trouble, const Resolution& resolution, int restarts
   return RuleOnJob(resolution, *index, FailureBy(rule->action, position, trouble), restarts);
 }
 
+// In how many attempts before this one the like has happened. A long run shows that a node's faults are not the job's.
+int TimesSeen(const api::Failure& failure, const Pass& pass) {
+  const auto is_long = [&](Time start, Time end) {
+    return failure.reason != kExceededRequest && end - start >= std::chrono::hours(1);
+  };
+  std::span earlier(pass.status.history);
+  Time start = pass.internal.attempt_started.value_or(pass.now);
+  if (pass.internal.stage == api::Stage::kStopping) {
+    start = earlier.back().start_time;
+    earlier = earlier.first(earlier.size() - 1);
+  }
+  if (is_long(start, failure.time.value_or(pass.now))) return 0;
+  int times = 0;
+  for (const api::AttemptRecord& record : earlier | std::views::reverse) {
+    if (std::ranges::find(record.failures, failure.reason, &api::Failure::reason) != record.failures.end()) ++times;
+    if (is_long(record.start_time, record.end_time)) break;
+  }
+  return times;
+}
+
 }  // namespace
 
-Trouble Judged(Trouble trouble, const Resolution& resolution, int restarts) {
-  trouble.ruling = RuleOn(trouble, resolution, restarts);
+Trouble Judged(Trouble trouble, const Pass& pass, int restarts) {
+  if (trouble.free_times && TimesSeen(trouble.failure, pass) >= *trouble.free_times) {
+    trouble.cause = api::Cause::kWorkerFailed;
+    trouble.disrupted = false;
+  }
+  trouble.ruling = RuleOn(trouble, pass.resolution, restarts);
+  // As a rule it takes effect only once the attempt's pods are gone, by when the real cause has shown.
+  if (trouble.blame == Blame::kSymptom && trouble.IsCounted() &&
+      trouble.ExitedWith(pass.resolution.recovery.fatal_exit_codes)) {
+    trouble.ruling = Failing(reason::kFatalExitCode, "spec.recovery.failOnExitCodes");
+  }
   return trouble;
 }
 

@@ -38,7 +38,8 @@ Gates::Gates(const Pass& pass, const api::RankSet& succeeded) : pass_(pass), lay
       const bool met = dependency.complete ? AllIn(succeeded, ranks) : AllReady(pass, succeeded, ranks);
       if (!met) gate.awaits = &dependency;
       if (role.part != render::Part::kCompanion) continue;
-      const Gate& earlier = gates_[dependency.role];
+      // Only the seated nodes can come later, and they are always due.
+      const Gate earlier = dependency.role < gates_.size() ? gates_[dependency.role] : Gate();
       gate.follow_up = gate.follow_up || dependency.complete || earlier.follow_up;
       gate.due = gate.due && earlier.due && (met || !dependency.complete);
     }

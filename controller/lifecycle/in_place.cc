@@ -18,7 +18,11 @@ bool CanStay(Pass& pass, const WorkerPtr& worker) {
   if (IsOutOfTouch(pass, *worker)) return false;
   const placement::NodeBook* book = pass.world.books.Find(worker->node);
   if (book != nullptr && (book->presence == placement::Presence::kDeleted || !book->IsUsable())) return false;
-  return RepeatOffender(pass.status) != worker->node;
+  const auto is_broken = [&](const api::Failure& failure) {
+    return failure.node == worker->node && failure.reason == kHardwareError;
+  };
+  return std::ranges::none_of(pass.status.history.back().failures, is_broken) &&
+         RepeatOffender(pass.status) != worker->node;
 }
 
 }  // namespace

@@ -3,11 +3,16 @@
 #include "base/text.h"
 #include "lifecycle/agents.h"
 #include "lifecycle/gates.h"
+#include "lifecycle/inspection.h"
 
 namespace shunter::lifecycle {
 namespace {
 
 constexpr size_t kMaxMessage = 4096;
+
+Roster RosterOf(std::span<const WorkerPtr> workers, const api::TrainJob& job, const Children& children, Time now) {
+  return Inspected(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, workers), job.status), children, now);
+}
 
 }  // namespace
 
@@ -17,8 +22,8 @@ Pass::Pass(const api::TrainJob& job, const Resolution& resolution, const Childre
       children(children),
       world(world),
       now(world.now),
-      roster(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, children.workers), job.status)),
-      departed(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, children.departed), job.status)),
+      roster(RosterOf(children.workers, job, children, now)),
+      departed(RosterOf(children.departed, job, children, now)),
       out{.status = job.status} {}
 
 void Pass::Explain(std::string_view reason, std::string message, Notify notify) {
@@ -38,7 +43,7 @@ bool Pass::Reached(Time time) {
 }
 
 void Pass::Follow(const api::Worker& worker) {
-  for (const auto& time : {LossTime(worker.node, world), LastPhaseDue(worker, world)}) {
+  for (const auto& time : {LossTime(worker, world), LastPhaseDue(worker, world)}) {
     if (time) Reached(*time);
   }
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lifecycle/diagnosis.h"
+#include "lifecycle/node_loss.h"
 #include "lifecycle/roster.h"
 #include "lifecycle/step.h"
 
@@ -65,8 +66,10 @@ void Withdraw(Pass& pass, api::Cause cause, const std::string& message);
 void Finish(Pass& pass, api::Phase phase, std::string_view reason, std::string message);
 // `what` is the failure in words.
 void FailForRestarts(Pass& pass, int limit, std::string_view what);
+// Such as "the runtime's podFailurePolicy.rules[0]".
+std::string NameOfRule(const api::FatalRule& rule);
 void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what);
-// True if one of them exited with a fatal code, and so failed the job.
+// True if one of them exited with a fatal code, and so failed the job. A peer's symptom does not count.
 bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
@@ -117,6 +120,12 @@ void AbandonSteps(Pass& pass);
 // Stops what should no longer run of the steps' pods, which otherwise stay for their logs.
 void TendSteps(Pass& pass);
 
+// restore.cc
+
+// True while the job's Service has no owner, which it then explains.
+bool AwaitService(Pass& pass);
+void AdoptService(Pass& pass);
+
 // job_counts.cc
 void CountJobs(Pass& pass);
 // waiting.cc
@@ -130,6 +139,8 @@ std::vector<Trouble> FindTroubles(Pass& pass);
 Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles);
 void StepRunning(Pass& pass);
 // recovery.cc
+// True while the troubles are only what follows from a failure, and the worker that failed may be about to show.
+bool AwaitCause(Pass& pass, std::span<const Trouble> troubles);
 void Recover(Pass& pass, std::vector<Trouble> troubles);
 void StepStopping(Pass& pass);
 // Delays the next attempt if this is not the first restart of a series.

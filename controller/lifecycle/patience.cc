@@ -22,6 +22,18 @@ const api::ScaleEvent* LatestWord(const api::Worker& worker, const Surroundings&
   return claim != nullptr ? claim : own;
 }
 
+// The time for which a restarting job has waited for a node to be back does not count.
+Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
+  Time since = std::ranges::min(unbound, {}, &api::Worker::created)->created;
+  if (pass.internal.ran_on.empty()) return since;
+  for (const std::string& node : pass.internal.plan.nodes) {
+    const placement::NodeBook* book = pass.world.books.Find(node);
+    if (book == nullptr || book->node->readiness != api::Readiness::kReady) continue;
+    since = std::max(since, book->node->readiness_since.value_or(since));
+  }
+  return since;
+}
+
 }  // namespace
 
 Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
@@ -54,7 +66,7 @@ Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   if (scaling != nullptr) pass.internal.scaling_up = true;
   if (pass.internal.scaling_up) timeout *= 2;
   // A creation time is rounded down to the second.
-  patience.until = std::ranges::min(unbound, {}, &api::Worker::created)->created + Seconds(1) + timeout;
+  patience.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
   patience.words = "within " + FormatDuration(timeout);
   if (refusal != nullptr) {
     patience.until = std::min(patience.until, refusal->time + pass.world.timings.stock_out_wait);

@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/avoidance.h"
 #include "lifecycle/failure_rules.h"
+#include "lifecycle/held_nodes.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "render/layout.h"
@@ -36,7 +38,8 @@ bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
     return false;
   }
   const api::VolumeClaim& claim = found->second;
-  if (!claim.deleting && (claim.job_uid == pass.job.meta.uid || (own.retained && claim.job_uid.empty()))) return true;
+  const bool kept = own.retained || (pass.internal.restored && claim.former_job == pass.job.meta.name);
+  if (!claim.deleting && (claim.job_uid == pass.job.meta.uid || (kept && claim.job_uid.empty()))) return true;
   if (claim.deleting || !claim.job_uid.empty()) {
     pass.Explain(
         reason::kWaitingForCleanup,
@@ -72,6 +75,8 @@ void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& 
 
   if (counted) ++pass.status.restarts;
   ++internal.steps[-step.rank];
+  // The scheduler would choose the same node again, and a kubelet's refusal is about this pod alone.
+  if (!step.pod_failure) AvoidFailingNodes(pass, {&trouble, 1});
   BackOff(pass);
   const std::string next =
       counted ? fmt::format("restart {} of {}", pass.status.restarts, limit) : "restarting at no cost";
@@ -88,7 +93,7 @@ bool WatchSteps(Pass& pass, const render::Layout& layout) {
     pass.Follow(*step);
     auto trouble = Diagnose(*step, /*gone=*/!live, pass.world);
     if (!trouble || (trouble->IsCounted() && IsExitInDoubt(*step, pass.world))) continue;
-    RecoverStep(pass, *step, layout.At(rank).index, Judged(std::move(*trouble), pass.resolution, pass.status.restarts));
+    RecoverStep(pass, *step, layout.At(rank).index, Judged(std::move(*trouble), pass, pass.status.restarts));
     if (pass.status.IsFinished()) return false;
   }
   return true;
@@ -107,14 +112,16 @@ std::vector<int> StepsUnderWay(const Pass& pass, const render::Layout& layout) {
   return ranks;
 }
 
-void CreateSteps(Pass& pass, const std::vector<int>& missing) {
+void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& missing) {
   const Children& children = pass.children;
   if (children.refusal || children.service != ServiceState::kPresent) return;
   if (CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world) > 0) return;
   if (pass.internal.not_before && !pass.Reached(*pass.internal.not_before)) return;
   for (const int rank : missing) {
     const int generation = pass.internal.GenerationOf(rank);
-    if (!children.creating.contains(rank)) pass.out.actions.create.emplace_back(rank, generation, generation);
+    if (children.creating.contains(rank)) continue;
+    pass.out.actions.create.emplace_back(rank, generation, generation).avoidance =
+        OffLimits::ForUnplanned(pass, layout.At(rank).role).Term();
   }
 }
 
@@ -138,11 +145,12 @@ void RunSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& 
     pass.internal.steps.emplace(-rank, 1);
     const WorkerPtr step = FindStep(pass.roster, rank);
     if (!step) missing.push_back(rank);
+    if (step && AvoidsInVain(pass, *step, layout.At(rank).role)) pass.internal.steps[-rank] = step->generation + 1;
     explained = explained || (step && ExplainHeldUp(pass, *step));
     const std::string& name = layout.At(rank).role.name;
     if (names.empty() || names.back() != name) names.push_back(name);
   }
-  CreateSteps(pass, missing);
+  CreateSteps(pass, layout, missing);
   std::string message =
       fmt::format("waiting for {} to complete; the job holds no devices meanwhile", Join(names, " and "));
   if (!pass.status.history.empty()) message += ". Earlier, " + pass.status.history.back().message;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "lifecycle/avoidance.h"
+#include "lifecycle/evidence.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"
 #include "lifecycle/in_place.h"
@@ -23,16 +24,25 @@ using api::Sequel;
 
 // An attempt that has run this long ends a series of rapid restarts.
 constexpr Duration kSteadyRun = std::chrono::minutes(5);
-constexpr Seconds kMaxBackoff{60};
+constexpr Duration kMaxBackoff = Seconds(60);
+
+// A failed worker's peers can end before it does.
+constexpr Seconds kWaitForCause{10};
+
+// Without the peers' symptoms, unless those are all there is.
+std::span<const Trouble> Causes(std::span<const Trouble> sorted) {
+  const auto symptom = std::ranges::find(sorted, Blame::kSymptom, &Trouble::blame);
+  return symptom == sorted.begin() ? sorted : std::span(sorted.begin(), symptom);
+}
 
 // The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
-const Trouble& Decisive(const std::vector<Trouble>& earliest_first) {
-  return *std::ranges::min_element(earliest_first, {}, [](const Trouble& trouble) {
+const Trouble& Decisive(std::span<const Trouble> sorted) {
+  return *std::ranges::min_element(Causes(sorted), {}, [](const Trouble& trouble) {
     return std::pair(trouble.IsCounted(), trouble.cause == Cause::kPodDeleted);
   });
 }
 
-const Trouble* FindRuledFatal(const std::vector<Trouble>& troubles) {
+const Trouble* FindRuledFatal(std::span<const Trouble> troubles) {
   const auto found =
       std::ranges::find(troubles, Ruling::Kind::kFail, [](const Trouble& each) { return each.ruling.kind; });
   return found == troubles.end() ? nullptr : &*found;
@@ -95,7 +105,7 @@ void ExplainStopping(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
   std::string next = "restarting at no cost";
   if (const auto& rule = pass.internal.fatal_rule) {
-    next = fmt::format("the runtime's {} fails the job, so the other workers are being stopped", rule->field);
+    next = fmt::format("{} fails the job, so the other workers are being stopped", NameOfRule(*rule));
   } else if (pass.internal.sequel == Sequel::kFailure) {
     next = "no restarts are left, so the other workers are being stopped";
   } else if (record.counted) {
@@ -128,13 +138,21 @@ std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
 
 void AddFailure(api::AttemptRecord& record, const api::Failure& failure) {
   auto& failures = record.failures;
-  if (std::ranges::find(failures, failure.rank, &api::Failure::rank) != failures.end()) return;
-  failures.insert(std::ranges::upper_bound(failures, failure.time, {}, &api::Failure::time), failure);
+  // The kubelet may give its reason only after the exit.
+  const auto is_bare = [](const api::Failure& one) { return one.reason == "Error"; };
+  if (const auto known = std::ranges::find(failures, failure.rank, &api::Failure::rank); known != failures.end()) {
+    if (!is_bare(*known) || is_bare(failure) || !record.counted) return;
+    failures.erase(known);
+  }
+  const auto order = [](const api::Failure& one) { return std::pair(BlameOf(one), one.time); };
+  failures.insert(std::ranges::upper_bound(failures, order(failure), {}, order), failure);
   if (failures.size() > api::kMaxFailures) failures.pop_back();
 }
 
 void Excuse(Pass& pass, const Trouble& excuse) {
   api::AttemptRecord& record = pass.status.history.back();
+  // TimesSeen() goes by the stored reason, so that replaces a bare one.
+  if (excuse.free_times) AddFailure(record, excuse.failure);
   record.counted = false;
   record.cause = excuse.cause;
   record.message = excuse.Describe();
@@ -159,17 +177,25 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   // The rules see the count as it was when the attempt ended.
   const int restarts = pass.status.restarts - (pass.internal.sequel == Sequel::kFailure ? 0 : 1);
   const auto add = [&](Trouble trouble) {
-    trouble = Judged(std::move(trouble), pass.resolution, restarts);
+    trouble = Judged(std::move(trouble), pass, restarts);
     (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
   };
+  const bool cause_unknown = BlameIn(pass.status.history.back()) > Blame::kOwn;
   for (const WorkerPtr& worker : EndedWorkers(pass)) {
     auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
     // By now a deletion may be Shunter's own, so it excuses nothing. Nor does what befalls a pod after its kill.
     if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted &&
         !HasConfirmed(*worker, pass.status.attempt)) {
-      if (pods_remain || worker->disruption || worker->pod_failure) add(std::move(*trouble));
-    } else if (auto crash = CrashOf(*worker, pass.now); crash && worker->exit->unprompted) {
-      add(std::move(*crash));
+      // Once the pods are gone, only what they showed themselves says anything of the attempt.
+      const bool of_pod = worker->disruption || worker->pod_failure || worker->rebooted || trouble->free_times ||
+                          trouble->cause == Cause::kKubeletRejected;
+      if (pods_remain || of_pod) add(std::move(*trouble));
+    } else if (trouble && trouble->IsCounted() && worker->pod_failure && !worker->deadline_expedited) {
+      add(std::move(*trouble));
+    } else if (auto crash = CrashOf(*worker, pass.now)) {
+      // torchrun writes a summary for a script that has failed, and none when it is only told to stop.
+      const bool had_failed = cause_unknown && crash->blame == Blame::kOwn && SummaryIn(crash->failure.log_tail);
+      if (worker->exit->unprompted || had_failed) add(std::move(*crash));
     }
   }
   // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
@@ -180,8 +206,8 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
       if (trouble.cause != Cause::kPodDeleted) add(std::move(trouble));
     }
   }
-  SortEarliestFirst(evidence.crashes);
-  SortEarliestFirst(evidence.excuses);
+  SortCauseFirst(evidence.crashes);
+  SortCauseFirst(evidence.excuses);
   return evidence;
 }
 
@@ -198,14 +224,21 @@ void CallOffRestart(Pass& pass) {
 }
 
 void WeighLateEvidence(Pass& pass, bool pods_remain) {
-  const LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
+  LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
   api::AttemptRecord& record = pass.status.history.back();
-  for (const Trouble& crash : evidence.crashes) {
+  const bool had_only_symptoms = BlameIn(record) == Blame::kSymptom;
+  for (const Trouble& crash : evidence.crashes | std::views::take(api::kMaxFailures)) {
     AddFailure(record, crash.failure);
     if (record.counted && record.failures.front() == crash.failure) record.message = crash.Describe();
   }
-  AvoidRejectingNodes(pass, evidence.excuses);
+  AvoidFailingNodes(pass, evidence.excuses);
   if (!record.counted) return;
+  if (BlameIn(record) != Blame::kSymptom) {
+    for (auto* troubles : {&evidence.crashes, &evidence.excuses}) {
+      std::erase_if(*troubles, [](const Trouble& trouble) { return trouble.blame == Blame::kSymptom; });
+    }
+    if (had_only_symptoms) pass.internal.fatal_rule.reset();
+  }
   if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
   const bool charged = pass.internal.sequel != Sequel::kFailure;
   if (const Trouble* fatal = FindRuledFatal(evidence.crashes); fatal != nullptr && !pass.internal.fatal_rule) {
@@ -241,6 +274,7 @@ void PlaceAgain(Pass& pass) {
   if (choice && pass.internal.sequel == Sequel::kSamePlacement) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
   }
+  if (pass.internal.sequel == Sequel::kSamePlacement && choice && AwaitNodes(pass)) return;
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
   if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);
@@ -250,7 +284,10 @@ void PlaceAgain(Pass& pass) {
   ledger.tenant = applicant->tenant;
   placement::Verdict verdict = placement::Place(ledger, applicant->demand);
   // Evictions are the queue's to order.
-  if (!verdict.plan || !verdict.plan->victims.empty()) return Requeue(pass);
+  if (!verdict.plan || !verdict.plan->victims.empty()) {
+    if (!AwaitNodes(pass)) Requeue(pass);
+    return;
+  }
   verdict.plan->admission.number = applicant->admissions + 1;
   AcceptVerdict(pass, verdict);
 }
@@ -259,24 +296,35 @@ void PlaceAgain(Pass& pass) {
 
 void BackOff(Pass& pass) {
   if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {
-    pass.internal.not_before = pass.now + std::min(kMaxBackoff, Seconds(1 << std::min(repeats - 1, 6)));
+    pass.internal.not_before = pass.now + std::min(kMaxBackoff, Doubled(Seconds(1), repeats - 1, 6));
   }
+}
+
+bool AwaitCause(Pass& pass, std::span<const Trouble> troubles) {
+  const auto only_follows = [](const Trouble& trouble) { return trouble.blame > Blame::kOwn; };
+  const auto runs = [](const WorkerPtr& worker) { return worker && worker->started && !worker->exit; };
+  if (troubles.empty() || !std::ranges::all_of(troubles, only_follows) ||
+      std::ranges::none_of(pass.roster.current, runs))
+    return false;
+  std::optional<Time>& since = pass.internal.restarting_since;
+  if (!since) since = pass.now;
+  return !pass.Reached(*since + kWaitForCause);
 }
 
 void Recover(Pass& pass, std::vector<Trouble> troubles) {
   api::InternalStatus& internal = pass.internal;
-  SortEarliestFirst(troubles);
+  SortCauseFirst(troubles);
   const Trouble& decisive = Decisive(troubles);
   if (RunningTime(pass, troubles) >= kSteadyRun) internal.rapid_restarts = 0;
   EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
   pass.status.history.back().counted = decisive.IsCounted();
   if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
 
-  AvoidRejectingNodes(pass, troubles);
+  AvoidFailingNodes(pass, troubles);
   pass.status.phase = Phase::kRestarting;
   internal.stage = api::Stage::kStopping;
   if (!internal.restarting_since) internal.restarting_since = pass.now;
-  const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(troubles) : nullptr;
+  const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(Causes(troubles)) : nullptr;
   if (fatal != nullptr) internal.fatal_rule = fatal->ruling.rule;
   if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
     internal.sequel = Sequel::kFailure;
@@ -302,8 +350,8 @@ void StepStopping(Pass& pass) {
     }
   }
   const bool processes_remain = IsInPlace(pass) && !StopInPlace(pass);
-  const bool pods_remain =
-      in_doubt || processes_remain || CountLingering(doomed, pass.world) > 0 || !pass.children.creating.empty();
+  const bool pods_remain = in_doubt || processes_remain || CountLingering(doomed, pass.world) > 0 ||
+                           !pass.children.creating.empty() || !pass.out.actions.read_logs.empty();
   WeighLateEvidence(pass, pods_remain);
   if (pass.status.IsFinished()) return;
   ExplainStopping(pass);
@@ -319,7 +367,9 @@ void StepStopping(Pass& pass) {
                         fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));
   }
   const Cause cause = record.cause;
-  if (const auto node = RepeatOffender(pass.status)) AvoidNode(pass, *node, /*excluded=*/false);
+  if (const auto node = RepeatOffender(pass.status); node && !IsAvoided(pass, *node)) {
+    AvoidNode(pass, *node, /*excluded=*/false);
+  }
   PlaceAgain(pass);
   if (internal.stage != api::Stage::kStopping) pass.out.tally.restart = cause;
 }

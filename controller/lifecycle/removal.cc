@@ -21,10 +21,10 @@ bool IsStuck(const api::Worker& worker, const World& world) {
 void Remove(const WorkerPtr& worker, bool may_begin, const World& world, Decision& out) {
   if (!worker->deletion_deadline && !may_begin) return;
   // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
-  const bool force = IsLost(worker->node, world);
+  const bool force = IsLost(*worker, world);
   if (force ? !worker->forced : !worker->deletion_deadline) out.actions.remove.push_back({worker, force});
   if (IsStuck(*worker, world)) ++out.stuck_workers;
-  for (const auto& time : {LossTime(worker->node, world), StuckTime(*worker, world)}) {
+  for (const auto& time : {LossTime(*worker, world), StuckTime(*worker, world)}) {
     if (time > world.now) KeepEarliest(out.wake_at, time);
   }
 }
@@ -51,7 +51,7 @@ void StopSidecars(const WorkerPtr& worker, Decision& out) {
 int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
   return static_cast<int>(std::ranges::count_if(workers, [&](const WorkerPtr& worker) {
     // Someone else's finalizer can keep a pod whose processes are over. That must not hold up the job for ever.
-    const bool over = worker->terminal || worker->node.empty() || (worker->forced && IsLost(worker->node, world));
+    const bool over = worker->terminal || worker->node.empty() || (worker->forced && IsLost(*worker, world));
     return !over || !IsStuck(*worker, world);
   }));
 }

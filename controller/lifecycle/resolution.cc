@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "api/codec.h"
+#include "base/digest.h"
 #include "devices/tpu.h"
 #include "lifecycle/reasons.h"
 #include "render/objects.h"
 
 namespace shunter::lifecycle {
 namespace {
+
+constexpr size_t kHashLength = 12;
 
 bool UsesHostPorts(const render::Role& role, render::Framework framework) {
   const api::PodSpec& spec = role.pod.spec;
@@ -125,6 +129,7 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
                    const devices::Catalogue& catalogue, std::string_view agent_image) {
   Resolution resolution{.runtime = std::move(runtime)};
   resolution.recovery = render::ResolveRecovery(job, resolution.runtime.get());
+  resolution.trainer_hash = Sha256(api::Encode(job.spec.trainer)).substr(0, kHashLength);
   if (!resolution.runtime) {
     resolution.blueprint = std::unexpected(MissingRuntime(job));
   } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue, agent_image)) {

@@ -34,6 +34,7 @@ struct Resolution {
   std::shared_ptr<const api::Runtime> runtime;  // Null when there is none.
   std::expected<std::shared_ptr<const Blueprint>, Problem> blueprint;
   render::RecoveryPolicy recovery;
+  std::string trainer_hash;  // It is stored, so it must not change.
 };
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,

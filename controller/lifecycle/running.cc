@@ -8,6 +8,7 @@
 #include "lifecycle/agents.h"
 #include "lifecycle/failure_rules.h"
 #include "lifecycle/gates.h"
+#include "lifecycle/held_nodes.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 
@@ -34,6 +35,9 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
   pass.Follow(*worker);
   auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
   if (!trouble && live && DriveAgent(pass, live)) return TroubleOf(Cause::kAgentLost, *live, std::nullopt, pass.now);
+  if (!trouble && !running && IsOnHeldDevices(pass, *worker)) {
+    return TroubleOf(Cause::kCapacityLost, *worker, std::nullopt, pass.now);
+  }
   // Nobody has met a worker that never started, so it is simply created again.
   if (trouble && trouble->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
   return trouble;
@@ -57,7 +61,7 @@ std::vector<Trouble> FindTroubles(Pass& pass) {
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
     if (pass.internal.succeeded.contains(rank)) continue;
     auto trouble = TroubleOfRank(pass, gates, rank);
-    if (trouble) troubles.push_back(Judged(std::move(*trouble), pass.resolution, pass.status.restarts));
+    if (trouble) troubles.push_back(Judged(std::move(*trouble), pass, pass.status.restarts));
   }
   return troubles;
 }
@@ -71,8 +75,8 @@ Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles) {
 void StepRunning(Pass& pass) {
   pass.status.phase = api::Phase::kRunning;
   for (const WorkerPtr& worker : pass.roster.current) {
-    const auto lost = worker && !worker->exit ? LossTime(worker->node, pass.world) : std::nullopt;
-    if (!lost) continue;
+    const auto lost = worker && !worker->exit ? LossTime(*worker, pass.world) : std::nullopt;
+    if (!lost || *lost == kNever) continue;
     return pass.Explain(
         reason::kNodeUnreachable,
         fmt::format("{}, which runs rank {}, is unreachable; unless it is back by {}, the job restarts at no cost",

@@ -1,7 +1,5 @@
 #include "lifecycle/seats.h"
 
-#include <algorithm>
-
 #include "placement/access.h"
 
 namespace shunter::lifecycle {
@@ -14,13 +12,7 @@ SeatPlan::SeatPlan(const placement::Books& books, const placement::Option& optio
       nodes_(nodes),
       tier_(tier),
       pinned_(pinned),
-      open_domain_(placement::CountNodesToCome(nodes) > 0) {
-  constexpr size_t kMaxShunned = 64;
-  if (site_.stock == nullptr || (pinned && !open_domain_)) return;
-  for (const auto& [name, member] : site_.stock->members()) {
-    if (member.book->gpu_fault && faulty_nodes_.size() < kMaxShunned) faulty_nodes_.emplace_back(name);
-  }
-}
+      open_domain_(placement::CountNodesToCome(nodes) > 0) {}
 
 render::Seat SeatPlan::SeatOf(int rank) const {
   const std::string& node = nodes_[static_cast<size_t>(rank)];
@@ -31,7 +23,6 @@ render::Seat SeatPlan::SeatOf(int rank) const {
                     .tier = tier_};
   if (const placement::Pool* pool = site_.pool()) seat.annotations = pool->spec().pod_annotations;
   if (open_domain_) seat.together_by = placement::OpenDomainLabels(option_, site_);
-  if (!pinned) seat.shunned_nodes = faulty_nodes_;
   return seat;
 }
 

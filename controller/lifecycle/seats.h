@@ -25,7 +25,6 @@ class SeatPlan {
   const api::Tier tier_;
   const bool pinned_;
   const bool open_domain_;
-  std::vector<std::string> faulty_nodes_;
 };
 
 }  // namespace shunter::lifecycle

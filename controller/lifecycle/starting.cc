@@ -5,9 +5,11 @@
 
 #include "base/text.h"
 #include "lifecycle/gates.h"
+#include "lifecycle/held_nodes.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/seats.h"
+#include "lifecycle/start_timeout.h"
 #include "placement/place.h"
 #include "render/mpi.h"
 
@@ -55,8 +57,6 @@ bool IsPinned(const Pass& pass) {
          !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
 }
 
-Duration Doubled(Duration first, int times, int max_times) { return first * (1 << std::clamp(times, 0, max_times)); }
-
 // Nodes that came for a request with no model have told theirs by now.
 void LearnSupply(Pass& pass) {
   const placement::Holding* holding = pass.world.books.FindHolding(pass.job.meta.Key());
@@ -80,6 +80,7 @@ void EnterRunning(Pass& pass) {
   internal.running_since = pass.now;
   internal.restarting_since.reset();
   internal.setbacks = 0;
+  internal.start_timeouts = 0;
   internal.cool_downs.clear();
   internal.quota.clear();
   StepRunning(pass);
@@ -132,6 +133,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   const auto plan = ReseatRanks(pass, choice, movable);
   std::vector<std::string>& nodes = pass.internal.plan.nodes;
   if (plan && plan->nodes == nodes) return true;
+  if (!plan && AwaitNodes(pass)) return false;
 
   // A pin cannot be edited, so a pod that must move is replaced.
   std::vector<Trouble> troubles;
@@ -197,12 +199,33 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
                   internal.plan.nodes, internal.admission.tier, IsPinned(pass));
   }
   pass.out.actions.create_choice = choice;
+  const render::Layout layout = *LayoutOf(pass);
+  std::map<const render::Role*, OffLimits> off_limits;
   for (const int rank : missing) {
     if (!gates.IsOpen(rank)) continue;
     render::Seat& seat = pass.out.actions.create.emplace_back(
         rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.rank = rank, .tier = internal.admission.tier});
     seat.generation = internal.GenerationOf(rank);
     seat.gang_generation = internal.GangAttempt();
+    if (!seat.pinned_node.empty()) continue;
+    const render::Role& role = layout.At(rank).role;
+    const bool seated = rank < pass.roster.seats;
+    if (!off_limits.contains(&role)) {
+      off_limits.emplace(&role, seated ? OffLimits::ForSeats(pass, choice) : OffLimits::ForUnplanned(pass, role));
+    }
+    seat.avoidance = off_limits.at(&role).Term(seated ? internal.plan.nodes[static_cast<size_t>(rank)] : "");
+  }
+}
+
+// A pod that never started is simply created again.
+void RemoveOutdatedPods(Pass& pass) {
+  const render::Layout layout = *LayoutOf(pass);
+  std::map<const render::Role*, bool> outdated;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (!worker || !worker->avoids_nodes || !worker->unschedulable || worker->deletion_deadline) continue;
+    const render::Role& role = layout.At(worker->rank).role;
+    if (!outdated.contains(&role)) outdated[&role] = AvoidsInVain(pass, *worker, role);
+    if (outdated[&role]) RemoveWorkers({&worker, 1}, pass.world, pass.out);
   }
 }
 
@@ -226,6 +249,7 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
 
 void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience,
                      const Gates& gates) {
+  if (AwaitService(pass)) return;
   if (pass.children.service == ServiceState::kPredecessors) {
     pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
   } else if (progress.blocked) {
@@ -274,11 +298,17 @@ void StepStarting(Pass& pass) {
   }
   std::optional<Patience> patience;
   if (!progress.unbound.empty()) patience = PatienceWith(pass, progress.unbound);
-  if (patience && pass.Reached(patience->until)) return WithdrawLate(pass, progress, *patience);
+  if (patience && pass.Reached(patience->until)) {
+    if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *patience);
+    return;
+  }
+  const bool gated = std::ranges::any_of(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
+  if (WithdrawUnstarted(pass, gates, gated)) return;
 
   if (const auto choice = pass.PlacedChoice()) {
     if (!ConfirmSeats(pass, *choice, progress)) return;
     CreateMissing(pass, *choice, progress.missing, gates);
+    RemoveOutdatedPods(pass);
   } else if (!progress.missing.empty()) {
     return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
   }

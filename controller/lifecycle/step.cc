@@ -8,6 +8,7 @@
 #include "lifecycle/agents.h"
 #include "lifecycle/gates.h"
 #include "lifecycle/holding.h"
+#include "lifecycle/inspection.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/takeover.h"
@@ -36,6 +37,23 @@ bool IsCoherent(const api::TrainJobStatus& status) {
                                             : internal.attempt_started.has_value();
 }
 
+// An edit may be the fix for what the job was backing off from.
+void ForgetSetbacks(api::InternalStatus& internal) {
+  internal.not_before.reset();
+  internal.cool_downs.clear();
+  internal.setbacks = 0;
+  internal.start_timeouts = 0;
+}
+
+// It can be edited while the job is suspended, and the operator may have seen neither that nor the resumption.
+bool WithdrawEditedTrainer(Pass& pass) {
+  const std::string& hash = pass.internal.trainer_hash;
+  if (hash.empty() || pass.blueprint() == nullptr || hash == pass.resolution.trainer_hash) return false;
+  ForgetSetbacks(pass.internal);
+  Withdraw(pass, Cause::kSpecChanged, "spec.trainer was edited");
+  return true;
+}
+
 void TrackSpec(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
   const int64_t generation = pass.job.meta.generation.value_or(0);
@@ -45,12 +63,9 @@ void TrackSpec(Pass& pass) {
         Notify::kWarning, reason::kRuntimeSnapshotLost,
         "the ConfigMap with the runtime that this job started with is gone; new workers use the runtime as it is now");
   }
-  // An edit may be the fix for what the job was backing off from.
   if (internal.stage == Stage::kWaiting &&
       (generation != pass.status.observed_generation || hash != internal.runtime_hash)) {
-    internal.not_before.reset();
-    internal.cool_downs.clear();
-    internal.setbacks = 0;
+    ForgetSetbacks(internal);
   }
   if (hash != internal.runtime_hash) AbandonSteps(pass);
   internal.runtime_hash = hash;
@@ -110,9 +125,11 @@ void ClearCountAfterSteadyRun(Pass& pass, std::span<const Trouble> troubles) {
 }
 
 void StepAttempt(Pass& pass) {
+  if (!pass.out.actions.read_events.empty() || !pass.out.actions.read_logs.empty()) return;
   std::vector<Trouble> troubles = FindTroubles(pass);
   // A rank that turns out to be missing excuses its peers' exits, so they are not judged before it has been looked for.
   if (!troubles.empty() && !pass.out.actions.read.empty()) return;
+  if (AwaitCause(pass, troubles)) return;
   if (troubles.empty()) troubles = FindStall(pass);
   ClearCountAfterSteadyRun(pass, troubles);
   if (!troubles.empty()) return Recover(pass, std::move(troubles));
@@ -130,6 +147,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
     return Withdraw(pass, Cause::kSpecChanged, "the job's status was edited, and its plan is lost");
   TakeOver(pass.status, pass.now);
   TrackSpec(pass);
+  InspectEnded(pass);
   RecordSteps(pass);
   if (pass.status.phase == Phase::kSuspended && !pass.job.spec.suspend) Resume(pass);
   if (HasAttempt(internal)) {
@@ -146,7 +164,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   // Suspending a job that has used up its restarts does not give it another.
   if (pass.job.spec.suspend && internal.sequel != api::Sequel::kFailure) return Suspend(pass);
   if (internal.stage == Stage::kWaiting) return StepWaiting(pass, verdict);
-  if (internal.sequel != api::Sequel::kFailure && GiveWay(pass)) return;
+  if (internal.sequel != api::Sequel::kFailure && (WithdrawEditedTrainer(pass) || GiveWay(pass))) return;
   FollowReservations(pass);
   if (internal.stage == Stage::kWaiting) return;
   internal.stage == Stage::kStopping ? StepStopping(pass) : StepAttempt(pass);
@@ -167,6 +185,7 @@ void KeepSupportingObjects(Pass& pass) {
   const bool has_pods = pass.internal.stage != Stage::kWaiting || !pass.internal.steps.empty();
   pass.out.actions.create_service =
       has_pods && pass.blueprint() != nullptr && pass.children.service == ServiceState::kMissing;
+  AdoptService(pass);
   pass.out.actions.store_runtime =
       KeepsRuntime(pass.status) && pass.resolution.runtime && !pass.children.runtime_stored;
 }
@@ -206,7 +225,22 @@ StatusChange ChangeBetween(const api::TrainJobStatus& before, const api::TrainJo
   return before == after ? StatusChange::kNone : StatusChange::kCosmetic;
 }
 
+void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
+  const api::TrainJob& job = pass.job;
+  job.status.IsFinished() ? StepFinished(pass) : StepUnfinished(pass, verdict);
+  pass.status.observed_generation = job.meta.generation.value_or(0);
+  TendAgents(pass);
+  KeepSupportingObjects(pass);
+  // Of a job that ended with no attempt of ours, the counts may be another controller's.
+  if (!job.status.IsFinished() || job.status.attempt > 0) CountWorkers(pass);
+}
+
 }  // namespace
+
+bool IsRunning(const placement::Holding& holder, const World& world) {
+  const api::TrainJob* job = world.jobs.FindStored(holder.job);
+  return job != nullptr && job->status.internal.stage == Stage::kRunning;
+}
 
 Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
               const placement::Verdict* verdict) {
@@ -216,18 +250,20 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
     decision.status = job.status;
     return decision;
   }
-  if (auto outcome = InheritedOutcome(job)) return {.status = std::move(*outcome), .change = StatusChange::kDecisive};
+  if (auto outcome = children.trainer == Trainer::kHasJob ? std::nullopt : InheritedOutcome(job)) {
+    return {.status = std::move(*outcome), .change = StatusChange::kDecisive};
+  }
   Pass pass(job, resolution, children, world);
-  job.status.IsFinished() ? StepFinished(pass) : StepUnfinished(pass, verdict);
-  pass.status.observed_generation = job.meta.generation.value_or(0);
+  const auto left = WhyLeftToTrainer(job, children.trainer);
+  left ? LeaveToTrainer(pass, *left) : StepOwnJob(pass, verdict);
   RemoveWorkers(pass.roster.stale, world, pass.out);
   WatchOverRemoval(pass.roster.predecessors, world, pass.out);
   TendSteps(pass);
-  TendAgents(pass);
-  KeepSupportingObjects(pass);
-  ReportStuckWorkers(pass);
-  // Of a job that ended with no attempt of ours, the counts may be another controller's.
-  if (!job.status.IsFinished() || job.status.attempt > 0) CountWorkers(pass);
+  KeepUnreadLogs(pass);
+  if (!left) {
+    ReportStuckWorkers(pass);
+    ReportOutage(pass);
+  }
 
   if (pass.reason_notify != Notify::kNobody && pass.status.reason != job.status.reason) {
     pass.Announce(pass.reason_notify, pass.status.reason, pass.status.message);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "api/pod_event.h"
 #include "api/train_job.h"
 #include "api/worker.h"
 #include "lifecycle/demand.h"
@@ -34,6 +36,14 @@ enum class ServiceState : uint8_t {
   kMissing,
   kPresent,
   kPredecessors,  // It belongs to a deleted job of the same name, and will be collected.
+  kOwnerless,     // It is just like the job's, as after a restore from a backup.
+};
+
+// Kubeflow Trainer's controller.
+enum class Trainer : uint8_t {
+  kAbsent,
+  kRunning,  // Its webhook configuration exists.
+  kHasJob,   // The job owns a JobSet.
 };
 
 // The API server's answer to a create that sending it again would not change.
@@ -63,12 +73,19 @@ struct Children {
   std::set<int> absent;             // Ranks that a live read did not find.
   std::optional<CreateRefusal> refusal;
   ServiceState service = ServiceState::kMissing;
+  std::string pod_behind_service;  // A live pod that is not the job's, and that an ownerless Service selects.
+  Trainer trainer = Trainer::kAbsent;
   bool runtime_stored = false;
   std::set<Support> supplied;  // Known to exist, and to be the job's own.
   bool knows_agent_key = false;
+
+  // By the pod's UID.
+  std::multimap<std::string, api::PodEvent> pod_events;
+  std::set<std::string> events_read;                  // By a live read, since it ended.
+  std::map<std::string, std::string> script_outputs;  // From its log. Empty if that could not be read.
 };
 
-// The other jobs as they are stored, by "namespace/name".
+// Shunter's other jobs as they are stored, by "namespace/name".
 class JobDirectory {
  public:
   virtual ~JobDirectory() = default;
@@ -87,9 +104,13 @@ struct World {
   Time now;
 };
 
+// Whether the holder's pods fill its seats, so that the scheduler sees them as taken.
+bool IsRunning(const placement::Holding& holder, const World& world);
+
 struct Deletion {
   WorkerPtr worker;
   bool force = false;
+  bool only_as_seen = false;  // Not if the pod has changed since.
 };
 
 struct AgentCall {
@@ -101,10 +122,13 @@ struct AgentCall {
 struct Actions {
   bool store_runtime = false;
   bool create_service = false;
+  bool adopt_service = false;  // Unless a pod is behind it.
   std::vector<Support> supply;
   std::vector<render::Seat> create;  // For the choice `create_choice`.
   int create_choice = 0;
   std::vector<int> read;  // Ranks to look for with a live read.
+  std::vector<WorkerPtr> read_events;
+  std::vector<WorkerPtr> read_logs;
   std::vector<Deletion> remove;
   std::vector<WorkerPtr> stop_sidecars;
   std::vector<AgentCall> calls;

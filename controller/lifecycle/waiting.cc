@@ -17,7 +17,8 @@ using placement::Refusal;
 // While a withdrawn gang goes, or the job backs off, the reason stays what ended its last attempt.
 void ExplainPause(Pass& pass, std::string_view what) {
   const auto& history = pass.status.history;
-  if (history.empty() || history.back().cause == api::Cause::kSuspended) {
+  if (history.empty() || history.back().cause == api::Cause::kSuspended ||
+      history.back().cause == api::Cause::kLeftToTrainer) {
     pass.Explain(reason::kWaitingForCleanup, std::string(what));
   } else {
     pass.Explain(NameOf(history.back().cause), fmt::format("{}; {}", history.back().message, what));
@@ -29,13 +30,16 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   std::string message = verdict.Summary();
   if (verdict.holds_nodes) message += ". It has waited long enough to hold nodes against later jobs";
   const auto& history = pass.status.history;
+  const api::Cause last = history.empty() ? api::Cause::kCompleted : history.back().cause;
+  // The node that it keeps off rejected nothing.
+  const std::string_view why =
+      refusal == Refusal::kKubeletRejected && last == api::Cause::kGpuFault ? NameOf(last) : NameOf(refusal);
   // These follow from the last attempt, whose record has the server's or the kubelet's own words.
-  if (!history.empty() &&
-      (NameOf(history.back().cause) == NameOf(refusal) || history.back().cause == api::Cause::kCreateRefused))
+  if (NameOf(last) == why || last == api::Cause::kCreateRefused || last == api::Cause::kStartTimeout)
     message += ". Last attempt: " + history.back().message;
   const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut ||
                        refusal == Refusal::kReserved || refusal == Refusal::kConcurrencyLimit;
-  pass.Explain(NameOf(refusal), std::move(message), routine ? Notify::kNormal : Notify::kWarning);
+  pass.Explain(why, std::move(message), routine ? Notify::kNormal : Notify::kWarning);
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
@@ -91,7 +95,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   pass.status.phase = api::Phase::kQueued;
   const auto refuse = [&](const Problem& problem) { pass.Explain(problem.reason, problem.message, Notify::kWarning); };
   if (pass.blueprint() == nullptr) return refuse(pass.resolution.blueprint.error());
-  if (AwaitDependencies(pass) || HoldUnplannedDevices(pass)) return;
+  if (AwaitDependencies(pass) || HoldUnplannedDevices(pass) || AwaitService(pass)) return;
   if (!Prepare(pass)) return;
 
   const int lingering =

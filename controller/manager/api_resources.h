@@ -25,6 +25,10 @@ inline kube::Resource Volumes() { return Core("persistentvolumes"); }
 inline kube::Resource PriorityClasses() { return {"scheduling.k8s.io", "v1", "priorityclasses"}; }
 inline kube::Resource Leases() { return {"coordination.k8s.io", "v1", "leases"}; }
 inline kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
+inline kube::Resource Webhooks() { return {"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations"}; }
 inline kube::Resource JobSets() { return {"jobset.x-k8s.io", "v1alpha2", "jobsets"}; }
+
+// Kubeflow Trainer's webhook configuration, under each of its ways to install.
+inline constexpr const char* kTrainerWebhook = "validator.trainer.kubeflow.org";
 
 }  // namespace shunter::manager::resource

@@ -16,7 +16,27 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
     state.refusal.reset();
     state.supplied.clear();
   }
+  // The pods of a restart in place keep their UIDs.
+  const bool restarted =
+      before.internal.stage == api::Stage::kStopping && after.internal.stage != api::Stage::kStopping;
+  if (restarted || after.IsFinished()) {
+    state.events_read.clear();
+    state.script_outputs.clear();
+    state.reading_logs.clear();
+  }
   std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
+}
+
+lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
+  using lifecycle::ServiceState;
+  const JobState& state = *slot.state;
+  if (state.service_created || (slot.service && slot.service->job_uid == state.job->meta.uid))
+    return ServiceState::kPresent;
+  if (!slot.service) return ServiceState::kMissing;
+  if (!slot.service->job_uid.empty()) return ServiceState::kPredecessors;
+  const auto& blueprint = state.resolution.blueprint;
+  const bool needed = blueprint && *blueprint && (*blueprint)->workload.network.subdomain == slot.service->name;
+  return needed ? ServiceState::kOwnerless : ServiceState::kMissing;
 }
 
 }  // namespace
@@ -48,7 +68,7 @@ const JobState* ClusterState::FindJob(std::string_view key) const {
 
 const api::TrainJob* ClusterState::FindStored(std::string_view key) const {
   const JobState* state = FindJob(key);
-  return state == nullptr ? nullptr : state->job.get();
+  return state == nullptr || TrainerFor(*state->job) == lifecycle::Trainer::kHasJob ? nullptr : state->job.get();
 }
 
 std::vector<const api::TrainJob*> ClusterState::DependantsOf(std::string_view key) const {
@@ -135,7 +155,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
   const std::string key = worker->JobKey();
   JobSlot& slot = slots[key];
   if (const auto earlier = slot.workers.find(worker->uid); earlier != slot.workers.end() && earlier->second->started) {
-    if (earlier->second->exit || earlier->second->agent || !worker->started) {
+    if (earlier->second->exit || earlier->second->agent || earlier->second->rebooted || !worker->started) {
       worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
     }
   }
@@ -159,29 +179,6 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
     slot.workers[worker->uid] = worker;
   }
   wake_(key);
-}
-
-void ClusterState::SetNode(placement::NodePtr node, Time now) {
-  const std::string name = node->name;
-  if (node->readiness == api::Readiness::kUnreachable && !node->unreachable_since) {
-    const placement::NodeBook* known = books.Find(name);
-    auto dated = std::make_shared<api::Node>(*node);
-    dated->unreachable_since = known != nullptr ? known->node->unreachable_since.value_or(now) : now;
-    node = std::move(dated);
-  }
-  const uint64_t changes = books.changes();
-  books.SetNode(std::move(node));
-  if (books.changes() != changes) WakeJobsOn(name);
-}
-
-void ClusterState::RemoveNode(const std::string& name) {
-  books.RemoveNode(name);
-  WakeJobsOn(name);
-}
-
-void ClusterState::WakeJobsOn(std::string_view node) const {
-  const placement::NodeBook* book = books.Find(node);
-  for (size_t i = 0; book != nullptr && i < book->holders.size(); ++i) wake_(book->holders[i]->job);
 }
 
 void ClusterState::WakeHolders() const {
@@ -226,11 +223,43 @@ void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
     surroundings.scale_events.erase(known);
 }
 
-void ClusterState::SetService(const std::string& key, std::optional<std::string> owner_uid) {
-  JobSlot& slot = slots[key];
-  slot.service_owner = std::move(owner_uid);
-  if (slot.state) slot.state->service_created = false;
-  wake_(key);
+void ClusterState::SetPodEvent(api::PodEvent event) {
+  const std::string ns(api::NamespaceOf(event.pod));
+  const std::string_view pod = std::string_view(event.pod).substr(ns.size() + 1);
+  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+    if (HasWorker(*state.job, pod)) wake_(job);
+  });
+  std::pair key(event.pod, event.key);
+  pod_events_[std::move(key)] = std::move(event);
+}
+
+void ClusterState::SetTrainerRunning(bool running) {
+  if (std::exchange(trainer_running_, running) == running) return;
+  ForEachJob("", [&](const std::string& job, const JobState& /*state*/) { wake_(job); });
+}
+
+void ClusterState::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
+  if (after != nullptr) job_set_owners_.insert(after->uid);
+  if (before != nullptr) job_set_owners_.extract(before->uid);
+  if (before != nullptr && after != nullptr && *before == *after) return;
+  for (const OwningJob* owner : {before, after}) {
+    if (owner != nullptr) wake_(owner->key);
+  }
+}
+
+lifecycle::Trainer ClusterState::TrainerFor(const api::TrainJob& job) const {
+  if (job_set_owners_.contains(job.meta.uid)) return lifecycle::Trainer::kHasJob;
+  return trainer_running_ ? lifecycle::Trainer::kRunning : lifecycle::Trainer::kAbsent;
+}
+
+void ClusterState::ChangeService(const api::JobService* before, const api::JobService* after) {
+  for (const api::JobService* service : {before, after}) {
+    if (service == nullptr) continue;
+    JobSlot& slot = slots[service->job];
+    slot.service = service == after ? std::optional(*after) : std::nullopt;
+    if (slot.state) slot.state->service_created = false;
+    wake_(service->job);
+  }
 }
 
 void ClusterState::WakeWaiting(std::string_view ns) {
@@ -266,10 +295,20 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   children.refusal = state.refusal;
   children.supplied = state.supplied;
   children.knows_agent_key = !state.agent_key.empty();
-  if (state.service_created || slot.service_owner == state.job->meta.uid) {
-    children.service = lifecycle::ServiceState::kPresent;
-  } else if (slot.service_owner) {
-    children.service = lifecycle::ServiceState::kPredecessors;
+  children.service = ServiceStateOf(slot);
+  children.pod_behind_service = state.pod_behind_service;
+  children.trainer = TrainerFor(*state.job);
+  children.events_read = state.events_read;
+  children.script_outputs = state.script_outputs;
+  for (const auto* workers : {&children.workers, &children.departed}) {
+    for (size_t i = 0; !pod_events_.empty() && i < workers->size(); ++i) {
+      const api::Worker& worker = *(*workers)[i];
+      const std::string pod = api::KeyOf(worker.ns, worker.name);
+      for (auto entry = pod_events_.lower_bound({pod, ""}); entry != pod_events_.end() && entry->first.first == pod;
+           ++entry) {
+        if (entry->second.IsAbout(worker)) children.pod_events.emplace(worker.uid, entry->second);
+      }
+    }
   }
   const std::string snapshot = SnapshotKeyOf(state);
   children.runtime_stored = snapshots.contains(snapshot) || snapshots_created.contains(snapshot);

@@ -14,6 +14,13 @@
 
 namespace shunter::manager {
 
+// The TrainJob that controls a JobSet.
+struct OwningJob {
+  std::string key;
+  std::string uid;
+  bool operator==(const OwningJob&) const = default;
+};
+
 // The operator's picture of the cluster, fed by the watches. It does no I/O. Use it on one thread.
 class ClusterState : public lifecycle::JobDirectory {
  public:
@@ -37,10 +44,15 @@ class ClusterState : public lifecycle::JobDirectory {
   void RemoveReservation(const std::string& name) { books.RemoveReservation(name); }
   void SetScaleEvent(api::ScaleEvent event);
   void RemoveScaleEvent(const api::ScaleEvent& event);
-  // A null runtime or snapshot, or an absent owner, removes the object.
+  void SetPodEvent(api::PodEvent event);
+  void RemovePodEvent(const api::PodEvent& event) { pod_events_.erase({event.pod, event.key}); }
+  void SetTrainerRunning(bool running);
+  // `before` or `after` is null for an object that is new or gone.
+  void ChangeJobSet(const OwningJob* before, const OwningJob* after);
+  void ChangeService(const api::JobService* before, const api::JobService* after);
+  // A null runtime or snapshot removes it.
   void SetRuntime(const std::string& key, RuntimePtr runtime);
   void SetSnapshot(const std::string& key, RuntimePtr snapshot);
-  void SetService(const std::string& key, std::optional<std::string> owner_uid);
   // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
   void AdvanceRuntime(const std::string& key, RuntimePtr read);
   // Tells of a change to `surroundings` that may concern the waiting jobs of a namespace, or with none of all.
@@ -55,6 +67,7 @@ class ClusterState : public lifecycle::JobDirectory {
   // Brings the job's resolution up to date with its spec and runtime.
   void Resolve(JobState& state) const;
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;
+  lifecycle::Trainer TrainerFor(const api::TrainJob& job) const;
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
   // Brings the books up to date with what the slot holds.
   void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
@@ -78,6 +91,7 @@ class ClusterState : public lifecycle::JobDirectory {
 
  private:
   void SetWorker(lifecycle::WorkerPtr worker, bool gone);
+  void MarkRebooted(const placement::NodeBook& book);
   void WakeJobsOn(std::string_view node) const;
   void WakeHolders() const;
   void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
@@ -88,6 +102,9 @@ class ClusterState : public lifecycle::JobDirectory {
   std::map<std::string, RuntimePtr, std::less<>> runtimes_;   // A cluster-scoped one has the key "/name".
   std::set<std::string> runtimes_ahead_;                      // Of the watch.
   std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.
+  std::map<std::pair<std::string, std::string>, api::PodEvent> pod_events_;  // By the pod's key and its own.
+  std::multiset<std::string> job_set_owners_;                                // UIDs.
+  bool trainer_running_ = false;
 };
 
 }  // namespace shunter::manager

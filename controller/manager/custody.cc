@@ -15,7 +15,6 @@ api::ObservedPod AsForeign(const api::Worker& worker) { return {.node = worker.n
 std::optional<std::string> Custody::WhyLeftAlone(const api::TrainJob& job) const {
   const std::string& manager = job.spec.managed_by;
   if (api::NamesThirdManager(job.spec)) return fmt::format("spec.managedBy names {}", manager);
-  if (job_set_owners_.contains(job.meta.uid)) return "it owns a JobSet, so Kubeflow Trainer has taken it";
   if (manage_all_jobs_ || manager == api::kShunterManager) return std::nullopt;
   return fmt::format("manageAllJobs is false, and spec.managedBy is not {}", api::kShunterManager);
 }
@@ -39,20 +38,6 @@ void Custody::SetJob(JobPtr job) {
 void Custody::RemoveJob(const api::TrainJob& job) {
   left_alone_.erase(job.meta.Key());
   state_.RemoveJob(job);
-}
-
-void Custody::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
-  if (after != nullptr) job_set_owners_.insert(after->uid);
-  if (before != nullptr) job_set_owners_.extract(before->uid);
-  if (before != nullptr && after != nullptr && *before == *after) return;
-  for (const OwningJob* job_set : {before, after}) {
-    if (job_set != nullptr) Review(job_set->key);
-  }
-}
-
-void Custody::Review(const std::string& key) {
-  if (const auto found = left_alone_.find(key); found != left_alone_.end()) return SetJob(found->second);
-  if (const JobState* known = state_.FindJob(key)) SetJob(known->job);
 }
 
 void Custody::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last) {

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -10,15 +9,8 @@
 
 namespace shunter::manager {
 
-// The TrainJob that controls a JobSet or a Service.
-struct OwningJob {
-  std::string key;
-  std::string uid;
-  bool operator==(const OwningJob&) const = default;
-};
-
-// Stands before a ClusterState, and keeps from it the jobs that another controller runs. Their pods reach it as foreign
-// ones. Jobs, pods and JobSets may come in any order, and a job may change hands. It does no I/O.
+// Stands before a ClusterState, and keeps from it the jobs that are meant for another controller. Their pods reach it
+// as foreign ones. Jobs and pods may come in any order, and a job may change hands. It does no I/O.
 class Custody {
  public:
   // `state` must outlive it.
@@ -29,16 +21,12 @@ class Custody {
   void RemoveJob(const api::TrainJob& job);
   void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
 
-  // `before` or `after` is null for a JobSet that is new or gone.
-  void ChangeJobSet(const OwningJob* before, const OwningJob* after);
-
   // Why Shunter leaves the job alone. Nothing if it is Shunter's.
   std::optional<std::string> WhyLeftAlone(const api::TrainJob& job) const;
   // The job "namespace/name" if it is left alone, or null.
   const api::TrainJob* FindLeftAlone(std::string_view key) const;
 
  private:
-  void Review(const std::string& key);
   void GiveUp(const api::TrainJob& job);
   void TakeBack(const api::TrainJob& job);
   void AddStray(const lifecycle::WorkerPtr& worker);
@@ -48,7 +36,6 @@ class Custody {
   ClusterState& state_;
   const bool manage_all_jobs_;
   std::map<std::string, JobPtr, std::less<>> left_alone_;
-  std::multiset<std::string> job_set_owners_;  // UIDs.
   // By UID, the workers that Shunter made for a job which it now leaves alone.
   std::map<std::string, lifecycle::WorkerPtr> strays_;
 };

@@ -24,7 +24,7 @@ constexpr Duration kPause{500};
 std::string BodyOf(const api::Runtime& wanted, api::ObjectMeta meta) {
   for (const auto& [key, value] : wanted.meta.labels) meta.labels[key] = value;
   for (const auto& [key, value] : wanted.meta.annotations) meta.annotations[key] = value;
-  meta.labels[std::string(render::kManagedByLabel)] = render::kManager;
+  meta.labels[std::string(api::kManagedByLabel)] = api::kManager;
   return api::Write(api::Envelope<api::Opaque, api::Skipped>{
       std::string(api::kTrainerApiVersion), std::string(api::kClusterRuntimeKind), std::move(meta), wanted.frozen});
 }
@@ -38,7 +38,7 @@ kube::Response TryInstall(kube::Client& client, const api::Runtime& wanted, cons
   if (!found.ok()) return found;
 
   const api::ObjectMeta meta = api::DecodeMeta(kube::ParseObject(found.body).value_or(nlohmann::json()));
-  if (api::ValueOf(meta.labels, render::kManagedByLabel) != render::kManager) {
+  if (api::ValueOf(meta.labels, api::kManagedByLabel) != api::kManager) {
     log::Info("keeping a runtime that Shunter did not create", {{"runtime", name}});
     return found;
   }

@@ -18,17 +18,6 @@ namespace {
 
 using State = PendingPod::State;
 
-// Under a runtime's own subdomain, a headless Service that nobody controls may have been made for all of them to share.
-bool IsServiceOf(const kube::Response& response, const api::TrainJob& job) {
-  const auto object = kube::ParseObject(response.body);
-  if (!object) return false;
-  const api::ObjectMeta meta = api::DecodeMeta(*object);
-  const api::OwnerReference* owner = api::ControllingJob(meta.owners);
-  if (owner != nullptr) return owner->uid == job.meta.uid;
-  return meta.name != job.meta.name && std::ranges::none_of(meta.owners, &api::OwnerReference::controller) &&
-         kube::TextMember(kube::Member(*object, "spec"), "clusterIP") == "None";
-}
-
 // A pod that has lost its owner or its rank will never reach the job through the watch.
 bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
   const auto object = kube::ParseObject(response.body);
@@ -75,10 +64,13 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
     PatchPod(key, slot, &JobSlot::detaching, *worker, DetachAgentRequest(*worker), "detach a pod's agent");
   }
   if (actions.store_runtime) StoreRuntime(slot.state);
-  if (actions.create_service) CreateService(slot.state);
+  if (actions.create_service) services_.Create(slot.state);
+  if (actions.adopt_service) services_.Adopt(slot.state, *slot.service);
   for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
   for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
   for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
+  if (!actions.read_events.empty()) inspector_.ReadEvents(slot.state, actions.read_events);
+  for (const lifecycle::WorkerPtr& worker : actions.read_logs) inspector_.ReadLog(slot.state, worker);
   if (actions.retry_refused) {
     calls_.NoteFailure(key, "create the job's objects", {.code = 403, .message = slot.state->refusal->message});
     slot.state->refusal.reset();
@@ -99,13 +91,10 @@ void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
     const std::string& node = worker->node;
     if (node.empty() || !is_unseen(node) || !slot.nodes_asked.insert(node).second) continue;
     // A list, since the operator may not get nodes.
-    const auto make = [node] {
-      return kube::Request{.path = resource::Nodes().CollectionPath(),
-                           .query = kube::Selector{.fields = "metadata.name=" + node}.AsQuery()};
-    };
+    const auto make = [node] { return ListRequest(resource::Nodes(), "", {.fields = "metadata.name=" + node}); };
     calls_.ForSlot(key, make, [this, key, node, is_unseen](JobSlot& latest, const kube::Response& response) {
-      const auto list = kube::ParseObject(response.body);
-      if (!response.ok() || !list || !list->contains("items")) {
+      const auto list = ListIn(response);
+      if (!list) {
         latest.nodes_asked.erase(node);
         calls_.NoteFailure(key, "look for a node", response);
       } else if (kube::Member(*list, "items").empty() && is_unseen(node)) {
@@ -153,33 +142,6 @@ bool Executor::SweepSnapshots() {
                       });
   }
   return any;
-}
-
-void Executor::CreateService(const Job& job) {
-  if (std::exchange(job->creating_service, true)) return;
-  const auto make = [blueprint = *job->resolution.blueprint](JobState& state) {
-    return CreateRequest(resource::Services(), state.job->meta.ns,
-                         api::Encode(render::RenderService(blueprint->workload)));
-  };
-  const std::string name = (*job->resolution.blueprint)->workload.network.subdomain;
-  calls_.ForJob(job, make, [this, name, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
-    if (!response.ok()) return ReadService(weak.lock(), name, RefusalIn(response, "the job's Service"));
-    state.creating_service = false;
-    state.service_created = !state_.slots.at(state.job->meta.Key()).service_owner;
-  });
-}
-
-void Executor::ReadService(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
-  calls_.ForJob(
-      job, [name](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
-      [this, name, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
-        state.creating_service = false;
-        state.service_created = response.ok() && IsServiceOf(response, *state.job);
-        if (state.service_created) return;
-        if (response.ok()) state.Refuse(NameTaken("Service", name));
-        if (response.IsNotFound() && refusal) state.Refuse(*refusal);
-        calls_.NoteFailure(state.job->meta.Key(), "create the Service", response);
-      });
 }
 
 void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
@@ -279,7 +241,7 @@ void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle:
 
   const std::string reason = DeletionReason(slot, *worker);
   // A job that is deleted with --cascade=orphan releases its pods, which this version would not show yet.
-  const bool unchanged_only = reason == kJobDeleted && !worker->deletion_deadline;
+  const bool unchanged_only = (reason == kJobDeleted || deletion.only_as_seen) && !worker->deletion_deadline;
   const auto make = [deletion, unchanged_only] {
     const api::Worker& pod = *deletion.worker;
     return DeleteRequest(resource::Pods(),

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "manager/calls.h"
+#include "manager/inspector.h"
+#include "manager/services.h"
 #include "manager/supplier.h"
 
 namespace shunter::manager {
@@ -28,8 +30,6 @@ class Executor {
 
   void ConfirmNodes(const std::string& key, JobSlot& slot);
   void StoreRuntime(const Job& job);
-  void CreateService(const Job& job);
-  void ReadService(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);
   void CreatePod(const Job& job, int choice, const render::Seat& seat);
   void ReadPendingPod(const Job& job, int rank);
   void ReadMissingPod(const Job& job, int rank);
@@ -43,6 +43,8 @@ class Executor {
   ClusterState& state_;
   Metrics& metrics_;
   Supplier supplier_{calls_};
+  Services services_{calls_, state_};
+  Inspector inspector_{calls_, state_};
   std::set<std::string> storing_;  // Snapshots in flight.
 };
 

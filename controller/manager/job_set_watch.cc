@@ -38,10 +38,10 @@ std::optional<OwningJob> DecodeOwningJob(const nlohmann::json& object) {
   return OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
 }
 
-JobSetWatch::JobSetWatch(kube::Client& client, kube::EventLoop& loop, Custody& custody)
+JobSetWatch::JobSetWatch(kube::Client& client, kube::EventLoop& loop, ClusterState& state)
     : client_(client),
       loop_(loop),
-      custody_(custody),
+      state_(state),
       definition_(client, loop,
                   {.source = {.resource = resource::Definitions(),
                               .selector = {.fields = "metadata.name=" + resource::JobSets().Name()},
@@ -57,7 +57,7 @@ void JobSetWatch::Follow(const std::string& version) {
   // Under a new version the old one is still served, and a gap between two watches would hand every job over.
   if (version.empty() != job_sets_.has_value()) return;
   if (job_sets_) {
-    for (const auto& job_set : *job_sets_) custody_.ChangeJobSet(job_set.get(), nullptr);
+    for (const auto& job_set : *job_sets_) state_.ChangeJobSet(job_set.get(), nullptr);
     return job_sets_.reset();
   }
   kube::Resource job_sets = resource::JobSets();
@@ -67,7 +67,7 @@ void JobSetWatch::Follow(const std::string& version) {
                         .source = {.resource = std::move(job_sets), .unread = {"replicatedJobs"}},
                         .decode = DecodeOwningJob,
                         .on_change = [this](const auto& before, const auto& after,
-                                            const auto& /*last*/) { custody_.ChangeJobSet(before.get(), after.get()); },
+                                            const auto& /*last*/) { state_.ChangeJobSet(before.get(), after.get()); },
                         .on_failure = ReportFailure});
   job_sets_->Start();
 }

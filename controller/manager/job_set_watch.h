@@ -5,20 +5,20 @@
 #include <string>
 
 #include "kube/cache.h"
-#include "manager/custody.h"
+#include "manager/cluster_state.h"
 
 namespace shunter::manager {
 
 // Nothing for an object that no TrainJob controls.
 std::optional<OwningJob> DecodeOwningJob(const nlohmann::json& object);
 
-// Tells Custody of the cluster's JobSets. Their CRD may be absent, and may come and go. Use it on the loop thread.
+// Tells the state of the cluster's JobSets. Their CRD may be absent, and may come and go. Use it on the loop thread.
 class JobSetWatch {
  public:
   // Begins to list and watch. All three must outlive it.
-  JobSetWatch(kube::Client& client, kube::EventLoop& loop, Custody& custody);
+  JobSetWatch(kube::Client& client, kube::EventLoop& loop, ClusterState& state);
 
-  // True once Custody knows every JobSet, or it is certain that there are none.
+  // True once the state knows every JobSet, or it is certain that there are none.
   bool synced() const { return definition_.synced() && (!job_sets_ || job_sets_->synced()); }
 
  private:
@@ -27,7 +27,7 @@ class JobSetWatch {
 
   kube::Client& client_;
   kube::EventLoop& loop_;
-  Custody& custody_;
+  ClusterState& state_;
   std::optional<kube::Cache<OwningJob>> job_sets_;
   kube::Cache<std::string> definition_;  // Holds the version in which JobSets are stored.
 };

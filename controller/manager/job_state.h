@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "api/cluster.h"
 #include "kube/clock.h"
 #include "lifecycle/step.h"
 
@@ -62,6 +63,13 @@ struct JobState {
   std::set<std::string> supplying;  // By name.
   std::set<lifecycle::Support> supplied;
   std::string agent_key;
+  // As in lifecycle::Children.
+  std::set<std::string> events_read;
+  std::map<std::string, std::string> script_outputs;
+  std::string pod_behind_service;
+  bool reading_events = false;
+  std::set<std::string> reading_logs;                            // By UID.
+  std::optional<kube::Instant> next_adoption = kube::Instant();  // Nothing while one is under way.
   bool creating_service = false;
   bool service_created = false;
   bool deleting = false;
@@ -82,7 +90,7 @@ struct JobSlot {
   std::shared_ptr<JobState> state;  // Null when no job has the name.
   std::string deleted_uid;
   std::map<std::string, lifecycle::WorkerPtr> workers;  // By UID.
-  std::optional<std::string> service_owner;             // The UID that controls the Service.
+  std::optional<api::JobService> service;
 
   std::map<std::string, bool> deleting;  // By UID: whether by force.
   std::set<std::string> expediting;
@@ -102,7 +110,7 @@ struct JobSlot {
   // As of its last pass. A start is held up once its reason tells of an obstacle, which may last for hours.
   enum class Start : uint8_t { kNone, kUnderWay, kHeldUp } start = Start::kNone;
 
-  bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service_owner; }
+  bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service; }
 };
 
 }  // namespace shunter::manager

@@ -102,9 +102,12 @@ void AddJobs(const Census& census, Registry& registry) {
   Gauges(registry, "shunter_stuck_workers", "Worker pods that have far outlived their grace period.")
       .Add({})
       .Set(census.stuck_workers);
-  Gauges(registry, "shunter_avoided_nodes", "Nodes whose kubelet has lately rejected a worker.")
+  Gauges(registry, "shunter_avoided_nodes", "Nodes that have lately rejected a worker, or failed one.")
       .Add({})
       .Set(census.suspect_nodes);
+  Gauges(registry, "shunter_node_outage", "1 while most nodes are unreachable, so that none is given up.")
+      .Add({})
+      .Set(census.node_outage ? 1 : 0);
   Gauges(registry, "workqueue_depth", "Jobs that wait for a pass.")
       .Add({{"name", kController}})
       .Set(static_cast<double>(census.queue_depth));

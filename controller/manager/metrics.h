@@ -27,6 +27,7 @@ struct Census {
   std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.
   int stuck_workers = 0;
   int suspect_nodes = 0;
+  bool node_outage = false;
   size_t queue_depth = 0;
 };
 

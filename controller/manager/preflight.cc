@@ -40,7 +40,8 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::TrainJobs(), {"get", "list", "watch", "delete"}},
       {resource::TrainJobs(), {"update"}, "status"},
       {resource::Pods(), {"get", "list", "watch", "create", "patch", "delete"}},
-      {resource::Services(), {"get", "list", "watch", "create"}},
+      {resource::Pods(), {"get"}, "log"},
+      {resource::Services(), {"get", "list", "watch", "create", "patch"}},
       {resource::ConfigMaps(), {"get", "list", "watch", "create", "delete"}},
       {resource::Secrets(), {"get", "create"}},
       {resource::Claims(), {"create"}},
@@ -57,6 +58,8 @@ std::vector<Permission> Permissions(const Needs& needs) {
     permissions.push_back({.resource = Definitions(), .verbs = {"get"}, .name = crd.resource.Name()});
   permissions.push_back({resource::JobSets(), {"list", "watch"}});
   permissions.push_back({.resource = Definitions(), .verbs = {"list", "watch"}, .name = resource::JobSets().Name()});
+  permissions.push_back(
+      {.resource = resource::Webhooks(), .verbs = {"list", "watch"}, .name = resource::kTrainerWebhook});
   if (needs.installs_runtimes) permissions.push_back({resource::ClusterRuntimes(), {"get", "create", "update"}});
   if (const auto& ns = needs.lease_namespace) {
     permissions.push_back({.resource = resource::Leases(), .verbs = {"create"}, .ns = *ns});

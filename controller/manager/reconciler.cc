@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/reasons.h"
+#include "lifecycle/takeover.h"
 #include "log/log.h"
 #include "manager/pacing.h"
 #include "placement/statuses.h"
@@ -248,6 +249,7 @@ Census Reconciler::TakeCensus() {
   const Time now = now_;
   const placement::Books& books = state_.books;
   Census census{.pools = placement::TotalsBySupply(books, now), .pending = waiting_.Pending(), .queue_depth = depth};
+  census.node_outage = books.silence() != placement::Silence::kFew;
   for (const auto& [supply, stock] : books.stocks()) {
     if (stock.price) census.prices[supply] = *stock.price;
     if (books.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
@@ -259,6 +261,7 @@ Census Reconciler::TakeCensus() {
     census.stuck_workers += slot.stuck_workers;
     if (!slot.state) continue;
     const JobState& job = *slot.state;
+    if (lifecycle::WhyLeftToTrainer(*job.job, state_.TrainerFor(*job.job))) continue;
     ++census.jobs[job.job->meta.ns][job.job->status.phase.value_or(api::Phase::kQueued)];
   }
   return census;

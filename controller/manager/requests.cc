@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "api/codec.h"
 #include "api/fields.h"
 #include "api/mappings.h"
 #include "base/text.h"
+#include "kube/json.h"
 #include "manager/api_resources.h"
 
 namespace shunter::manager {
@@ -82,6 +85,29 @@ kube::Request CreateRequest(const kube::Resource& resource, const std::string& n
 
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name) {
   return {.path = resource.ObjectPath(ns, name)};
+}
+
+kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector) {
+  return {.path = resource.CollectionPath(ns), .query = selector.AsQuery()};
+}
+
+std::optional<nlohmann::json> ListIn(const kube::Response& response) {
+  auto list = kube::ParseObject(response.body);
+  return response.ok() && list && list->contains("items") ? std::optional(std::move(*list)) : std::nullopt;
+}
+
+kube::Request LogRequest(const api::Worker& worker) {
+  return {.path = resource::Pods().ObjectPath(worker.ns, worker.name, "log"),
+          .query = {{"container", worker.exit->container}, {"tailLines", "1000"}, {"limitBytes", "2097152"}},
+          .timeout = Seconds(3)};
+}
+
+kube::Request AdoptServiceRequest(const api::JobService& service, const api::ObjectMeta& job) {
+  MetaPatch patch{{.resource_version = service.resource_version, .owners = {api::ReferenceToJob(job)}}};
+  return {.method = "PATCH",
+          .path = resource::Services().ObjectPath(job.ns, service.name),
+          .body = api::Write(std::move(patch)),
+          .content_type = kube::kMergePatch};
 }
 
 kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status) {

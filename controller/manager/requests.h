@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,13 @@ namespace shunter::manager {
 // A misspelt field is refused by name, where the server would otherwise drop it.
 kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body);
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name);
+kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector);
+// Nothing unless the reply to such a request holds the list.
+std::optional<nlohmann::json> ListIn(const kube::Response& response);
+// For the end of the log of a worker that has exited.
+kube::Request LogRequest(const api::Worker& worker);
+// It fails if the Service has changed since it was seen.
+kube::Request AdoptServiceRequest(const api::JobService& service, const api::ObjectMeta& job);
 kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status);
 
 struct DeleteTarget {

@@ -109,7 +109,8 @@ void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& erran
     const auto found = response.ok() ? kube::ParseObject(response.body).value_or(nlohmann::json()) : nlohmann::json();
     const api::ConfigMap object = api::DecodeConfigMap(found);
     const api::OwnerReference* owner = api::ControllingJob(object.meta.owners);
-    bool own = owner != nullptr && owner->uid == state.job->meta.uid;
+    const bool restored = state.job->status.internal.restored && api::FormerJobOf(object.meta) == state.job->meta.name;
+    bool own = restored || (owner != nullptr && owner->uid == state.job->meta.uid);
     // One that a deleted job of this name left will be collected.
     const bool left_over = !own && owner != nullptr && owner->name == state.job->meta.name;
     if (own && errand.support.kind == Kind::kHostfile && object.data != errand.Hostfile().data) {

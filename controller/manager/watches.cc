@@ -70,7 +70,7 @@ void Watches::Mirror(const kube::Resource& resource, T (*decode)(const nlohmann:
 }
 
 Watches::Watches(kube::Client& client, kube::EventLoop& loop, ClusterState& state, Custody& custody)
-    : client_(client), loop_(loop), state_(state), custody_(custody), job_sets_(client, loop, custody) {
+    : client_(client), loop_(loop), state_(state), custody_(custody), job_sets_(client, loop, state) {
   WatchJobs();
   WatchChildren();
   WatchCapacity();
@@ -93,6 +93,14 @@ void Watches::WatchJobs() {
                           state_.SetRuntime((after ? after : before)->meta.Key(), after);
                         });
   }
+  using MetaPtr = Ptr<api::ObjectMeta>;
+  Watch<api::ObjectMeta>({.resource = resource::Webhooks(),
+                          .unread = {"webhooks"},
+                          .fields = fmt::format("metadata.name={}", resource::kTrainerWebhook)},
+                         api::DecodeMeta,
+                         [this](const MetaPtr& /*before*/, const MetaPtr& after, const MetaPtr& /*last*/) {
+                           state_.SetTrainerRunning(after != nullptr);
+                         });
 }
 
 void Watches::WatchChildren() {
@@ -100,17 +108,24 @@ void Watches::WatchChildren() {
   const Source pods{.resource = resource::Pods(),
                     .key_by = kube::KeyBy::kUid,
                     .unread = {"affinity", "args", "command", "env", "envFrom", "hostIPs", "labels", "lastState",
-                               "lifecycle", "livenessProbe", "nodeSelector", "podIPs", "ports", "readinessProbe",
-                               "securityContext", "startupProbe", "tolerations", "volumeMounts", "volumes"}};
+                               "lifecycle", "livenessProbe", "nodeSelector", "podIPs", "ports", "projected",
+                               "readinessProbe", "securityContext", "startupProbe", "tolerations", "volumeMounts"}};
   Watch<api::ObservedPod>(pods, api::DecodePod, [this](const PodPtr& before, const PodPtr& after, const PodPtr& last) {
     custody_.ChangePod(before.get(), after.get(), last.get());
   });
-  using ServicePtr = Ptr<OwningJob>;
-  Watch<OwningJob>({resource::Services(), fmt::format("{}={}", render::kManagedByLabel, render::kManager)},
-                   DecodeOwningJob,
-                   [this](const ServicePtr& before, const ServicePtr& after, const ServicePtr& /*last*/) {
-                     after ? state_.SetService(after->key, after->uid) : state_.SetService(before->key, std::nullopt);
-                   });
+  using EventPtr = Ptr<api::PodEvent>;
+  Watch<api::PodEvent>({.resource = resource::Events(), .fields = std::string(api::kPodEventFields)},
+                       api::DecodePodEvent,
+                       [this](const EventPtr& before, const EventPtr& after, const EventPtr& /*last*/) {
+                         if (before) state_.RemovePodEvent(*before);
+                         if (after) state_.SetPodEvent(*after);
+                       });
+  using ServicePtr = Ptr<api::JobService>;
+  Watch<api::JobService>({resource::Services(), fmt::format("{}={}", api::kManagedByLabel, api::kManager)},
+                         api::DecodeJobService,
+                         [this](const ServicePtr& before, const ServicePtr& after, const ServicePtr& /*last*/) {
+                           state_.ChangeService(before.get(), after.get());
+                         });
   Watch<api::Runtime>(
       {resource::ConfigMaps(), std::string(render::kSnapshotLabel)},
       [](const nlohmann::json& object) { return render::ReadSnapshot(api::DecodeConfigMap(object)); },
@@ -121,12 +136,11 @@ void Watches::WatchChildren() {
 
 void Watches::WatchCapacity() {
   using NodePtr = Ptr<api::Node>;
-  Watch<api::Node>(
-      {.resource = resource::Nodes(),
-       .unread = {"addresses", "images", "nodeInfo", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
-      api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
-        after ? state_.SetNode(after, kube::WallTime()) : state_.RemoveNode(before->name);
-      });
+  Watch<api::Node>({.resource = resource::Nodes(),
+                    .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
+                   api::DecodeNode, [this](const NodePtr& before, const NodePtr& after, const NodePtr& /*last*/) {
+                     after ? state_.SetNode(after, kube::WallTime()) : state_.RemoveNode(before->name);
+                   });
   lifecycle::Surroundings& around = state_.surroundings;
   Mirror(resource::PriorityClasses(), api::DecodePriorityClass, &api::PriorityClass::name, around.priority_classes);
   Mirror(resource::Claims(), api::DecodeVolumeClaim, &api::VolumeClaim::key, around.claims);

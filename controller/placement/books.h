@@ -11,6 +11,7 @@
 
 #include "devices/catalogue.h"
 #include "placement/forward.h"
+#include "placement/outage.h"
 #include "placement/stock.h"
 
 namespace shunter::placement {
@@ -60,6 +61,8 @@ class Books {
   const devices::Catalogue& catalogue() const { return catalogue_; }
   const Scaling& scaling() const { return scaling_; }
   const Nodes& nodes() const { return present_; }
+  Silence silence() const { return SilenceOf(silent_nodes_, std::ssize(present_)); }
+  const Outage& outage() const;
   const Stocks& stocks() const { return stocks_; }
   const Pools& pools() const { return pools_; }
   const Forward& forward() const { return forward_; }
@@ -107,6 +110,8 @@ class Books {
   const Scaling scaling_;
   std::map<std::string, NodeBook, std::less<>> books_;
   Nodes present_;
+  int64_t silent_nodes_ = 0;
+  mutable std::optional<Outage> outage_;  // Worked out when asked for.
   Pools pools_;
   Stocks stocks_;
   Forward forward_;

@@ -37,7 +37,21 @@ std::vector<std::pair<Supply, std::string>> SuppliesOf(const NodeBook& book) {
   return supplies;
 }
 
+int IsSilent(const api::Node* node) {
+  return node != nullptr && node->readiness == api::Readiness::kUnreachable ? 1 : 0;
+}
+
 }  // namespace
+
+const Outage& Books::outage() const {
+  if (!outage_) {
+    std::vector<const api::Node*> nodes;
+    nodes.reserve(present_.size());
+    for (const auto& [name, book] : present_) nodes.push_back(book->node.get());
+    outage_ = OutageAmong(nodes);
+  }
+  return *outage_;
+}
 
 Stock& Books::StockFor(const Pool* pool, const devices::Offer& offer) {
   Supply supply{pool != nullptr ? pool->name() : offer.model, offer.accelerator};
@@ -87,6 +101,7 @@ void Books::List(Entry entry) {
   book.offers = devices::OffersOf(*book.node, catalogue_);
   book.repartitioning = devices::IsRepartitioning(*book.node);
   book.shutting_down = !devices::ShutdownSignOf(*book.node).empty();
+  book.draining = devices::IsDraining(*book.node);
   book.gpu_fault = !devices::FaultSignOf(*book.node, catalogue_.fault_signs()).empty();
   book.pool = CountInPools(book, 1);
   for (devices::Offer& offer : book.offers) {
@@ -114,6 +129,8 @@ void Books::Relist(Entry entry, NodePtr node) {
   NodeBook& book = entry->second;
   const auto before = SuppliesOf(book);
   Unlist(entry);
+  silent_nodes_ += IsSilent(node.get()) - IsSilent(book.node.get());
+  outage_.reset();
   book.presence = node ? Presence::kPresent : Presence::kDeleted;
   book.node = node ? std::move(node) : NoNode();
   if (book.presence == Presence::kPresent) List(entry);

@@ -40,6 +40,10 @@ struct Demand {
   // What is left of a ResourceQuota that has refused the job before.
   std::optional<api::ResourceList> quota_room;
   std::optional<Time> evicts_from;  // Set while evicting for it would probably be in vain.
+  bool failed_to_start = false;     // Its workers were bound and did not start, and it has not been edited since.
+
+  // Whether others may be evicted or kept waiting for it.
+  bool MayDisplace() const { return !evicts_from && !failed_to_start; }
   auto operator<=>(const Demand&) const = default;
 };
 

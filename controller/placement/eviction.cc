@@ -219,7 +219,7 @@ class Model {
 
 bool MayEvict(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
-  return inquiry.option.tier == api::Tier::kGuaranteed && !inquiry.demand.evicts_from && stock != nullptr &&
+  return inquiry.option.tier == api::Tier::kGuaranteed && inquiry.demand.MayDisplace() && stock != nullptr &&
          std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
 }
 

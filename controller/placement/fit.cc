@@ -98,7 +98,7 @@ class Surveyor {
 
   bool IsOpen(const Member& member) {
     const NodeBook& book = *member.book;
-    if (book.shutting_down) return Blocked(Obstacle::kShuttingDown);
+    if (book.shutting_down || book.draining) return Blocked(Obstacle::kShuttingDown);
     if (book.gpu_fault && member.offer != nullptr) return Blocked(Obstacle::kGpuFault);
     if (book.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
     if (book.node->cordoned) return Blocked(Obstacle::kCordoned);

@@ -49,6 +49,7 @@ bool CouldHold(const Ledger& ledger, const Demand& demand, const Finding& findin
 }  // namespace
 
 std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const Verdict& verdict) {
+  if (!demand.MayDisplace()) return std::nullopt;
   for (const Finding& finding : verdict.findings) {
     if (!CouldHold(ledger, demand, finding)) continue;
     const Option& option = OptionOf(demand, finding.choice);

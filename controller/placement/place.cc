@@ -209,6 +209,14 @@ class Walk {
 
 Verdict Place(const Ledger& ledger, const Demand& demand) { return Walk(ledger, demand).Run(); }
 
+bool CouldEverFit(const Ledger& ledger, const Demand& demand) {
+  return std::ranges::any_of(demand.options, [&](const Option& option) {
+    return std::ranges::any_of(SitesFor(ledger.books, option), [&](const Site& site) {
+      return site.growth || SurveySite({ledger, demand, option, site}, Supposing::kEmptied).workers >= option.workers;
+    });
+  });
+}
+
 const Option& OptionOf(const Demand& demand, int choice) {
   return *std::ranges::find(demand.options, choice, &Option::choice);
 }

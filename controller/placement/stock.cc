@@ -11,7 +11,7 @@ NodePtr NoNode() {
 
 bool NodeBook::IsUsable() const {
   return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning && !shutting_down &&
-         !gpu_fault;
+         !draining && !gpu_fault;
 }
 
 int64_t NodeBook::Idle(std::string_view resource) const {

@@ -34,6 +34,7 @@ struct NodeBook {
   Presence presence = Presence::kUnseen;
   bool repartitioning = false;
   bool shutting_down = false;
+  bool draining = false;
   bool gpu_fault = false;
   NodePtr node = NoNode();
   const Pool* pool = nullptr;  // Null unless a named pool has it.

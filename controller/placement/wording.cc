@@ -42,7 +42,7 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
     case Obstacle::kTaint:
       return fmt::format("{} with an untolerated taint such as {}", nodes, hindrance.detail);
     case Obstacle::kExcluded:
-      return nodes + " avoided after rejecting a worker";
+      return nodes + " avoided after rejecting or failing a worker";
     case Obstacle::kResource:
       return fmt::format("{} short of {}, of which a worker needs {}", nodes, hindrance.detail,
                          api::FormatAmount(hindrance.detail, option.requests.Get(hindrance.detail)));
@@ -89,6 +89,13 @@ std::string DescribeGrowth(const Inquiry& inquiry) {
                      Plural(std::max<int64_t>(SeatsToCome(inquiry), 0), "more worker"));
 }
 
+std::string WhyNoEviction(const Demand& demand) {
+  if (demand.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
+  if (!demand.evicts_from) return "evicting Spot jobs would not make room";
+  return "its pods were refused, so it evicts no Spot job until it is edited or until " +
+         FormatTime(*demand.evicts_from);
+}
+
 // For a job that waiting will not help.
 std::string Advice(const Option& option, const Survey& survey) {
   if (!option.devices) {
@@ -118,10 +125,7 @@ std::string DescribeShortage(const Inquiry& inquiry, const Survey& survey) {
     details.push_back(DescribeObstacle(obstacle, hindrance, option, Plural(hindrance.nodes, "node")));
   }
   if (option.tier == api::Tier::kGuaranteed && inquiry.site.stock != nullptr && inquiry.site.stock->spot() > 0) {
-    const auto& from = inquiry.demand.evicts_from;
-    details.push_back(from ? "its pods were refused, so it evicts no Spot job until it is edited or until " +
-                                 FormatTime(*from)
-                           : "evicting Spot jobs would not make room");
+    details.push_back(WhyNoEviction(inquiry.demand));
   }
   return DescribeNeed(inquiry, survey) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
          (inquiry.site.growth ? DescribeGrowth(inquiry) : Advice(option, survey));

@@ -111,6 +111,7 @@ void Checker::Placement(const api::PlacementSpec& placement) {
     Pools(choice.pools, path + ".pools");
   }
   Range(placement.schedule_timeout_seconds, "spec.placement.scheduleTimeoutSeconds", 1);
+  Range(placement.start_timeout_seconds, "spec.placement.startTimeoutSeconds", 1);
   Pools(placement.pools, "spec.placement.pools");
   Require(placement.same_topology.empty() || IsLabelKey(placement.same_topology), "spec.placement.sameTopology",
           "must be the key of a node label, such as topology.kubernetes.io/zone");

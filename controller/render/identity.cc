@@ -94,13 +94,10 @@ std::string PodName(const Workload& workload, int num_nodes, int rank, int gener
 api::ObjectMeta OwnedMeta(const Workload& workload, std::string name) {
   const api::ObjectMeta& job = workload.job;
   api::ObjectMeta meta{.name = std::move(name), .ns = job.ns};
-  meta.labels.emplace(kJobLabel, job.name);
-  meta.labels.emplace(kManagedByLabel, kManager);
+  meta.labels.emplace(api::kJobLabel, job.name);
+  meta.labels.emplace(api::kManagedByLabel, api::kManager);
   // A manifest that no cluster has seen has no UID.
-  if (!job.uid.empty()) {
-    meta.owners.push_back(
-        {std::string(api::kTrainerApiVersion), std::string(api::kTrainJobKind), job.name, job.uid, true});
-  }
+  if (!job.uid.empty()) meta.owners.push_back(api::ReferenceToJob(job));
   return meta;
 }
 
@@ -113,7 +110,7 @@ api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, in
   const Standing overall = StandingOf(workload, member, /*in_group=*/false);
   const Standing in_group = StandingOf(workload, member, /*in_group=*/true);
   api::StringMap identity = {
-      {std::string(kJobLabel), job.name},
+      {std::string(api::kJobLabel), job.name},
       {"jobset.sigs.k8s.io/jobset-uid", job.uid},
       {std::string(api::kRoleKey), role.name},
       {"jobset.sigs.k8s.io/replicatedjob-replicas", std::to_string(role.replicas)},

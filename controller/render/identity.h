@@ -8,10 +8,7 @@
 // The names and labels of a job's objects, as JobSet and the Job controller would have given them.
 namespace shunter::render {
 
-inline constexpr std::string_view kJobLabel = "jobset.sigs.k8s.io/jobset-name";
 inline constexpr std::string_view kJobKeyLabel = "jobset.sigs.k8s.io/job-key";
-inline constexpr std::string_view kManagedByLabel = "app.kubernetes.io/managed-by";
-inline constexpr std::string_view kManager = "shunter";
 
 // "<job>-<role>-<replica>-<index>". A job name that would make a pod's name too long is cut, and gains a hash.
 std::string HostName(const Workload& workload, int num_nodes, int rank);

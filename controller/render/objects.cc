@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "api/worker.h"
 #include "devices/names.h"
@@ -86,7 +87,7 @@ void KeepTogether(const Workload& workload, const std::string& label, api::PodSp
   for (const Role& role : workload.roles) {
     if (role.part == Part::kSeated) seated.values.push_back(role.name);
   }
-  api::PodAffinityTerm peers{{{std::string(kJobLabel), "In", {workload.job.name}}, seated}, label};
+  api::PodAffinityTerm peers{{{std::string(api::kJobLabel), "In", {workload.job.name}}, seated}, label};
   // The term reaches every namespace, and another may have a job of this name.
   if (!workload.job.uid.empty()) peers.labels.push_back({"jobset.sigs.k8s.io/jobset-uid", "In", {workload.job.uid}});
   api::RequireTerm(affinity.pod, peers);
@@ -120,6 +121,16 @@ void KeepReadableBySdk(api::ResourceList& limits) {
     return name == api::kCpu || name == devices::kTpuResource || name.starts_with(devices::kMigResourcePrefix);
   });
   if (!readable) limits.emplace(devices::kNvidiaGpu, api::Quantity(0));
+}
+
+// Plugins that share GPUs have resources of their own, so any that is not plainly for a network may be one.
+bool MayHaveGpus(const api::Container& container) {
+  const auto may_be_gpu = [](const auto& request) {
+    const auto names = [&](std::string_view word) { return request.first.contains(word); };
+    return api::IsExtendedResource(request.first) && request.second.milli() > 0 &&
+           std::ranges::none_of(std::array{"rdma", "roce", "sriov", "mlnx", "/efa", "/ib", "network"}, names);
+  };
+  return !container.resources.claims.json.empty() || std::ranges::any_of(container.resources.Requested(), may_be_gpu);
 }
 
 }  // namespace
@@ -160,14 +171,16 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   if (seat.tier == api::Tier::kSpot) pod.meta.annotations.emplace(api::kTierAnnotation, NameOf(seat.tier));
   if (choice.devices && seat.access && workload.sdk_choices) KeepReadableBySdk(role.MainIn(spec).resources.limits);
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
-  for (const std::string& node : seat.shunned_nodes)
-    RequireOfNode({.fields = {{"metadata.name", "NotIn", {node}}}}, spec);
+  RequireOfNode(seat.avoidance, spec);
+  if (seat.avoidance != api::NodeSelectorTerm{}) pod.meta.annotations.emplace(api::kAvoidsNodesKey, "true");
   KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);
   ConfigureFramework(workload, choice, role, seat.gang_generation, spec);
   AddAgent(workload, role, std::max(seat.generation, seat.gang_generation), pod);
   for (auto* containers : {&spec.init_containers, &spec.containers}) {
     for (api::Container& container : *containers) {
       api::SetEnvDefault(container.env, RankVariable("JOB_COMPLETION_INDEX"));
+      // CUDA images set it to "all", for which NVIDIA's runtime may hand out GPUs that other pods were given.
+      if (!MayHaveGpus(container)) api::SetEnvDefault(container.env, {"NVIDIA_VISIBLE_DEVICES", "void"});
       if (container.termination_message_policy.empty()) container.termination_message_policy = "FallbackToLogsOnError";
     }
   }
@@ -176,7 +189,7 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
 
 api::HeadlessService RenderService(const Workload& workload) {
   api::HeadlessService service{.meta = OwnedMeta(workload, workload.network.subdomain),
-                               .selector = {{std::string(kJobLabel), workload.job.name}},
+                               .selector = {{std::string(api::kJobLabel), workload.job.name}},
                                .publish_not_ready = workload.network.publish_not_ready};
   service.meta.labels.insert(workload.labels.begin(), workload.labels.end());
   service.meta.annotations = workload.annotations;

@@ -21,7 +21,8 @@ struct Seat {
   api::StringMap annotations;  // Its pool's.
   // Labels whose value all workers must share, where that value is not known yet.
   std::vector<std::string> together_by;
-  std::vector<std::string> shunned_nodes;  // Where the scheduler sees nothing wrong, and must not put it.
+  // Keeps it off nodes where the scheduler sees nothing wrong.
+  api::NodeSelectorTerm avoidance;
 };
 
 // What a role's pods under a choice have in common: everything but their devices, node and identity.

@@ -32,7 +32,7 @@ struct Role {
   // The container whose end is the pod's. Without one, they all have to end.
   std::optional<size_t> main;
   std::vector<size_t> device_init_containers;  // They asked for accelerators, and get the main container's.
-  std::vector<Dependency> depends_on;          // On earlier roles.
+  std::vector<Dependency> depends_on;          // On earlier roles, or on the seated nodes.
   bool decides_success = true;
   bool has_agent = false;
   std::string exclusive_topology;             // A node label, of which each replica gets a value to itself.

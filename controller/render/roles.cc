@@ -73,6 +73,23 @@ void FindSteps(const api::JobSetSpec& job_set, Workload& workload) {
   }
 }
 
+bool DependsOn(const Workload& workload, size_t role, size_t other) {
+  std::vector<bool> reached(workload.roles.size());
+  reached[role] = true;
+  for (size_t index = role + 1; index-- > 0;) {
+    if (!reached[index]) continue;
+    for (const Role::Dependency& dependency : workload.roles[index].depends_on) reached[dependency.role] = true;
+  }
+  return reached[other];
+}
+
+// mpirun fails at once for a node that does not answer. An order that the runtime gives stands.
+void StartLauncherLast(Workload& workload) {
+  const size_t launcher = *workload.launcher;
+  if (DependsOn(workload, launcher, workload.nodes) || DependsOn(workload, workload.nodes, launcher)) return;
+  workload.roles[launcher].depends_on.push_back({workload.nodes});
+}
+
 }  // namespace
 
 std::optional<size_t> FindJob(const api::JobSetSpec& job_set, std::string_view name) {
@@ -121,6 +138,7 @@ void CastRoles(const api::RuntimeSpec& runtime, Workload& workload) {
     workload.roles[*workload.launcher].part = Part::kSeated;
   }
   FindSteps(job_set, workload);
+  if (workload.launcher) StartLauncherLast(workload);
   workload.any_succeeds = job_set.success_policy.op == api::SuccessPolicy::Operator::kAny;
   if (const auto& torch = runtime.ml_policy.torch) {
     for (const auto& [job, containers] : torch->env_injection.targets) {

@@ -16,7 +16,7 @@ std::string SnapshotName(std::string_view hash) { return fmt::format("shunter-ru
 
 api::ConfigMap RenderSnapshot(const api::Runtime& runtime, std::string ns) {
   api::ConfigMap snapshot{.meta = {.name = SnapshotName(runtime.hash), .ns = std::move(ns)}};
-  snapshot.meta.labels.emplace(kManagedByLabel, kManager);
+  snapshot.meta.labels.emplace(api::kManagedByLabel, api::kManager);
   snapshot.meta.labels.emplace(kSnapshotLabel, "true");
   snapshot.data.emplace(kSpecKey, runtime.frozen.json);
   return snapshot;

@@ -191,6 +191,9 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
   if (const auto timeout = FirstOf(own.schedule_timeout_seconds, defaults.schedule_timeout_seconds)) {
     workload.schedule_timeout = Seconds(*timeout);
   }
+  if (const auto timeout = FirstOf(own.start_timeout_seconds, defaults.start_timeout_seconds)) {
+    workload.start_timeout = Seconds(*timeout);
+  }
   workload.keep_choice = FirstOf(own.keep_choice, defaults.keep_choice).value_or(false);
   workload.same_topology = own.same_topology.empty() ? defaults.same_topology : own.same_topology;
   workload.priority_class = own.priority_class_name.empty() ? defaults.priority_class_name : own.priority_class_name;

@@ -66,6 +66,7 @@ struct Workload {
 
   std::vector<Choice> choices;  // Never empty.
   Seconds schedule_timeout{120};
+  Seconds start_timeout{1800};
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;

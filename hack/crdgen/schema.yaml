@@ -173,6 +173,11 @@ parts:
       scheduleTimeoutSeconds:
         <<: *count
         description: How long a created pod may stay unscheduled before the gang is withdrawn, at no cost. Defaults to 120.
+      startTimeoutSeconds:
+        <<: *count
+        description: >-
+          How long a worker may take to start once it has a node, without the time of its init containers. The job is then
+          queued again at no cost, with twice the timeout. Defaults to 1800.
       tier:
         <<: *tier
         description: >-
@@ -328,8 +333,8 @@ parts:
     type: object
     description: What to train, where, and how to recover.
     x-kubernetes-validations:
-      - rule: has(self.trainer) == has(oldSelf.trainer) && has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
-        message: trainer and activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
+      - rule: has(self.activeDeadlineSeconds) == has(oldSelf.activeDeadlineSeconds)
+        message: activeDeadlineSeconds cannot be added or removed; delete the job and submit it again
       - rule: has(self.initializer) == has(oldSelf.initializer)
         message: initializer cannot be added or removed; delete the job and submit it again
       - rule: >-
@@ -354,8 +359,7 @@ parts:
             description: A TrainingRuntime is looked for in the job's namespace.
       trainer:
         type: object
-        description: Settings for the runtime's container named "node".
-        x-kubernetes-validations: *immutable
+        description: Settings for the runtime's trainer container. It can be edited while the job is queued or suspended.
         properties:
           image: {type: string, maxLength: 500, description: Replaces the runtime's image.}
           command: {<<: *words, description: Replaces the runtime's command.}
@@ -504,14 +508,14 @@ parts:
             message: {<<: *text, description: The cause in words.}
             failures:
               type: array
-              description: Up to three workers that failed, earliest first.
+              description: Up to three workers that failed, the likeliest cause first.
               items:
                 type: object
                 properties:
                   rank: {<<: *number, description: The worker's rank.}
                   job: {<<: *text, description: "Its replicated job, if the runtime has several."}
                   node: {<<: *text, description: Its node.}
-                  exitCode: {<<: *number, description: "The trainer's exit code, if it had exited."}
+                  exitCode: {<<: *number, description: "The trainer's exit code, if it had exited. Under torchrun, the script's."}
                   reason: {<<: *text, description: Such as Error or OOMKilled.}
                   logTail: {<<: *text, description: "Its termination message, which by default is the end of its log."}
                   time: {<<: *time, description: When it ended.}
@@ -1007,6 +1011,12 @@ crds:
                     : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend
                     || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
                   fieldPath: .spec.placement
+                  message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+                - rule: >-
+                    (has(self.spec.trainer) ? has(oldSelf.spec.trainer) && self.spec.trainer == oldSelf.spec.trainer
+                    : !has(oldSelf.spec.trainer)) || self.spec.suspend || oldSelf.spec.suspend
+                    || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
+                  fieldPath: .spec.trainer
                   message: can be edited only while the job is queued or suspended; set spec.suspend to true first
                 - rule: >-
                     (has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches)

@@ -113,6 +113,20 @@ tests:
               description: >-
                 Worker pods long past their grace period: 2. Find the Terminating pods and check their nodes.
 
+  - name: an outage of most nodes fires once it has lasted
+    interval: 1m
+    input_series:
+      - {series: shunter_node_outage, values: 0x3 1x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ShunterNodeOutage, exp_alerts: []}
+      - eval_time: 6m
+        alertname: ShunterNodeOutage
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Most nodes are unreachable, so Shunter gives none of them up.
+              description: Check the network between the nodes and the control plane. Jobs cannot start or recover meanwhile.
+
   - name: one rejection is quiet, and repeated ones fire
     interval: 1m
     input_series:
@@ -125,9 +139,9 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: Kubelets keep rejecting worker pods.
+              summary: Nodes keep rejecting or failing worker pods.
               description: >-
-                Nodes that Shunter avoids: 1. A job's status.history names them. Check their device plugins.
+                Nodes that Shunter avoids: 1. A job's status.history names them. Check their GPUs and device plugins.
 
   - name: a reservation that is short while a node reboots is quiet, and one that stays short fires
     interval: 1m

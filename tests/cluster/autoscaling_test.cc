@@ -337,9 +337,10 @@ TEST_F(AutoscalingTest, GangLeavesANodeThatAnnouncesItsShutdownAtNoCost) {
   };
   const std::vector<std::pair<std::string, std::string>> announcements = {
       taint("cloud.google.com/impending-node-termination"),
-      taint("karpenter.sh/disrupted"),
+      {"",
+       "{metadata: {labels: {karpenter.sh/capacity-type: spot}}, spec: {taints: [{key: karpenter.sh/disrupted, effect: "
+       "NoSchedule}]}}"},
       taint("aws-node-termination-handler/spot-itn"),
-      taint("aws-node-termination-handler/rebalance-recommendation"),
       taint("aws-node-termination-handler/scheduled-maintenance"),
       taint("aws-node-termination-handler/asg-lifecycle-termination"),
       taint("ToBeDeletedByClusterAutoscaler"),
@@ -374,7 +375,7 @@ TEST_F(AutoscalingTest, GangLeavesANodeThatAnnouncesItsShutdownAtNoCost) {
     for (const Pod& pod : AwaitReadyPods(name(index), 2)) EXPECT_THAT(hosts, testing::Not(testing::Contains(pod.node)));
   }
   Submit("late", kOwnRuntime + Gang(1, kEightH100));
-  AwaitMessage("late", "9 nodes about to shut down");
+  AwaitMessage("late", "8 nodes about to shut down");
   EXPECT_THAT(CreatedPods("late"), IsEmpty());
 }
 

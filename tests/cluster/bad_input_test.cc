@@ -180,11 +180,16 @@ TEST_F(SchemaTest, BadJobsAreRefused) {
   for (const char* name : {"7b", "llama.v2"}) EXPECT_THAT(TryApply(Job(name, "")), HasSubstr("also names a Service"));
 }
 
-TEST_F(SchemaTest, WhatAJobRunsCannotBeEdited) {
+TEST_F(SchemaTest, WhatAJobRunsCannotBeEditedOnceItRuns) {
   Submit("train", "trainer: {image: a}, activeDeadlineSeconds: 60");
-  for (const char* edit : {"trainer: {image: b}", "runtimeRef: {name: b}", "activeDeadlineSeconds: 61", "trainer: null",
-                           "activeDeadlineSeconds: null"}) {
+  for (const char* edit : {"runtimeRef: {name: b}", "activeDeadlineSeconds: 61", "activeDeadlineSeconds: null"}) {
     EXPECT_THAT(TryPatch("TrainJob", "train", fmt::format("spec: {{{}}}", edit)), HasSubstr("submit it again")) << edit;
+  }
+  for (const char* phase : {"Starting", "Running", "Restarting", "Complete"}) {
+    Patch("TrainJob", "train/status", fmt::format("status: {{phase: {}}}", phase));
+    for (const char* edit : {"spec: {trainer: {image: b}}", "spec: {trainer: null}"}) {
+      EXPECT_THAT(TryPatch("TrainJob", "train", edit), HasSubstr("only while the job is queued or suspended")) << edit;
+    }
   }
 }
 

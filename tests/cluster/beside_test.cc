@@ -9,6 +9,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 constexpr const char* kJobSetCrd = "jobsets.jobset.x-k8s.io";
+constexpr const char* kWebhook = "validator.trainer.kubeflow.org";
 constexpr const char* kOurs = "managedBy: shunter.dev/controller, ";
 constexpr const char* kTrainers = "managedBy: trainer.kubeflow.org/trainjob-controller, ";
 
@@ -17,6 +18,7 @@ class BesideTest : public SubmissionTest {
   // The control plane serves the next test too.
   void TearDown() override {
     EXPECT_EQ(Kubectl({"delete", "crd", kJobSetCrd, "--ignore-not-found"}).code, 0);
+    EXPECT_EQ(Kubectl({"delete", "validatingwebhookconfiguration", kWebhook, "--ignore-not-found"}).code, 0);
     SubmissionTest::TearDown();
   }
 
@@ -112,35 +114,65 @@ TEST_F(BesideTest, AJobThatOwnsAJobSetIsLeftAloneFromTheFirstInstantUntilThatGoe
   AwaitPhase("taken", "Running");
 }
 
-TEST_F(BesideTest, WorkersOfAJobThatChangesHandsAreForeignAndStay) {
-  AddGpuNodes("h100", 1);
-  Operator& first = StartOperator();
-  const auto await_books = [](const Operator& running, int committed, int foreign) {
-    Eventually([&] {
-      const std::string text = running.Metrics();
-      return FindMetric(text, "shunter_pool_committed_devices") == committed &&
-             FindMetric(text, "shunter_pool_foreign_devices") == foreign;
-    });
-  };
-  Submit("job", Gang(1, kEightH100));
-  AwaitPhase("job", "Running");
-  await_books(first, 8, 0);
-
+TEST_F(BesideTest, GangIsWithdrawnWhenTrainerMakesAJobSetForItsJob) {
+  AddGpuNodes("h100", 2);
+  StartOperator();
+  for (const char* job : {"job", "wiped"}) Submit(job, Gang(1, kEightH100));
+  for (const char* job : {"job", "wiped"}) AwaitPhase(job, "Running");
+  Submit("next", Gang(2, kEightH100));
   InstallJobSetCrd();
   GiveJobSet("job");
-  await_books(first, 0, 8);
-  Submit("next", Gang(1, kEightH100));
-  AwaitReason("next", "InsufficientCapacity");
+  EXPECT_THAT(AwaitReason("job", "LeftToTrainer")["message"].text(), HasSubstr("it owns a JobSet"));
+  EXPECT_FALSE(Status("job")["phase"].exists());
+  // Some releases of Trainer replace the whole status.
+  GiveJobSet("wiped");
+  Patch("TrainJob", "wiped/status", "status: null");
+  AwaitPhase("next", "Running");
+  EXPECT_THAT(Pods("job"), IsEmpty());
+  EXPECT_THAT(Pods("wiped"), IsEmpty());
 
-  // A new leader waits until it knows every job that has a plan.
-  first.Kill();
-  const Operator& second = StartOperator({.flags = {"--namespace", ns()}, .leader_elect = true});
-  await_books(second, 0, 8);
   Require(api().client().Call({.method = "DELETE", .path = JobSets() + "/job"}));
-  await_books(second, 8, 0);
+  Complete("next");
+  EXPECT_EQ(AwaitPhase("job", "Running")["restarts"].number(), 0);
+}
+
+TEST_F(BesideTest, WorkersOfAJobThatIsNoLongerManagedAreForeignAndStay) {
+  AddGpuNodes("h100", 1);
+  Operator& first = StartOperator();
+  Submit("job", Gang(1, kEightH100));
+  AwaitPhase("job", "Running");
+  first.Kill();
+  // A new leader waits until it knows every job that has a plan.
+  Operator& second =
+      StartOperator({.config = "manageAllJobs: false", .flags = {"--namespace", ns()}, .leader_elect = true});
+  Eventually([&] { return second.Metric("shunter_pool_foreign_devices") == 8; });
+  second.Kill();
+  StartOperator();
   Complete("job");
   EXPECT_EQ(CreatedPods("job").size(), 1);
-  AwaitPhase("next", "Running");
+}
+
+TEST_F(BesideTest, WhileTrainersWebhookExistsItStartsOnlyJobsThatNameIt) {
+  AddNode(Node("cpu-0"));
+  StartOperator();
+  Submit("earlier", "");
+  AwaitPhase("earlier", "Running");
+  ASSERT_EQ(Kubectl({"create", "-f", "-"}, fmt::format("---\n{{apiVersion: admissionregistration.k8s.io/v1, kind: "
+                                                       "ValidatingWebhookConfiguration, metadata: {{name: {}}}}}\n",
+                                                       kWebhook))
+                .code,
+            0);
+  Submit("ours", kOurs);
+  AwaitPhase("ours", "Running");
+  Submit("unnamed", "");
+  EXPECT_THAT(AwaitReason("unnamed", "LeftToTrainer")["message"].text(),
+              HasSubstr("managedBy: shunter.dev/controller"));
+  EXPECT_THAT(Explain("unnamed").err, HasSubstr("Kubeflow Trainer's webhook configuration exists"));
+  EXPECT_THAT(CreatedPods("unnamed"), IsEmpty());
+  EXPECT_EQ(Status("earlier")["phase"].text(), "Running");
+
+  ASSERT_EQ(Kubectl({"delete", "validatingwebhookconfiguration", kWebhook}).code, 0);
+  AwaitPhase("unnamed", "Running");
 }
 
 TEST_F(BesideTest, AJobThatTrainerFinishedStaysFinishedAndKeepsItsStatus) {

@@ -31,7 +31,7 @@ class SafetyTest : public PoolFixture {
   static std::string EveryKind(const std::string& metadata = "", const std::string& of_pods = "") {
     const std::string pod = "containers: [{name: node, image: train, volumeMounts: [{name: data, mountPath: /data}]}]";
     return JobSet(
-        Replicated("launcher", pod, metadata + of_pods) + Replicated("node", pod, metadata + of_pods),
+        Replicated("launcher", pod, metadata + of_pods) + Replicated("node", kTrainer, metadata + of_pods),
         "volumeClaimPolicies: [{templates: [{metadata: {name: data, " + metadata + "}, spec: {" + kClaim + "}}]}]",
         "mlPolicy: {mpi: {}}");
   }

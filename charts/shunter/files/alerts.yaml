@@ -46,15 +46,23 @@ groups:
           description: >-
             Worker pods long past their grace period: {{ $value }}. Find the Terminating pods and check their nodes.
 
+      - alert: ShunterNodeOutage
+        expr: max(shunter_node_outage) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Most nodes are unreachable, so Shunter gives none of them up.
+          description: Check the network between the nodes and the control plane. Jobs cannot start or recover meanwhile.
+
       # One rejection keeps a node avoided for 10 minutes by default, so 15 means that there was another.
       - alert: ShunterNodeFailing
         expr: max(shunter_avoided_nodes) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Kubelets keep rejecting worker pods.
+          summary: Nodes keep rejecting or failing worker pods.
           description: >-
-            Nodes that Shunter avoids: {{ $value }}. A job's status.history names them. Check their device plugins.
+            Nodes that Shunter avoids: {{ $value }}. A job's status.history names them. Check their GPUs and device plugins.
 
       - alert: ShunterReservationUnhonoured
         expr: max(shunter_reservations{phase="Unhonoured"}) > 0

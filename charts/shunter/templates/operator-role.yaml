@@ -35,9 +35,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
+  # torchrun's summary pushes a script's exception out of the termination message.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  # A job adopts its Service after a restore from a backup.
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, list, watch, create]
+    verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, delete]
@@ -48,7 +53,7 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [create]
-  # Autoscalers report through events.
+  # Autoscalers report through events, and so do kubelets that stop a pod.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch, create, patch]
@@ -65,6 +70,11 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [jobsets.jobset.x-k8s.io]
+    verbs: [list, watch]
+  # While this exists, Kubeflow Trainer is taken to be running.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [validator.trainer.kubeflow.org]
     verbs: [list, watch]
   # At start-up the operator checks that these have its fields.
   - apiGroups: [apiextensions.k8s.io]

@@ -74,8 +74,9 @@ TEST(FrameworkTest, TorchVariablesAlsoReachTheContainersThatTheRuntimeNames) {
           .Leader();
   EXPECT_THAT(Column(pod.object["spec.initContainers.0.env"]),
               ElementsAre("PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT",
-                          "JOB_COMPLETION_INDEX"));
-  EXPECT_THAT(Column(pod.object["spec.initContainers.1.env"]), ElementsAre("JOB_COMPLETION_INDEX"));
+                          "JOB_COMPLETION_INDEX", "NVIDIA_VISIBLE_DEVICES"));
+  EXPECT_THAT(Column(pod.object["spec.initContainers.1.env"]),
+              ElementsAre("JOB_COMPLETION_INDEX", "NVIDIA_VISIBLE_DEVICES"));
 }
 
 TEST(FrameworkTest, PlainRuntimeTakesResourcesClaimsAndItsJobsParallelism) {

@@ -57,7 +57,8 @@ TEST(JobSetTest, InitializersTakeTheJobsSettingsAndNoDevicesAndShareItsClaim) {
                             "name: train, uid: u"));
   const Pod dataset = objects.Host("train-dataset-initializer-0-0");
   const Value container = dataset.object["spec.containers.0"];
-  EXPECT_THAT(Column(container["env"]), ElementsAre("STORAGE_URI", "KEEP", "B", "JOB_COMPLETION_INDEX"));
+  EXPECT_THAT(Column(container["env"]),
+              ElementsAre("STORAGE_URI", "KEEP", "B", "JOB_COMPLETION_INDEX", "NVIDIA_VISIBLE_DEVICES"));
   EXPECT_EQ(container["env.0.value"].text(), "s3://b/k");
   EXPECT_EQ(container["envFrom"].text(), R"([{"secretRef":{"name":"keys"}}])");
   EXPECT_FALSE(container["resources"].exists());

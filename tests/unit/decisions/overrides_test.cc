@@ -43,7 +43,7 @@ TEST(OverrideTest, EveryReleasesFormMergesByKubernetesKeys) {
   EXPECT_EQ(patched["volumes.1.configMap"].text(), R"({"name":"d","optional":true})");
   EXPECT_THAT(Column(patched["initContainers"]), ElementsAre("first", "second"));
   EXPECT_EQ(patched["initContainers.1.env.0.value"].text(), "i");
-  EXPECT_THAT(Column(patched["containers.1.env"], "value"), ElementsAre("x", "", ""));
+  EXPECT_THAT(Column(patched["containers.1.env"], "value"), ElementsAre("x", "", "", "void"));
   EXPECT_EQ(FieldOf(patched["containers.1"], "Z"), "spec.nodeName");
   EXPECT_EQ(patched["containers.0.volumeMounts.0"].text(), R"({"mountPath":"/a","name":"b","readOnly":true})");
   EXPECT_EQ(patched["containers.0.securityContext"].text(), R"({"runAsGroup":2,"runAsUser":1})");

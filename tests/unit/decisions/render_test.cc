@@ -35,6 +35,21 @@ render::Workload Resolve(const std::string& job) {
       .value();
 }
 
+TEST(RenderTest, ContainerWithNoDeviceSeesNoGpu) {
+  const Cases cases = {
+      {Job(""), "void"},
+      {Job(Limits("nvidia.com/gpu: 0, rdma/hca: 1")), "void"},
+      {Job("trainer: {env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]}"), "all"},
+      {Job(Limits("nvidia.com/gpu: 1")), ""},
+      {Job(Choices("{type: h100}")), ""},
+      {Job(Limits("aliyun.com/gpu-mem: 4")), ""},
+      {Trainer("resources: {claims: [{name: gpu}]}", "resourceClaims: [{name: gpu, resourceClaimName: gpu}]") + Job(""),
+       ""}};
+  for (const auto& [text, visible] : cases) EXPECT_EQ(Worker(text).Env("NVIDIA_VISIBLE_DEVICES"), visible) << text;
+  const Pod pod = Worker(Trainer("", "initContainers: [{name: fetch, image: cuda}]") + Job(Choices("{type: h100}")));
+  EXPECT_EQ(pod.object["spec.initContainers.0.env"].Find("name", "NVIDIA_VISIBLE_DEVICES")["value"].text(), "void");
+}
+
 TEST(RenderTest, WorkerHasUpstreamsIdentityAndTorchVariables) {
   const Pod pod =
       Worker(Job("trainer: {numNodes: 3}, " + Choices("{type: h100, count: 8}"), "name: train, uid: u"), 0, 2);

@@ -81,7 +81,8 @@ void Agents::NoteStart(Agent& agent) {
   }
 }
 
-void Agents::ExitTrainer(const sim::Pod& pod, int code) {
+void Agents::ExitTrainer(const sim::Pod& pod, int code, const std::string& output) {
+  if (agents_.contains(pod.uid)) agents_.at(pod.uid).output = output;
   EndProcesses(pod.uid, code);
   if (blocked && agents_.at(pod.uid).pod.agent_mode() == channel::kDetached) EndContainer(pod.uid);
 }
@@ -146,6 +147,7 @@ void Agents::Report(const std::string& uid) {
   if (agent.state.own_exit) {
     report.exit_code = agent.state.code;
     report.since_exit = since(agent.ended);
+    report.output = agent.output;
   }
   Link& link = *links_.at(uid);
   link.contact = Contact::kAnswers;

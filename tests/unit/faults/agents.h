@@ -21,7 +21,7 @@ class Agents {
   // The operator has died.
   void HangUp() { links_.clear(); }
 
-  void ExitTrainer(const sim::Pod& pod, int code);
+  void ExitTrainer(const sim::Pod& pod, int code, const std::string& output = "");
   // Its trainer runs on.
   void Freeze(const sim::Pod& pod) { agents_.at(pod.uid).frozen = true; }
   // It answers, but does not end when told to.
@@ -43,6 +43,7 @@ class Agents {
     bool frozen = false;
     bool defiant = false;
     kube::Instant ended;
+    std::string output;
     std::optional<kube::Instant> quiet_since;
   };
   struct Link {

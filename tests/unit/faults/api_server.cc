@@ -97,6 +97,9 @@ kube::Response ApiServer::Serve(const kube::Request& request) {
   if (address.name.empty()) return List(address, request.query);
   const sim::Value old = Find(address);
   if (!old.exists()) return Refusal(404, "NotFound");
+  if (request.path.ends_with("/log")) {
+    return logs.contains(address.name) ? kube::Response{200, logs.at(address.name)} : Refusal(500, "InternalError");
+  }
   if (request.method == "GET") return Answer(200, old);
   if (request.method == "DELETE") return Remove(address, old, sim::Value(std::move(body)));
   if (request.method == "PUT") return Update(address, old, std::move(body));
@@ -133,7 +136,8 @@ sim::Value ApiServer::Find(const Address& address) const {
 kube::Response ApiServer::List(const Address& address, const kube::Query& query) {
   std::vector<std::string> items;
   for (const auto& [key, object] : All(address.plural)) {
-    if (IsSelected(object, query)) items.push_back(object.text());
+    if (key.starts_with(address.ns.empty() ? "" : address.ns + "/") && IsSelected(object, query))
+      items.push_back(object.text());
   }
   return {.code = 200,
           .body = fmt::format(R"({{"metadata":{{"resourceVersion":"{}"}},"items":[{}]}})", changes_.size(),

@@ -56,6 +56,8 @@ class ApiServer {
   // Every change so far. The one at index N made version N + 1.
   const std::vector<Change>& changes() const { return changes_; }
 
+  std::map<std::string, std::string> logs;  // By the pod's name. The others' kubelets do not answer.
+
   // `observer` hears of each change as it is made, and must not make another at once.
   void Observe(std::function<void(const Change&)> observer) { observers_.push_back(std::move(observer)); }
 

@@ -90,16 +90,32 @@ void Cluster::Evict(const sim::Pod& pod) {
   server_.Delete({"pods", pod.ns, pod.name});
 }
 
-void Cluster::LoseNode(const std::string& node) {
-  nodes_.silent.insert(node);
-  server_.Patch(
-      {"nodes", "", node, /*status=*/true},
-      fmt::format(R"({{"status":{{"conditions":[{{"type":"Ready","status":"Unknown","lastTransitionTime":"{}"}}]}}}})",
-                  Now()));
+void Cluster::Report(const sim::Pod& pod, const std::string& status) {
+  server_.Patch({"pods", pod.ns, pod.name, /*status=*/true}, Manifest("status: {" + status + "}").text());
+}
+
+void Cluster::Tell(const sim::Pod& pod, const std::string& reason, const std::string& message,
+                   const std::string& object) {
+  Create(fmt::format(R"({{kind: Event, metadata: {{namespace: {0}, name: event-{1}}}, reason: {2}, message: '{3}',
+                         involvedObject: {{kind: Pod, namespace: {0}, name: {4}, uid: {5}, {6}}}}})",
+                     pod.ns, server_.changes().size(), reason, message, pod.name, pod.uid, object));
+}
+
+void Cluster::LoseNode(const std::string& node) { SetReady(node, "Unknown"); }
+
+void Cluster::SetReady(const std::string& node, const std::string& ready) {
+  nodes_.silent.erase(node);
+  if (ready != "True") nodes_.silent.insert(node);
+  EditNode(node, fmt::format("status: {{conditions: [{{type: Ready, status: '{}', lastTransitionTime: '{}'}}]}}", ready,
+                             Now()));
+}
+
+void Cluster::EditNode(const std::string& node, const std::string& patch) {
+  server_.Patch({"nodes", "", node}, Manifest("{" + patch + "}").text());
 }
 
 void Cluster::Label(const std::string& node, const std::string& label) {
-  server_.Patch({"nodes", "", node}, Manifest("metadata: {labels: {" + label + ": 'true'}}").text());
+  EditNode(node, "metadata: {labels: {" + label + ": 'true'}}");
 }
 
 std::vector<std::string> Cluster::Breaches() const {

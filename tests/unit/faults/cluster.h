@@ -29,11 +29,22 @@ class Cluster {
   void Delete(const std::string& job);
 
   void Exit(const sim::Pod& pod, int code) { nodes_.Exit(pod, code); }
+  void Exit(const sim::Pod& pod, const sim::Exit& exit) { nodes_.Exit(pod, exit); }
+  // `status` is the members of a YAML flow map, and is merged into the pod's.
+  void Report(const sim::Pod& pod, const std::string& status);
+  // An event from the pod's kubelet. `object` holds further members of its involvedObject.
+  void Tell(const sim::Pod& pod, const std::string& reason, const std::string& message, const std::string& object = "");
   // As `kubectl drain` does. The trainer takes most of its grace period to save.
   void Evict(const sim::Pod& pod);
   // Its kubelet falls silent, and the node controller notices.
   void LoseNode(const std::string& node);
+  // Its kubelet does nothing unless `ready` is "True".
+  void SetReady(const std::string& node, const std::string& ready);
+  // `patch` is the members of a YAML flow map.
+  void EditNode(const std::string& node, const std::string& patch);
   void Label(const std::string& node, const std::string& label);
+  ApiServer& server() { return server_; }
+  void ReplaceOperator();
   Nodes& nodes() { return nodes_; }
   Agents& agents() { return agents_; }
 
@@ -55,7 +66,6 @@ class Cluster {
 
  private:
   void OnChange(const ApiServer::Change& change);
-  void ReplaceOperator();
   void Await(const std::string& what, const std::function<bool()>& done);
 
   Timeline timeline_;

@@ -17,7 +17,11 @@ kube::Response Broken() { return kube::NoAnswer(kube::Failure::kBroken, "the con
 
 Network::Network(Timeline& timeline, ApiServer& server, Saboteur& saboteur, std::function<void()> after_chore)
     : timeline_(timeline), server_(server), saboteur_(saboteur), after_chore_(std::move(after_chore)) {
-  server.Observe([this](const ApiServer::Change& change) { ResumeIfDue(change.plural); });
+  server.Observe([this](const ApiServer::Change& change) {
+    for (auto& [key, watch] : watches_) {
+      if (watch.plural == change.plural) ResumeIfDue(watch);
+    }
+  });
 }
 
 void Network::TakeChore(kube::Chore chore) {
@@ -30,21 +34,20 @@ void Network::RunChore(const kube::Chore& chore) {
   after_chore_();
   if (!wait) return;
   if (*wait > Duration::zero()) return timeline_.After(*wait, [this, chore] { RunChore(chore); });
-  watches_.at(last_followed_).resume = chore;
-  ResumeIfDue(last_followed_);
+  last_followed_->resume = chore;
+  ResumeIfDue(*last_followed_);
 }
 
-void Network::ResumeIfDue(const std::string& plural) {
-  if (severed_ || !watches_[plural].resume) return;
-  if (const auto due = NextEvent(plural)) {
-    timeline_.At(*due, [this, chore = std::exchange(watches_[plural].resume, nullptr)] { TakeChore(chore); });
+void Network::ResumeIfDue(Watch& watch) {
+  if (severed_ || !watch.resume) return;
+  if (const auto due = NextEvent(watch)) {
+    timeline_.At(*due, [this, chore = std::exchange(watch.resume, nullptr)] { TakeChore(chore); });
   }
 }
 
-std::optional<kube::Instant> Network::NextEvent(const std::string& plural) {
-  const Watch& watch = watches_.at(plural);
+std::optional<kube::Instant> Network::NextEvent(const Watch& watch) {
   for (const ApiServer::Change& change : std::span(server_.changes()).subspan(watch.version)) {
-    if (change.plural == plural && IsSelected(change.object, watch.query)) {
+    if (change.plural == watch.plural && IsSelected(change.object, watch.query)) {
       return saboteur_.WhenShown(change);
     }
   }
@@ -55,11 +58,11 @@ kube::Response Network::RoundTrip(const kube::Request& request, kube::Instant /*
                                   const std::stop_token& /*stop*/, const kube::BodyReader& reader) {
   if (severed_) return Broken();
   const Address address = Address::OfPath(request.path);
-  const bool follows = request.method == "GET" && address.name.empty();
+  const bool follows = request.method == "GET" && address.name.empty() && address.ns.empty();
   if (follows) {
-    last_followed_ = address.plural;
-    if (Parameter(request.query, "watch") == "true") return Stream(address.plural, request.query, reader);
-    watches_[address.plural] = {.query = request.query, .version = server_.changes().size()};
+    last_followed_ = &watches_[address.plural + "?" + Parameter(request.query, "fieldSelector")];
+    if (Parameter(request.query, "watch") == "true") return Stream(*last_followed_, request.query, reader);
+    *last_followed_ = {.plural = address.plural, .query = request.query, .version = server_.changes().size()};
   }
   kube::Response response = follows ? server_.Serve(request) : Call(request);
   if (response.ok() && reader("")) reader(std::exchange(response.body, ""));
@@ -74,13 +77,13 @@ kube::Response Network::Call(const kube::Request& request) {
   return response;
 }
 
-kube::Response Network::Stream(const std::string& plural, const kube::Query& query, const kube::BodyReader& reader) {
-  size_t& version = watches_.at(plural).version;
+kube::Response Network::Stream(Watch& watch, const kube::Query& query, const kube::BodyReader& reader) {
+  size_t& version = watch.version;
   version = std::stoul(Parameter(query, "resourceVersion"));
   reader("");
   for (; version < server_.changes().size(); ++version) {
     const ApiServer::Change& change = server_.changes()[version];
-    if (change.plural != plural || !IsSelected(change.object, query)) continue;
+    if (change.plural != watch.plural || !IsSelected(change.object, query)) continue;
     if (saboteur_.WhenShown(change) > timeline_.now()) break;
     const std::optional<Kind> fault = saboteur_.OnEvent(change);
     const std::string line = fault == Kind::kWatchGone ? EventLine("ERROR", Refusal(410, "Expired").body)

@@ -27,23 +27,24 @@ class Network : public kube::Transport {
 
  private:
   struct Watch {
+    std::string plural;
     kube::Chore resume;  // Null while it is on the timeline.
     kube::Query query;
     size_t version = 0;  // It has shown all up to this.
   };
 
   void RunChore(const kube::Chore& chore);
-  void ResumeIfDue(const std::string& plural);
-  std::optional<kube::Instant> NextEvent(const std::string& plural);
+  void ResumeIfDue(Watch& watch);
+  std::optional<kube::Instant> NextEvent(const Watch& watch);
   kube::Response Call(const kube::Request& request);
-  kube::Response Stream(const std::string& plural, const kube::Query& query, const kube::BodyReader& reader);
+  kube::Response Stream(Watch& watch, const kube::Query& query, const kube::BodyReader& reader);
 
   Timeline& timeline_;
   ApiServer& server_;
   Saboteur& saboteur_;
   const std::function<void()> after_chore_;
-  std::map<std::string, Watch> watches_;  // By plural.
-  std::string last_followed_;             // Tells which collection a chore follows.
+  std::map<std::string, Watch> watches_;  // By plural and field selector.
+  Watch* last_followed_ = nullptr;        // Tells which collection a chore follows.
   bool severed_ = false;
 };
 

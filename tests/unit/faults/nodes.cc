@@ -44,9 +44,11 @@ Nodes::Nodes(Timeline& timeline, ApiServer& server) : timeline_(timeline), serve
 }
 
 void Nodes::Exit(const sim::Pod& pod, int code, const std::string& container) {
+  Exit(pod, {.code = code, .container = container.empty() ? pod.object["spec.containers.0.name"].text() : container});
+}
+
+void Nodes::Exit(const sim::Pod& pod, const sim::Exit& exit) {
   const sim::Pod latest = sim::Pod::From(server_.Find(StatusOf(pod)));
-  const sim::Exit exit{.code = code,
-                       .container = container.empty() ? pod.object["spec.containers.0.name"].text() : container};
   server_.Patch(StatusOf(pod), sim::ExitPatch(latest, exit, timeline_.WallTime()).value());
 }
 
@@ -55,7 +57,9 @@ void Nodes::OnChange(const ApiServer::Change& change) {
   for (const auto& [key, pod] : server_.All("pods")) {
     // Any change may make room for a pod that waits.
     const bool changed = pod["metadata.resourceVersion"].text() == std::to_string(change.version);
-    if (!changed && pod["spec.nodeName"].exists()) continue;
+    const bool of_its_node =
+        change.plural == "nodes" && pod["spec.nodeName"].text() == change.object["metadata.name"].text();
+    if (!changed && !of_its_node && pod["spec.nodeName"].exists()) continue;
     Duration delay = kReaction + timeline_.UpTo(kReaction);
     if (pod["metadata.deletionTimestamp"].exists() && pod["status.phase"].text() == "Running") {
       const auto given = time_to_stop.find(pod["metadata.uid"].text());

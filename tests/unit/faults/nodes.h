@@ -5,7 +5,7 @@
 #include <string>
 
 #include "api_server.h"
-#include "sim/pod.h"
+#include "sim/pod_step.h"
 
 namespace shunter::faults {
 
@@ -17,6 +17,7 @@ class Nodes {
 
   // Ends that container, or else the pod's first.
   void Exit(const sim::Pod& pod, int code, const std::string& container = "");
+  void Exit(const sim::Pod& pod, const sim::Exit& exit);
 
   std::set<std::string> unschedulable;  // The scheduler refuses these nodes, for a reason that no object shows.
   std::set<std::string> silent;         // Their kubelets do nothing.

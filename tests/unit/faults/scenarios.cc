@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "outputs.h"
+
 namespace shunter::faults {
 namespace {
 
@@ -91,6 +93,89 @@ void RecreateAfterALostNode(Cluster& cluster) {
   cluster.LoseNode(StartJob(cluster)[1].node);
 }
 
+void RecreateAfterAHardwareError(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  const std::vector<sim::Pod> pods = StartJob(cluster, Gang("recovery: {maxRestarts: 0}"));
+  for (int rank = 0; const char* exception : {kPeerGone, kEccError}) {
+    const sim::Pod& pod = pods[static_cast<size_t>(rank)];
+    cluster.Exit(pod, ExitAfter(cluster.server().logs[pod.name] = TorchrunLog(rank, 1, Traceback(rank, exception))));
+    cluster.Wait(Seconds(2));
+    ++rank;
+  }
+}
+
+void RecreateAfterAReboot(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Exit(StartJob(cluster, Gang("recovery: {maxRestarts: 0}"))[1], {.code = 255, .reason = "Unknown"});
+}
+
+void RecreateThroughABlip(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  const std::vector<sim::Pod> pods = StartJob(cluster);
+  cluster.Submit("vision/small", "placement: {accelerators: [{type: h100, count: 8}]}");
+  cluster.nodes().time_to_stop[pods[0].uid] = Seconds(5);
+  cluster.Exit(pods[1], 1);
+  cluster.Await(kJob, "phase", "Restarting");
+  cluster.LoseNode(pods[1].node);
+  cluster.Wait(Seconds(15));
+  cluster.SetReady(pods[1].node, "True");
+}
+
+void RideOutAnOutage(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  StartJob(cluster);
+  for (const char* ready : {"Unknown", "True"}) {
+    for (const char* node : {"h100-0", "h100-1", "h100-2"}) cluster.SetReady(node, ready);
+    cluster.Wait(Seconds(600));
+  }
+}
+
+void LeaveANodeThatIsNotReady(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  cluster.nodes().silent.insert("h100-1");
+  cluster.Submit(kJob, Gang());
+  cluster.AwaitPods(kJob, 1);
+  cluster.Wait(Seconds(1));
+  cluster.BeginFaults();
+  cluster.SetReady("h100-1", "False");
+}
+
+void GiveWayAfterAStartTimeout(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Submit(kJob, "trainer: {image: missing}, placement: {accelerators: [{type: h100, count: 8}]}");
+  cluster.Await(kJob, "reason", "ImagePullFailed");
+  cluster.BeginFaults();
+  cluster.Submit("vision/next", Gang());
+}
+
+void FailAfterASilentEviction(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  const std::vector<sim::Pod> pods =
+      StartJob(cluster,
+               "trainer: {numNodes: 2, resourcesPerNode: {limits: {nvidia.com/gpu: 8, ephemeral-storage: 1Mi}}}, "
+               "recovery: {maxRestarts: 0}");
+  cluster.Tell(pods[1], "Evicted", "Container node exceeded its local ephemeral storage limit \"1Mi\". ");
+  for (const sim::Pod& pod : pods) cluster.Exit(pod, 0);
+}
+
+void AdoptARestoredService(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Create(R"({kind: Service, spec: {clusterIP: None, selector: {jobset.sigs.k8s.io/jobset-name: llama}},
+      metadata: {namespace: nlp, name: llama,
+                 labels: {jobset.sigs.k8s.io/jobset-name: llama, app.kubernetes.io/managed-by: shunter}}})");
+  cluster.Wait(Seconds(1));
+  cluster.BeginFaults();
+  cluster.Submit(kJob, Gang());
+}
+
+void LeaveToTrainer(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Create(R"({kind: CustomResourceDefinition, metadata: {name: jobsets.jobset.x-k8s.io},
+      status: {storedVersions: [v1alpha2], conditions: [{type: Established, status: 'True'}]}})");
+  const sim::Value owners = StartJob(cluster)[0].object["metadata.ownerReferences"];
+  cluster.Create("{kind: JobSet, metadata: {namespace: nlp, name: llama, ownerReferences: " + owners.text() + "}}");
+}
+
 void ReplaceWorker(Cluster& cluster) {
   cluster.AddNodes("h100", 3);
   cluster.Exit(StartJob(cluster, Gang("recovery: {strategy: ReplaceWorker, maxRestarts: 3}"))[1], 1);
@@ -132,7 +217,9 @@ void RestartInPlaceAfterAGpuFault(Cluster& cluster) { cluster.Label(StartUnderAg
 
 void RecreateWithABlockedChannel(Cluster& cluster) {
   cluster.agents().blocked = true;
-  RestartInPlace(cluster);
+  // The one that started last is the last to be given up, so no pod is still thought fit to stay when its end shows.
+  const auto start = [](const sim::Pod& pod) { return std::stoi(pod.object["metadata.resourceVersion"].text()); };
+  cluster.agents().ExitTrainer(std::ranges::max(StartUnderAgents(cluster), {}, start), 1);
 }
 
 void FailUnderAgents(Cluster& cluster) {
@@ -213,6 +300,17 @@ const std::vector<Scenario>& Scenarios() {
       {"RecreateAfterACrash", RecreateAfterACrash, 4, 2, Llama("Running", "1 WorkerFailed true")},
       {"RecreateAfterAnEviction", RecreateAfterAnEviction, 4, 2, Llama("Running", "1 Evicted false")},
       {"RecreateAfterALostNode", RecreateAfterALostNode, 4, 2, Llama("Running", "1 NodeLost false")},
+      {"RecreateAfterAHardwareError", RecreateAfterAHardwareError, 4, 2, Llama("Running", "1 GpuFault false")},
+      {"RecreateAfterAReboot", RecreateAfterAReboot, 4, 2, Llama("Running", "1 NodeLost false")},
+      {"RecreateThroughABlip", RecreateThroughABlip, 4, 2,
+       Llama("Running", "1 WorkerFailed true", {{"TrainJob small: attempt", "0"}})},
+      {"RideOutAnOutage", RideOutAnOutage, 2, 0, Llama("Running")},
+      {"LeaveANodeThatIsNotReady", LeaveANodeThatIsNotReady, 4, 2, Llama("Running", "1 NodeLost false")},
+      {"GiveWayAfterAStartTimeout", GiveWayAfterAStartTimeout, 3, 1,
+       Llama("Queued", "1 StartTimeout false", {{"TrainJob next: phase", "Running"}})},
+      {"FailAfterASilentEviction", FailAfterASilentEviction, 2, 0, Llama("Failed", "1 WorkerFailed true")},
+      {"AdoptARestoredService", AdoptARestoredService, 2, 0, Llama("Running")},
+      {"LeaveToTrainer", LeaveToTrainer, 2, 2, Llama("", "1 LeftToTrainer false")},
       {"ReplaceWorker", ReplaceWorker, 3, 1, Llama("Running", "1 WorkerFailed true")},
       {"RunToTheEndUnderAgents", RunToTheEndUnderAgents, 2, 0, Llama("Complete", "1 Completed false")},
       {"RestartInPlace", RestartInPlace, 2, 0, Llama("Running", "1 WorkerFailed true", started_again)},

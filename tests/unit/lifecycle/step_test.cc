@@ -226,7 +226,7 @@ TEST(EndingTest, EachWayThatAPodEndsHasItsCause) {
   }
 }
 
-TEST(EndingTest, PodThatCannotStartIsReportedAndNotRestarted) {
+TEST(EndingTest, PodThatCannotStartIsReportedAndGivenUpAfterFiveMinutes) {
   for (const auto& [waiting, reason] :
        {std::pair("ImagePullBackOff", "ImagePullFailed"), {"CreateContainerConfigError", "ContainerBlocked"}}) {
     TinyCluster cluster(1, 1);
@@ -234,10 +234,13 @@ TEST(EndingTest, PodThatCannotStartIsReportedAndNotRestarted) {
     cluster.Report(
         0, fmt::format("phase: Pending, containerStatuses: [{{name: node, state: {{waiting: {{reason: {}}}}}}}]",
                        waiting));
-    cluster.Skip(1h);
+    cluster.Skip(299s);
     cluster.Settle();
     EXPECT_EQ(cluster.status().reason, reason);
     EXPECT_TRUE(cluster.status().history.empty());
+    cluster.Skip(1s);
+    cluster.Settle();
+    EXPECT_EQ(cluster.status().reason, "StartTimeout");
   }
 }
 

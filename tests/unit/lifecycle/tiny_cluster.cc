@@ -78,7 +78,7 @@ void TinyCluster::SetReachable(const std::string& node, bool reachable) {
   if (reachable == Answers(node)) return;
   api::Node& changed = nodes_.at(node);
   changed.readiness = reachable ? api::Readiness::kReady : api::Readiness::kUnreachable;
-  changed.unreachable_since = reachable ? std::nullopt : std::optional(now_);
+  changed.readiness_since = now_;
   books_->SetNode(changed);
 }
 
@@ -159,6 +159,7 @@ void TinyCluster::Create(const render::Seat& seat) {
                   .generation = seat.generation,
                   .created = WholeSeconds(now_),
                   .node = seat.pinned_node,
+                  .bound = WholeSeconds(now_),
                   .requests = api::Resources(api::ResourceList{{kGpu, api::Quantity(8)}})};
   const render::Workload& workload = (*resolution_.blueprint)->workload;
   const render::Role& role = render::Layout(workload, workers_).At(seat.rank).role;

@@ -62,7 +62,9 @@ class TinyCluster {
 
  private:
   api::Worker* Find(int rank) { return const_cast<api::Worker*>(PodOf(rank)); }
-  bool Answers(const std::string& node) const { return !nodes_.contains(node) || !nodes_.at(node).unreachable_since; }
+  bool Answers(const std::string& node) const {
+    return !nodes_.contains(node) || nodes_.at(node).readiness == api::Readiness::kReady;
+  }
   Decision Decide();
   void CheckRules(const Decision& decision) const;
   void CarryOut(const Actions& actions);

@@ -229,7 +229,7 @@ void SharedCluster::CarryOut(const std::string& key, lifecycle::Decision decisio
   wake_at_.erase(key);
   if (decision.wake_at) wake_at_[key] = *decision.wake_at;
   const lifecycle::Actions& actions = decision.actions;
-  for (const auto& [pod, force] : actions.remove) {
+  for (const auto& [pod, force, only_as_seen] : actions.remove) {
     api::Worker going = *pod;
     going.deletion_deadline = WholeSeconds(now_) + kGracePeriod;
     SetPod(pod, force || pod->terminal || pod->node.empty() ? std::nullopt : std::optional(going));
@@ -257,7 +257,8 @@ void SharedCluster::Create(const api::TrainJob& job, int count, const render::Se
                   .job_uid = job.meta.uid,
                   .rank = seat.rank,
                   .generation = seat.generation,
-                  .created = WholeSeconds(now_)};
+                  .created = WholeSeconds(now_),
+                  .bound = WholeSeconds(now_)};
   pod.spot = seat.tier == api::Tier::kSpot;
   pod.requests.Add(api::kPods, 1);
   pod.requests.Add(seat.access->resource, count);

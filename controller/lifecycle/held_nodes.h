@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lifecycle/pass.h"
+
+// The scheduler sees only pods, so to it the seats of a job that is restarting are free. These keep unpinned pods off
+// them, and off the nodes that their own job avoids.
+namespace shunter::lifecycle {
+
+class OffLimits {
+ public:
+  // For the workers that fill the seats of the job's plan.
+  static OffLimits ForSeats(const Pass& pass, int choice);
+  // For a step or a companion.
+  static OffLimits ForUnplanned(const Pass& pass, const render::Role& role);
+
+  // What a pod's node must be like. Its own seat is always allowed.
+  api::NodeSelectorTerm Term(std::string_view planned_node = {}) const;
+  bool empty() const { return nodes_.empty(); }
+
+ private:
+  struct Pods;
+  OffLimits(const Pass& pass, const Pods& pods);
+
+  std::vector<const api::Node*> nodes_;
+};
+
+// True for a pod that waits for a node while it keeps off some that are no longer held. It must be made again, since
+// its affinity cannot be edited.
+bool AvoidsInVain(Pass& pass, const api::Worker& worker, const render::Role& role);
+
+// Whether the scheduler has put the worker on a restarting job's seat all the same.
+bool IsOnHeldDevices(const Pass& pass, const api::Worker& worker);
+
+}  // namespace shunter::lifecycle
