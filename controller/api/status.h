@@ -221,6 +221,7 @@ struct InternalStatus {
   std::optional<Time> resumed;
   std::optional<Time> attempt_started;
   std::optional<Time> running_since;
+  std::optional<Time> cause_awaited_since;
   std::optional<Time> restarting_since;
   std::optional<Time> not_before;
   int rapid_restarts = 0;

@@ -241,6 +241,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field("resumed", internal.resumed);
   field("attemptStarted", internal.attempt_started);
   field("runningSince", internal.running_since);
+  field("causeAwaitedSince", internal.cause_awaited_since);
   field("restartingSince", internal.restarting_since);
   field("notBefore", internal.not_before);
   field.Sparse("rapidRestarts", internal.rapid_restarts);

@@ -133,6 +133,7 @@ void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<con
   if (history.size() > kMaxHistory) history.erase(history.begin());
   internal.attempt_started.reset();
   internal.running_since.reset();
+  internal.cause_awaited_since.reset();
 }
 
 void ReleasePlan(Pass& pass) {

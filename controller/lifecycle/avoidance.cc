@@ -51,9 +51,10 @@ void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
   }
 }
 
-bool IsAvoided(const Pass& pass, std::string_view node) {
-  return std::ranges::any_of(pass.internal.avoided_nodes,
-                             [&](const api::AvoidedNode& old) { return old.name == node && old.until > pass.now; });
+bool IsAvoided(const Pass& pass, std::string_view node, bool only_excluded) {
+  return std::ranges::any_of(pass.internal.avoided_nodes, [&](const api::AvoidedNode& old) {
+    return old.name == node && old.until > pass.now && (old.excluded || !only_excluded);
+  });
 }
 
 std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status) {

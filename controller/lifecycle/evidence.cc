@@ -46,7 +46,7 @@ constexpr auto kJobStartSigns = std::to_array<std::string_view>(
 size_t Find(std::span<const std::string_view> signs, std::string_view text) {
   const std::string lower = Lower(text);
   for (const std::string_view sign : signs) {
-    if (const size_t at = lower.rfind(sign); at != kNowhere) return at;
+    if (const size_t at = lower.find(sign); at != kNowhere) return at;
   }
   return kNowhere;
 }
@@ -184,6 +184,10 @@ bool ShowsLossOfPeer(std::string_view output) {
 }
 
 StartFault StartFaultIn(std::string_view message) {
+  // The job's command may have any name.
+  if (message.contains("start container process: exec: ")) return StartFault::kJob;
+  // The image needs a newer driver, which may be so on every node.
+  if (message.contains("unsatisfied condition")) return StartFault::kUnknown;
   if (Find(kNodeStartSigns, message) != kNowhere) return StartFault::kNode;
   return Find(kJobStartSigns, message) != kNowhere ? StartFault::kJob : StartFault::kUnknown;
 }

@@ -80,7 +80,8 @@ OffLimits::OffLimits(const Pass& pass, const Pods& pods) {
     const Others others = OthersOn(*book, pass, ledger);
     const int64_t room = others.amounts.empty() ? pods.count : RoomBeside(others, *book, pods.footprint(*book));
     const bool at_risk = room < pods.count && (pods.lack_seats ? others.restarting : others.unseen);
-    if (at_risk || (book->gpu_fault && pods.use_devices) || IsAvoided(pass, book->node->name)) {
+    if (at_risk || (book->gpu_fault && pods.use_devices) ||
+        IsAvoided(pass, book->node->name, /*only_excluded=*/pods.lack_seats)) {
       nodes_.push_back(book->node.get());
     } else if (room <= 0 && !pods.lack_seats) {
       full.push_back(book->node.get());
@@ -141,6 +142,8 @@ bool AvoidsInVain(Pass& pass, const api::Worker& worker, const render::Role& rol
   const bool seated = role.part == render::Part::kSeated;
   if (seated && (!choice || placement::CountNodesToCome(pass.internal.plan.nodes) == 0)) return false;
   pass.Reached(pass.now + kLookAgain);
+  // Its list may be outdated although there still is one. A worker has the schedule timeout for that.
+  if (!seated && pass.now >= worker.created + std::chrono::minutes(5)) return true;
   return (seated ? OffLimits::ForSeats(pass, *choice) : OffLimits::ForUnplanned(pass, role)).empty();
 }
 

@@ -31,7 +31,7 @@ std::optional<TorchrunSummary> BareSummaryOf(const api::Worker& worker) {
   return summary && !summary->has_traceback ? summary : std::nullopt;
 }
 
-void Inspect(WorkerPtr& worker, const Children& children, Time now) {
+void Inspect(WorkerPtr& worker, const Children& children, Time now, bool may_succeed) {
   const auto edit = [&]() -> api::Worker& {
     auto copy = std::make_shared<api::Worker>(*worker);
     worker = copy;
@@ -43,7 +43,7 @@ void Inspect(WorkerPtr& worker, const Children& children, Time now) {
     if (TellsOfBlock(event, *worker, now)) edit().blocked = event.notice;
   }
   if (!worker->exit) return;
-  if (worker->limits_storage && worker->exit->unprompted && !worker->pod_failure &&
+  if (may_succeed && worker->limits_storage && worker->exit->unprompted && !worker->pod_failure &&
       !children.events_read.contains(worker->uid)) {
     edit().events_unread = true;
   }
@@ -65,7 +65,7 @@ bool SeeksCause(const api::TrainJobStatus& status) {
 Roster Inspected(Roster roster, const Children& children, Time now) {
   for (auto* workers : {&roster.current, &roster.steps, &roster.stale}) {
     for (WorkerPtr& worker : *workers) {
-      if (worker) Inspect(worker, children, now);
+      if (worker) Inspect(worker, children, now, /*may_succeed=*/workers != &roster.stale);
     }
   }
   return roster;

@@ -26,8 +26,10 @@ const api::ScaleEvent* LatestWord(const api::Worker& worker, const Surroundings&
 Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
   Time since = std::ranges::min(unbound, {}, &api::Worker::created)->created;
   if (pass.internal.ran_on.empty()) return since;
-  for (const std::string& node : pass.internal.plan.nodes) {
-    const placement::NodeBook* book = pass.world.books.Find(node);
+  for (const WorkerPtr& worker : unbound) {
+    if (worker->rank >= pass.roster.seats) continue;
+    const placement::NodeBook* book =
+        pass.world.books.Find(pass.internal.plan.nodes[static_cast<size_t>(worker->rank)]);
     if (book == nullptr || book->node->readiness != api::Readiness::kReady) continue;
     since = std::max(since, book->node->readiness_since.value_or(since));
   }

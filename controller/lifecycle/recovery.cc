@@ -181,7 +181,9 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
     (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
   };
   const bool cause_unknown = BlameIn(pass.status.history.back()) > Blame::kOwn;
+  const std::vector<WorkerPtr>& unread = pass.out.actions.read_logs;
   for (const WorkerPtr& worker : EndedWorkers(pass)) {
+    if (std::ranges::find(unread, worker) != unread.end()) continue;
     auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
     // By now a deletion may be Shunter's own, so it excuses nothing. Nor does what befalls a pod after its kill.
     if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted &&
@@ -306,7 +308,7 @@ bool AwaitCause(Pass& pass, std::span<const Trouble> troubles) {
   if (troubles.empty() || !std::ranges::all_of(troubles, only_follows) ||
       std::ranges::none_of(pass.roster.current, runs))
     return false;
-  std::optional<Time>& since = pass.internal.restarting_since;
+  std::optional<Time>& since = pass.internal.cause_awaited_since;
   if (!since) since = pass.now;
   return !pass.Reached(*since + kWaitForCause);
 }

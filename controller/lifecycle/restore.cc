@@ -20,7 +20,7 @@ bool AwaitService(Pass& pass) {
 void AdoptService(Pass& pass) {
   // Other people's pods wake no job.
   constexpr Seconds kLookAgain{3};
-  if (pass.children.service != ServiceState::kOwnerless) return;
+  if (pass.children.service != ServiceState::kOwnerless || pass.job.spec.suspend) return;
   pass.internal.restored = true;
   pass.out.actions.adopt_service = true;
   pass.Reached(pass.now + kLookAgain);

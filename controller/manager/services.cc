@@ -26,13 +26,12 @@ bool IsServiceOf(const kube::Response& response, const api::TrainJob& job) {
          kube::TextMember(kube::Member(*object, "spec"), "clusterIP") == "None";
 }
 
-// The name of one that has not ended and is not the job's, or empty text.
+// The name of one that is not the job's, or empty text.
 std::string FindForeignPod(const nlohmann::json& list, const api::TrainJob& job) {
   for (const nlohmann::json& pod : kube::Member(list, "items")) {
     const api::ObjectMeta meta = api::DecodeMeta(pod);
     const api::OwnerReference* owner = api::ControllingJob(meta.owners);
-    const std::string_view phase = kube::TextMember(kube::Member(pod, "status"), "phase");
-    if ((owner == nullptr || owner->uid != job.meta.uid) && phase != "Succeeded" && phase != "Failed") return meta.name;
+    if (owner == nullptr || owner->uid != job.meta.uid) return meta.name;
   }
   return "";
 }
@@ -71,7 +70,9 @@ void Services::Adopt(const Job& job, const api::JobService& service) {
   job->next_adoption.reset();
   const auto make = [](JobState& state) {
     const api::ObjectMeta& meta = state.job->meta;
-    return ListRequest(resource::Pods(), meta.ns, {.labels = fmt::format("{}={}", api::kJobLabel, meta.name)});
+    return ListRequest(
+        resource::Pods(), meta.ns,
+        {fmt::format("{}={}", api::kJobLabel, meta.name), "status.phase!=Succeeded,status.phase!=Failed"});
   };
   calls_.ForJob(job, make, [this, service, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
     const auto list = ListIn(response);

@@ -124,6 +124,17 @@ TEST_F(CauseTest, HardwareErrorMovesTheGangOffItsNodeAtNoCost) {
   EXPECT_THAT(NodesInUse(), Not(Contains(broken)));
 }
 
+TEST_F(CauseTest, LateCauseIsRecordedWithItsException) {
+  Start(2, 2);
+  cluster_.nodes().time_to_stop[pods_[1].uid] = Seconds(20);
+  cluster_.Exit(pods_[0], ExitAfter(kPeerGone));
+  cluster_.Await(kJob, "phase", "Restarting");
+  cluster_.Wait(Seconds(1));
+  FailUnderTorchrun(1, 1, Traceback(1, "ValueError: no such column"));
+  AwaitAttempt(2);
+  EXPECT_THAT(Status("history.0.message"), AllOf(HasSubstr("rank 1"), HasSubstr("ValueError")));
+}
+
 TEST_F(CauseTest, HardwareErrorThatShowsOnlyWhenThePodIsStoppedCancelsTheCount) {
   Start(3, 2, kNoRestarts);
   const std::string broken = pods_[1].node;
@@ -187,7 +198,9 @@ TEST_F(CauseTest, StartErrorIsTheNodesUnlessTheCommandIsWrong) {
   }
   cluster_.Exit(
       pods_[0],
-      {.code = 128, .message = R"(exec: "pyton": executable file not found in $PATH)", .reason = "StartError"});
+      {.code = 128,
+       .message = R"(unable to start container process: exec: "nvml-check": executable file not found in $PATH)",
+       .reason = "StartError"});
   cluster_.Await(kJob, "phase", "Failed");
   EXPECT_EQ(Causes(), "KubeletRejected KubeletRejected WorkerFailed*");
 }
