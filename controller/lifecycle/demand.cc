@@ -54,7 +54,9 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
                                 const Blueprint& blueprint, const Surroundings& surroundings, Time now) {
   placement::Demand demand = blueprint.demand;
   demand.cool_downs = internal.cool_downs;
-  demand.failed_to_start = internal.start_timeouts > 0;
+  // What ran a moment ago and does not start again may only have met an outage of its registry.
+  const bool was_restart = internal.restarting_since && !internal.ran_on.empty();
+  demand.failed_to_start = internal.start_timeouts > 0 && !was_restart;
   std::ranges::copy_if(internal.avoided_nodes, std::back_inserter(demand.avoided_nodes),
                        [&](const api::AvoidedNode& node) { return node.until > now; });
   for (const std::string& name : blueprint.volume_claims) {
@@ -64,7 +66,8 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
   }
   // Pods that the server has refused will be refused again, until someone edits the job or mends the cluster.
   const auto& history = job.status.history;
-  if (internal.setbacks > 0 && !history.empty() && history.back().cause == api::Cause::kCreateRefused) {
+  const bool refused = internal.setbacks > 0 && !history.empty() && history.back().cause == api::Cause::kCreateRefused;
+  if (refused || (internal.start_timeouts > 0 && was_restart && !history.empty())) {
     const Time again = history.back().end_time + std::chrono::hours(1);
     if (again > now) demand.evicts_from = again;
   }

@@ -70,7 +70,7 @@ std::optional<Trouble> NodeFaultOf(const api::Worker& worker, Time now) {
   if (exit.reason.ends_with("StartError") || exit.reason.ends_with("ContainerCannotRun")) {
     const StartFault fault = StartFaultIn(exit.message);
     if (fault == StartFault::kJob) return std::nullopt;
-    Trouble trouble = suspect(Cause::kKubeletRejected, exit.reason, exit.message);
+    Trouble trouble = suspect(Cause::kKubeletRejected, exit.reason, Tail(exit.message, kMaxDetail));
     if (fault == StartFault::kNode) trouble.free_times.reset();
     return trouble;
   }

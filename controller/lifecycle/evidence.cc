@@ -46,7 +46,10 @@ constexpr auto kJobStartSigns = std::to_array<std::string_view>(
 size_t Find(std::span<const std::string_view> signs, std::string_view text) {
   const std::string lower = Lower(text);
   for (const std::string_view sign : signs) {
-    if (const size_t at = lower.find(sign); at != kNowhere) return at;
+    for (size_t at = lower.find(sign); at != kNowhere; at = lower.find(sign, at + 1)) {
+      // In the plural it is a health check's count, as in "no uncorrectable ECC errors".
+      if (lower[at + sign.size()] != 's') return at;
+    }
   }
   return kNowhere;
 }

@@ -40,6 +40,10 @@ bool IsOverdue(Pass& pass, const api::Worker& worker, Duration timeout) {
   Time since = worker.bound + worker.init_time;
   // A pod that restarts in place was bound long ago.
   if (worker.started) since = std::max(since, *pass.internal.attempt_started);
+  // A kubelet that is back must have time to report what has started meanwhile.
+  const placement::NodeBook* book = pass.world.books.Find(worker.node);
+  if (book != nullptr && book->node->readiness_since > worker.created)
+    since = std::max(since, *book->node->readiness_since);
   // The time of a binding is rounded down to the second.
   timeout += Seconds(1);
   return pass.Reached(since + (worker.blocked ? std::min(timeout, kBlockedTimeout) : timeout));

@@ -38,7 +38,10 @@ bool IsCoherent(const api::TrainJobStatus& status) {
 }
 
 // An edit may be the fix for what the job was backing off from.
-void ForgetSetbacks(api::InternalStatus& internal) {
+void ForgetSetbacks(api::TrainJobStatus& status) {
+  api::InternalStatus& internal = status.internal;
+  if (!status.history.empty() && status.history.back().cause == Cause::kKubeletRejected) internal.avoided_nodes.clear();
+  internal.restarting_since.reset();
   internal.not_before.reset();
   internal.cool_downs.clear();
   internal.setbacks = 0;
@@ -49,7 +52,7 @@ void ForgetSetbacks(api::InternalStatus& internal) {
 bool WithdrawEditedTrainer(Pass& pass) {
   const std::string& hash = pass.internal.trainer_hash;
   if (hash.empty() || pass.blueprint() == nullptr || hash == pass.resolution.trainer_hash) return false;
-  ForgetSetbacks(pass.internal);
+  ForgetSetbacks(pass.status);
   Withdraw(pass, Cause::kSpecChanged, "spec.trainer was edited");
   return true;
 }
@@ -65,7 +68,7 @@ void TrackSpec(Pass& pass) {
   }
   if (internal.stage == Stage::kWaiting &&
       (generation != pass.status.observed_generation || hash != internal.runtime_hash)) {
-    ForgetSetbacks(internal);
+    ForgetSetbacks(pass.status);
   }
   if (hash != internal.runtime_hash) AbandonSteps(pass);
   internal.runtime_hash = hash;

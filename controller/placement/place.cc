@@ -212,7 +212,12 @@ Verdict Place(const Ledger& ledger, const Demand& demand) { return Walk(ledger, 
 bool CouldEverFit(const Ledger& ledger, const Demand& demand) {
   return std::ranges::any_of(demand.options, [&](const Option& option) {
     return std::ranges::any_of(SitesFor(ledger.books, option), [&](const Site& site) {
-      return site.growth || SurveySite({ledger, demand, option, site}, Supposing::kEmptied).workers >= option.workers;
+      Survey survey = SurveySite({ledger, demand, option, site}, Supposing::kEmptied);
+      const int64_t on_each = option.devices ? survey.largest_node / option.devices->count : 1;
+      for (const Obstacle passing : {Obstacle::kNotReady, Obstacle::kCordoned, Obstacle::kRepartitioning}) {
+        survey.workers += survey.obstacles[passing].nodes * on_each;
+      }
+      return site.growth || survey.workers >= option.workers;
     });
   });
 }

@@ -13,7 +13,7 @@ Verdict Place(const Ledger& ledger, const Demand& demand);
 
 inline Supply SupplyOf(const api::CoolDown& cool_down) { return {cool_down.pool, cool_down.accelerator}; }
 
-// Whether some choice would fit if every job left.
+// Whether some choice would fit if every job left, and the nodes that are away came back.
 bool CouldEverFit(const Ledger& ledger, const Demand& demand);
 
 const Option& OptionOf(const Demand& demand, int choice);

@@ -92,7 +92,7 @@ std::string DescribeGrowth(const Inquiry& inquiry) {
 std::string WhyNoEviction(const Demand& demand) {
   if (demand.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
   if (!demand.evicts_from) return "evicting Spot jobs would not make room";
-  return "its pods were refused, so it evicts no Spot job until it is edited or until " +
+  return "its pods were refused or did not start, so it evicts no Spot job until it is edited or until " +
          FormatTime(*demand.evicts_from);
 }
 

@@ -160,6 +160,21 @@ TEST_F(CauseTest, GangWaitsForABusyNodeAndDoesNotGoBackToABrokenOne) {
   EXPECT_EQ(pods_[0].node, other.node);
 }
 
+TEST_F(CauseTest, GangWaitsForACordonedNodeToo) {
+  Start(2, 1);
+  cluster_.EditNode("h100-1", "spec: {unschedulable: true}");
+  cluster_.Exit(pods_[0], ExitAfter(kEccError));
+  cluster_.Wait(Seconds(60));
+  EXPECT_EQ(Status("phase") + " " + Status("reason"), "Queued GpuFault");
+}
+
+TEST_F(CauseTest, HealthChecksCountIsNoHardwareError) {
+  Start(2, 1);
+  cluster_.Exit(pods_[0], ExitAfter("no uncorrectable ECC errors found\n" + Traceback(0, "KeyError: lr")));
+  AwaitAttempt(2);
+  EXPECT_EQ(Causes(), "WorkerFailed*");
+}
+
 TEST_F(CauseTest, HardwareErrorsAreFreeFiveTimesInARowAndAgainAfterALongRun) {
   Start(3, 1, "recovery: {maxRestarts: 1}");
   for (int attempt = 2; attempt <= 7; ++attempt) {

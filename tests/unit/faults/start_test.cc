@@ -46,7 +46,6 @@ TEST_F(StartTest, MissingImageGivesThePoolUpAfterFiveMinutesAndRunsOnceItIsCorre
 TEST_F(StartTest, TimeoutAndBackOffDouble) {
   Bind();
   ExpectTimeoutAfter(Seconds(1800));
-  cluster_.nodes().silent.clear();
   cluster_.SetReady("h100-0", "True");
   cluster_.Wait(Seconds(1));
   cluster_.nodes().silent.insert("h100-0");
@@ -117,6 +116,18 @@ TEST_F(StartTest, JobThatDidNotStartEvictsNobodyUntilItIsEdited) {
   cluster_.Edit(kJob, "trainer: {image: train}");
   AwaitAttempt(2);
   EXPECT_EQ(cluster_.Status(kOther, "history.0.cause"), "Evicted");
+}
+
+TEST_F(StartTest, RestartThatDidNotStartEvictsAgainAfterAnHour) {
+  Start(1, 1);
+  cluster_.Submit(kOther, Gang(1, "", "tier: Spot"));
+  cluster_.nodes().silent.insert("h100-0");
+  cluster_.Exit(pods_[0], 1);
+  cluster_.Wait(Seconds(1810));
+  cluster_.SetReady("h100-0", "True");
+  cluster_.Wait(std::chrono::minutes(55));
+  EXPECT_EQ(cluster_.Status(kOther, "phase"), "Running");
+  AwaitAttempt(3);
 }
 
 TEST_F(StartTest, EditDuringASuspensionThatTheOperatorMissedReplacesTheGang) {
