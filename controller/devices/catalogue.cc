@@ -8,6 +8,7 @@
 
 #include "api/mappings.h"
 #include "base/text.h"
+#include "devices/cards.h"
 #include "yaml/yaml.h"
 
 namespace shunter::devices {
@@ -201,6 +202,7 @@ std::vector<std::string> Catalogue::Names() const {
     if (!model.family.empty()) names.insert(model.family);
     for (const std::string& alias : model.aliases) names.insert(NormalizeModel(alias));
   }
+  for (std::string& type : CardTypes()) names.insert(std::move(type));
   for (const TpuModel& tpu : data_.tpus) names.insert(tpu.name);
   return {names.begin(), names.end()};
 }

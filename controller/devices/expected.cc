@@ -1,5 +1,7 @@
 #include "devices/expected.h"
 
+#include "devices/cards.h"
+
 namespace shunter::devices {
 namespace {
 
@@ -21,6 +23,12 @@ void ReachByAnyLabel(const Model& model, const Catalogue& catalogue, Access& acc
   for (const LabelSource& source : catalogue.sources()) {
     auto values = ExactValues(model, source, catalogue);
     if (!values.empty()) access.alternatives.push_back({{source.label, "In", std::move(values)}});
+  }
+  for (const Platform& platform : Platforms()) {
+    const auto& values = platform.values_of.empty() ? platform.models : model.labels;
+    const auto listed = values.find(platform.values_of.empty() ? model.name : platform.values_of);
+    if (listed == values.end() || listed->second.empty()) continue;
+    for (const std::string& label : platform.labels) access.alternatives.push_back({{label, "In", listed->second}});
   }
   access.selector.clear();
   access.requirements.clear();

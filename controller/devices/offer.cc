@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
+#include "devices/cards.h"
 #include "devices/tpu.h"
 
 namespace shunter::devices {
@@ -58,6 +60,7 @@ struct Identity {
   int64_t memory_bytes = 0;
   Product product;
   bool fractional = false;
+  bool by_platform = false;
   Access access;
 };
 
@@ -83,6 +86,33 @@ void NameModel(std::vector<const Model*> candidates, int64_t reported, Identity&
   identity.fractional = reported > 0 && !identity.product.profile && reported < MarketedBytes(closest) * 3 / 4;
 }
 
+// False if the type is unknown: these labels also carry values that are no model, such as "professional".
+bool NameByType(std::string_view type, const Catalogue& catalogue, Identity& identity) {
+  if (auto candidates = catalogue.Resolve(type); !candidates.empty()) {
+    NameModel(std::move(candidates), 0, identity);
+    return true;
+  }
+  const auto cards = FindCards(type);
+  if (!cards) return false;
+  identity.model = NormalizeModel(type);
+  identity.memory_bytes = cards->memory_bytes;
+  return true;
+}
+
+bool NameByPlatform(const api::Node& node, std::string_view vendor, const Catalogue& catalogue, Identity& identity) {
+  for (const Platform& platform : Platforms()) {
+    if (!platform.vendor.empty() && platform.vendor != vendor) continue;
+    for (const std::string& label : platform.labels) {
+      const std::string_view value = ValueOf(node.labels, label);
+      const std::string_view listed = platform.TypeOf(value);
+      if (platform.on_every_node && listed.empty()) continue;
+      Select(node, label, identity.access);
+      if (NameByType(listed.empty() ? value : listed, catalogue, identity)) return true;
+    }
+  }
+  return false;
+}
+
 Identity Identify(const api::Node& node, std::string_view vendor, const Catalogue& catalogue) {
   Identity identity;
   for (const LabelSource& source : catalogue.sources()) {
@@ -101,7 +131,8 @@ Identity Identify(const api::Node& node, std::string_view vendor, const Catalogu
     return identity;
   }
   identity.product = {};
-  identity.model = UnnamedModelOf(vendor);
+  identity.by_platform = NameByPlatform(node, vendor, catalogue, identity);
+  if (!identity.by_platform) identity.model = UnnamedModelOf(vendor);
   return identity;
 }
 
@@ -114,6 +145,31 @@ bool IsTimeShared(const api::Node& node, std::string_view resource) {
   const auto replicas = ParseInteger(label("replicas"));
   return label("product").ends_with(kSharedSuffix) ||
          (replicas ? *replicas > 1 : !strategy.empty() && strategy != "none");
+}
+
+// How many devices the node's labels say stand behind the offer. 0 if they do not tell.
+int64_t CountedDevices(const api::Node& node, const Identity& identity, const Offer& offer) {
+  static constexpr auto kCloudCounts =
+      std::to_array<std::string_view>({"cloud.google.com/gke-accelerator-count", "karpenter.k8s.aws/instance-gpu-count",
+                                       "eks.amazonaws.com/instance-gpu-count", "karpenter.azure.com/sku-gpu-count",
+                                       "gpu.nvidia.com/count", "aliyun.accelerator/nvidia_count"});
+  const auto count = [&](std::string_view label) { return ParseInteger(ValueOf(node.labels, label)); };
+  const bool plain_name = offer.access.resource == kNvidiaGpu;
+  // GKE makes slices without GPU Feature Discovery, which then counts whole GPUs.
+  if (plain_name && !offer.profile.empty() && !identity.product.profile) return 0;
+  if (const auto own = count(offer.access.resource + ".count")) return *own;
+  if (!offer.profile.empty()) return 0;
+  for (const std::string_view label : kCloudCounts) {
+    if (const auto gpus = count(label)) return *gpus;
+  }
+  return 0;
+}
+
+// Sharing is set in the device plugin, and whatever labels the node may not know of it.
+bool OffersMoreThanItHas(const api::Node& node, const Identity& identity, const Offer& offer) {
+  const std::string& resource = offer.access.resource;
+  const int64_t counted = CountedDevices(node, identity, offer);
+  return counted > 0 && std::max(node.capacity.Get(resource), node.allocatable.Get(resource)) > counted;
 }
 
 void ReadCuda(const api::Node& node, Offer& offer) {
@@ -164,7 +220,8 @@ bool RefineNvidia(const api::Node& node, const Identity& identity, Offer& offer)
   }
   if (profile && !MarkSlice(*profile, offer)) return false;
 
-  if (renamed || node.labels.contains(kGkeSharing) || IsTimeShared(node, resource)) {
+  if (renamed || node.labels.contains(kGkeSharing) || IsTimeShared(node, resource) ||
+      OffersMoreThanItHas(node, identity, offer)) {
     MarkPartial("shared", offer);
   } else if (identity.fractional && !profile) {
     MarkPartial("fraction", offer);
@@ -206,7 +263,8 @@ std::optional<Offer> OfferOf(const api::Node& node, const std::string& resource,
               .model = identity.model,
               .accelerator = identity.model,
               .memory_bytes = identity.memory_bytes,
-              .access = identity.access};
+              .access = identity.access,
+              .named_by_platform = identity.by_platform};
   offer.access.resource = resource;
   if (vendor == kAmd) {
     RefineAmd(node, offer);

@@ -36,8 +36,9 @@ struct Offer {
   int64_t memory_bytes = 0;  // As marketed; 0 when unknown.
   std::optional<CudaVersion> cuda;
   Access access;
-  api::StringMap cuda_selector;  // The labels that gave `cuda`.
-  std::string topology;          // Of a TPU's slice.
+  api::StringMap cuda_selector;    // The labels that gave `cuda`.
+  std::string topology;            // Of a TPU's slice.
+  bool named_by_platform = false;  // None of the catalogue's sources names the model.
   bool operator==(const Offer&) const = default;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "devices/cards.h"
 #include "devices/tpu.h"
 
 namespace shunter::devices {
@@ -21,7 +22,18 @@ void SetModels(const std::string& type, const Catalogue& catalogue, DeviceReques
   request.name = models.size() == 1 && models[0]->name != models[0]->family ? models[0]->name : type;
   // A node that does not tell its size goes under the family's name, and an unknown model under its label value.
   if (models.size() != 1) request.models.insert(type);
-  if (models.empty()) request.lookalikes = Nearest(type, catalogue.Names(), 3);
+  const auto cards = FindCards(type);
+  if (models.empty() && !cards) request.lookalikes = Nearest(type, catalogue.Names(), 3);
+  if (!cards) return;
+  request.cards = cards->names;
+  // An administrator may have made a model of one of the products.
+  for (const std::string& product : cards->products) {
+    if (const auto own = catalogue.Resolve(product); own.size() == 1) request.cards.insert(own[0]->name);
+  }
+}
+
+bool TakesModel(const DeviceRequest& request, const Offer& offer) {
+  return request.models.empty() || request.models.contains(offer.model) || request.cards.contains(offer.model);
 }
 
 }  // namespace
@@ -87,14 +99,16 @@ std::string VendorNamedBy(const DeviceRequest& request, const Catalogue& catalog
   if (!request.resource.empty()) return std::string(VendorOf(request.resource));
   if (!request.profile.empty()) return std::string(kNvidia);
   const auto models = catalogue.Resolve(request.name);
-  return models.empty() ? "" : models[0]->vendor;
+  if (!models.empty()) return models[0]->vendor;
+  const auto cards = FindCards(request.name);
+  return cards ? cards->vendor : "";
 }
 
 bool IsRequested(const DeviceRequest& request, const Offer& offer) {
   if (!request.resource.empty()) return offer.access.resource == request.resource;
   if (!request.topology.empty()) return request.models.contains(offer.model);
   if (offer.kind != (request.profile.empty() ? DeviceKind::kWholeGpu : DeviceKind::kMigSlice)) return false;
-  return offer.profile == request.profile && (request.models.empty() || request.models.contains(offer.model)) &&
+  return offer.profile == request.profile && TakesModel(request, offer) &&
          (request.vendors.empty() || request.vendors.contains(std::string(VendorOf(offer.access.resource))));
 }
 
@@ -128,7 +142,11 @@ Access AssumedAccess(const DeviceRequest& request, const Catalogue& catalogue) {
   if (source == catalogue.sources().end()) return access;
   std::set<std::string> values;
   for (const std::string& name : request.models) {
-    for (const Model* model : catalogue.Resolve(name)) {
+    const auto models = catalogue.Resolve(name);
+    if (const auto cards = models.empty() ? FindCards(name) : std::nullopt) {
+      values.insert(cards->products.begin(), cards->products.end());
+    }
+    for (const Model* model : models) {
       const auto listed = model->labels.find(source->name);
       const bool large_enough = !model->memory || model->memory->RoundedUp() >= request.min_memory_bytes;
       if (!request.models.contains(model->name) || listed == model->labels.end() || !large_enough) continue;

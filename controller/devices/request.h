@@ -21,6 +21,7 @@ struct DeviceRequest {
   std::string resource;
   std::string profile;            // For MIG slices. With neither this nor `resource`, whole GPUs.
   std::set<std::string> models;   // Empty for every model.
+  std::set<std::string> cards;    // Further models that the type takes, where nodes have them.
   std::set<std::string> vendors;  // Empty for every vendor.
   int count = 1;
   int64_t min_memory_bytes = 0;

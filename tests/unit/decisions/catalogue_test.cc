@@ -1,6 +1,8 @@
 #include <map>
 #include <set>
 
+#include "devices/cards.h"
+#include "devices/expected.h"
 #include "devices/request.h"
 #include "manager/config.h"
 #include "support.h"
@@ -147,6 +149,10 @@ class CatalogueTest : public testing::Test {
     return whole;
   }
 
+  std::string AcceleratorOf(const Node& node) const {
+    return devices::OffersOf(Decode(node), catalogue).at(0).accelerator;
+  }
+
   devices::Catalogue catalogue = BuiltIn();
   std::vector<api::Node> nodes;
 };
@@ -272,6 +278,161 @@ TEST_F(CatalogueTest, PodsForSlicesOfTheirOwnCannotReachSharedOnes) {
                              .MixedMig({{"1g.10gb", 28}}, 1)
                              .Label("nvidia.com/mig-1g.10gb.product", "NVIDIA-H100-80GB-HBM3-MIG-1g.10gb-SHARED")));
   EXPECT_THAT(Matching({.mig = "1g.10gb"}), ElementsAre("own"));
+}
+
+TEST_F(CatalogueTest, NodeThatOffersMoreThanItCountsIsShared) {
+  const auto offering = [](Node node, const char* amount) { return node.Resource("nvidia.com/gpu", amount); };
+  const Node bare = Node("a").Label(kProduct, "NVIDIA-H100-80GB-HBM3").Label("nvidia.com/gpu.count", "8");
+  EXPECT_EQ(AcceleratorOf(offering(bare, "80")), "h100-shared");
+  EXPECT_EQ(AcceleratorOf(offering(bare, "8")), "h100");
+  EXPECT_EQ(AcceleratorOf(offering(bare, "7")), "h100");
+  // Its labels deny the sharing.
+  EXPECT_EQ(AcceleratorOf(offering(Node("a").Gpus("h100", 8), "16")), "h100-shared");
+  for (const char* count : {"0", "-1", "many"}) {
+    EXPECT_EQ(AcceleratorOf(offering(Node(bare).Label("nvidia.com/gpu.count", count), "8")), "h100") << count;
+  }
+  for (const char* label : {"karpenter.k8s.aws/instance-gpu-count", "cloud.google.com/gke-accelerator-count"}) {
+    EXPECT_EQ(AcceleratorOf(offering(Node("a").Label(label, "1"), "4")), "nvidia-gpu-shared") << label;
+    EXPECT_EQ(AcceleratorOf(offering(Node("a").Label(label, "4"), "4")), "nvidia-gpu") << label;
+  }
+
+  nodes.push_back(Decode(offering(bare, "80")));
+  nodes.back().allocatable.Add("nvidia.com/gpu", -72);
+  EXPECT_THAT(Matching({.type = "h100"}), IsEmpty());
+  EXPECT_THAT(Matching({.type = "any"}), IsEmpty());
+}
+
+TEST_F(CatalogueTest, SlicesAreSharedOnlyIfTheyOutnumberACountOfSlices) {
+  Node single = Node("a").Gpus("h100", 8).SingleMig("1g.10gb", 7).Label("karpenter.k8s.aws/instance-gpu-count", "8");
+  EXPECT_EQ(AcceleratorOf(single), "h100-mig-1g.10gb");
+  EXPECT_EQ(AcceleratorOf(single.Resource("nvidia.com/gpu", "112")), "h100-mig-1g.10gb-shared");
+  Node mixed = Node("a").Gpus("h100", 1).MixedMig({{"1g.10gb", 7}}, 1);
+  EXPECT_EQ(AcceleratorOf(mixed), "h100-mig-1g.10gb");
+  EXPECT_EQ(AcceleratorOf(mixed.Resource("nvidia.com/mig-1g.10gb", "14")), "h100-mig-1g.10gb-shared");
+  Node gke = Node("a").Gpus("h100", 8).Label("cloud.google.com/gke-gpu-partition-size", "1g.10gb");
+  EXPECT_EQ(AcceleratorOf(gke.Resource("nvidia.com/gpu", "56")), "h100-mig-1g.10gb");
+}
+
+TEST_F(CatalogueTest, ShortNamesTakeTheirCardsAndRenameNothing) {
+  struct Case {
+    std::string product;
+    std::string name;
+    Names types;
+  };
+  const std::vector<Case> cases = {
+      {"NVIDIA-A800-SXM4-80GB", "a800-sxm4-80gb", {"a800", "a800-80gb"}},
+      {"NVIDIA-A800-40GB-Active", "a800-40gb-active", {"a800", "a800-40gb"}},
+      {"NVIDIA-H800", "h800", {"h800"}},
+      {"NVIDIA-H800-PCIe", "h800-pcie", {"h800"}},
+      {"NVIDIA-A40", "a40", {"a40"}},
+      {"NVIDIA-RTX-A4000", "rtx-a4000", {"a4000"}},
+      {"NVIDIA-RTX-A6000", "rtx-a6000", {"a6000", "rtxa6000"}},
+      {"NVIDIA-RTX-6000-Ada-Generation", "rtx-6000-ada-generation", {"rtx6000ada", "RTX 6000 Ada"}},
+      {"NVIDIA-RTX-PRO-6000-Blackwell-Server-Edition", "rtx-pro-6000", {"rtx-pro-6000", "rtxpro6000"}},
+      {"NVIDIA-RTX-PRO-6000-Blackwell-Workstation-Edition",
+       "rtx-pro-6000-blackwell-workstation-edition",
+       {"rtx-pro-6000", "rtxpro6000"}},
+      {"NVIDIA-GeForce-RTX-4090", "geforce-rtx-4090", {"4090", "rtx4090", "RTX 4090"}},
+      {"NVIDIA-GeForce-RTX-3090", "geforce-rtx-3090", {"3090"}},
+      {"NVIDIA-GeForce-RTX-3090-Ti", "geforce-rtx-3090-ti", {"3090ti"}},
+      {"NVIDIA-GeForce-RTX-2080-Ti", "geforce-rtx-2080-ti", {"2080ti"}},
+      {"NVIDIA-TITAN-RTX", "titan-rtx", {"titan rtx", "titan-rtx"}},
+      {"Tesla-P100-PCIE-16GB", "p100-pcie-16gb", {"p100"}},
+      {"Tesla-V100-SXM3-32GB", "v100-sxm3-32gb", {"v100", "v100-32gb"}},
+  };
+  std::map<std::string, Names> expected;
+  for (const auto& [product, name, types] : cases) {
+    EXPECT_EQ(AcceleratorOf(Node("a").Gpus(product)), name);
+    Add(product, {{kProduct, product}});
+    Add(product + "-SHARED", {{kProduct, product + "-SHARED"}});
+    for (const std::string& type : types) expected[type].insert(product);
+    expected[name].insert(product);
+  }
+  for (const auto& [type, names] : expected) {
+    EXPECT_EQ(Matching({.type = type}), names) << type;
+    // A job's status finds its choice by this name.
+    EXPECT_EQ(devices::RequestForChoice({.type = type}, 1, catalogue)->name, devices::NormalizeModel(type));
+  }
+  EXPECT_EQ(AcceleratorOf(Node("a").Label(kGke, "nvidia-tesla-p100").Resource("nvidia.com/gpu", "1")), "p100");
+}
+
+TEST_F(CatalogueTest, PlatformsLabelsNameTheModelWhereNoSourceDoes) {
+  struct Case {
+    std::string label;
+    std::string value;
+    std::string name;
+  };
+  const std::string machine = "node.kubernetes.io/instance-type";
+  std::map<std::string, Names> expected;
+  for (const auto& [label, value, name] : std::vector<Case>{
+           {"gpu.nvidia.com/class", "H100_NVLINK_80GB", "h100"},
+           {"gpu.nvidia.com/class", "A100_NVLINK", "a100-40gb"},
+           {"gpu.nvidia.com/class", "RTX_A6000", "rtx-a6000"},
+           {"gpu.nvidia.com/model", "H200", "h200"},
+           {"nebius.com/gpu-name", "RTX6000", "rtx-pro-6000"},
+           {"crusoe.ai/accelerator", "nvidia-a100-80gb-sxm-ib", "a100-80gb"},
+           {"doks.digitalocean.com/gpu-model", "mi325x", "mi325x"},
+           {"aliyun.accelerator/nvidia_name", "Tesla-V100-SXM2-16GB", "v100-16gb"},
+           {"amd.com/gpu.device-id", "74b5", "mi300x"},
+           {"amd.com/gpu.device-id", "740f", "mi210"},
+           {machine, "BM.GPU.H100.8", "h100"},
+           {machine, "L4-1-24G", "l4"},
+       }) {
+    expected[name].insert(Add(value, {{label, value}}, name.starts_with("mi") ? "amd.com/gpu" : "nvidia.com/gpu"));
+    EXPECT_EQ(devices::OffersOf(nodes.back(), catalogue).at(0).accelerator, name);
+  }
+  Add("vf", {{"amd.com/gpu.product-name", "AMD_Instinct_MI300X_VF"}, {"amd.com/gpu.device-id", "74b5"}}, "amd.com/gpu");
+  EXPECT_EQ(devices::OffersOf(nodes.back(), catalogue).at(0).accelerator, "mi300x-vf");
+  expected["mi300x"].insert("vf");
+  Add("partitioned", {{"amd.com/gpu.device-id", "74b5"}, {"amd.com/compute-memory-partition", "cpx_nps4"}},
+      "amd.com/gpu");
+  Add("no model", {{"gpu.nvidia.com/class", "professional"}});
+  EXPECT_EQ(devices::OffersOf(nodes.back(), catalogue).at(0).accelerator, "nvidia-gpu");
+
+  for (const auto& [type, names] : expected) EXPECT_EQ(Matching({.type = type}), names) << type;
+  EXPECT_THAT(Matching({.type = "a6000", .min_memory = api::Quantity::Parse("48Gi")}), ElementsAre("RTX_A6000"));
+  EXPECT_TRUE(devices::OffersOf(nodes.front(), catalogue).at(0).named_by_platform);
+}
+
+TEST_F(CatalogueTest, EveryListedPlatformValueNamesAModel) {
+  for (const devices::Platform& platform : devices::Platforms()) {
+    for (const auto& [type, values] : platform.models) {
+      const auto request = devices::RequestForChoice({.type = type}, 1, catalogue).value();
+      const std::string resource = devices::AssumedAccess(request, catalogue).resource;
+      for (const std::string& value : values) {
+        EXPECT_EQ(AcceleratorOf(Node("a").Label(platform.labels.front(), value).Resource(resource, "1")), type);
+      }
+    }
+  }
+}
+
+TEST_F(CatalogueTest, PodsForNodesToComeReachAPlatformsLabel) {
+  const auto request = devices::RequestForChoice({.type = "h100-80gb"}, 1, catalogue).value();
+  const std::vector<api::Requirement> nebius = {{"nebius.com/gpu-name", "In", {"H100"}}};
+  EXPECT_THAT(devices::ExpectedOffers(request, catalogue).at(0).access.alternatives, testing::Contains(nebius));
+}
+
+TEST_F(CatalogueTest, CardIsKnownWithNoNodeToLookAt) {
+  const auto request = devices::RequestForChoice({.type = "mi210"}, 1, catalogue).value();
+  EXPECT_FALSE(request.lookalikes);
+  const devices::Offer offer = devices::ExpectedOffers(request, catalogue).at(0);
+  EXPECT_EQ(offer.access.resource, "amd.com/gpu");
+  EXPECT_EQ(offer.access.selector, (api::StringMap{{"amd.com/gpu.product-name", "AMD_Instinct_MI210"}}));
+}
+
+TEST_F(CatalogueTest, AdministratorsNamesWinOverCardsAndPlatforms) {
+  catalogue = manager::ParseConfig(R"(
+catalogue:
+  sources: [{name: coreweave, label: gpu.nvidia.com/class}]
+  models: [{name: quadro, labels: {nvidia: [NVIDIA-RTX-A6000]}}]
+)")
+                  .value()
+                  .catalogue;
+  EXPECT_EQ(AcceleratorOf(Node("a").Label("gpu.nvidia.com/class", "H100_NVLINK_80GB").Resource("nvidia.com/gpu", "8")),
+            "h100-nvlink-80gb");
+  EXPECT_EQ(AcceleratorOf(Node("a").Gpus("NVIDIA-RTX-A6000")), "quadro");
+  Add("own", {{kProduct, "NVIDIA-RTX-A6000"}});
+  for (const char* type : {"quadro", "rtx-a6000", "a6000"}) EXPECT_THAT(Matching({.type = type}), ElementsAre("own"));
 }
 
 }  // namespace
