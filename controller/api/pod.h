@@ -146,6 +146,7 @@ struct PodSpec {
   std::string scheduler_name;
   std::string hostname;
   std::string subdomain;
+  std::string dns_policy;
   std::string restart_policy;
   std::optional<int64_t> grace_period_seconds;
   std::optional<int64_t> active_deadline_seconds;

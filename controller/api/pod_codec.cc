@@ -197,6 +197,7 @@ void Map(Fields& field, PodSpec& spec) {
   field("schedulerName", spec.scheduler_name);
   field("hostname", spec.hostname);
   field("subdomain", spec.subdomain);
+  field("dnsPolicy", spec.dns_policy);
   field("restartPolicy", spec.restart_policy);
   field("terminationGracePeriodSeconds", spec.grace_period_seconds);
   field("activeDeadlineSeconds", spec.active_deadline_seconds);

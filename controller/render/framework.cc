@@ -57,7 +57,7 @@ void ConfigureFramework(const Workload& workload, const Choice& choice, const Ro
 int ProcessesPerNode(const Workload& workload, const Choice& choice) {
   if (workload.framework == Framework::kTorch) return TorchProcesses(workload, choice);
   if (workload.framework == Framework::kMpi) return MpiSlots(workload, choice);
-  return workload.framework == Framework::kXgboost ? XgboostWorkersPerNode(choice) : 1;
+  return workload.framework == Framework::kXgboost ? XgboostWorkersPerNode(workload, choice) : 1;
 }
 
 int CpusPerNode(const Workload& workload, const Choice& choice) {

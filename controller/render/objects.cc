@@ -13,6 +13,7 @@
 #include "render/layout.h"
 #include "render/topology.h"
 #include "render/tpu.h"
+#include "render/xgboost.h"
 
 namespace shunter::render {
 namespace {
@@ -151,6 +152,8 @@ api::PodSpec CommonSpec(const Workload& workload, const Choice& choice, const Ro
   // A container that restarted alone would never meet its peers again.
   spec.restart_policy = "Never";
   if (workload.network.dns_hostnames) spec.subdomain = workload.network.subdomain;
+  // On the host's network the default policy asks the node's resolver, which knows no worker's name.
+  if (spec.host_network == true && spec.dns_policy.empty()) spec.dns_policy = "ClusterFirstWithHostNet";
   return spec;
 }
 
@@ -197,13 +200,16 @@ api::HeadlessService RenderService(const Workload& workload) {
 }
 
 std::vector<std::string> WarningsFor(const Workload& workload, const Choice& choice) {
-  if (!choice.devices || choice.devices->profile.empty()) return {};
+  std::vector<std::string> warnings;
+  if (auto idle = DescribeIdleXgboostDevices(workload, choice)) warnings.push_back(std::move(*idle));
+  if (!choice.devices || choice.devices->profile.empty()) return warnings;
   const int64_t ranks = int64_t{choice.num_nodes} * ProcessesPerNode(workload, choice);
-  if (ranks == 1) return {};
-  return {fmt::format(
+  if (ranks == 1) return warnings;
+  warnings.push_back(fmt::format(
       "{} ranks share MIG slices, which needs NCCL 2.31 or later (experimental, with NCCL_MNNVL_ENABLE=0 and one slice "
       "for each rank) or the gloo backend",
-      ranks)};
+      ranks));
+  return warnings;
 }
 
 }  // namespace shunter::render

@@ -25,15 +25,15 @@ std::string ListNames(const std::vector<T>& list) {
 }
 
 // Where the job has a field of its own for the container's variables.
-std::string_view EnvFieldOf(std::string_view container) {
-  if (container == api::kTrainerContainer) return "spec.trainer.env";
+std::string_view EnvFieldOf(std::string_view container, std::string_view trainer) {
+  if (container == trainer) return "spec.trainer.env";
   if (container == kDatasetInitializer) return "spec.initializer.dataset.env";
   return container == kModelInitializer ? "spec.initializer.model.env" : "";
 }
 
 std::optional<api::FieldError> CheckContainers(const std::vector<api::ContainerPatch>& patches,
                                                const std::vector<api::Container>& containers, const Role& role,
-                                               std::string_view path) {
+                                               std::string_view trainer, std::string_view path) {
   for (size_t i = 0; i < patches.size(); ++i) {
     const api::ContainerPatch& patch = patches[i];
     if (std::ranges::find(containers, patch.name, &api::Container::name) == containers.end()) {
@@ -41,7 +41,7 @@ std::optional<api::FieldError> CheckContainers(const std::vector<api::ContainerP
                              fmt::format("the runtime's job \"{}\" has no \"{}\" in that list; it has {}", role.name,
                                          patch.name, ListNames(containers))};
     }
-    if (const std::string_view field = EnvFieldOf(patch.name); !patch.env.empty() && !field.empty()) {
+    if (const std::string_view field = EnvFieldOf(patch.name, trainer); !patch.env.empty() && !field.empty()) {
       return api::FieldError{fmt::format("{}[{}].env", path, i),
                              fmt::format("cannot be set on the container \"{}\"; use {}", patch.name, field)};
     }
@@ -49,12 +49,16 @@ std::optional<api::FieldError> CheckContainers(const std::vector<api::ContainerP
   return std::nullopt;
 }
 
-std::optional<api::FieldError> ApplyPatch(const api::JobPatch& patch, Role& role) {
+std::optional<api::FieldError> ApplyPatch(const api::JobPatch& patch, size_t index, Workload& workload) {
+  Role& role = workload.roles[index];
+  const bool trains = index == workload.trainer || role.part == Part::kSeated;
+  const std::string_view trainer = trains ? std::string_view(role.Main().name) : api::kTrainerContainer;
   const api::PodSpecPatch& change = patch.pod.spec;
   const api::PodSpec& spec = role.pod.spec;
-  auto error = CheckContainers(change.containers, spec.containers, role, patch.spec_path + ".containers");
+  auto error = CheckContainers(change.containers, spec.containers, role, trainer, patch.spec_path + ".containers");
   if (!error) {
-    error = CheckContainers(change.init_containers, spec.init_containers, role, patch.spec_path + ".initContainers");
+    error = CheckContainers(change.init_containers, spec.init_containers, role, trainer,
+                            patch.spec_path + ".initContainers");
   }
   if (!error) role.pod = api::Patched(role.pod, patch.pod);
   return error;
@@ -116,7 +120,7 @@ std::optional<api::FieldError> ApplyOverrides(const api::Overrides& overrides, c
         return api::FieldError{
             path, fmt::format("the runtime has no job \"{}\"; it has {}", name, ListNames(workload.roles))};
       }
-      if (auto error = ApplyPatch(patch, workload.roles[*index])) return error;
+      if (auto error = ApplyPatch(patch, *index, workload)) return error;
       rewritten += api::Encode(workload.roles[*index].pod).size() + BytesIn(patch.job_meta.annotations);
       if (rewritten > kMaxRewrittenBytes) return TooMuchRewritten(path);
       Overlay(patch.job_meta.annotations, annotations[*index]);

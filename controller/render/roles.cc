@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kNodeJob = "node";
 constexpr std::string_view kLauncherJob = "launcher";
+constexpr std::string_view kTrainer = "trainer";
 
 std::string_view AncestorOf(const api::ReplicatedJob& job) { return api::ValueOf(job.job.meta.labels, kAncestorLabel); }
 
@@ -18,14 +19,6 @@ template <typename List, typename Projection>
 std::optional<size_t> IndexOf(const List& list, std::string_view value, Projection projection) {
   const auto found = std::ranges::find(list, value, projection);
   return found == list.end() ? std::nullopt : std::optional(static_cast<size_t>(found - list.begin()));
-}
-
-std::optional<size_t> MainContainerOf(const api::ReplicatedJob& job) {
-  const auto& containers = job.job.spec.pod.spec.containers;
-  for (const std::string_view name : {api::kTrainerContainer, AncestorOf(job), std::string_view(job.name)}) {
-    if (const auto index = IndexOf(containers, name, &api::Container::name)) return index;
-  }
-  return containers.size() == 1 ? std::optional<size_t>(0) : std::nullopt;
 }
 
 Role RoleOf(const api::JobSetSpec& job_set, size_t index) {
@@ -37,7 +30,7 @@ Role RoleOf(const api::JobSetSpec& job_set, size_t index) {
             .replicas = job.replicas,
             .pods = spec.parallelism.value_or(1),
             .pod = spec.pod,
-            .main = MainContainerOf(job),
+            .main = FindMainContainer(job_set, index),
             .decides_success = targets.empty() || std::ranges::find(targets, job.name) != targets.end()};
   for (const auto& [name, status] : job.depends_on) {
     role.depends_on.push_back({*FindJob(job_set, name), status == api::JobDependency::Status::kComplete});
@@ -104,7 +97,7 @@ std::optional<size_t> FindAncestor(const api::JobSetSpec& job_set, std::string_v
 std::optional<size_t> FindTrainer(const api::RuntimeSpec& runtime) {
   const api::JobSetSpec& job_set = runtime.job_set.spec;
   for (const auto index :
-       {IndexOf(job_set.replicated_jobs, "trainer", AncestorOf), FindLauncher(runtime), FindJob(job_set, kNodeJob)}) {
+       {IndexOf(job_set.replicated_jobs, kTrainer, AncestorOf), FindLauncher(runtime), FindJob(job_set, kNodeJob)}) {
     if (index) return index;
   }
   return job_set.replicated_jobs.size() == 1 ? std::optional<size_t>(0) : std::nullopt;
@@ -117,6 +110,18 @@ size_t FindNodes(const api::RuntimeSpec& runtime) {
 
 std::optional<size_t> FindLauncher(const api::RuntimeSpec& runtime) {
   return runtime.ml_policy.mpi ? FindJob(runtime.job_set.spec, kLauncherJob) : std::nullopt;
+}
+
+std::optional<size_t> FindMainContainer(const api::JobSetSpec& job_set, size_t job) {
+  const api::ReplicatedJob& replicated = job_set.replicated_jobs[job];
+  const std::string_view own = replicated.name;
+  const auto& containers = replicated.job.spec.pod.spec.containers;
+  // These jobs train without the label that says so.
+  const bool trains = own == kNodeJob || own == kLauncherJob || job_set.replicated_jobs.size() == 1;
+  for (const std::string_view name : {api::kTrainerContainer, AncestorOf(replicated), trains ? kTrainer : own, own}) {
+    if (const auto index = IndexOf(containers, name, &api::Container::name)) return index;
+  }
+  return containers.size() == 1 ? std::optional<size_t>(0) : std::nullopt;
 }
 
 const api::Container* FindContainer(const api::PodSpec& spec, std::string_view name) {

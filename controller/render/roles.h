@@ -22,6 +22,8 @@ std::optional<size_t> FindTrainer(const api::RuntimeSpec& runtime);
 size_t FindNodes(const api::RuntimeSpec& runtime);
 std::optional<size_t> FindLauncher(const api::RuntimeSpec& runtime);
 
+// The container whose end is the pod's, and in a job that trains, the trainer. Init containers never count.
+std::optional<size_t> FindMainContainer(const api::JobSetSpec& job_set, size_t job);
 // Null when neither a container nor an init container has the name.
 const api::Container* FindContainer(const api::PodSpec& spec, std::string_view name);
 

@@ -72,14 +72,17 @@ void CheckPod(const api::RuntimeSpec& runtime, size_t index, Checker& check) {
   const bool is_trainer = index == FindTrainer(runtime);
   const bool trains = is_trainer || index == FindNodes(runtime) ||
                       (index == FindLauncher(runtime) && runtime.ml_policy.mpi->launcher_is_node);
-  check.Require(!trains || std::ranges::count(pod.containers, api::kTrainerContainer, &api::Container::name) == 1,
-                path + ".containers", "needs one container named \"node\", which is the trainer");
   check.Require(!pod.containers.empty(), path + ".containers", "is empty; add a container");
+  const auto found = FindMainContainer(runtime.job_set.spec, index);
+  const api::Container* main = found ? &pod.containers[*found] : nullptr;
+  const bool has_main = main != nullptr && std::ranges::count(pod.containers, main->name, &api::Container::name) == 1;
+  check.Require(!trains || has_main, path + ".containers",
+                "has several, so it needs one container named \"node\" or \"trainer\", which is the trainer");
   for (size_t i = 0; const api::Container& container : pod.containers) {
     const std::string container_path = fmt::format("{}.containers[{}]", path, i++);
     check.Resources(container.resources, container_path + ".resources");
-    check.Require(!container.image.empty() || (is_trainer && container.name == api::kTrainerContainer),
-                  container_path + ".image", "is missing, and a job sets only the trainer's; set it");
+    check.Require(!container.image.empty() || (is_trainer && &container == main), container_path + ".image",
+                  "is missing, and a job sets only the trainer's; set it");
   }
   check.ResourceKinds(CountResourceKinds(pod), path);
   check.Require(!trains || pod.node_name.empty(), path + ".nodeName",

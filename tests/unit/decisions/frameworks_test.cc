@@ -24,15 +24,32 @@ TEST(FrameworkTest, JaxFollowsThePlacedChoice) {
   EXPECT_EQ(pod.Env("PET_NNODES"), "");
 }
 
-TEST(FrameworkTest, XgboostHasAWorkerForEachDeviceElseEachNode) {
+TEST(FrameworkTest, XgboostHasAWorkerForEachPod) {
   const std::string runtime = Single("xgboost: {}, numNodes: 3");
   const Pod pod = Objects(runtime + Job(Choices("{type: l4, count: 4}"))).Leader();
-  EXPECT_EQ(pod.Env("DMLC_NUM_WORKER"), "12");
+  EXPECT_EQ(pod.Env("DMLC_NUM_WORKER"), "3");
   EXPECT_EQ(pod.Env("DMLC_TRACKER_URI") + ":" + pod.Env("DMLC_TRACKER_PORT"), "train-node-0-0.train:29500");
   EXPECT_EQ(FieldOf(pod.trainer(), "DMLC_TASK_ID"), kIndex);
   EXPECT_EQ(pod.trainer()["ports.0.containerPort"].number(), 29500);
   EXPECT_EQ(Objects(runtime + Job("trainer: {resourcesPerNode: {limits: {cpu: 8}}}")).Leader().Env("DMLC_NUM_WORKER"),
             "3");
+}
+
+TEST(FrameworkTest, XgboostCountsMoreWorkersOnlyIfTheJobStartsThem) {
+  const auto job = [](const std::string& processes, const std::string& gpus) {
+    return Single("xgboost: {}, numNodes: 3") +
+           Job("trainer: {numProcPerNode: " + processes +
+               ", resourcesPerNode: {limits: {cpu: 8, nvidia.com/gpu: " + gpus + "}}}");
+  };
+  for (const auto& [processes, workers] : Cases{{"gpu", "12"}, {"2", "6"}, {"9", "12"}, {"auto", "3"}, {"cpu", "3"}}) {
+    EXPECT_EQ(Objects(job(processes, "4")).Leader().Env("DMLC_NUM_WORKER"), workers) << processes;
+    EXPECT_EQ(Objects(job(processes, "0")).Leader().Env("DMLC_NUM_WORKER"), "3") << processes;
+  }
+  const auto warns = testing::Contains(HasSubstr("uses one of its 4 devices"));
+  EXPECT_THAT(TryRender(job("auto", "4")).value().warnings, warns);
+  for (const std::string& text : {job("gpu", "4"), job("1", "4"), job("auto", "1")}) {
+    EXPECT_THAT(TryRender(text).value().warnings, testing::Not(testing::Contains(HasSubstr("XGBoost"))));
+  }
 }
 
 TEST(FrameworkTest, VariablesAreSetWithNoTrainerBlockAndFollowTheSubdomain) {

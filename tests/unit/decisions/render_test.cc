@@ -216,7 +216,7 @@ TEST(RenderTest, RefusalsNameTheFieldAndTheFix) {
       {annotated("any, l4"), "accelerators: choice 1"},
       {annotated("h1000"), "metadata.annotations.shunter.dev/accelerators: the catalogue has no"},
       {Runtime("spec: {containers: [{name: node}]}") + Job(""), "spec.trainer.image: is missing"},
-      {Runtime("spec: {containers: [{name: main, image: a}]}"), "one container named \"node\""},
+      {Runtime("spec: {containers: [{name: main, image: a}, {name: log, image: b}]}"), "one container named \"node\""},
       {Runtime("spec: {containers: [{name: node}]}", Choices("{type: any}, {type: l4}")), "must be the last"},
       {Trainer("", "nodeName: a"), "would bypass placement"},
   };
