@@ -660,7 +660,7 @@ spec:
                                       description: The TrainJob's suspend decides.
                                       type: boolean
                                     template:
-                                      description: A pod template. In the trainer's, the container named "node" trains. The API server checks it when a pod is created, and the job's status tells of a mistake.
+                                      description: A pod template. In the trainer's, the container named "node" or "trainer" trains. The API server checks it when a pod is created, and the job's status tells of a mistake.
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
                                     ttlSecondsAfterFinished:

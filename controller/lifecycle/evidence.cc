@@ -145,7 +145,7 @@ std::string ScriptOutputIn(std::string_view log) {
   }
   // It may be another rank's, or stand far above.
   const std::string_view hardware = Head(HardwareErrorIn(before), kMaxRootCause);
-  const std::string output(Tail(Join(lines, "\n"), kMaxScriptOutput));
+  std::string output(Tail(Join(lines, "\n"), kMaxScriptOutput));
   if (output.contains(hardware)) return output;
   return fmt::format("{}\n{}", hardware, Tail(output, kMaxScriptOutput - hardware.size() - 1));
 }

@@ -10,7 +10,8 @@ namespace {
 
 // A node that has just booted offers its GPUs before a label names them.
 void NameByPool(const Growth& growth, devices::Offer& offer) {
-  const bool unnamed = offer.model == devices::UnnamedModelOf(devices::VendorOf(offer.access.resource));
+  const bool unnamed =
+      offer.named_by_platform || offer.model == devices::UnnamedModelOf(devices::VendorOf(offer.access.resource));
   if (!unnamed || offer.kind != growth.offer.kind || offer.profile != growth.offer.profile) return;
   offer.model = growth.offer.model;
   offer.accelerator = growth.offer.accelerator;

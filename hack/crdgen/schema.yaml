@@ -686,7 +686,7 @@ parts:
               template:
                 <<: *untyped
                 description: >-
-                  A pod template. In the trainer's, the container named "node" trains. The API server checks it when a pod
+                  A pod template. In the trainer's, the container named "node" or "trainer" trains. The API server checks it when a pod
                   is created, and the job's status tells of a mistake.
               parallelism: {<<: *zeroOrMore, maximum: 10000, description: "Pods in each replica, unless numNodes sizes it."}
               completions: {<<: *number, description: Always taken to equal the number of pods.}
