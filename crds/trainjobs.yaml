@@ -1646,14 +1646,20 @@ spec:
         - message: metadata.name also names a Service, so it must start with a lower-case letter, end with a letter or digit, and hold only those and '-'
           rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
         - fieldPath: .spec.placement
-          message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+          message: can be edited only while the job is queued or suspended; set spec.suspend to true first, or submit the job again if it has finished
           rule: "(has(self.spec.placement) ? has(oldSelf.spec.placement) && self.spec.placement == oldSelf.spec.placement : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
         - fieldPath: .spec.trainer
-          message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+          message: can be edited only while the job is queued or suspended; set spec.suspend to true first, or submit the job again if it has finished
           rule: "(has(self.spec.trainer) ? has(oldSelf.spec.trainer) && self.spec.trainer == oldSelf.spec.trainer : !has(oldSelf.spec.trainer)) || self.spec.suspend || oldSelf.spec.suspend || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']"
         - fieldPath: .spec
-          message: runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended; set spec.suspend to true first, and wait for the phase Suspended
+          message: runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended; set spec.suspend to true first, and wait for the phase Suspended, or submit the job again if it has finished
           rule: "(has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches) && self.spec.runtimePatches == oldSelf.spec.runtimePatches : !has(oldSelf.spec.runtimePatches)) && (has(self.spec.podTemplateOverrides) ? has(oldSelf.spec.podTemplateOverrides) && self.spec.podTemplateOverrides == oldSelf.spec.podTemplateOverrides : !has(oldSelf.spec.podTemplateOverrides)) && (has(self.spec.podSpecOverrides) ? has(oldSelf.spec.podSpecOverrides) && self.spec.podSpecOverrides == oldSelf.spec.podSpecOverrides : !has(oldSelf.spec.podSpecOverrides)) || (self.spec.suspend || oldSelf.spec.suspend) && (!has(oldSelf.status) || !has(oldSelf.status.jobsStatus) || oldSelf.status.jobsStatus.all(job, job.active == 0))"
+    selectableFields:
+    - jsonPath: .status.phase
+    - jsonPath: .status.reason
+    - jsonPath: .status.placement.accelerator
+    - jsonPath: .status.placement.pool
+    - jsonPath: .status.placement.tier
     served: true
     storage: true
     subresources:

@@ -41,6 +41,8 @@ struct VolumeClaim {
   std::string job_uid;     // Of the TrainJob that controls it, if one does.
   std::string former_job;  // As FormerJobOf().
   bool deleting = false;
+  bool binds_alone = false;  // It does not wait for a pod to be scheduled.
+  bool single_pod = false;   // ReadWriteOncePod.
   bool operator==(const VolumeClaim&) const = default;
 };
 
@@ -55,6 +57,7 @@ struct JobService {
 struct PersistentVolume {
   std::string name;
   std::optional<NodeSelector> nodes;
+  bool single_node = false;  // It can be attached to only one at a time.
   bool operator==(const PersistentVolume&) const = default;
 };
 
@@ -62,6 +65,7 @@ struct ResourceQuota {
   std::string key;  // "namespace/name"
   ResourceList hard;
   ResourceList used;
+  std::vector<Requirement> scopes;  // It counts only the pods that meet them all.
   bool operator==(const ResourceQuota&) const = default;
 };
 

@@ -1,4 +1,6 @@
 // Nodes, priority classes, Services, volumes and quotas.
+#include <algorithm>
+
 #include "api/codec.h"
 #include "api/mappings.h"
 
@@ -78,9 +80,15 @@ void Map(Fields& field, ServiceSpec& spec) {
 
 struct ClaimSpec {
   std::string volume_name;
+  std::string storage_class;
+  std::vector<std::string> access_modes;
 };
 
-void Map(Fields& field, ClaimSpec& spec) { field("volumeName", spec.volume_name); }
+void Map(Fields& field, ClaimSpec& spec) {
+  field("volumeName", spec.volume_name);
+  field("storageClassName", spec.storage_class);
+  field("accessModes", spec.access_modes);
+}
 
 struct VolumeAffinity {
   std::optional<NodeSelector> required;
@@ -90,9 +98,39 @@ void Map(Fields& field, VolumeAffinity& affinity) { field("required", affinity.r
 
 struct VolumeSpec {
   VolumeAffinity affinity;
+  std::vector<std::string> access_modes;
+  std::optional<Skipped> nfs;
 };
 
-void Map(Fields& field, VolumeSpec& spec) { field("nodeAffinity", spec.affinity); }
+void Map(Fields& field, VolumeSpec& spec) {
+  field("nodeAffinity", spec.affinity);
+  field("accessModes", spec.access_modes);
+  field("nfs", spec.nfs);
+}
+
+struct Scope : Requirement {};
+
+void Map(Fields& field, Scope& scope) {
+  field("scopeName", scope.key);
+  field("operator", scope.op);
+  field("values", scope.values);
+}
+
+struct ScopeSelector {
+  std::vector<Scope> scopes;
+};
+
+void Map(Fields& field, ScopeSelector& selector) { field("matchExpressions", selector.scopes); }
+
+struct QuotaSpec {
+  std::vector<std::string> scopes;
+  ScopeSelector selector;
+};
+
+void Map(Fields& field, QuotaSpec& spec) {
+  field("scopes", spec.scopes);
+  field("scopeSelector", spec.selector);
+}
 
 struct QuotaStatus {
   ResourceList hard;
@@ -148,19 +186,33 @@ std::optional<JobService> DecodeJobService(const nlohmann::json& object) {
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object) {
   auto claim = Read<Envelope<ClaimSpec, Skipped>>(object);
   const OwnerReference* job = ControllingJob(claim.meta.owners);
-  return {claim.meta.Key(), std::move(claim.spec.volume_name), job != nullptr ? job->uid : "",
-          std::string(FormerJobOf(claim.meta)), claim.meta.deleted.has_value()};
+  const StringMap& annotations = claim.meta.annotations;
+  const bool being_provisioned = annotations.contains("volume.kubernetes.io/storage-provisioner") &&
+                                 !annotations.contains("volume.kubernetes.io/selected-node");
+  return {.key = claim.meta.Key(),
+          .volume = std::move(claim.spec.volume_name),
+          .job_uid = job != nullptr ? job->uid : "",
+          .former_job = std::string(FormerJobOf(claim.meta)),
+          .deleting = claim.meta.deleted.has_value(),
+          .binds_alone = claim.spec.storage_class.empty() || being_provisioned,
+          .single_pod = std::ranges::count(claim.spec.access_modes, "ReadWriteOncePod") > 0};
 }
 
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {
   auto volume = Read<Envelope<VolumeSpec, Skipped>>(object);
-  return {std::move(volume.meta.name), std::move(volume.spec.affinity.required)};
+  const auto& modes = volume.spec.access_modes;
+  const auto is_once = [](const std::string& mode) { return mode.starts_with("ReadWriteOnce"); };
+  // Nothing attaches an NFS volume, so nothing holds it to its modes.
+  const bool single_node = !modes.empty() && std::ranges::all_of(modes, is_once) && !volume.spec.nfs;
+  return {std::move(volume.meta.name), std::move(volume.spec.affinity.required), single_node};
 }
 
 // Admission enforces the limits in the status, not those in the spec.
 ResourceQuota DecodeResourceQuota(const nlohmann::json& object) {
-  auto quota = Read<Envelope<Skipped, QuotaStatus>>(object);
-  return {quota.meta.Key(), std::move(quota.status.hard), std::move(quota.status.used)};
+  auto quota = Read<Envelope<QuotaSpec, QuotaStatus>>(object);
+  std::vector<Requirement> scopes(quota.spec.selector.scopes.begin(), quota.spec.selector.scopes.end());
+  for (std::string& scope : quota.spec.scopes) scopes.push_back({std::move(scope), "Exists"});
+  return {quota.meta.Key(), std::move(quota.status.hard), std::move(quota.status.used), std::move(scopes)};
 }
 
 }  // namespace shunter::api

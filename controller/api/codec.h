@@ -21,6 +21,7 @@ std::optional<Runtime> ThawRuntime(const Opaque& frozen);
 
 // The cluster's objects. What is missing or malformed keeps its default.
 ObjectMeta DecodeMeta(const nlohmann::json& object);
+PodSpec DecodePodSpec(const nlohmann::json& pod);
 ConfigMap DecodeConfigMap(const nlohmann::json& object);
 Node DecodeNode(const nlohmann::json& object);
 PriorityClass DecodePriorityClass(const nlohmann::json& object);

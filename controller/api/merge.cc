@@ -11,6 +11,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
+
 std::string_view MergeKeyOf(std::string_view list) {
   if (list == "volumeMounts") return "mountPath";
   const bool named = list == "containers" || list == "initContainers" || list == "env" || list == "volumes" ||
@@ -98,13 +100,29 @@ Pod Patched(const Pod& pod, const PodPatch& patch) {
   return Read<Pod>(merged);
 }
 
-void RequireTerm(Opaque& affinity, const PodAffinityTerm& term) {
+void RequireTerm(Opaque& affinity, std::vector<Requirement> pods, std::string topology_key) {
+  const PodAffinityTerm term{.pods = LabelSelector{.expressions = std::move(pods)},
+                             .topology_key = std::move(topology_key),
+                             .namespace_selector = LabelSelector()};
   json rules = affinity.json.empty() ? json::object() : json::parse(affinity.json);
   // What is malformed stays as it is, for the API server to refuse.
   if (!rules.is_object()) return;
-  json& required = rules["requiredDuringSchedulingIgnoredDuringExecution"];
+  json& required = rules[kRequiredTerms];
   if (required.is_null() || required.is_array()) required.push_back(json::parse(Write(term)));
   affinity = Read<Opaque>(rules);
+}
+
+std::vector<PodAffinityTerm> RequiredTerms(const Opaque& affinity) {
+  const json rules = affinity.json.empty() ? json() : json::parse(affinity.json);
+  return rules.contains(kRequiredTerms) ? Read<std::vector<PodAffinityTerm>>(rules[kRequiredTerms])
+                                        : std::vector<PodAffinityTerm>();
+}
+
+std::vector<SpreadConstraint> RequiredSpreads(const Opaque& topology_spread) {
+  if (topology_spread.json.empty()) return {};
+  auto constraints = Read<std::vector<SpreadConstraint>>(json::parse(topology_spread.json));
+  std::erase_if(constraints, [](const SpreadConstraint& one) { return one.when_unsatisfiable != "DoNotSchedule"; });
+  return constraints;
 }
 
 }  // namespace shunter::api

@@ -129,10 +129,22 @@ struct Affinity {
   Opaque anti_pod;
 };
 
-// About the pods, of any namespace, whose labels meet the requirements.
 struct PodAffinityTerm {
-  std::vector<Requirement> labels;
+  std::optional<LabelSelector> pods;  // Without one, it is about no pod.
   std::string topology_key;
+  // With neither, the pod's own namespace.
+  std::vector<std::string> namespaces;
+  std::optional<LabelSelector> namespace_selector;
+  // Labels whose value the other pod must share with this one, or must not.
+  std::vector<std::string> match_label_keys;
+  std::vector<std::string> mismatch_label_keys;
+};
+
+struct SpreadConstraint {
+  PodAffinityTerm term;
+  int max_skew = 1;
+  int min_domains = 1;
+  std::string when_unsatisfiable;
 };
 
 struct PodSpec {
@@ -144,6 +156,10 @@ struct PodSpec {
   std::vector<Toleration> tolerations;
   std::string node_name;
   std::string scheduler_name;
+  std::string priority_class_name;
+  std::optional<int> priority;  // The API server sets these two from the class.
+  std::string preemption_policy;
+  std::string runtime_class_name;
   std::string hostname;
   std::string subdomain;
   std::string dns_policy;
@@ -189,8 +205,10 @@ struct Claim {
   Opaque spec;
 };
 
-// Adds a required term to `Affinity::pod` or `Affinity::anti_pod`.
-void RequireTerm(Opaque& affinity, const PodAffinityTerm& term);
+// Adds a required term to `Affinity::pod` or `Affinity::anti_pod`, about the pods of any namespace.
+void RequireTerm(Opaque& affinity, std::vector<Requirement> pods, std::string topology_key);
+std::vector<PodAffinityTerm> RequiredTerms(const Opaque& affinity);
+std::vector<SpreadConstraint> RequiredSpreads(const Opaque& topology_spread);
 
 // What the scheduler sets aside for the pod, its pod slot included.
 Resources RequestsOf(const PodSpec& spec);

@@ -70,22 +70,25 @@ void Map(Fields& field, Affinity& affinity) {
   field("podAntiAffinity", affinity.anti_pod);
 }
 
-namespace {
-
-struct LabelSelector {
-  std::vector<Requirement> expressions;
-};
-
-void Map(Fields& field, LabelSelector& selector) { field("matchExpressions", selector.expressions); }
-
-}  // namespace
+void Map(Fields& field, LabelSelector& selector) {
+  field("matchLabels", selector.labels);
+  field("matchExpressions", selector.expressions);
+}
 
 void Map(Fields& field, PodAffinityTerm& term) {
-  LabelSelector pods{term.labels};
-  LabelSelector every_namespace;
-  field("labelSelector", pods);
-  field("namespaceSelector", every_namespace);
+  field("labelSelector", term.pods);
+  field("namespaces", term.namespaces);
+  field("namespaceSelector", term.namespace_selector);
   field("topologyKey", term.topology_key);
+  field("matchLabelKeys", term.match_label_keys);
+  field("mismatchLabelKeys", term.mismatch_label_keys);
+}
+
+void Map(Fields& field, SpreadConstraint& constraint) {
+  Map(field, constraint.term);
+  field("maxSkew", constraint.max_skew);
+  field("minDomains", constraint.min_domains);
+  field("whenUnsatisfiable", constraint.when_unsatisfiable);
 }
 
 void Map(Fields& field, LocalReference& reference) {
@@ -195,6 +198,10 @@ void Map(Fields& field, PodSpec& spec) {
   field("tolerations", spec.tolerations);
   field("nodeName", spec.node_name);
   field("schedulerName", spec.scheduler_name);
+  field("priorityClassName", spec.priority_class_name);
+  field("priority", spec.priority);
+  field("preemptionPolicy", spec.preemption_policy);
+  field("runtimeClassName", spec.runtime_class_name);
   field("hostname", spec.hostname);
   field("subdomain", spec.subdomain);
   field("dnsPolicy", spec.dns_policy);
@@ -272,6 +279,8 @@ void Map(Fields& field, SecretObject& object) {
 }  // namespace
 
 ObjectMeta DecodeMeta(const nlohmann::json& object) { return Read<Envelope<Skipped, Skipped>>(object).meta; }
+
+PodSpec DecodePodSpec(const nlohmann::json& pod) { return Read<Envelope<PodSpec, Skipped>>(pod).spec; }
 
 ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapObject>(object).content; }
 

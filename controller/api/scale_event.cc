@@ -1,5 +1,8 @@
 #include "api/scale_event.h"
 
+#include <algorithm>
+#include <array>
+
 #include "api/event.h"
 #include "api/meta.h"
 #include "base/text.h"
@@ -9,6 +12,13 @@ namespace {
 
 constexpr size_t kMaxMessage = 300;
 
+// Karpenter tries again within seconds, and the cause may be gone by then: a claim binds, a peer gets its node, or an
+// empty node stops counting against the NodePool's limits.
+bool IsPassing(std::string_view message) {
+  return std::ranges::any_of(std::array{"pvc", "persistent volume claim", "topology constraint", "limits"},
+                             [lower = Lower(message)](std::string_view cause) { return lower.contains(cause); });
+}
+
 std::optional<ScaleSignal> SignalOf(const Event& event) {
   // The API server keeps events about the cluster's own objects in "default" and "kube-system".
   if (event.object.kind == "NodeClaim" && event.object.ns.empty() && event.reason == "InsufficientCapacityError") {
@@ -17,12 +27,11 @@ std::optional<ScaleSignal> SignalOf(const Event& event) {
   if (!event.IsAboutOwnPod()) return std::nullopt;
   if (event.reason == "TriggeredScaleUp" || event.reason == "Nominated") return ScaleSignal::kScalingUp;
   if (event.reason == "FailedScaleUp") return ScaleSignal::kOutOfStock;
-  if (event.reason == "NotTriggerScaleUp") {
-    return event.message.contains("in backoff after failed scale-up") ? ScaleSignal::kOutOfStock
-                                                                      : ScaleSignal::kRefused;
-  }
+  // Even "in backoff" is no stock-out: it counts every such node group, whether or not that suits the pod.
+  if (event.reason == "NotTriggerScaleUp") return ScaleSignal::kRefused;
   // Schedulers give this reason too.
-  if (event.reason == "FailedScheduling" && event.source == "karpenter") return ScaleSignal::kRefused;
+  const bool of_karpenter = event.source.starts_with("karpenter") || event.source == "eks-auto-mode/compute";
+  if (event.reason == "FailedScheduling" && of_karpenter && !IsPassing(event.message)) return ScaleSignal::kRefused;
   return std::nullopt;
 }
 
@@ -46,6 +55,7 @@ std::optional<ScaleEvent> DecodeScaleEvent(const nlohmann::json& object) {
                     .signal = *signal,
                     .time = event.last_seen,
                     .message = OneLine(Head(event.message, kMaxMessage)),
+                    .source = event.source,
                     .node_claim = NodeClaimIn(event.message)};
 }
 

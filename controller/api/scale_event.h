@@ -22,6 +22,7 @@ struct ScaleEvent {
   ScaleSignal signal = ScaleSignal::kScalingUp;
   Time time;
   std::string message;
+  std::string source;
   std::string node_claim;  // The subject on which Karpenter expects to put the pod.
 };
 

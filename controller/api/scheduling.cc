@@ -24,6 +24,13 @@ bool Holds(const Requirement& requirement, std::optional<std::string_view> value
   return value && values.size() == 1 && Compares(*value, op, values[0]);
 }
 
+bool AllHold(const std::vector<Requirement>& requirements, const StringMap& labels) {
+  return std::ranges::all_of(requirements, [&](const Requirement& requirement) {
+    const auto found = labels.find(requirement.key);
+    return found == labels.end() ? Holds(requirement, std::nullopt) : Holds(requirement, found->second);
+  });
+}
+
 bool TakesValue(const Toleration& toleration, const std::string& value) {
   if (toleration.op.empty() || toleration.op == "Equal") return toleration.value == value;
   return toleration.op == "Exists" || Compares(value, toleration.op, toleration.value);
@@ -41,17 +48,17 @@ bool HasLabels(const StringMap& labels, const StringMap& wanted) {
 }
 
 bool Selects(const NodeSelector& selector, std::string_view node_name, const StringMap& labels) {
-  const auto label_holds = [&](const Requirement& requirement) {
-    const auto found = labels.find(requirement.key);
-    return found == labels.end() ? Holds(requirement, std::nullopt) : Holds(requirement, found->second);
-  };
   const auto field_holds = [&](const Requirement& requirement) {
     return requirement.key == "metadata.name" && Holds(requirement, node_name);
   };
   return std::ranges::any_of(selector.terms, [&](const NodeSelectorTerm& term) {
-    return term != NodeSelectorTerm{} && std::ranges::all_of(term.expressions, label_holds) &&
+    return term != NodeSelectorTerm{} && AllHold(term.expressions, labels) &&
            std::ranges::all_of(term.fields, field_holds);
   });
+}
+
+bool Selects(const LabelSelector& selector, const StringMap& labels) {
+  return HasLabels(labels, selector.labels) && AllHold(selector.expressions, labels);
 }
 
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {

@@ -11,6 +11,8 @@
 // Node selectors, taints and tolerations, with kube-scheduler's meaning.
 namespace shunter::api {
 
+inline constexpr std::string_view kHostLabel = "kubernetes.io/hostname";
+
 struct Requirement {
   std::string key;
   std::string op;
@@ -29,6 +31,13 @@ struct NodeSelectorTerm {
 struct NodeSelector {
   std::vector<NodeSelectorTerm> terms;
   auto operator<=>(const NodeSelector&) const = default;
+};
+
+// Of pods.
+struct LabelSelector {
+  StringMap labels;
+  std::vector<Requirement> expressions;
+  auto operator<=>(const LabelSelector&) const = default;
 };
 
 struct Taint {
@@ -51,6 +60,7 @@ struct Toleration {
 
 bool HasLabels(const StringMap& labels, const StringMap& wanted);
 bool Selects(const NodeSelector& selector, std::string_view node_name, const StringMap& labels);
+bool Selects(const LabelSelector& selector, const StringMap& labels);
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint);
 
 }  // namespace shunter::api

@@ -123,13 +123,21 @@ enum class Sequel : uint8_t {
   kFailure,        // The restarts are used up, or a rule of the runtime says so.
 };
 
+// The cloud had no machines for a pool, which then adds no nodes for other jobs either.
+struct StockOut {
+  Time until;
+  bool verified = false;  // No user of the job's namespace could have made it up, so it holds for every namespace.
+
+  auto operator<=>(const StockOut&) const = default;
+};
+
 // A pool where this job's pods were not scheduled in time.
 struct CoolDown {
   std::string pool;
   std::string accelerator;
   Time until;
-  bool out_of_stock = false;  // Then it adds no nodes for any job.
-  bool growth_only = false;   // The job waited for new nodes, and may still have those that are there.
+  std::optional<StockOut> stock_out;
+  bool growth_only = false;  // The job waited for new nodes, and may still have those that are there.
 
   auto operator<=>(const CoolDown&) const = default;
 };
@@ -203,6 +211,8 @@ struct InternalStatus {
   bool unpinned = false;    // From now on.
   bool loose = false;       // For this plan: its pods are not pinned.
   bool scaling_up = false;  // For this plan: an autoscaler has said that it adds nodes.
+  bool gated = false;       // For this attempt: a pod has a scheduling gate.
+  std::optional<Time> ungated_at;
 
   // A pod's generation is the attempt that created it.
   int generation = 0;

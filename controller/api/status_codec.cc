@@ -169,11 +169,21 @@ void Map(Fields& field, ReplicatedJobStatus& job) {
   field.IgnoreRest();
 }
 
+void Map(Fields& field, StockOut& stock_out) {
+  field("until", stock_out.until);
+  field.Sparse("verified", stock_out.verified);
+  field.IgnoreRest();
+}
+
 void Map(Fields& field, CoolDown& cool_down) {
   field("pool", cool_down.pool);
   field("accelerator", cool_down.accelerator);
   field("until", cool_down.until);
-  field.Sparse("outOfStock", cool_down.out_of_stock);
+  // Format 1 stored only a flag.
+  bool out_of_stock = false;
+  field.Sparse("outOfStock", out_of_stock);
+  if (out_of_stock) cool_down.stock_out = {cool_down.until};
+  field("stockOut", cool_down.stock_out);
   field.Sparse("growthOnly", cool_down.growth_only);
   field.IgnoreRest();
 }
@@ -228,6 +238,8 @@ void Map(Fields& field, InternalStatus& internal) {
   field.Sparse("unpinned", internal.unpinned);
   field.Sparse("loose", internal.loose);
   field.Sparse("scalingUp", internal.scaling_up);
+  field.Sparse("gated", internal.gated);
+  field("ungatedAt", internal.ungated_at);
   field.Sparse("generation", internal.generation);
   MapPacked(field, "replaced", internal.replaced);
   field.Sparse("inPlace", internal.in_place);

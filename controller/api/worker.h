@@ -91,7 +91,10 @@ struct Worker {
   Time bound;
   Duration init_time{};  // That its finished init containers took.
   Resources requests;
+  int priority = 0;
+  Seconds grace_period{};  // That of its deletion, once there is one.
 
+  bool gated = false;         // It has a scheduling gate.
   bool initializing = false;  // An init container runs, and it is no sidecar.
   bool started = false;
   bool ready = false;
@@ -107,7 +110,7 @@ struct Worker {
   std::optional<Exit> exit;
   std::optional<Notice> pod_failure;    // status.reason of a Failed pod.
   std::optional<Notice> disruption;     // The DisruptionTarget condition.
-  std::optional<Notice> unschedulable;  // PodScheduled is False.
+  std::optional<Notice> unschedulable;  // The scheduler has found no node for it.
   std::optional<Notice> blocked;        // A container waits on something that is wrong.
   std::optional<Time> deletion_deadline;
   bool forced = false;  // Its deletion has no grace period left.
@@ -127,6 +130,7 @@ struct Worker {
 struct ObservedPod {
   std::string node;
   Resources requests;
+  int priority = 0;
   std::shared_ptr<const Worker> worker;
 };
 

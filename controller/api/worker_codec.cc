@@ -108,6 +108,7 @@ void Map(Fields& field, SizedVolume& volume) { field("emptyDir", volume.empty_di
 
 struct SizedSpec : PodSpec {
   std::vector<SizedVolume> sized_volumes;
+  std::vector<Skipped> scheduling_gates;
 
   bool LimitsStorage() const {
     const auto limits = [](const Container& each) { return each.resources.limits.contains("ephemeral-storage"); };
@@ -128,6 +129,9 @@ void Map(Fields& field, SizedSpec& spec) {
   field("resources", spec.resources);
   field("overhead", spec.overhead);
   field("activeDeadlineSeconds", spec.active_deadline_seconds);
+  field("terminationGracePeriodSeconds", spec.grace_period_seconds);
+  field("priority", spec.priority);
+  field("schedulingGates", spec.scheduling_gates);
 }
 
 struct Detail {
@@ -301,7 +305,8 @@ void ReadConditions(const PodStatus& status, Worker& worker) {
     const bool holds = condition.status == "True";
     if (condition.type == "Ready" && !holds) worker.ready = false;
     if (condition.type == "DisruptionTarget" && holds) worker.disruption = condition.ToNotice();
-    if (condition.type == "PodScheduled" && !holds && worker.node.empty()) worker.unschedulable = condition.ToNotice();
+    const bool refused = condition.type == "PodScheduled" && !holds && condition.reason != "SchedulingGated";
+    if (refused && worker.node.empty()) worker.unschedulable = condition.ToNotice();
     if (condition.type == "PodScheduled" && holds && condition.since) worker.bound = *condition.since;
   }
 }
@@ -348,6 +353,9 @@ Worker ToWorker(const PodObject& pod) {
                 .node = spec.node_name,
                 .bound = identity.created,
                 .requests = RequestsOf(spec),
+                .priority = spec.priority.value_or(0),
+                .grace_period = Seconds(identity.deletion_grace.value_or(spec.grace_period_seconds.value_or(0))),
+                .gated = !spec.scheduling_gates.empty(),
                 .terminal = status.IsTerminal(),
                 .spot = identity.spot,
                 .deadline_expedited = spec.active_deadline_seconds == 1,
@@ -377,7 +385,8 @@ std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
     return ObservedPod{.worker = std::make_shared<const Worker>(ToWorker(pod))};
   }
   if (pod.spec.node_name.empty() || pod.status.IsTerminal()) return std::nullopt;
-  return ObservedPod{.node = pod.spec.node_name, .requests = RequestsOf(pod.spec)};
+  return ObservedPod{
+      .node = pod.spec.node_name, .requests = RequestsOf(pod.spec), .priority = pod.spec.priority.value_or(0)};
 }
 
 }  // namespace shunter::api

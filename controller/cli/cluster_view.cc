@@ -8,6 +8,7 @@
 #include "api/pool_codec.h"
 #include "manager/api_resources.h"
 #include "manager/job_set_watch.h"
+#include "manager/requests.h"
 #include "render/snapshot.h"
 
 namespace shunter::cli {
@@ -82,10 +83,12 @@ ClusterView::ClusterView(const manager::Config& config, Time now)
 }
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
-                                                       const manager::Config& config, Time now) {
+                                                       const manager::Config& config, Time now,
+                                                       const std::string& job) {
   auto view = std::make_unique<ClusterView>(config, now);
   view->ReadJobSets(client, ns);
   if (auto read = view->Read(client, ns); !read) return Error(read.error());
+  view->AdmitPods(client, api::KeyOf(ns, job));
   view->WalkQueue();
   return view;
 }
@@ -113,6 +116,22 @@ void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
   };
   if (client.List(resource::JobSets(), "", {}, read).response.IsForbidden())
     client.List(resource::JobSets(), ns, {}, read);
+}
+
+// A refusal may be of this user, so only the operator's counts.
+void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
+  if (state.FindJob(key) == nullptr) return;
+  manager::JobState& job = *state.slots.at(key).state;
+  state.Resolve(job);
+  if (!job.resolution.blueprint) return;
+  const render::Workload& workload = (*job.resolution.blueprint)->workload;
+  lifecycle::DryRunResults results;
+  for (const lifecycle::Sample& sample : lifecycle::SamplesOfChoices(workload, config_.catalogue)) {
+    const kube::Response response = client.Call(manager::DryRunRequest(lifecycle::RenderSample(workload, sample)));
+    if (const auto admitted = manager::AdmittedIn(response))
+      results[{sample.choice, sample.role}].needs = lifecycle::NeedsChangedBy(*admitted, workload, sample);
+  }
+  job.resolution.blueprint = std::make_shared<const lifecycle::Blueprint>(lifecycle::BlueprintFor(workload, results));
 }
 
 void ClusterView::WalkQueue() {

@@ -24,9 +24,11 @@ struct Turn {
 // The cluster at one moment, as far as the user's rights reach, and what the operator's own code makes of it.
 class ClusterView {
  public:
-  // Namespaced kinds that may not be listed everywhere are listed in `ns`. `config` must outlive the view.
+  // Namespaced kinds that may not be listed everywhere are listed in `ns`. `config` must outlive the view. The
+  // pods of `job` are planned as the API server admits them, if the user may create pods.
   static Result<std::unique_ptr<ClusterView>> Load(kube::Client& client, const std::string& ns,
-                                                   const manager::Config& config, Time now);
+                                                   const manager::Config& config, Time now,
+                                                   const std::string& job = "");
 
   ClusterView(const manager::Config& config, Time now);
 
@@ -45,6 +47,7 @@ class ClusterView {
  private:
   Result<void> Read(kube::Client& client, const std::string& ns);
   void ReadJobSets(kube::Client& client, const std::string& ns);
+  void AdmitPods(kube::Client& client, const std::string& key);
   void WalkQueue();
 
   const manager::Config& config_;

@@ -26,13 +26,13 @@ Result<kube::Connection> Connect(const Flags& flags, bool as_operator = false) {
 
 // Loads the cluster, makes a report of it, and prints that in the chosen format.
 template <typename MakeReport>
-Result<std::string> Report(const Flags& flags, MakeReport make_report) {
+Result<std::string> Report(const Flags& flags, const std::string& job, MakeReport make_report) {
   const auto config = LoadConfig(flags.config);
   if (!config) return Error(config.error());
   const auto connection = Connect(flags);
   if (!connection) return Error(connection.error());
   kube::Client client(*connection, {.log_outages = false});
-  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime());
+  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), job);
   if (!view) return Error(view.error());
   const auto report = make_report(**view, connection->default_namespace);
   if (!report) return Error(report.error());
@@ -74,11 +74,11 @@ Result<std::string> RenderCommand(const Flags& flags) {
 Result<std::string> ExplainCommand(const Flags& flags) {
   // `kubectl get -o name` prints "trainjob.trainer.kubeflow.org/llama".
   const std::string name = flags.job.starts_with("trainjob") ? flags.job.substr(flags.job.find('/') + 1) : flags.job;
-  return Report(flags, [&](const ClusterView& view, const std::string& ns) { return Explain(view, ns, name); });
+  return Report(flags, name, [&](const ClusterView& view, const std::string& ns) { return Explain(view, ns, name); });
 }
 
 Result<std::string> PoolsCommand(const Flags& flags) {
-  return Report(flags, [](const ClusterView& view, const std::string& /*ns*/) { return ReportPools(view); });
+  return Report(flags, "", [](const ClusterView& view, const std::string& /*ns*/) { return ReportPools(view); });
 }
 
 std::vector<std::string> ListJobNames(const Flags& flags) {

@@ -9,10 +9,10 @@
 namespace shunter::cli {
 namespace {
 
-std::optional<GrowthReport> GrowthOf(const placement::Stock& stock, const placement::Books& books, Time now) {
+std::optional<GrowthReport> GrowthOf(const placement::Stock& stock, const ClusterView& view, Time now) {
   if (!stock.growth) return std::nullopt;
   return GrowthReport{stock.growth->max_nodes, stock.growth->devices_per_node,
-                      books.OutOfStockUntil(stock.supply, now)};
+                      view.state.surroundings.OutOfStockUntil(stock.supply, now)};
 }
 
 std::vector<ReservationLine> ListReservations(const ClusterView& view, Time now) {
@@ -47,7 +47,7 @@ Result<PoolReport> ReportPools(const ClusterView& view) {
   for (const auto& [supply, totals] : all_totals) {
     const placement::Stock& stock = books.stocks().at(supply);
     report.pools.push_back({supply, static_cast<int>(stock.members().size()), totals, pending[supply],
-                            view.SeesAllUse(), stock.price, GrowthOf(stock, books, now)});
+                            view.SeesAllUse(), stock.price, GrowthOf(stock, view, now)});
   }
   for (const auto& [name, pool] : books.pools()) {
     const api::PoolStatus status = placement::StatusOf(pool, books, all_totals);

@@ -62,6 +62,8 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
                    placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
   internal.scaling_up = false;
+  internal.gated = false;
+  internal.ungated_at.reset();
   internal.admission = plan.admission;
   internal.victims = plan.victims;
   ShowTerms(pass);
@@ -97,17 +99,18 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   }
   // A typo in a later choice would otherwise show only on the day that the choice is needed.
   const placement::Books& books = pass.world.books;
+  const std::string how_to_edit = "; to edit the job, suspend it first";
   std::set<std::string> pools;
   for (const render::Choice& choice : workload.choices) {
     if (choice.devices && !books.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
     if (!choice.devices || !choice.devices->lookalikes) continue;
     if (!placement::SitesFor(pass.world.books, {.devices = choice.devices}).empty()) continue;
     pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownAccelerator),
-                  choice.devices->name + ": " + placement::DescribeAbsence(*choice.devices, pass.world.books));
+                  choice.devices->name + ": " + placement::DescribeAbsence(*choice.devices, books) + how_to_edit);
   }
   for (const std::string& pool : pools) {
     if (auto unknown = placement::DescribeUnknownPool(pool, books.stocks(), books.pools())) {
-      pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownPool), std::move(*unknown));
+      pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownPool), *unknown + how_to_edit);
     }
   }
   for (std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(plan.choice)])) {
@@ -147,6 +150,8 @@ void ReleasePlan(Pass& pass) {
   internal.plan = {};
   internal.loose = false;
   internal.scaling_up = false;
+  internal.gated = false;
+  internal.ungated_at.reset();
   internal.victims.clear();
   internal.companions = 0;
   internal.generation = 0;
@@ -208,6 +213,10 @@ void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what) {
   Finish(pass, Phase::kFailed, rule.reason, fmt::format("{}; {} fails the job for that", what, NameOfRule(rule)));
 }
 
+placement::Demand DemandOf(const Pass& pass) {
+  return CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+}
+
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) {
   const placement::Books& books = pass.world.books;
   placement::Ledger ledger{
@@ -225,8 +234,7 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   // A companion that restarts alone needs no seat, and the pool may have shrunk to nothing since the workers ended.
   if (movable.empty())
     return placement::Plan{choice, pass.PlacedSupply(), pass.internal.plan.nodes, pass.internal.admission};
-  const placement::Demand demand =
-      CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+  const placement::Demand demand = DemandOf(pass);
   const placement::Ledger ledger = LedgerWithout(pass, movable);
   const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;

@@ -22,9 +22,14 @@ struct Surroundings {
   ByKey<api::PersistentVolume> volumes;
   ByKey<api::ResourceQuota> quotas;
   ByKey<api::ScaleEvent> scale_events;  // The latest of each subject.
+  // Until when no new nodes are asked for, by supply and namespace. The empty namespace stands for all.
+  std::map<std::pair<placement::Supply, std::string>, Time> stock_outs;
+
+  // For any namespace.
+  std::optional<Time> OutOfStockUntil(const placement::Supply& supply, Time now) const;
 };
 
-// With every choice open, and the job's cool-downs, avoided nodes, volumes and quota.
+// With every choice open, and the job's cool-downs, avoided nodes, volumes and quotas.
 placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
                                 const Blueprint& blueprint, const Surroundings& surroundings, Time now);
 

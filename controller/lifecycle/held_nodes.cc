@@ -13,15 +13,21 @@ using placement::Holding;
 using placement::NodeBook;
 
 constexpr size_t kMaxNodes = 256;
-constexpr std::string_view kHostLabel = "kubernetes.io/hostname";
 
 bool IsRestarting(const Holding& holder, const World& world) {
   const api::TrainJob* job = world.jobs.FindStored(holder.job);
   return job != nullptr && job->status.phase == api::Phase::kRestarting;
 }
 
-// Karpenter adds no node for a pod whose affinity names nodes.
-bool IsKarpenters(const api::Node* node) { return node->labels.contains("karpenter.sh/nodepool"); }
+// Karpenter adds no node for a pod whose affinity names nodes, by label or by field.
+bool UsesKarpenter(const placement::Books& books) {
+  const auto names_it = [](const api::StringMap& labels) {
+    return std::ranges::any_of(labels, [](const auto& label) { return label.first.starts_with("karpenter."); });
+  };
+  return std::ranges::any_of(books.pools(),
+                             [&](const auto& pool) { return names_it(pool.second.spec().node_selector); }) ||
+         std::ranges::any_of(books.nodes(), [&](const auto& node) { return names_it(node.second->node->labels); });
+}
 
 // What others keep of a node, whether or not pods show it.
 struct Others {
@@ -50,8 +56,8 @@ Others OthersOn(const NodeBook& book, const Pass& pass, const placement::Ledger&
 int64_t RoomBeside(const Others& others, const NodeBook& book, const api::Resources& footprint) {
   int64_t room = INT32_MAX;
   for (const auto& [resource, need] : footprint) {
-    const int64_t left =
-        book.node->allocatable.Get(resource) - book.foreign.Get(resource) - others.amounts.Get(resource);
+    const int64_t left = book.node->allocatable.Get(resource) - book.foreign.Get(resource) +
+                         book.Preemptible(resource) - others.amounts.Get(resource);
     room = std::min(room, left / need);
   }
   return room;
@@ -87,7 +93,7 @@ OffLimits::OffLimits(const Pass& pass, const Pods& pods) {
       full.push_back(book->node.get());
     }
   }
-  if (pods.lack_seats && std::ranges::any_of(nodes_, IsKarpenters)) nodes_.clear();
+  if (pods.lack_seats && !nodes_.empty() && UsesKarpenter(pass.world.books)) nodes_.clear();
   nodes_.insert(nodes_.end(), full.begin(), full.end());
   nodes_.resize(std::min(nodes_.size(), kMaxNodes));
 }
@@ -120,11 +126,11 @@ OffLimits OffLimits::ForUnplanned(const Pass& pass, const render::Role& role) {
 
 api::NodeSelectorTerm OffLimits::Term(std::string_view planned_node) const {
   api::NodeSelectorTerm term;
-  api::Requirement hosts{std::string(kHostLabel), "NotIn"};
+  api::Requirement hosts{std::string(api::kHostLabel), "NotIn"};
   for (const api::Node* node : nodes_) {
     if (node->name == planned_node) continue;
     // A field takes only one value, so the label makes a much shorter list.
-    if (const std::string_view host = api::ValueOf(node->labels, kHostLabel); !host.empty()) {
+    if (const std::string_view host = api::ValueOf(node->labels, api::kHostLabel); !host.empty()) {
       hosts.values.emplace_back(host);
     } else {
       term.fields.push_back({"metadata.name", "NotIn", {node->name}});

@@ -67,6 +67,12 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
   return tenure;
 }
 
+int LowestPriority(std::span<const WorkerPtr> workers) {
+  int lowest = 0;
+  for (const WorkerPtr& worker : workers) lowest = std::min(lowest, worker->HoldsResources() ? worker->priority : 0);
+  return lowest;
+}
+
 placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid) {
   // A step is not evicted, and nobody should wait for it to go.
   const auto is_live_step = [](const WorkerPtr& pod) {

@@ -21,6 +21,9 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
 placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
 
+// For `Tenure::pod_priority`.
+int LowestPriority(std::span<const WorkerPtr> workers);
+
 placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
 
 // Raises `holding` to cover `other` too, node by node.

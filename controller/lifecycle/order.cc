@@ -55,9 +55,10 @@ bool FollowDependencies(Pass& pass) {
     if (sibling->status.phase == api::Phase::kFailed && dependency->when == api::Outcome::kComplete) {
       Finish(
           pass, api::Phase::kFailed, reason::kDependencyFailed,
-          fmt::format("spec.after: the job {} failed ({}); submit both again, or use `when: Finished` to run however "
-                      "it ends",
-                      dependency->name, sibling->status.reason));
+          fmt::format(
+              "spec.after: the job {} failed ({}); submit both again, or this one with `when: Finished` to run however "
+              "it ends",
+              dependency->name, sibling->status.reason));
       return true;
     }
     pass.internal.met.push_back(dependency->name);

@@ -72,6 +72,8 @@ void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what);
 // True if one of them exited with a fatal code, and so failed the job. A peer's symptom does not count.
 bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
+// The job must have a blueprint.
+placement::Demand DemandOf(const Pass& pass);
 // The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
 placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);
 // The job's plan, with the `movable` ranks seated again in its pool.
@@ -104,7 +106,7 @@ struct Patience {
   Time until;
   std::string words;  // Such as "within 2m".
   bool autoscaled = false;
-  bool out_of_stock = false;
+  std::optional<api::StockOut> stock_out;
   std::string autoscaler_said;
 };
 // `unbound` is not empty.

@@ -15,16 +15,33 @@ const api::ScaleEvent* EventAbout(std::string_view subject, const Surroundings& 
   return found == surroundings.scale_events.end() ? nullptr : &found->second;
 }
 
-// Karpenter tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
-const api::ScaleEvent* LatestWord(const api::Worker& worker, const Surroundings& surroundings) {
-  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), surroundings);
-  const api::ScaleEvent* claim = own != nullptr ? EventAbout(own->node_claim, surroundings) : nullptr;
-  return claim != nullptr ? claim : own;
+// What an autoscaler has last said about a pod.
+struct Word {
+  const api::ScaleEvent* event = nullptr;
+  Time final_at;  // For a refusal or a stock-out: when the autoscaler has had its chance to try elsewhere.
+  bool verified = false;
+};
+
+Word LatestWord(const api::Worker& worker, const World& world) {
+  // Karpenter repeats no nomination within two minutes, so it may be launching another NodeClaim without a word.
+  constexpr Seconds kNominationSilence{120};
+  constexpr int kWaitsInSilence = 12;
+  const Seconds wait = world.timings.stock_out_wait;
+  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), world.surroundings);
+  if (own == nullptr) return {};
+  // It tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
+  const api::ScaleEvent* claim = EventAbout(own->node_claim, world.surroundings);
+  if (claim == nullptr) return {own, own->time + wait};
+  const bool given_up = own->signal != api::ScaleSignal::kScalingUp;
+  const Time silent_until = own->time + (given_up ? Seconds() : std::min(kNominationSilence, kWaitsInSilence * wait));
+  // Whoever may edit a namespace may write any event there.
+  return {claim, std::max(claim->time, silent_until) + wait, api::NamespaceOf(claim->key) != worker.ns};
 }
 
 // The time for which a restarting job has waited for a node to be back does not count.
 Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
   Time since = std::ranges::min(unbound, {}, &api::Worker::created)->created;
+  since = std::max(since, pass.internal.ungated_at.value_or(since));
   if (pass.internal.ran_on.empty()) return since;
   for (const WorkerPtr& worker : unbound) {
     if (worker->rank >= pass.roster.seats) continue;
@@ -46,24 +63,25 @@ Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
       pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
   if (patience.autoscaled) timeout = placement::ScaleUpTimeout(books, supply);
 
-  std::vector<const api::ScaleEvent*> events;
+  std::vector<Word> refusals;
   const api::ScaleEvent* scaling = nullptr;
   for (const WorkerPtr& worker : unbound.first(patience.autoscaled ? unbound.size() : 0)) {
-    const api::ScaleEvent* event = LatestWord(*worker, pass.world.surroundings);
-    if (event == nullptr) continue;
-    if (event->signal != api::ScaleSignal::kScalingUp) {
-      events.push_back(event);
-    } else if (scaling == nullptr || event->time > scaling->time) {
-      scaling = event;
+    const Word word = LatestWord(*worker, pass.world);
+    if (word.event == nullptr) continue;
+    if (word.event->signal != api::ScaleSignal::kScalingUp) {
+      refusals.push_back(word);
+    } else if (scaling == nullptr || word.event->time > scaling->time) {
+      scaling = word.event;
     }
   }
-  std::erase_if(events,
-                [&](const api::ScaleEvent* event) { return scaling != nullptr && event->time < scaling->time; });
-  const auto first_stock_out = [](const api::ScaleEvent* event) {
-    return std::pair(event->signal != api::ScaleSignal::kOutOfStock, event->time);
+  std::erase_if(refusals, [&](const Word& word) { return scaling != nullptr && word.event->time < scaling->time; });
+  const auto first_stock_out = [](const Word& word) {
+    return std::pair(word.event->signal != api::ScaleSignal::kOutOfStock, word.final_at);
   };
-  const api::ScaleEvent* refusal = events.empty() ? nullptr : std::ranges::min(events, {}, first_stock_out);
-  patience.out_of_stock = refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock;
+  const Word first = refusals.empty() ? Word() : std::ranges::min(refusals, {}, first_stock_out);
+  const api::ScaleEvent* refusal = first.event;
+  if (refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock)
+    patience.stock_out = {pass.now + pass.world.timings.cool_down, first.verified};
   // Events expire, and a new operator may decide before it has read them.
   if (scaling != nullptr) pass.internal.scaling_up = true;
   if (pass.internal.scaling_up) timeout *= 2;
@@ -71,8 +89,8 @@ Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   patience.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
   patience.words = "within " + FormatDuration(timeout);
   if (refusal != nullptr) {
-    patience.until = std::min(patience.until, refusal->time + pass.world.timings.stock_out_wait);
-    patience.words = patience.out_of_stock ? "because the cloud is out of stock" : "and the autoscaler adds no nodes";
+    patience.until = std::min(patience.until, first.final_at);
+    patience.words = patience.stock_out ? "because the cloud is out of stock" : "and the autoscaler adds no nodes";
   }
   if (const api::ScaleEvent* event = refusal != nullptr ? refusal : scaling) patience.autoscaler_said = event->message;
   return patience;

@@ -24,6 +24,7 @@ inline constexpr std::string_view kStartingWorkers = "StartingWorkers";
 inline constexpr std::string_view kEvictingSpotJobs = "EvictingSpotJobs";
 inline constexpr std::string_view kWaitingForNodes = "WaitingForNodes";
 inline constexpr std::string_view kUnschedulable = "Unschedulable";
+inline constexpr std::string_view kSchedulingGated = "SchedulingGated";
 inline constexpr std::string_view kImagePullFailed = "ImagePullFailed";
 inline constexpr std::string_view kContainerBlocked = "ContainerBlocked";
 inline constexpr std::string_view kSlowStart = "SlowStart";

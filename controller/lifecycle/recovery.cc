@@ -105,9 +105,9 @@ void ExplainStopping(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
   std::string next = "restarting at no cost";
   if (const auto& rule = pass.internal.fatal_rule) {
-    next = fmt::format("{} fails the job, so the other workers are being stopped", NameOfRule(*rule));
+    next = fmt::format("{} fails the job, so its workers are being stopped", NameOfRule(*rule));
   } else if (pass.internal.sequel == Sequel::kFailure) {
-    next = "no restarts are left, so the other workers are being stopped";
+    next = "no restarts are left, so its workers are being stopped";
   } else if (record.counted) {
     next = fmt::format("restart {} of {}", pass.status.restarts, CurrentLimit(pass));
   }

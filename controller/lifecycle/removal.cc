@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lifecycle/pass.h"
+#include "render/fairness.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -18,11 +19,22 @@ bool IsStuck(const api::Worker& worker, const World& world) {
   return stuck && *stuck <= world.now;
 }
 
+// A job that has turned Spot has the pods of a Guaranteed one, and whoever deletes a pod may name any grace period.
+bool KeepsClaimantWaiting(const api::Worker& worker, const World& world) {
+  if (worker.grace_period <= render::kMaxSpotGracePeriod) return false;
+  const placement::Holding* holding = world.books.FindHolding(worker.JobKey());
+  return holding != nullptr && !world.books.ClaimantsOf(*holding).empty();
+}
+
 void Remove(const WorkerPtr& worker, bool may_begin, const World& world, Decision& out) {
   if (!worker->deletion_deadline && !may_begin) return;
   // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
   const bool force = IsLost(*worker, world);
-  if (force ? !worker->forced : !worker->deletion_deadline) out.actions.remove.push_back({worker, force});
+  if (!force && KeepsClaimantWaiting(*worker, world)) {
+    out.actions.remove.push_back({.worker = worker, .grace_period = render::kMaxSpotGracePeriod});
+  } else if (force ? !worker->forced : !worker->deletion_deadline) {
+    out.actions.remove.push_back({worker, force});
+  }
   if (IsStuck(*worker, world)) ++out.stuck_workers;
   for (const auto& time : {LossTime(*worker, world), StuckTime(*worker, world)}) {
     if (time > world.now) KeepEarliest(out.wake_at, time);
@@ -71,7 +83,7 @@ std::optional<std::string> DescribeStuck(std::span<const WorkerPtr> workers, con
   for (const WorkerPtr& worker : workers) {
     if (!worker || !IsStuck(*worker, world) || CountLingering({&worker, 1}, world) == 0) continue;
     return fmt::format(
-        "pod {} should have ended by {} and still holds its devices; check the kubelet on {}, and once its processes "
+        "pod {} should have ended by {} and is still there; check the kubelet on {}, and once its processes "
         "are dead run `kubectl delete pod {} --force`",
         worker->name, FormatTime(*worker->deletion_deadline), worker->node, worker->name);
   }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <expected>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "api/runtime.h"
 #include "api/train_job.h"
+#include "lifecycle/pod_needs.h"
 #include "placement/demand.h"
 #include "render/workload.h"
 
@@ -18,16 +20,30 @@ struct Problem {
   std::string message;
 };
 
-// What a job needs wherever it runs. It follows from the spec alone.
+// What the API server made of a dry run of one pod.
+struct DryRunResult {
+  std::optional<PodNeeds> needs;  // Without its devices. Nothing unless admission changed them.
+  std::string refusal;
+  std::vector<api::Requirement> reach;  // Of its nodes, for the pods that it must be near or far from.
+
+  bool operator==(const DryRunResult&) const = default;
+};
+// By choice and role.
+using DryRunResults = std::map<std::pair<int, size_t>, DryRunResult>;
+
+// What a job needs wherever it runs. It follows from the spec, and from what admission does to its pods.
 struct Blueprint {
   render::Workload workload;
   placement::Demand demand;  // Without what depends on time or on other objects.
   std::vector<std::string> volume_claims;
-  // False when its pods have constraints that a plan cannot see, so that the scheduler must choose their nodes.
+  std::vector<std::string> shared_claims;  // Those that every worker mounts.
+  api::StringMap quota_scopes;
+  bool unseen_constraints = false;
+  // False when the scheduler must choose the nodes of its pods.
   bool pinnable = true;
 };
 
-Blueprint BlueprintFor(render::Workload workload);
+Blueprint BlueprintFor(render::Workload workload, const DryRunResults& dry_runs = {});
 
 // A job read together with its runtime. It changes only when one of them does.
 struct Resolution {

@@ -8,4 +8,7 @@ namespace shunter::lifecycle {
 // others to be ready, so a worker has not started until it is.
 bool WithdrawUnstarted(Pass& pass, const Gates& gates, bool gated);
 
+// What to do for a worker that is blocked on an image.
+std::string AdviseOnImage(const Pass& pass, const api::Worker& worker);
+
 }  // namespace shunter::lifecycle

@@ -25,6 +25,7 @@ struct Progress {
   std::vector<int> missing;  // No pod, and none asked for.
   std::vector<WorkerPtr> unbound;
   WorkerPtr unschedulable;  // One example of each.
+  WorkerPtr gated;
   WorkerPtr blocked;
   WorkerPtr on_node;
   int started = 0;
@@ -45,6 +46,7 @@ Progress MeasureProgress(const Pass& pass, const Gates& gates) {
       // Withdrawing the gang for a follow-up would throw away what has been trained.
       if (worker->node.empty() && !gates.IsFollowUp(rank)) progress.unbound.push_back(worker);
       if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
+      if (worker->gated && !progress.gated) progress.gated = worker;
       if (!worker->node.empty() && !worker->HasLiveAgent() && !progress.on_node) progress.on_node = worker;
       if (worker->blocked && !progress.blocked) progress.blocked = worker;
     }
@@ -108,16 +110,30 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
   std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
   internal.cool_downs.push_back({supply.pool, supply.accelerator,
                                  pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
-                                 patience.out_of_stock, placement::CountNodesToCome(internal.plan.nodes) > 0});
+                                 patience.stock_out, placement::CountNodesToCome(internal.plan.nodes) > 0});
   // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
   if (!patience.autoscaled) internal.unpinned = true;
   std::string said = patience.autoscaler_said;
   if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
   Withdraw(pass, Cause::kScheduleTimeout,
            fmt::format("{} of {} {} not scheduled{} {}{}", progress.unbound.size(),
-                       Plural(pass.roster.size(), "worker"), pass.roster.size() == 1 ? "was" : "were",
+                       Plural(pass.roster.size(), "worker"), progress.unbound.size() == 1 ? "was" : "were",
                        supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
                        said.empty() ? "" : ": " + said));
+}
+
+// A claim tells that its volume serves only one node once it is bound, which the first pod may bring about.
+bool WithdrawFromSeveralNodes(Pass& pass) {
+  if (pass.blueprint() == nullptr || pass.blueprint()->shared_claims.empty()) return false;
+  std::set<std::string_view> nodes;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (worker && worker->rank < pass.roster.seats && !worker->node.empty()) nodes.insert(worker->node);
+  }
+  const std::string claim = nodes.size() > 1 ? DemandOf(pass).single_node_claim : "";
+  if (claim.empty()) return false;
+  Withdraw(pass, Cause::kCapacityLost,
+           fmt::format("the claim {} is ReadWriteOnce, so workers on several nodes cannot mount it", claim));
+  return true;
 }
 
 // Checks the seats of the ranks that have no pod, and of those whose pin the scheduler refused. True if they all stand.
@@ -193,9 +209,10 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
   if (CountLingering(pass.roster.stale, pass.world) > 0 || YieldsToClaimant(pass)) return;
   const api::InternalStatus& internal = pass.internal;
+  const placement::Demand demand = DemandOf(pass);
   std::optional<SeatPlan> seats;
   if (missing.front() < pass.roster.seats) {
-    seats.emplace(pass.world.books, pass.blueprint()->demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
+    seats.emplace(pass.world.books, demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
                   internal.plan.nodes, internal.admission.tier, IsPinned(pass));
   }
   pass.out.actions.create_choice = choice;
@@ -236,14 +253,8 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
     return pass.Explain(reason::kContainerBlocked, fmt::format("rank {} cannot start: {}", worker.rank, said),
                         Notify::kWarning);
   }
-  const std::string agent_image =
-      pass.blueprint() != nullptr && worker.wrapped ? pass.blueprint()->workload.agent_image : "";
-  const bool of_agent = !agent_image.empty() && message.contains(agent_image);
   pass.Explain(reason::kImagePullFailed,
-               fmt::format("rank {} cannot pull {} and the pull secrets. {}", worker.rank,
-                           of_agent ? "the agent's image; check the operator's agentImage"
-                                    : "its image; check spec.trainer.image",
-                           said),
+               fmt::format("rank {} cannot pull its image; {}. {}", worker.rank, AdviseOnImage(pass, worker), said),
                Notify::kWarning);
 }
 
@@ -254,12 +265,19 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
     pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
   } else if (progress.blocked) {
     ExplainBlocked(pass, *progress.blocked);
+  } else if (progress.gated) {
+    pass.Explain(reason::kSchedulingGated,
+                 fmt::format("rank {} has a scheduling gate, and the gang is withdrawn unless that is lifted within "
+                             "spec.placement.startTimeoutSeconds; see `kubectl describe pod {}`",
+                             progress.gated->rank, progress.gated->name),
+                 Notify::kNormal);
   } else if (progress.unschedulable && patience && patience->autoscaled) {
     const std::string& said = patience->autoscaler_said;
+    const std::string supply = pass.PlacedSupply().ToString();
     pass.Explain(
         reason::kWaitingForNodes,
-        fmt::format("{}: waiting for new nodes for {} of {} until {}, and then the gang moves on{}",
-                    pass.PlacedSupply().ToString(), progress.unbound.size(), Plural(pass.roster.size(), "worker"),
+        fmt::format("{}waiting for new nodes for {} of {} until {}, and then the gang moves on{}",
+                    supply.empty() ? "" : supply + ": ", progress.unbound.size(), Plural(pass.roster.size(), "worker"),
                     FormatTime(patience->until), said.empty() ? "" : "; the autoscaler says: " + said),
         Notify::kNormal);
   } else if (progress.unschedulable) {
@@ -278,7 +296,8 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
             progress.on_node->rank, progress.on_node->node, FormatDuration(kSlowStart), progress.on_node->name),
         Notify::kNormal);
   } else {
-    std::string message = fmt::format("{} of {} have started", progress.started, Plural(progress.due, "worker"));
+    std::string message = fmt::format("{} of {} {} started", progress.started, Plural(progress.due, "worker"),
+                                      progress.due == 1 ? "has" : "have");
     const auto held = std::ranges::find_if(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
     if (held != progress.missing.end()) message += "; " + gates.DescribeWait(*held);
     pass.Explain(reason::kStartingWorkers, std::move(message));
@@ -297,13 +316,15 @@ void StepStarting(Pass& pass) {
     return WithdrawRefused(pass, *pass.children.refusal, following_up);
   }
   std::optional<Patience> patience;
-  if (!progress.unbound.empty()) patience = PatienceWith(pass, progress.unbound);
+  if (std::exchange(pass.internal.gated, progress.gated != nullptr) && !progress.gated)
+    pass.internal.ungated_at = pass.now;
+  if (!progress.unbound.empty() && !progress.gated) patience = PatienceWith(pass, progress.unbound);
   if (patience && pass.Reached(patience->until)) {
     if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *patience);
     return;
   }
   const bool gated = std::ranges::any_of(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
-  if (WithdrawUnstarted(pass, gates, gated)) return;
+  if (WithdrawUnstarted(pass, gates, gated) || WithdrawFromSeveralNodes(pass)) return;
 
   if (const auto choice = pass.PlacedChoice()) {
     if (!ConfirmSeats(pass, *choice, progress)) return;

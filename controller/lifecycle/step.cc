@@ -109,12 +109,20 @@ void Suspend(Pass& pass) {
   internal.rapid_restarts = 0;
 }
 
+std::string DescribeWait(const Pass& pass) {
+  if (pass.internal.stage == Stage::kRunning || pass.internal.stage == Stage::kStopping) return "";
+  const std::string state =
+      pass.internal.ran_on.empty() ? " before the job ever ran" : " while the job waited to run again";
+  return pass.status.reason.empty() ? state
+                                    : fmt::format("{} ({}: {})", state, pass.status.reason, pass.status.message);
+}
+
 // True if it failed the job. The deadline counts from creation or the latest resume, and not while suspended.
 bool FailAtDeadline(Pass& pass) {
   const auto deadline = DeadlineOf(pass.job, pass.internal);
   if (!deadline || pass.job.spec.suspend || !pass.Reached(*deadline)) return false;
-  const std::string message =
-      fmt::format("the job ran past spec.activeDeadlineSeconds ({})", *pass.job.spec.active_deadline_seconds);
+  const std::string message = fmt::format("spec.activeDeadlineSeconds ({}) ran out{}",
+                                          *pass.job.spec.active_deadline_seconds, DescribeWait(pass));
   EndAttempt(pass, Cause::kDeadlineExceeded, message);
   Finish(pass, Phase::kFailed, reason::kDeadlineExceeded, message);
   return true;
@@ -211,12 +219,14 @@ void CountWorkers(Pass& pass) {
            worker->generation == pass.internal.GenerationOf(worker->rank);
   });
   const Blueprint* blueprint = pass.blueprint();
-  if (status.placement) {
+  if (status.IsFinished()) {
+    status.ready.clear();
+  } else if (status.placement) {
     status.ready = fmt::format("{}/{}", ready, status.placement->num_nodes);
-  } else if (!status.IsFinished()) {
+  } else {
     status.ready = blueprint != nullptr ? fmt::format("0/{}", blueprint->workload.choices.front().num_nodes) : "";
   }
-  if (!pass.job.status.IsFinished()) CountJobs(pass);
+  CountJobs(pass);
 }
 
 StatusChange ChangeBetween(const api::TrainJobStatus& before, const api::TrainJobStatus& after) {
@@ -234,8 +244,7 @@ void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
   pass.status.observed_generation = job.meta.generation.value_or(0);
   TendAgents(pass);
   KeepSupportingObjects(pass);
-  // Of a job that ended with no attempt of ours, the counts may be another controller's.
-  if (!job.status.IsFinished() || job.status.attempt > 0) CountWorkers(pass);
+  if (!job.status.IsFinished()) CountWorkers(pass);
 }
 
 }  // namespace

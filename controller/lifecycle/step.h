@@ -110,7 +110,8 @@ bool IsRunning(const placement::Holding& holder, const World& world);
 struct Deletion {
   WorkerPtr worker;
   bool force = false;
-  bool only_as_seen = false;  // Not if the pod has changed since.
+  bool only_as_seen = false;            // Not if the pod has changed since.
+  std::optional<Seconds> grace_period;  // In place of the pod's own, which is longer.
 };
 
 struct AgentCall {

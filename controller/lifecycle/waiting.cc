@@ -38,7 +38,8 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (NameOf(last) == why || last == api::Cause::kCreateRefused || last == api::Cause::kStartTimeout)
     message += ". Last attempt: " + history.back().message;
   const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut ||
-                       refusal == Refusal::kReserved || refusal == Refusal::kConcurrencyLimit;
+                       refusal == Refusal::kReserved || refusal == Refusal::kNodesHeld ||
+                       refusal == Refusal::kConcurrencyLimit;
   pass.Explain(why, std::move(message), routine ? Notify::kNormal : Notify::kWarning);
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
@@ -108,6 +109,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
 
   auto applicant = ApplicantFor(pass.job, internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   if (!applicant) return refuse(applicant.error());
+  applicant->demand.needs_service = pass.children.service == ServiceState::kMissing;
   if (!internal.first_queued) internal.first_queued = pass.now;
   if (!internal.waiting_since) internal.waiting_since = pass.now;
   if (verdict != nullptr && verdict->plan) return AcceptVerdict(pass, *verdict);

@@ -137,11 +137,11 @@ void ClusterState::ChangePod(const api::ObservedPod* before, const api::Observed
   if (both_foreign && before->node == after->node && before->requests == after->requests) return;
 
   if (after != nullptr && !after->worker) {
-    books.AddForeignPod(after->node, after->requests);
+    books.AddForeignPod(after->node, after->requests, after->priority);
     // It may have taken a seat that a job had planned on.
     if (books.IsOvercommitted(after->node)) WakeJobsOn(after->node);
   }
-  if (before != nullptr && !before->worker) books.RemoveForeignPod(before->node, before->requests);
+  if (before != nullptr && !before->worker) books.RemoveForeignPod(before->node, before->requests, before->priority);
 
   const lifecycle::WorkerPtr was = before != nullptr ? before->worker : nullptr;
   const lifecycle::WorkerPtr is = after != nullptr ? after->worker : nullptr;
@@ -208,8 +208,12 @@ void ClusterState::SetScaleEvent(api::ScaleEvent event) {
   const std::string ns(api::NamespaceOf(event.subject));
   api::ScaleEvent& known = surroundings.scale_events[event.subject];
   if (event.time < known.time) return;
-  // When Karpenter gives up on a pod, its last NodeClaim still tells why.
-  if (event.node_claim.empty() && event.signal == api::ScaleSignal::kRefused) event.node_claim = known.node_claim;
+  if (event.signal == api::ScaleSignal::kRefused && !known.key.empty()) {
+    // It adds nothing to a refusal, and of two autoscalers in one cluster each refuses the other's pods.
+    if (known.signal != api::ScaleSignal::kScalingUp || known.source != event.source) return;
+    // When Karpenter gives up on a pod, its last NodeClaim still tells why.
+    event.node_claim = known.node_claim;
+  }
   known = std::move(event);
   ForEachJob(ns, [&](const std::string& job, const JobState& state) {
     const api::InternalStatus& internal = state.job->status.internal;

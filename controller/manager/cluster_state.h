@@ -94,6 +94,7 @@ class ClusterState : public lifecycle::JobDirectory {
   void MarkRebooted(const placement::NodeBook& book);
   void WakeJobsOn(std::string_view node) const;
   void WakeHolders() const;
+  void NoteStockOut(const placement::Supply& supply, const api::StockOut& stock_out, const std::string& ns);
   void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
   RuntimePtr RuntimeFor(const JobState& state) const;
 

@@ -41,7 +41,7 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
     const bool planned = state->Intended().internal.stage != api::Stage::kWaiting;
     tenure = lifecycle::TenureOf(*state->job, planned ? state->Intended() : state->job->status);
     for (const api::CoolDown& cool_down : state->Intended().internal.cool_downs) {
-      if (cool_down.out_of_stock) books.MarkOutOfStock(placement::SupplyOf(cool_down), cool_down.until);
+      if (cool_down.stock_out) NoteStockOut(placement::SupplyOf(cool_down), *cool_down.stock_out, state->job->meta.ns);
     }
   } else {
     holding = lifecycle::HoldingOfPods(children.workers);
@@ -51,6 +51,7 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   if (state == nullptr || state->Intended().attempt == 0)
     tenure = lifecycle::TenureOfPods(children.workers, slot.deleted_uid);
   tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
+  tenure.pod_priority = lifecycle::LowestPriority(children.workers);
   const uint64_t changes = books.changes();
   std::vector<std::string> claimants;
   if (const placement::Holding* before = books.FindHolding(key)) {
@@ -60,6 +61,15 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   books.SetHolding(key, std::move(holding), std::move(tenure));
   if (books.changes() == changes) return;
   for (const std::string& claimant : claimants) wake_(claimant);
+}
+
+void ClusterState::NoteStockOut(const placement::Supply& supply, const api::StockOut& stock_out,
+                                const std::string& ns) {
+  const std::string affected = stock_out.verified ? "" : ns;
+  Time& known = surroundings.stock_outs[{supply, affected}];
+  if (known >= stock_out.until) return;
+  known = stock_out.until;
+  WakeWaiting(affected);
 }
 
 void ClusterState::SettleBooks(Time now) {

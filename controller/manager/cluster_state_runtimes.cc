@@ -83,6 +83,8 @@ void ClusterState::Resolve(JobState& state) const {
   }
   if (inputs == state.resolved_from) return;
   state.resolved_from = std::move(inputs);
+  state.dry_runs = {};
+  state.told_verdict = false;
   state.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
 }
 

@@ -169,7 +169,7 @@ void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
     // Under a full quota, a repeated create of a pod that exists is refused for the quota. So even a refusal is
     // checked.
     pod->state = State::kDoubtful;
-    pod->refusal = RefusalIn(response, "a worker made from the runtime " + state.job->spec.runtime_ref.name);
+    pod->refusal = RefusalOfWorker(response, *state.job);
     if (!pod->refusal && !response.IsAlreadyExists())
       calls_.NoteFailure(state.job->meta.Key(), "create a pod", response);
   });
@@ -235,17 +235,19 @@ void Executor::ReadMissingPod(const Job& job, int rank) {
 
 void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion) {
   const lifecycle::WorkerPtr& worker = deletion.worker;
-  const auto [known, first] = slot.deleting.emplace(worker->uid, deletion.force);
-  if (!first && (known->second || !deletion.force)) return;
-  known->second = deletion.force;
+  const std::optional<Seconds> grace = deletion.force ? Seconds(0) : deletion.grace_period;
+  const Seconds asked = grace.value_or(Seconds::max());
+  const auto [known, first] = slot.deleting.emplace(worker->uid, asked);
+  if (!first && known->second <= asked) return;
+  known->second = asked;
 
   const std::string reason = DeletionReason(slot, *worker);
   // A job that is deleted with --cascade=orphan releases its pods, which this version would not show yet.
   const bool unchanged_only = (reason == kJobDeleted || deletion.only_as_seen) && !worker->deletion_deadline;
-  const auto make = [deletion, unchanged_only] {
+  const auto make = [deletion, unchanged_only, grace] {
     const api::Worker& pod = *deletion.worker;
     return DeleteRequest(resource::Pods(),
-                         {pod.ns, pod.name, pod.uid, unchanged_only ? pod.resource_version : "", deletion.force});
+                         {pod.ns, pod.name, pod.uid, unchanged_only ? pod.resource_version : "", grace});
   };
   calls_.ForSlot(key, make,
                  [this, key, deletion, reason, is_new = first](JobSlot& latest, const kube::Response& response) {

@@ -10,6 +10,8 @@
 
 #include "api/cluster.h"
 #include "kube/clock.h"
+#include "lifecycle/neighbours.h"
+#include "lifecycle/samples.h"
 #include "lifecycle/step.h"
 
 // What the operator remembers of one job.
@@ -47,6 +49,29 @@ struct PendingPod {
   std::optional<lifecycle::CreateRefusal> refusal;  // Stands if the read finds nothing.
 };
 
+// The dry runs of one pod, which may stand for those of several jobs.
+struct DryRun {
+  lifecycle::DryRunResult result;
+  std::string job_uid;  // Whose pod was sent last.
+  std::optional<kube::Instant> answered;
+  std::optional<kube::Instant> repeat_at;  // Set while the answer may keep a job waiting, and may change.
+  int repeats = 0;
+  bool failed = false;            // The last call had no answer, so the next waits for `repeat_at`.
+  std::set<std::string> waiting;  // The jobs to wake. A call is under way while there are any.
+};
+
+struct JobDryRuns {
+  struct Entry {
+    lifecycle::Sample sample;
+    std::shared_ptr<DryRun> run;
+    std::optional<lifecycle::NeighbourRule> rule;  // Then it looks for the pods that this is about, and sends none.
+  };
+  std::vector<Entry> of_choices;
+  std::vector<Entry> of_plan;        // For each choice that has had a plan with victims.
+  lifecycle::DryRunResults applied;  // What the blueprint was made with.
+  int rechecked_attempt = 0;
+};
+
 // One TrainJob, for as long as its UID exists. All but `job` may be forgotten at any moment.
 struct JobState {
   JobPtr job;  // The newest version known, from the watch or from a reply.
@@ -76,7 +101,11 @@ struct JobState {
   kube::Instant last_write;
   enum class RuntimeCheck : uint8_t { kDue, kNext, kAsked, kDone } runtime_check = RuntimeCheck::kDue;
 
-  // What the queue has given it while a write was under way. The books hold it until the next step.
+  JobDryRuns dry_runs;
+  bool told_verdict = false;                    // Its last write gave the queue's verdict on its present spec.
+  std::optional<kube::Instant> words_outdated;  // Since when.
+
+  // What the queue has given it while a write or a dry run was under way. The books hold it until the next step.
   std::optional<placement::Grant> grant;
 
   // The status that the operator means the job to have.
@@ -92,7 +121,7 @@ struct JobSlot {
   std::map<std::string, lifecycle::WorkerPtr> workers;  // By UID.
   std::optional<api::JobService> service;
 
-  std::map<std::string, bool> deleting;  // By UID: whether by force.
+  std::map<std::string, Seconds> deleting;  // By UID: the shortest grace period asked for.
   std::set<std::string> expediting;
   std::set<std::string> nodes_asked;  // Those of its pods that the watch had not shown.
   // By rank: the names of the pods that a deleted job had asked for, and that the watch has not shown.

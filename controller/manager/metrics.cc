@@ -70,6 +70,7 @@ void AddPools(const Census& census, Registry& registry) {
     }
     set("shunter_pool_reserved_devices", "Devices under a reservation now.", totals.reserved);
     set("shunter_pool_reserved_used_devices", "Reserved devices that their owners use.", totals.reserved_used);
+    set("shunter_pool_reserved_missing_devices", "Promised devices that the pool has lost.", totals.reserved_missing);
     set("shunter_pool_upcoming_reserved_devices", "Devices of reservations that have not started.", totals.upcoming);
     set("shunter_pool_awaited_devices", "Devices planned on nodes that an autoscaler has yet to add.", totals.awaited);
     set("shunter_pool_out_of_stock", "1 while no new node is asked for, after a stock-out.",

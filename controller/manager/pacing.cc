@@ -37,4 +37,8 @@ Duration CosmeticDelay(const Crowd& crowd, Duration since_last_write) {
   return crowd.starting_jobs > 0 ? std::min(left, kRecheckOfAStart) : left;
 }
 
+Duration RewordingDelay(int64_t waiting_jobs) {
+  return std::max<Duration>(std::chrono::minutes(5), Seconds(waiting_jobs));
+}
+
 }  // namespace shunter::manager

@@ -125,6 +125,7 @@ void Reconciler::Reconcile(const std::string& key) {
   if (slot.state) {
     writer_.Settle(*slot.state);
     state_.Resolve(*slot.state);
+    DryRuns::Apply(*slot.state);
   }
   agents_.Follow(key, slot, now_);
   const lifecycle::Children children = state_.ChildrenOf(slot);
@@ -163,19 +164,24 @@ void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifec
   if (job.pending) return writer_.Resend(slot.state);
   // The queue may still have a deleted job of this name.
   if (runtime_checks_.Holds(slot.state)) return waiting_.Remove(key);
+  if (!dry_runs_.AllowStep(job, children)) return;
 
   const auto step = [&](const placement::Verdict* verdict) {
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
   };
-  if (const auto grant = std::exchange(job.grant, std::nullopt)) {
-    if (step(nullptr).applicant == grant->applicant) return CarryOut(key, slot, step(&grant->verdict));
+  if (auto grant = std::exchange(job.grant, std::nullopt)) {
+    if (step(nullptr).applicant == grant->applicant) {
+      if (!Answer(key, grant->verdict)) job.grant = std::move(grant);
+      return;
+    }
     UpdateHolding(key, slot, children);
   }
   const std::optional<placement::Verdict> verdict = waiting_.VerdictOf(key);
   lifecycle::Decision decision = step(verdict ? &*verdict : nullptr);
   if (!decision.applicant) waiting_.Remove(key);
   // The round will step it again, so that a job that fits goes to Starting in one write.
-  if (decision.applicant && waiting_.Set(*decision.applicant)) return;
+  if (decision.applicant && (waiting_.Set(*decision.applicant) || !dry_runs_.AllowVerdict(job, *verdict, decision)))
+    return;
   CarryOut(key, slot, std::move(decision));
 }
 
@@ -184,19 +190,36 @@ void Reconciler::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Deci
   WakeAt(key, decision.wake_at);
   executor_.Run(key, slot, decision.actions);
   for (const lifecycle::AgentCall& call : decision.actions.calls) agents_.Call(slot, call, now_);
-  if (decision.change == StatusChange::kNone) return;
-  if (decision.change == StatusChange::kCosmetic) {
-    Crowd crowd{.workers = std::ssize(slot.workers)};
-    if (decision.applicant) {
-      crowd.waiting_jobs = std::ssize(waiting_);
-    } else {
-      (slot.start == Start::kUnderWay ? crowd.starting_jobs : crowd.waiting_jobs) = starts_[slot.start];
-    }
-    const Duration delay = CosmeticDelay(crowd, std::chrono::floor<Duration>(instant_ - slot.state->last_write));
-    if (delay > Duration::zero()) return queue_.AddAt(key, instant_ + delay);
+  if (!slot.state) return;
+  if (decision.change == StatusChange::kNone) {
+    slot.state->told_verdict = decision.applicant.has_value();
+    return slot.state->words_outdated.reset();
   }
+  if (const Duration delay = DelayOfWrite(key, slot, decision); delay > Duration::zero())
+    return queue_.AddAt(key, instant_ + delay);
+  slot.state->told_verdict = decision.applicant.has_value();
+  slot.state->words_outdated.reset();
   writer_.Write(slot.state, std::move(decision));
   UpdateHolding(key, slot, state_.ChildrenOf(slot));
+}
+
+Duration Reconciler::DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision) {
+  JobState& job = *slot.state;
+  const auto since = [&](kube::Instant then) { return std::chrono::floor<Duration>(instant_ - then); };
+  const bool new_verdict =
+      decision.applicant && job.told_verdict && decision.status.internal == job.job->status.internal;
+  if (new_verdict && !waiting_.IsAmongFirst(key, kFrontOfQueue)) {
+    if (!job.words_outdated) job.words_outdated = instant_;
+    return RewordingDelay(std::ssize(waiting_)) - since(*job.words_outdated);
+  }
+  if (decision.change == StatusChange::kDecisive) return {};
+  Crowd crowd{.workers = std::ssize(slot.workers)};
+  if (decision.applicant) {
+    crowd.waiting_jobs = std::ssize(waiting_);
+  } else {
+    (slot.start == Start::kUnderWay ? crowd.starting_jobs : crowd.waiting_jobs) = starts_[slot.start];
+  }
+  return CosmeticDelay(crowd, since(job.last_write));
 }
 
 void Reconciler::UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
@@ -221,12 +244,9 @@ void Reconciler::ServeQueue() {
   for (placement::Grant& grant : round.grants) {
     const std::string key = grant.applicant.job;
     JobSlot& slot = state_.slots.at(key);
-    if (slot.state->pending || instant_ < slot.retry_at) {
-      slot.state->grant = std::move(grant);
-      state_.WakeJob(key);
-    } else {
-      Answer(key, grant.verdict);
-    }
+    const bool busy = slot.state->pending || instant_ < slot.retry_at;
+    if (busy) state_.WakeJob(key);
+    if (busy || !Answer(key, grant.verdict)) slot.state->grant = std::move(grant);
   }
   for (const std::string& key : round.answered) {
     // One that cannot write now reads its verdict in its next pass.
@@ -235,12 +255,15 @@ void Reconciler::ServeQueue() {
   }
 }
 
-void Reconciler::Answer(const std::string& key, const placement::Verdict& verdict) {
+// False if it must wait for a dry run.
+bool Reconciler::Answer(const std::string& key, const placement::Verdict& verdict) {
   JobSlot& slot = state_.slots.at(key);
-  const JobState& job = *slot.state;
+  JobState& job = *slot.state;
   lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
+  if (!dry_runs_.AllowVerdict(job, verdict, decision)) return false;
   if (!decision.applicant) waiting_.Remove(key);
   CarryOut(key, slot, std::move(decision));
+  return true;
 }
 
 Census Reconciler::TakeCensus() {
@@ -252,7 +275,7 @@ Census Reconciler::TakeCensus() {
   census.node_outage = books.silence() != placement::Silence::kFew;
   for (const auto& [supply, stock] : books.stocks()) {
     if (stock.price) census.prices[supply] = *stock.price;
-    if (books.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
+    if (state_.surroundings.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
   }
   for (const auto& [name, promise] : books.forward().promises())
     ++census.reservations[placement::PhaseOf(promise, now)];

@@ -13,6 +13,7 @@
 #include "manager/calls.h"
 #include "manager/cluster_state.h"
 #include "manager/config.h"
+#include "manager/dry_runs.h"
 #include "manager/executor.h"
 #include "manager/metrics.h"
 #include "manager/pool_statuses.h"
@@ -47,9 +48,10 @@ class Reconciler {
   void AwaitUnseenPods(const std::string& key, JobSlot& slot);
   void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
   void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
+  Duration DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision);
   void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
   void ServeQueue();
-  void Answer(const std::string& key, const placement::Verdict& verdict);
+  bool Answer(const std::string& key, const placement::Verdict& verdict);
   void WakeAt(const std::string& key, std::optional<Time> time);
   void SweepSnapshotsSoon();
   void SetTimer();
@@ -67,6 +69,7 @@ class Reconciler {
   StatusWriter writer_;
   Executor executor_;
   RuntimeChecks runtime_checks_{calls_, state_};
+  DryRuns dry_runs_{calls_, state_, queue_};
   Agents agents_;
   PoolStatuses pool_statuses_;
   placement::Queue waiting_;

@@ -83,6 +83,17 @@ kube::Request CreateRequest(const kube::Resource& resource, const std::string& n
           .body = std::move(body)};
 }
 
+kube::Request DryRunRequest(const api::Pod& pod) {
+  kube::Request request = CreateRequest(resource::Pods(), pod.meta.ns, api::Encode(pod));
+  request.query.emplace_back("dryRun", "All");
+  return request;
+}
+
+std::optional<api::PodSpec> AdmittedIn(const kube::Response& response) {
+  const auto pod = kube::ParseObject(response.body);
+  return response.ok() && pod ? std::optional(api::DecodePodSpec(*pod)) : std::nullopt;
+}
+
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name) {
   return {.path = resource.ObjectPath(ns, name)};
 }
@@ -118,7 +129,7 @@ kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatu
 
 kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target) {
   DeleteOptions options{{target.uid, target.resource_version}};
-  if (target.force) options.grace_period_seconds = 0;
+  if (target.grace_period) options.grace_period_seconds = static_cast<int>(target.grace_period->count());
   return {.method = "DELETE", .path = resource.ObjectPath(target.ns, target.name), .body = api::Write(options)};
 }
 
@@ -144,6 +155,10 @@ std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response
   return lifecycle::CreateRefusal{
       .message = fmt::format("the API server refused {}: {}", object, Head(response.message, kMaxRefusalMessage)),
       .quota = response.IsForbidden() ? ExceededQuota(response.message) : ""};
+}
+
+std::optional<lifecycle::CreateRefusal> RefusalOfWorker(const kube::Response& response, const api::TrainJob& job) {
+  return RefusalIn(response, "a worker made from the runtime " + job.spec.runtime_ref.name);
 }
 
 }  // namespace shunter::manager

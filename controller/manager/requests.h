@@ -12,6 +12,9 @@ namespace shunter::manager {
 
 // A misspelt field is refused by name, where the server would otherwise drop it.
 kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body);
+// The server admits the pod, and stores nothing.
+kube::Request DryRunRequest(const api::Pod& pod);
+std::optional<api::PodSpec> AdmittedIn(const kube::Response& response);
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name);
 kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector);
 // Nothing unless the reply to such a request holds the list.
@@ -27,7 +30,7 @@ struct DeleteTarget {
   std::string name;
   std::string uid;
   std::string resource_version;  // When set, the object must not have changed.
-  bool force = false;
+  std::optional<Seconds> grace_period;
 };
 kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target);
 
@@ -40,5 +43,6 @@ lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name)
 
 // Nothing if the same create may succeed when sent again. `object` is such as "pod llama-node-0-0-x7k2p".
 std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object);
+std::optional<lifecycle::CreateRefusal> RefusalOfWorker(const kube::Response& response, const api::TrainJob& job);
 
 }  // namespace shunter::manager

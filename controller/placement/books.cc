@@ -14,7 +14,8 @@ bool Covers(const api::Resources& larger, const api::Resources& smaller) {
 // Whether the change of terms may let another job in.
 bool Loosens(const Tenure& before, const Tenure& after) {
   const auto terms = [](const Tenure& tenure) {
-    return std::tie(tenure.admission.tier, tenure.admission.charges, tenure.deadline, tenure.stuck);
+    return std::tie(tenure.admission.tier, tenure.admission.charges, tenure.deadline, tenure.stuck,
+                    tenure.pod_priority);
   };
   return terms(before) != terms(after);
 }
@@ -62,7 +63,7 @@ void Books::NoteGain(const NodeBook& book) {
   news_.gained.emplace();
   for (size_t i = 0; i < book.stocks.size(); ++i) {
     const std::string& resource = book.offers[i].access.resource;
-    if (book.Free(resource) + book.spot.Get(resource) > 0 || book.stocks[i]->growth)
+    if (book.Free(resource) + book.spot.Get(resource) + book.Preemptible(resource) > 0 || book.stocks[i]->growth)
       news_.gained.insert(book.stocks[i]->supply);
   }
 }
@@ -80,10 +81,17 @@ void Books::NoteRelease(const Holding& holding) {
   }
 }
 
-void Books::CountForeign(const std::string& node, const api::Resources& requests, int sign) {
+void Books::CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign) {
   const Entry entry = books_.try_emplace(node).first;
-  entry->second.foreign.Add(requests, sign);
-  if (DevicesIn(requests) == 0) entry->second.resident.Add(requests, sign);
+  NodeBook& book = entry->second;
+  book.foreign.Add(requests, sign);
+  if (priority < 0) {
+    placeholders_ += sign;
+    book.placeholders[priority].Add(requests, sign);
+    if (book.placeholders[priority].empty()) book.placeholders.erase(priority);
+  } else if (DevicesIn(requests) == 0) {
+    book.resident.Add(requests, sign);
+  }
   Restock(entry);
   if (sign < 0) NoteGain(entry->second);
   DropIfUnused(entry);
@@ -172,19 +180,6 @@ void Books::Suspect(const std::string& node, Time until) {
   }
 }
 
-void Books::MarkOutOfStock(const Supply& supply, Time until) {
-  Time& known = out_of_stock_[supply];
-  if (known >= until) return;
-  known = until;
-  news_.changed.insert(supply);
-  ++changes_;
-}
-
-std::optional<Time> Books::OutOfStockUntil(const Supply& supply, Time now) const {
-  const Time until = CountOf(out_of_stock_, supply);
-  return until > now ? std::optional(until) : std::nullopt;
-}
-
 const NodeBook* Books::Find(std::string_view node) const {
   const auto found = books_.find(node);
   return found == books_.end() ? nullptr : &found->second;
@@ -199,6 +194,15 @@ const NodeAmounts& Books::HoldingOf(std::string_view job) const {
   static const NodeAmounts kNothing;
   const Holding* holding = FindHolding(job);
   return holding == nullptr ? kNothing : holding->amounts;
+}
+
+std::vector<const Holding*> Books::HoldingsIn(std::string_view ns) const {
+  std::vector<const Holding*> holdings;
+  for (auto entry = holdings_.lower_bound(api::KeyOf(ns, "")); entry != holdings_.end() && entry->second.ns() == ns;
+       ++entry) {
+    holdings.push_back(&entry->second);
+  }
+  return holdings;
 }
 
 std::vector<const Holding*> Books::ClaimantsOf(const Holding& victim) const {
@@ -218,8 +222,10 @@ std::vector<std::string> Books::MembersOf(std::string_view group) const {
 
 bool Books::IsOvercommitted(std::string_view node) const {
   const NodeBook* book = Find(node);
-  return book != nullptr &&
-         std::ranges::any_of(book->committed, [&](const auto& entry) { return book->Idle(entry.name) < 0; });
+  return book != nullptr && std::ranges::any_of(book->committed, [&](const auto& entry) {
+           const bool counted = !api::IsExtendedResource(entry.name) || IsAdvertised(entry.name);
+           return counted && book->Idle(entry.name) + book->Preemptible(entry.name) < 0;
+         });
 }
 
 int64_t Books::DevicesIn(const api::Resources& resources) const {

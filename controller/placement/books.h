@@ -44,14 +44,16 @@ class Books {
   void RemovePool(const std::string& name);
   void SetReservation(api::AcceleratorReservation reservation);
   void RemoveReservation(const std::string& name);
-  void AddForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, 1); }
-  void RemoveForeignPod(const std::string& node, const api::Resources& requests) { CountForeign(node, requests, -1); }
+  void AddForeignPod(const std::string& node, const api::Resources& requests, int priority = 0) {
+    CountForeign(node, requests, priority, 1);
+  }
+  void RemoveForeignPod(const std::string& node, const api::Resources& requests, int priority = 0) {
+    CountForeign(node, requests, priority, -1);
+  }
   // Replaces all that the job "namespace/name" holds.
   void SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenure = {});
   // Makes the node every job's last resort for a while.
   void Suspect(const std::string& node, Time until);
-  // Counts on no new nodes there for a while.
-  void MarkOutOfStock(const Supply& supply, Time until);
 
   // Brings the forward book up to date with the changes so far, and with the time. True if a promise changed.
   bool Settle(Time now);
@@ -71,11 +73,14 @@ class Books {
   const NodeBook* Find(std::string_view node) const;
   const Holding* FindHolding(std::string_view job) const;
   const NodeAmounts& HoldingOf(std::string_view job) const;
+  std::vector<const Holding*> HoldingsIn(std::string_view ns) const;
   // The jobs that name this one as a victim.
   std::vector<const Holding*> ClaimantsOf(const Holding& victim) const;
   std::vector<std::string> MembersOf(std::string_view group) const;
   bool IsOvercommitted(std::string_view node) const;
-  std::optional<Time> OutOfStockUntil(const Supply& supply, Time now) const;
+  // Whether some node has this extended resource.
+  bool IsAdvertised(std::string_view resource) const { return advertised_.contains(resource); }
+  bool HasPlaceholders() const { return placeholders_ > 0; }
 
   int64_t DevicesIn(const api::Resources& resources) const;
   int64_t DevicesOfNamespace(std::string_view ns) const { return CountOf(namespace_devices_, ns); }
@@ -89,7 +94,7 @@ class Books {
   using Entry = std::map<std::string, NodeBook, std::less<>>::iterator;
 
   // books.cc
-  void CountForeign(const std::string& node, const api::Resources& requests, int sign);
+  void CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign);
   void CountOnNodes(const Holding& holding, int sign);
   void CountDevices(Holding& holding, int sign);
   void NoteGain(const NodeBook& book);
@@ -101,6 +106,7 @@ class Books {
   void Relist(Entry entry, NodePtr node);
   void Unlist(Entry entry);
   void List(Entry entry);
+  void CountAdvertised(const api::Node& node, int sign);
   const Pool* CountInPools(const NodeBook& book, int sign);
   Stock& StockFor(const Pool* pool, const devices::Offer& offer);
   template <typename Change>
@@ -121,7 +127,8 @@ class Books {
   std::map<Supply, int64_t> awaited_;
   std::set<std::pair<std::string_view, std::string_view>> groups_;  // Group and job.
   std::multimap<std::string_view, const Holding*> claimants_;       // By victim.
-  std::map<Supply, Time> out_of_stock_;
+  std::map<std::string, int, std::less<>> advertised_;              // By how many nodes.
+  int64_t placeholders_ = 0;
   News news_;
   uint64_t changes_ = 0;
 };

@@ -73,6 +73,14 @@ Stock& Books::StockFor(const Pool* pool, const devices::Offer& offer) {
   return stock;
 }
 
+void Books::CountAdvertised(const api::Node& node, int sign) {
+  api::Resources offered = node.capacity;
+  offered.RaiseTo(node.allocatable);
+  for (const auto& [resource, amount] : offered) {
+    if (api::IsExtendedResource(resource)) AddTo(advertised_, resource, sign);
+  }
+}
+
 // Returns the pool that has the node.
 const Pool* Books::CountInPools(const NodeBook& book, int sign) {
   Pool* owner = nullptr;
@@ -133,7 +141,9 @@ void Books::Relist(Entry entry, NodePtr node) {
   silent_nodes_ += IsSilent(node.get()) - IsSilent(book.node.get());
   outage_.reset();
   book.presence = node ? Presence::kPresent : Presence::kDeleted;
+  CountAdvertised(*book.node, -1);
   book.node = node ? std::move(node) : NoNode();
+  CountAdvertised(*book.node, 1);
   if (book.presence == Presence::kPresent) List(entry);
   // Its capacity may be what a promise or a limit was short of, even with no device free.
   for (const Stock* stock : book.stocks) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "api/scheduling.h"
 #include "api/status.h"
 #include "devices/request.h"
+#include "placement/supply.h"
 
 namespace shunter::placement {
 
@@ -23,9 +25,24 @@ struct Option {
   api::Tier tier = api::Tier::kGuaranteed;
   std::vector<std::string> pools;        // Only these, in this order. Empty for any.
   std::vector<std::string> together_by;  // Labels whose value all workers must share.
+  std::vector<std::string> apart_by;     // Labels whose value no two workers may share.
+  std::vector<api::Requirement> reach;   // What its pod affinity and its spread ask of a node's labels.
+  int preempts_below = 0;                // The scheduler would preempt other people's pods of a lower priority.
+  bool own_scheduler = false;            // Resources that no node has are that scheduler's to find.
+  std::string refusal;                   // What the API server said, if it refused a dry run of its pods.
 
   int64_t TotalDevices() const { return devices ? int64_t{workers} * devices->count : 0; }
   auto operator<=>(const Option&) const = default;
+};
+
+// A ResourceQuota that counts the job's pods.
+struct Quota {
+  std::string name;
+  api::ResourceList hard;
+  api::ResourceList used;
+  bool scoped = false;  // It may not count the other jobs of its namespace.
+
+  auto operator<=>(const Quota&) const = default;
 };
 
 // What a job needs of nodes. Equal demands fit in the same places.
@@ -34,16 +51,23 @@ struct Demand {
   api::StringMap node_selector;
   std::optional<api::NodeSelector> affinity;
   std::vector<api::NodeSelector> volumes;
-  bool one_per_node = false;  // Its workers listen on host ports.
+  std::string single_node_claim;  // Why its workers must share a node, if a volume is the cause.
+  std::string pending_claim;      // No pod can be scheduled until this is bound.
+  bool one_per_node = false;      // Its workers listen on host ports, or keep apart.
   std::vector<api::CoolDown> cool_downs;
+  std::map<Supply, Time> out_of_stock;          // No new nodes are asked for there until then. None has expired.
   std::vector<api::AvoidedNode> avoided_nodes;  // None has expired.
-  // What is left of a ResourceQuota that has refused the job before.
-  std::optional<api::ResourceList> quota_room;
+  std::vector<Quota> quotas;
+  bool needs_service = false;
+  // Until a quota has refused it, the API server is the judge of a plan that costs nobody else anything.
+  bool exceeded_quota = false;
   std::optional<Time> evicts_from;  // Set while evicting for it would probably be in vain.
   bool failed_to_start = false;     // Its workers were bound and did not start, and it has not been edited since.
 
   // Whether others may be evicted or kept waiting for it.
-  bool MayDisplace() const { return !evicts_from && !failed_to_start; }
+  bool MayDisplace(const Option& option) const {
+    return !evicts_from && !failed_to_start && pending_claim.empty() && option.refusal.empty();
+  }
   auto operator<=>(const Demand&) const = default;
 };
 

@@ -13,13 +13,29 @@ namespace {
 struct Tenancy {
   const Holding* holding = nullptr;
   bool going = false;          // It is leaving already, so that taking its place costs nothing.
+  int64_t devices = 0;         // What its eviction costs, wherever they are.
   std::vector<size_t> shares;  // Into `Model::shares_`.
 
+  Duration Age() const { return -holding->tenure.admission.time.time_since_epoch(); }
   auto FirstToGo() const {
-    const api::Admission& admission = holding->tenure.admission;
-    return std::tuple<bool, int, Duration, const std::string&>(!going, admission.priority,
-                                                               -admission.time.time_since_epoch(), holding->job);
+    return std::tuple<bool, int, int64_t, Duration, const std::string&>(!going, holding->tenure.admission.priority,
+                                                                        devices, Age(), holding->job);
   }
+};
+
+// What a set of victims loses. The least is best.
+struct Harm {
+  int priority = INT32_MIN;  // The highest.
+  int64_t devices = 0;
+  Duration age = Duration::min();  // Of the oldest.
+  int jobs = 0;
+
+  Harm With(const Tenancy& victim) const {
+    if (victim.going) return *this;
+    return {std::max(priority, victim.holding->tenure.admission.priority), devices + victim.devices,
+            std::max(age, victim.Age()), jobs + 1};
+  }
+  auto operator<=>(const Harm&) const = default;
 };
 
 bool IsGoing(const Holding& holding, const Books& books) {
@@ -69,25 +85,24 @@ class Model {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](size_t index) { return tenancies_[index].FirstToGo(); });
     std::optional<Order> best = TakeInOrder(order);
-    if (!best || Cost(*best) <= 1) return best;
-    // Finding the fewest is a hard problem. Two more orders cover one large gang, and nodes with few tenants.
-    const int highest = HighestPriority(*best);
+    if (!best || HarmOf(*best).jobs == 0) return best;
+    // Finding the least is a hard problem. Two more orders cover one large gang and nodes that are cheap to empty, and
+    // a search settles the small cases.
+    const int highest = HarmOf(*best).priority;
     std::erase_if(order, [&](size_t index) { return !tenancies_[index].going && PriorityOf(index) > highest; });
-    for (const Order& other : {LargestFirst(order), ByEmptiestNode(order)}) {
-      if (auto victims = TakeInOrder(other); victims && Cost(*victims) < Cost(*best)) best = std::move(victims);
-    }
+    const auto consider = [&](const Order& other) {
+      if (auto victims = TakeInOrder(other); victims && HarmOf(*victims) < HarmOf(*best)) best = std::move(victims);
+    };
+    consider(LargestFirst(order));
+    consider(ByCheapestNode(order));
+    consider(Search(order, HarmOf(*best)));
     return best;
   }
 
-  int64_t Cost(const Order& victims) const {
-    return std::ranges::count_if(victims, [&](size_t index) { return !tenancies_[index].going; });
-  }
-
-  int HighestPriority(const Order& victims) const {
-    int highest = INT32_MIN;
-    for (const size_t index : victims)
-      highest = tenancies_[index].going ? highest : std::max(highest, PriorityOf(index));
-    return highest;
+  Harm HarmOf(const Order& victims) const {
+    Harm harm;
+    for (const size_t index : victims) harm = harm.With(tenancies_[index]);
+    return harm;
   }
 
   Eviction Evict(const Order& victims, int64_t workers) && {
@@ -97,7 +112,10 @@ class Model {
       const Holding& holding = *tenancies_[index].holding;
       eviction.victims.push_back({holding.job, holding.tenure.admission.number, holding.tenure.admission.time});
     }
-    for (size_t node = 0; node < candidates_.size(); ++node) candidates_[node].workers = SeatsOn(node);
+    for (size_t node = 0; node < candidates_.size(); ++node) {
+      candidates_[node].workers = SeatsOn(node);
+      candidates_[node].preempting = 0;
+    }
     std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.workers == 0; });
     eviction.nodes = Pack(std::move(candidates_), workers);
     eviction.nodes.resize(static_cast<size_t>(workers), std::string(kNodeToCome));
@@ -123,7 +141,9 @@ class Model {
       if (!holder->tenure.IsSpot() || holder->tenure.stuck || holder->job == inquiry.ledger.job) continue;
       const auto [entry, added] = known.try_emplace(holder, tenancies_.size());
       if (added) {
-        tenancies_.push_back({holder, IsGoing(*holder, inquiry.ledger.books)});
+        int64_t devices = 0;
+        for (const auto& [supply, count] : holder->devices) devices += count;
+        tenancies_.push_back({holder, IsGoing(*holder, inquiry.ledger.books), devices});
       }
       tenancies_[entry->second].shares.push_back(shares_.size());
       shares_.push_back({node, held_.size()});
@@ -170,6 +190,41 @@ class Model {
     return fits ? std::optional(Order(victims.rbegin(), victims.rend())) : std::nullopt;
   }
 
+  // Tries the subsets of `order` for a bounded time. Empty unless it finds one that makes room with less harm.
+  Order Search(const Order& order, Harm least) {
+    constexpr int kMaxSteps = 2000;
+    Order best;
+    Order places;  // In `order`, of those that are taken.
+    std::vector<Harm> harms = {Harm()};
+    const auto put_back = [&] {
+      Shift(order[places.back()], -1);
+      harms.pop_back();
+      const size_t place = places.back();
+      places.pop_back();
+      return place;
+    };
+    size_t next = 0;
+    for (int step = 0; step < kMaxSteps && (next < order.size() || !places.empty()); ++step, ++next) {
+      if (next == order.size()) {
+        next = put_back();
+        continue;
+      }
+      Harm harm = harms.back().With(tenancies_[order[next]]);
+      harm.priority = least.priority;  // No lower one suffices.
+      if (harm >= least) continue;
+      Shift(order[next], 1);
+      places.push_back(next);
+      harms.push_back(harm);
+      if (seats_ < needed_) continue;
+      least = harm;
+      best.clear();
+      for (const size_t place : places) best.push_back(order[place]);
+      put_back();
+    }
+    while (!places.empty()) put_back();
+    return best;
+  }
+
   Order LargestFirst(Order order) {
     std::vector<int64_t> seats_without(tenancies_.size());
     for (const size_t index : order) {
@@ -182,22 +237,21 @@ class Model {
     return order;
   }
 
-  Order ByEmptiestNode(Order order) const {
-    std::vector<int> tenants(candidates_.size());
+  Order ByCheapestNode(Order order) const {
+    std::vector<int64_t> cost(candidates_.size());
     std::vector<size_t> first_to_go(candidates_.size(), order.size());
     for (size_t place = 0; place < order.size(); ++place) {
       for (const size_t share : tenancies_[order[place]].shares) {
         const size_t node = shares_[share].node;
-        tenants[node] += tenancies_[order[place]].going ? 0 : 1;
+        cost[node] += tenancies_[order[place]].going ? 0 : tenancies_[order[place]].devices;
         first_to_go[node] = std::min(first_to_go[node], place);
       }
     }
-    std::vector<std::pair<int, size_t>> best_node(tenancies_.size(), {INT32_MAX, 0});
+    std::vector<std::pair<int64_t, size_t>> best_node(tenancies_.size(), {INT64_MAX, 0});
     for (const size_t index : order) {
       for (const size_t share : tenancies_[index].shares) {
         const size_t node = shares_[share].node;
-        best_node[index] =
-            std::min(best_node[index], {tenancies_[index].going ? -1 : tenants[node], first_to_go[node]});
+        best_node[index] = std::min(best_node[index], {tenancies_[index].going ? -1 : cost[node], first_to_go[node]});
       }
     }
     std::ranges::stable_sort(order, {}, [&](size_t index) { return best_node[index]; });
@@ -219,7 +273,8 @@ class Model {
 
 bool MayEvict(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
-  return inquiry.option.tier == api::Tier::kGuaranteed && inquiry.demand.MayDisplace() && stock != nullptr &&
+  return inquiry.option.tier == api::Tier::kGuaranteed && inquiry.demand.MayDisplace(inquiry.option) &&
+         stock != nullptr &&
          std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
 }
 
@@ -235,13 +290,13 @@ std::optional<Eviction> PlanEviction(const Inquiry& inquiry) {
   if (!MayEvict(inquiry)) return std::nullopt;
   const int64_t needed = option.workers - SeatsToCome(inquiry);
   std::optional<Eviction> best;
-  std::tuple<int, int64_t, int64_t> least;
+  std::pair<Harm, int64_t> least;
   for (Domain& domain : SplitIntoDomains(SurveySite(inquiry, Supposing::kSpotGone).candidates, option)) {
     if (domain.workers < needed) continue;
     Model model(inquiry, std::move(domain.candidates), needed);
     const auto victims = model.ChooseVictims();
     if (!victims) continue;
-    const std::tuple harm(model.HighestPriority(*victims), model.Cost(*victims), domain.workers);
+    const std::pair harm(model.HarmOf(*victims), domain.workers);
     if (best && least <= harm) continue;
     least = harm;
     best = std::move(model).Evict(*victims, option.workers);

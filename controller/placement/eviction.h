@@ -18,7 +18,7 @@ struct Eviction {
 bool CouldFitByEviction(const Inquiry& inquiry);
 
 // The Spot gangs that must go for this one to fit, and its seats then. They are of the lowest priorities that suffice,
-// as few as could be found, and the newest among equals. Without any one of them the gang would not fit.
+// with as few devices as could be found, and the newest among equals. Without any one of them the gang would not fit.
 std::optional<Eviction> PlanEviction(const Inquiry& inquiry);
 
 }  // namespace shunter::placement

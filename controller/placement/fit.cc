@@ -15,8 +15,12 @@ bool HasShape(const devices::DeviceRequest& request, const devices::Offer& offer
 class Surveyor {
  public:
   Surveyor(const Inquiry& inquiry, Supposing supposing)
-      : inquiry_(inquiry), demand_(inquiry.demand), option_(inquiry.option), supposing_(supposing) {
-    for (const auto& [resource, need] : option_.requests) {
+      : inquiry_(inquiry),
+        demand_(inquiry.demand),
+        option_(inquiry.option),
+        supposing_(supposing),
+        requests_(NodeRequests(inquiry.ledger.books, option_)) {
+    for (const auto& [resource, need] : requests_) {
       if (api::IsExtendedResource(resource)) extended_.push_back(resource);
     }
     const auto& request = option_.devices;
@@ -24,7 +28,7 @@ class Surveyor {
     mixed_names_ = request && !request->resource.empty() && stock != nullptr &&
                    CountOf(stock->resources(), request->resource) != std::ssize(stock->members());
     picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
-             !option_.together_by.empty() ||
+             !option_.together_by.empty() || !option_.reach.empty() ||
              (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
   }
 
@@ -35,6 +39,7 @@ class Surveyor {
       for (const auto& [name, member] : inquiry_.site.stock->members()) Visit(member);
     }
     if (full_nodes_ > 0) survey_.obstacles[Obstacle::kDevices].nodes += full_nodes_;
+    KeepApart();
     return std::move(survey_);
   }
 
@@ -75,6 +80,29 @@ class Surveyor {
     return false;
   }
 
+  // Leaves one candidate in each domain that the workers may not share: the first of those with the most free.
+  void KeepApart() {
+    std::vector<Candidate>& candidates = survey_.candidates;
+    for (const std::string& label : option_.apart_by) {
+      std::map<std::string_view, Candidate> best;
+      const auto free = [](const Candidate& one) {
+        return one.book->Free(one.offer != nullptr ? std::string_view(one.offer->access.resource) : api::kCpu);
+      };
+      const auto domain = [&](const Candidate& one) { return api::ValueOf(one.book->node->labels, label); };
+      for (const Candidate& candidate : candidates) {
+        Candidate& known = best.try_emplace(domain(candidate), candidate).first->second;
+        if (free(candidate) > free(known)) known = candidate;
+      }
+      std::erase_if(candidates, [&](const Candidate& candidate) {
+        if (domain(candidate).empty() || best.at(domain(candidate)).book == candidate.book) return false;
+        survey_.workers -= candidate.workers;
+        return !Blocked(Obstacle::kSameDomain, label);
+      });
+    }
+  }
+
+  bool IsDrained() const { return supposing_ == Supposing::kJobsGone || supposing_ == Supposing::kEmptied; }
+
   bool IsEligible(const Member& member) {
     const api::Node& node = *member.book->node;
     const auto selects = [&](const api::NodeSelector& selector) { return Selects(selector, node.name, node.labels); };
@@ -88,6 +116,8 @@ class Surveyor {
     for (const std::string& label : option_.together_by) {
       if (!node.labels.contains(label)) return Blocked(Obstacle::kNoDomain, label);
     }
+    if (!option_.reach.empty() && !api::Selects({.expressions = option_.reach}, node.labels))
+      return Blocked(Obstacle::kPodAffinity);
     for (const std::string_view resource : extended_) {
       if (node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0) {
         return Blocked(Obstacle::kAbsentResource, resource);
@@ -113,8 +143,8 @@ class Surveyor {
 
   // True if the node's own numbers show that it has too few devices.
   bool IsFull(const Member& member) {
-    if (member.offer == nullptr || supposing_ == Supposing::kEmptied || !inquiry_.heeds_claims) return false;
-    const int64_t free = member.free + (supposing_ == Supposing::kSpotGone ? member.spot : 0);
+    if (member.offer == nullptr || IsDrained() || !inquiry_.heeds_claims) return false;
+    const int64_t free = member.free + member.preemptible + (supposing_ == Supposing::kSpotGone ? member.spot : 0);
     const NodeAmounts& taken = inquiry_.ledger.taken;
     if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.book->node->name))) return false;
     survey_.largest_free_block = std::max(survey_.largest_free_block, free);
@@ -124,6 +154,14 @@ class Surveyor {
 
   int64_t Free(const NodeBook& book, std::string_view resource) const {
     if (supposing_ == Supposing::kEmptied) return book.node->allocatable.Get(resource) - book.resident.Get(resource);
+    if (supposing_ == Supposing::kJobsGone) {
+      int64_t free = book.Idle(resource) + book.Preemptible(resource, option_.preempts_below);
+      for (const Holding* holder : book.holders) {
+        const bool goes = !holder->tenure.stuck && !holder->tenure.IsClaim();
+        if (goes) free += AmountsOn(holder->amounts, book.node->name).Get(resource);
+      }
+      return free;
+    }
     return inquiry_.Free(book, resource) + (supposing_ == Supposing::kSpotGone ? book.spot.Get(resource) : 0);
   }
 
@@ -131,10 +169,12 @@ class Surveyor {
   bool HasRoom(Candidate& candidate) {
     const NodeBook& book = *candidate.book;
     candidate.workers = demand_.one_per_node ? 1 : option_.workers;
+    int64_t on_idle = candidate.workers;
     const auto fits = [&](std::string_view resource, int64_t need) {
       const int64_t amount = Free(book, resource);
-      const int64_t held = supposing_ == Supposing::kEmptied ? 0 : inquiry_.Held(book, resource);
+      const int64_t held = IsDrained() ? 0 : inquiry_.Held(book, resource);
       candidate.workers = std::min(candidate.workers, (amount - held) / need);
+      on_idle = std::min(on_idle, (amount - held - book.Preemptible(resource, option_.preempts_below)) / need);
       return amount >= need;
     };
     if (candidate.offer != nullptr) {
@@ -142,11 +182,12 @@ class Surveyor {
       candidate.free_devices = Free(book, resource);
       survey_.largest_free_block = std::max(survey_.largest_free_block, candidate.free_devices);
       // A sidecar may ask for the same devices as the trainer.
-      if (!fits(resource, option_.devices->count + option_.requests.Get(resource))) return Blocked(Obstacle::kDevices);
+      if (!fits(resource, option_.devices->count + requests_.Get(resource))) return Blocked(Obstacle::kDevices);
     }
-    for (const auto& [resource, need] : option_.requests) {
+    for (const auto& [resource, need] : requests_) {
       if (!fits(resource, need)) return Blocked(Obstacle::kResource, resource);
     }
+    candidate.preempting = candidate.workers - std::max<int64_t>(on_idle, 0);
     return candidate.workers > 0 || Blocked(Obstacle::kHeld);
   }
 
@@ -185,6 +226,7 @@ class Surveyor {
   const Demand& demand_;
   const Option& option_;
   const Supposing supposing_;
+  const api::Resources requests_;
   std::vector<std::string_view> extended_;
   bool mixed_names_ = false;  // Only some of the supply's nodes offer the resource that is asked for by name.
   bool picky_ = false;        // The job may tell the supply's nodes apart.
@@ -194,14 +236,24 @@ class Surveyor {
 
 }  // namespace
 
+api::Resources NodeRequests(const Books& books, const Option& option) {
+  if (!option.own_scheduler) return option.requests;
+  api::Resources requests;
+  for (const auto& [resource, need] : option.requests) {
+    if (!api::IsExtendedResource(resource) || books.IsAdvertised(resource)) requests.Add(resource, need);
+  }
+  return requests;
+}
+
 api::Resources Inquiry::FootprintFor(const devices::Offer* offer) const {
-  api::Resources footprint = option.requests;
+  api::Resources footprint = NodeRequests(ledger.books, option);
   if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
   return footprint;
 }
 
 int64_t Inquiry::Free(const NodeBook& book, std::string_view resource) const {
-  const int64_t free = heeds_claims ? book.Free(resource) : book.Idle(resource);
+  const int64_t free =
+      (heeds_claims ? book.Free(resource) : book.Idle(resource)) + book.Preemptible(resource, option.preempts_below);
   return ledger.taken.empty() ? free : free - AmountsOn(ledger.taken, book.node->name).Get(resource);
 }
 
@@ -222,24 +274,30 @@ std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<st
 
 std::vector<Candidate> FindCandidates(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
-  if (stock == nullptr || !inquiry.ledger.taken.empty() || !inquiry.heeds_claims) return SurveySite(inquiry).candidates;
+  const bool by_free_devices = stock != nullptr && inquiry.ledger.taken.empty() && inquiry.heeds_claims &&
+                               !inquiry.ledger.books.HasPlaceholders() && inquiry.option.apart_by.empty();
+  if (!by_free_devices) return SurveySite(inquiry).candidates;
   return Surveyor(inquiry, Supposing::kNothing).VisitFullestFirst(*stock).candidates;
 }
 
 // Of such a node only the pool's labels and the devices are known. The timer catches what else it may lack.
 std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry) {
   const Growth& growth = *inquiry.site.growth;
-  const devices::DeviceRequest& request = *inquiry.option.devices;
+  const Option& option = inquiry.option;
   const Pool* pool = inquiry.site.pool();
   for (const auto& [key, value] : inquiry.demand.node_selector) {
     const std::string_view known = pool != nullptr ? api::ValueOf(pool->spec().node_selector, key) : "";
-    if (key == "kubernetes.io/hostname" || (!known.empty() && known != value)) return Obstacle::kSelector;
+    if (key == api::kHostLabel || (!known.empty() && known != value)) return Obstacle::kSelector;
   }
+  if (!option.devices) return std::nullopt;
+  const devices::DeviceRequest& request = *option.devices;
   if (!HasMemory(request, growth.offer)) return Obstacle::kMemory;
   if (!HasCuda(request, growth.offer)) return Obstacle::kCuda;
   // A discovered TPU pool can grow by a slice of any shape.
   if (pool != nullptr && !HasShape(request, growth.offer, growth.devices_per_node)) return Obstacle::kShape;
-  if (growth.devices_per_node.value_or(request.count) < request.count) return Obstacle::kDevices;
+  const int64_t on_one_node =
+      std::ranges::count(option.together_by, api::kHostLabel) > 0 ? option.TotalDevices() : request.count;
+  if (growth.devices_per_node.value_or(on_one_node) < on_one_node) return Obstacle::kDevices;
   return std::nullopt;
 }
 

@@ -12,6 +12,9 @@
 // Whether a gang fits a set of nodes, node by node.
 namespace shunter::placement {
 
+// What each worker needs of a node beside its devices.
+api::Resources NodeRequests(const Books& books, const Option& option);
+
 // One option on one site.
 struct Inquiry {
   const Ledger& ledger;
@@ -24,7 +27,8 @@ struct Inquiry {
 
   // What one worker takes on a node with this offer, which is null for a job with no devices.
   api::Resources FootprintFor(const devices::Offer* offer) const;
-  // What the ledger leaves of a node's resource, and how much of that is held for other jobs.
+  // What the ledger leaves of a node's resource, placeholders' share included, and how much of that is held for other
+  // jobs.
   int64_t Free(const NodeBook& book, std::string_view resource) const;
   int64_t Held(const NodeBook& book, std::string_view resource) const;
 };
@@ -36,6 +40,7 @@ enum class Obstacle : uint8_t {
   kCuda,
   kShape,
   kNoDomain,
+  kPodAffinity,
   kAbsentResource,
   kVolume,
   kShuttingDown,
@@ -45,6 +50,7 @@ enum class Obstacle : uint8_t {
   kRepartitioning,
   kTaint,
   kExcluded,
+  kSameDomain,
   kDevices,
   kResource,
   kHeld,
@@ -61,6 +67,7 @@ struct Candidate {
   int64_t workers = 0;                    // How many it has room for.
   int64_t free_devices = 0;
   bool last_resort = false;
+  int64_t preempting = 0;  // Those of `workers` that would take placeholders' room.
 };
 
 struct Survey {
@@ -79,7 +86,8 @@ struct Survey {
 enum class Supposing : uint8_t {
   kNothing,
   kSpotGone,
-  kEmptied,  // Every job, and every other pod that holds an accelerator, has left.
+  kJobsGone,  // All of Shunter's that can be counted on to leave.
+  kEmptied,   // Every job, and every other pod that holds an accelerator, has left.
 };
 
 // Looks at every node, and can say why each takes no worker.

@@ -17,6 +17,11 @@ int64_t ChargedTo(const Parts& parts, const std::string& uid) {
   return devices;
 }
 
+// A job on a node that takes no work costs the other nodes nothing, but its devices are no use once it has ended.
+int64_t CapacityAt(const Stock& stock, Time time, Time now, const Holding* without = nullptr) {
+  return stock.Promisable() + (time > now ? 0 : stock.Stranded(without));
+}
+
 auto Seniority(const Promise* promise) {
   return std::tie(promise->honoured_since, promise->reservation.meta.created, promise->name());
 }
@@ -164,15 +169,14 @@ Outlook Forward::OutlookOf(const Stock& stock, Time now, const Holding* without,
   Parts others;
   if (without != nullptr && !emptied) CountParts(*without, stock.supply, -1, others = PartsOf(stock.supply));
   const Parts& parts = without != nullptr || emptied ? others : PartsOf(stock.supply);
-  const int64_t capacity = stock.Promisable() - (emptied ? 0 : stock.foreign());
   for (const Step& step : Timeline(stock.supply, parts, nullptr, now)) {
-    const int64_t spare = capacity - step.promised - step.occupied;
+    const int64_t capacity = emptied ? stock.Promisable() : CapacityAt(stock, step.from, now, without);
+    const int64_t spare = capacity - stock.foreign() - step.promised - step.occupied;
     if (step.promise == nullptr || (!outlook.spare_.empty() && spare >= outlook.spare_.back().devices)) continue;
     outlook.spare_.push_back({step.from, spare, step.promise});
   }
   for (const Promise* promise : ledger->second.promises) {
-    const int64_t room =
-        promise->IsActive(now) ? promise->count() - ChargedTo(parts, promise->reservation.meta.uid) : 0;
+    const int64_t room = promise->IsActive(now) ? promise->kept() - ChargedTo(parts, promise->reservation.meta.uid) : 0;
     if (room <= 0) continue;
     const auto& namespaces = promise->reservation.spec.namespaces;
     for (auto ns = namespaces.begin(); ns != namespaces.end(); ++ns) {
@@ -184,10 +188,10 @@ Outlook Forward::OutlookOf(const Stock& stock, Time now, const Holding* without,
 
 Shortfall Forward::ShortfallOf(const Promise& promise, const Stock& stock, Time now, bool occupied) const {
   const Parts none;
-  const int64_t capacity = stock.Promisable();
   Shortfall worst;
   for (const Step& step : Timeline(stock.supply, occupied ? PartsOf(stock.supply) : none, &promise, now)) {
     if (step.from < promise.start() || step.from >= promise.end()) continue;
+    const int64_t capacity = CapacityAt(stock, step.from, now);
     const int64_t taken = occupied ? step.occupied + stock.foreign() : 0;
     if (step.promised + taken - capacity <= worst.devices) continue;
     worst = {step.promised + taken - capacity, step.from > now ? std::optional(step.from) : std::nullopt, capacity,
@@ -204,8 +208,9 @@ void Forward::Index(const Stocks& stocks, const Pools& pools, const devices::Cat
     promise.judged = true;
     auto supply = ReservedSupply(promise.reservation, promise.supply.accelerator, stocks, pools, catalogue);
     promise.unresolved = supply ? std::nullopt : std::optional(std::move(supply.error()));
-    promise.supply = supply.value_or(Supply{});
-    if (!supply || promise.end() <= now) promise.honoured_since.reset();
+    const bool may_return = !supply && promise.honoured_since && promise.unresolved->MayPass();
+    promise.supply = supply.value_or(Supply{"", may_return ? promise.supply.accelerator : ""});
+    if ((!supply && !may_return) || promise.end() <= now) promise.honoured_since.reset();
     if (promise.honoured_generation != promise.reservation.meta.generation.value_or(0)) {
       promise.amended = std::exchange(promise.honoured_since, std::nullopt);
     }
@@ -217,25 +222,33 @@ void Forward::Index(const Stocks& stocks, const Pools& pools, const devices::Cat
   }
   for (auto& [supply, ledger] : by_supply_) {
     std::ranges::stable_sort(ledger.promises, std::greater(), &Promise::end);
-    ledger.promisable = INT64_MAX;
   }
 }
 
-// Running jobs count only against a new promise. One that stands gives way only to older promises.
-bool Forward::ShedExcess(Ledger& ledger, const Stock& stock, Time now) {
-  const auto is_within = [&](const Step& step) { return step.promised <= stock.Promisable(); };
-  if (std::ranges::all_of(Timeline(stock.supply, {}, nullptr, now), is_within)) return false;
+// A promise keeps strangers off all of its count, so that it gets back the devices that return. Running jobs count only
+// against a new promise.
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes promises, through the ledger.
+bool Forward::CountMissing(Ledger& ledger, const Stock& stock, Time now) {
   std::vector<Promise*> standing;
   std::ranges::copy_if(ledger.promises, std::back_inserter(standing),
                        [](const Promise* promise) { return promise->honoured_since.has_value(); });
+  const auto is_within = [&](const Step& step) { return step.promised <= stock.Promisable(); };
+  if (std::ranges::none_of(standing, &Promise::missing) &&
+      std::ranges::all_of(Timeline(stock.supply, {}, nullptr, now), is_within)) {
+    return false;
+  }
   std::ranges::sort(standing, {}, Seniority);
   std::vector<std::optional<Time>> since;
   since.reserve(standing.size());
   for (Promise* promise : standing) since.push_back(std::exchange(promise->honoured_since, std::nullopt));
+  bool changed = false;
   for (size_t i = 0; i < standing.size(); ++i) {
-    if (ShortfallOf(*standing[i], stock, now, /*occupied=*/false).devices == 0) standing[i]->honoured_since = since[i];
+    Promise& promise = *standing[i];
+    const int64_t missing = std::min(promise.count(), ShortfallOf(promise, stock, now, /*occupied=*/false).devices);
+    changed = std::exchange(promise.missing, missing) != missing || changed;
+    promise.honoured_since = since[i];
   }
-  return true;
+  return changed;
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes promises, through the ledger.
@@ -251,6 +264,7 @@ bool Forward::HonourWaiting(Ledger& ledger, const Stock& stock, Time now) {
     promise->shortfall = ShortfallOf(*promise, stock, now, /*occupied=*/true);
     const auto since = std::exchange(promise->amended, std::nullopt);
     if (promise->shortfall.devices > 0) continue;
+    promise->missing = 0;
     promise->honoured_since = since.value_or(now);
     promise->honoured_generation = promise->reservation.meta.generation.value_or(0);
     honoured = true;
@@ -266,8 +280,9 @@ std::set<Supply> Forward::Settle(const Stocks& stocks, const Pools& pools, const
   for (auto& [supply, ledger] : by_supply_) {
     if (!moved.contains(supply) && !changed.contains(supply)) continue;
     const Stock& stock = stocks.at(supply);
-    const bool shrunk = stock.Promisable() < std::exchange(ledger.promisable, stock.Promisable());
-    if (shrunk && ShedExcess(ledger, stock, now)) moved.insert(supply);
+    const std::pair size(stock.Promisable(), stock.Stranded());
+    const bool resized = std::exchange(ledger.size, size) != size;
+    if (resized && CountMissing(ledger, stock, now)) moved.insert(supply);
     if (HonourWaiting(ledger, stock, now)) moved.insert(supply);
   }
   return moved;

@@ -26,6 +26,9 @@ struct Shortfall {
 struct Unresolved {
   std::string_view reason;
   std::string message;
+
+  // As when the pool's nodes are replaced, or their device plugin restarts.
+  bool MayPass() const { return reason == "UnknownPool" || reason == "UnknownAccelerator"; }
 };
 
 // A reservation, and what has been decided of it.
@@ -37,13 +40,16 @@ struct Promise {
   int64_t honoured_generation = 0;  // An edit is judged like a new reservation.
   std::optional<Time> amended;      // While that is under way: since when it was honoured.
   Shortfall shortfall;              // While it is not honoured.
-  bool judged = false;              // Until then, its stored status says whether it is honoured.
+  int64_t missing = 0;  // While it is honoured: what its pool has lost of it. The newest promises lose first.
+  bool judged = false;  // Until then, its stored status says whether it is honoured.
 
   const std::string& name() const { return reservation.meta.name; }
   int64_t count() const { return reservation.spec.count; }
   Time start() const { return reservation.spec.start.value_or(Time::min()); }
   Time end() const { return reservation.spec.end.value_or(Time::max()); }
-  bool IsActive(Time now) const { return honoured_since && start() <= now && now < end(); }
+  // What its owners can count on.
+  int64_t kept() const { return honoured_since && !unresolved ? count() - missing : 0; }
+  bool IsActive(Time now) const { return honoured_since && !unresolved && start() <= now && now < end(); }
   bool IsFor(std::string_view ns) const;
 };
 
@@ -97,7 +103,7 @@ class Forward {
   const Promise* Find(const api::Charge& charge) const;
   int64_t Used(const Promise& promise) const;
 
-  // As if `without`, which may be null, held nothing. `emptied` leaves out every job and pod.
+  // As if `without`, which may be null, held nothing. `emptied` leaves out every job.
   Outlook OutlookOf(const Stock& stock, Time now, const Holding* without = nullptr, bool emptied = false) const;
 
   // With the promise taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
@@ -108,15 +114,15 @@ class Forward {
   using Parts = std::map<std::pair<std::string, Time>, int64_t>;
   struct Step;
   struct Ledger {
-    std::vector<Promise*> promises;  // Those that have not ended.
-    int64_t promisable = 0;
+    std::vector<Promise*> promises;                   // Those that have not ended.
+    std::optional<std::pair<int64_t, int64_t>> size;  // The promisable and the stranded devices, when last settled.
   };
 
   static void CountParts(const Holding& holding, const Supply& supply, int sign, Parts& parts);
   const Parts& PartsOf(const Supply& supply) const;
   std::vector<Step> Timeline(const Supply& supply, const Parts& parts, const Promise* assumed, Time now) const;
   void Index(const Stocks& stocks, const Pools& pools, const devices::Catalogue& catalogue, Time now);
-  bool ShedExcess(Ledger& ledger, const Stock& stock, Time now);
+  bool CountMissing(Ledger& ledger, const Stock& stock, Time now);
   bool HonourWaiting(Ledger& ledger, const Stock& stock, Time now);
 
   Promises promises_;

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "placement/ledger.h"
 #include "placement/verdict.h"
 
 namespace shunter::placement {
 
-// The nodes that a refused job would hold: in the first pool that it would fit if that were empty, those closest to
-// being free. They can then only drain, so the choice is stable.
-std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const Verdict& verdict);
+// The nodes that a refused job would hold: in the first pool where it could start once Shunter's jobs had left, those
+// closest to being free. They can then only drain, so the choice is stable. A hold that the job already has is widened
+// if it has come no closer for `patience`.
+std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const Verdict& verdict, Duration patience);
+
+// The supplies whose jobs the hold may keep waiting. It takes CPU and memory from those of any kind on its nodes.
+std::set<Supply> SuppliesUnder(const Hold& hold, const Books& books);
 
 }  // namespace shunter::placement

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <span>
 #include <string>
@@ -18,6 +19,17 @@ struct Hold {
   int priority = 0;
   int64_t devices = 0;
   NodeAmounts nodes;
+  Time created;  // The job.
+
+  // It takes more seats than its gang needs each time that it has come no closer for long.
+  int64_t spare_seats = 0;
+  int64_t least_lacking = INT64_MAX;  // Of what its best seats need.
+  Time progressed;
+
+  // One order over all holds, so that none waits for another in a circle.
+  bool Outranks(const Hold& other) const {
+    return std::tie(other.priority, created, job) < std::tie(priority, other.created, other.job);
+  }
 };
 
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
@@ -25,13 +37,19 @@ struct Memo {
   // An option on a supply, for a priority, with or without regard to holds.
   using Question = std::tuple<const Option*, const Stock*, int, bool>;
 
-  std::map<const Stock*, Outlook> outlooks;
-  std::map<Question, Finding> shortages;
+  // Why a gang does not fit the nodes, whoever asks.
+  struct Shortage {
+    Finding finding;
+    bool too_large = false;  // For the empty pool.
+  };
 
-  const Outlook& OutlookOf(const Books& books, const Stock& stock, Time now) {
-    const auto known = outlooks.find(&stock);
-    return (known != outlooks.end() ? known : outlooks.emplace(&stock, books.forward().OutlookOf(stock, now)).first)
-        ->second;
+  std::map<std::pair<const Stock*, bool>, Outlook> outlooks;
+  std::map<Question, Shortage> shortages;
+
+  const Outlook& OutlookOf(const Books& books, const Stock& stock, Time now, bool emptied = false) {
+    const auto [known, added] = outlooks.try_emplace({&stock, emptied});
+    if (added) known->second = books.forward().OutlookOf(stock, now, nullptr, emptied);
+    return known->second;
   }
 };
 
@@ -47,7 +65,9 @@ struct Ledger {
 
   // A Guaranteed job has no need to keep Spot jobs out, and a Spot job has no right to keep Guaranteed ones out.
   bool IsBoundBy(const Hold& hold, api::Tier tier) const {
-    return hold.tier == tier && hold.priority >= tenant.priority && hold.job != job;
+    if (hold.tier != tier || hold.priority < tenant.priority) return false;
+    const auto own = std::ranges::find(holds, job, &Hold::job);
+    return own == holds.end() || hold.Outranks(*own);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "placement/eviction.h"
+#include "placement/quota.h"
 #include "placement/reserved_supply.h"
 #include "placement/rules.h"
 #include "placement/seating.h"
@@ -12,17 +13,6 @@
 
 namespace shunter::placement {
 namespace {
-
-// What the plan would add under one of a ResourceQuota's keys, in the unit of api::Resources.
-int64_t QuotaNeed(std::string_view key, const Option& option, const api::Resources& requests) {
-  constexpr std::string_view kRequests = "requests.";
-  constexpr std::string_view kLimits = "limits.";
-  if (key == "count/pods") return option.workers;
-  if (!key.starts_with(kLimits)) return requests.Get(key.starts_with(kRequests) ? key.substr(kRequests.size()) : key);
-  api::Resources limits;
-  limits.Add(option.limits, option.workers);
-  return limits.Get(key.substr(kLimits.size()));
-}
 
 class Walk {
  public:
@@ -34,7 +24,9 @@ class Walk {
               .for_any_tenant = false};
     }
     verdict_.retry_at = demand_.evicts_from;
+    verdict_.for_any_tenant = demand_.quotas.empty();
     for (const api::AvoidedNode& node : demand_.avoided_nodes) KeepEarliest(verdict_.retry_at, node.until);
+    for (const auto& [supply, until] : demand_.out_of_stock) KeepEarliest(verdict_.retry_at, until);
     for (const Option& option : demand_.options) {
       if (option.opens_at) {
         Refuse(option, {}, Refusal::kHoldingOut,
@@ -87,34 +79,57 @@ class Walk {
                   DescribeAbsence(*option.devices, books, unknown ? std::vector<std::string>() : option.pools));
   }
 
-  Finding FindShortage(const Inquiry& inquiry) const {
+  static bool FitsButForHolds(Inquiry inquiry) {
+    if (inquiry.ledger.holds.empty() || !std::exchange(inquiry.heeds_holds, false)) return false;
+    return Seat(inquiry) || PlanEviction(inquiry);
+  }
+
+  Memo::Shortage FindShortage(const Inquiry& inquiry) const {
+    const Option& option = inquiry.option;
+    const Supply& supply = inquiry.site.supply;
     const Survey survey = SurveySite(inquiry);
     const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
     Refusal refusal = survey.eligible == 0 && !may_grow ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
-    if (survey.obstacles.contains(Obstacle::kExcluded)) refusal = Refusal::kKubeletRejected;
-    if (may_grow && ledger_.books.OutOfStockUntil(inquiry.site.supply, ledger_.now)) refusal = Refusal::kOutOfStock;
-    return {inquiry.option.choice, inquiry.site.supply, refusal, DescribeShortage(inquiry, survey)};
+    const bool too_large =
+        !may_grow && (option.devices ? survey.workers_when_empty < option.workers : survey.eligible == 0);
+    if (survey.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = Refusal::kKubeletRejected;
+    if (may_grow && demand_.out_of_stock.contains(supply)) refusal = Refusal::kOutOfStock;
+    if (refusal == Refusal::kInsufficientCapacity && FitsButForHolds(inquiry)) {
+      return {{option.choice, supply, Refusal::kNodesHeld,
+               "the nodes that it needs are held for a job that has waited longer"}};
+    }
+    return {{option.choice, supply, refusal, DescribeShortage(inquiry, survey)}, too_large};
   }
 
   Memo::Question QuestionOf(const Inquiry& inquiry) const {
     return {&inquiry.option, inquiry.site.stock, ledger_.tenant.priority, inquiry.heeds_holds};
   }
 
-  const Finding* KnownShortage(const Inquiry& inquiry) const {
+  const Memo::Shortage* KnownShortage(const Inquiry& inquiry) const {
     if (ledger_.memo == nullptr) return nullptr;
     const auto known = ledger_.memo->shortages.find(QuestionOf(inquiry));
     return known == ledger_.memo->shortages.end() ? nullptr : &known->second;
   }
 
+  // What would stop the job even with room on the nodes is the truer cause.
   bool RefuseShortage(const Inquiry& inquiry) {
-    const Finding* known = KnownShortage(inquiry);
-    const Finding shortage = known != nullptr ? *known : FindShortage(inquiry);
+    const Option& option = inquiry.option;
+    const Supply& supply = inquiry.site.supply;
+    const Memo::Shortage* known = KnownShortage(inquiry);
+    const Memo::Shortage shortage = known != nullptr ? *known : FindShortage(inquiry);
     if (ledger_.memo != nullptr && inquiry.site.stock != nullptr)
       ledger_.memo->shortages.emplace(QuestionOf(inquiry), shortage);
-    if (shortage.refusal == Refusal::kOutOfStock) {
-      KeepEarliest(verdict_.retry_at, ledger_.books.OutOfStockUntil(shortage.supply, ledger_.now));
+    if (shortage.too_large) return Refuse(option, supply, shortage.finding.refusal, shortage.finding.text);
+    if (!option.refusal.empty()) return Refuse(option, supply, Refusal::kCreateRefused, option.refusal);
+    if (const auto quota = FindExceededQuota(inquiry, [](const Holding& /*any*/) { return true; })) {
+      return Refuse(option, supply, Refusal::kQuotaExceeded, *quota);
     }
-    return Refuse(inquiry.option, shortage.supply, shortage.refusal, shortage.text);
+    if (ledger_.books.IsRationed(supply)) {
+      verdict_.for_any_tenant = false;
+      const auto charges = CheckEntitlement(inquiry, /*emptied=*/true);
+      if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
+    }
+    return Refuse(option, supply, shortage.finding.refusal, shortage.finding.text);
   }
 
   const api::CoolDown* CoolDownOn(const Supply& supply) const {
@@ -166,9 +181,12 @@ class Walk {
   bool Accept(const Inquiry& inquiry, Plan plan) {
     const Option& option = inquiry.option;
     const Supply& supply = inquiry.site.supply;
-    if (const auto key = ExhaustedQuota(inquiry, plan)) {
-      return Refuse(option, supply, Refusal::kQuotaExceeded,
-                    fmt::format("the namespace's quota has too little {} left", *key));
+    const auto is_victim = [&](const Holding& holding) {
+      return std::ranges::count(plan.victims, holding.job, &api::Victim::job) > 0;
+    };
+    if (demand_.exceeded_quota || !plan.victims.empty()) {
+      if (const auto quota = FindExceededQuota(inquiry, is_victim))
+        return Refuse(option, supply, Refusal::kQuotaExceeded, *quota);
     }
     const api::CoolDown* cooling = CoolDownOn(supply);
     if (cooling == nullptr || (cooling->growth_only && CountNodesToCome(plan.nodes) == 0)) {
@@ -184,18 +202,6 @@ class Walk {
     return Refuse(option, supply, Refusal::kScheduleTimeout,
                   fmt::format("workers were not scheduled in time, so it cools down until {}",
                               FormatTime(WholeSeconds(cooling->until))));
-  }
-
-  std::optional<std::string> ExhaustedQuota(const Inquiry& inquiry, const Plan& plan) const {
-    if (!demand_.quota_room) return std::nullopt;
-    api::Resources requests;
-    for (const auto& [node, amounts] : FootprintOf(ledger_.books, demand_, plan)) requests.Add(amounts);
-    if (inquiry.site.growth) requests.Add(inquiry.site.growth->offer.access.resource, requests.Get(kAwaitedDevices));
-    for (const auto& [key, room] : *demand_.quota_room) {
-      const bool in_thousandths = key == api::kCpu || key.ends_with(".cpu");
-      if (QuotaNeed(key, inquiry.option, requests) > (in_thousandths ? room.milli() : room.RoundedUp())) return key;
-    }
-    return std::nullopt;
   }
 
   const Ledger& ledger_;

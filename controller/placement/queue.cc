@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "placement/holds.h"
 #include "placement/pending.h"
 
 namespace shunter::placement {
@@ -14,6 +15,7 @@ Applicant Queue::ApplicantOf(const Entry& entry) {
 }
 
 bool Queue::Set(Applicant applicant) {
+  std::optional<Hold> hold;
   if (const auto known = entries_.find(applicant.job); known != entries_.end()) {
     const Entry& entry = known->second;
     if (std::tie(entry.created, entry.waiting_since, entry.admissions, *entry.line->tenant,
@@ -21,6 +23,10 @@ bool Queue::Set(Applicant applicant) {
                                                          applicant.admissions, applicant.tenant, applicant.demand)) {
       return !entry.answered;
     }
+    // A change as small as its quota's use must not let others onto the nodes that have drained. The next round
+    // decides.
+    if (entry.holds_nodes && entry.waiting_since == applicant.waiting_since)
+      hold = *std::ranges::find(holds_, entry.job, &Hold::job);
     Erase(known);
   }
   const auto [shape, new_shape] = shapes_.try_emplace(std::move(applicant.demand));
@@ -32,7 +38,13 @@ bool Queue::Set(Applicant applicant) {
   if (!tenant.group.empty()) group_lines_[tenant.group].insert(&line);
   auto& [job, entry] = *entries_.try_emplace(applicant.job).first;
   entry = {job, applicant.created, applicant.waiting_since, applicant.admissions, &line};
+  // Only the first of a line is ever looked at.
+  if (hold && (line.jobs.empty() || !(*line.jobs.begin())->holds_nodes)) {
+    holds_.push_back(std::move(*hold));
+    entry.holds_nodes = true;
+  }
   line.jobs.insert(&entry);
+  by_age_.insert(&entry);
   newcomers_.insert(std::move(applicant.job));
   return true;
 }
@@ -58,7 +70,8 @@ std::optional<Hold> Queue::TakeHold(Entry& entry) {
 
 void Queue::Erase(Entries::iterator entry) {
   Line& line = *entry->second.line;
-  if (const auto hold = TakeHold(entry->second)) released_.insert(hold->supply);
+  if (const auto hold = TakeHold(entry->second)) released_.merge(SuppliesUnder(*hold, books_));
+  by_age_.erase(&entry->second);
   line.jobs.erase(&entry->second);
   newcomers_.erase(entry->first);
   entries_.erase(entry);
@@ -115,6 +128,13 @@ std::optional<Verdict> Queue::VerdictOf(std::string_view job) const {
   Verdict verdict = *found->second.line->verdict;
   verdict.holds_nodes = found->second.holds_nodes;
   return verdict;
+}
+
+bool Queue::IsAmongFirst(std::string_view job, size_t count) const {
+  const auto found = entries_.find(job);
+  if (found == entries_.end()) return false;
+  if (found->second.holds_nodes || by_age_.size() <= count) return true;
+  return ByAge()(&found->second, *std::next(by_age_.begin(), static_cast<std::ptrdiff_t>(count)));
 }
 
 std::vector<Applicant> Queue::InOrder() const {

@@ -40,8 +40,8 @@ struct Round {
 };
 
 // The waiting jobs, served by priority, then the namespace that holds the fewest devices, then age, then name. Smaller
-// jobs pass a blocked one, but in each pool the first blocked job that has waited `hold_after`, and would fit that pool
-// when empty, holds its nodes against later jobs of its tier.
+// jobs pass a blocked one, but in each pool the first blocked job that has waited `hold_after`, and could start there
+// once the running jobs had left, holds its nodes against later jobs of its tier.
 //
 // Jobs with one demand share a shape, and those that are also one tenant share a line, of which only the first is ever
 // placed. A round looks only at the shapes that want a supply which has gained. Not thread-safe.
@@ -65,6 +65,8 @@ class Queue {
   std::optional<Verdict> VerdictOf(std::string_view job) const;
   std::span<const Hold> holds() const { return holds_; }
   size_t size() const { return entries_.size(); }
+  // Whether the job holds nodes, or is one of the `count` oldest.
+  bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
   std::vector<Applicant> InOrder() const;
   // The devices that jobs wait for, each on the best supply that could serve it.
@@ -91,6 +93,10 @@ class Queue {
       if (first->holds_nodes != second->holds_nodes) return first->holds_nodes;
       return first->Seniority() < second->Seniority();
     }
+  };
+
+  struct ByAge {
+    bool operator()(const Entry* first, const Entry* second) const { return first->Seniority() < second->Seniority(); }
   };
 
   struct Line {
@@ -126,6 +132,7 @@ class Queue {
   Books& books_;
   const Duration hold_after_;
   Entries entries_;
+  std::set<const Entry*, ByAge> by_age_;
   std::map<Demand, Shape> shapes_;
   std::map<Supply, std::set<Shape*>> watchers_;
   std::map<std::string, std::set<Line*>> group_lines_;

@@ -148,7 +148,7 @@ class Queue::Walk {
                               standing == Standing::kOrdinary};
         if (Seat(inquiry) || CouldFitByEviction(inquiry)) return true;
       }
-      no_room_.insert(question);
+      if (!entry.holds_nodes) no_room_.insert(question);
       return false;
     });
   }
@@ -238,18 +238,27 @@ class Queue::Walk {
     const Time overdue = entry.waiting_since + queue_.hold_after_;
     if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
     std::optional<Hold> hold;
-    if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict);
+    if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict, patience_);
     const auto is_open_to_all = [&](const Finding& finding) { return !books_.IsRationed(finding.supply); };
-    refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->findings, is_open_to_all);
+    refused.cannot_hold = !hold && demand.quotas.empty() && std::ranges::all_of(line.verdict->findings, is_open_to_all);
     const std::optional<Hold> before = queue_.TakeHold(entry);
-    if (hold) Establish(entry, *hold);
-    if (before.has_value() != hold.has_value()) reworded_.insert(&line);
-    if (before && hold && before->supply == hold->supply && before->nodes == hold->nodes) return;
-    if (before) Release(before->supply);
     if (hold) {
-      NoteStale({hold->supply});
-      ForgetRefusals();
+      hold->created = entry.created;
+      Establish(entry, *hold);
+      const Time widen_at = hold->progressed + patience_;
+      queue_.SetDue(line, std::min(line.due.value_or(widen_at), widen_at));
     }
+    if (before.has_value() != hold.has_value()) reworded_.insert(&line);
+    const auto terms = [](const Hold& one) {
+      return std::tie(one.supply, one.tier, one.priority, one.devices, one.nodes);
+    };
+    if (before && hold && terms(*before) == terms(*hold)) return;
+    if (before) Release(SuppliesUnder(*before, books_));
+    if (!hold) return;
+    NoteStale(SuppliesUnder(*hold, books_));
+    ForgetRefusals();
+    // The holds that it outranks bind it no longer.
+    if (!before && queue_.holds_.size() > 1) LineUp(line, /*needs_verdict=*/false);
   }
 
   // It takes over from a job of lower priority.
@@ -258,19 +267,18 @@ class Queue::Walk {
         queue_.holds_, [&](const Hold& other) { return other.supply == hold.supply && other.tier == hold.tier; });
     if (outranked != queue_.holds_.end()) {
       Entry& other = queue_.entries_.find(outranked->job)->second;
-      queue_.TakeHold(other);
       reworded_.insert(other.line);
-      Release(hold.supply);
+      Release(SuppliesUnder(*queue_.TakeHold(other), books_));
     }
     queue_.holds_.push_back(hold);
     holder_lines_.insert(entry.line);
     SetHoldsNodes(entry, true);
   }
 
-  void Release(const Supply& supply) {
+  void Release(const std::set<Supply>& supplies) {
     ForgetRefusals();
-    NoteStale({supply});
-    LineUpHopeful({supply});
+    NoteStale(supplies);
+    LineUpHopeful(supplies);
   }
 
   void Admit(Entry& entry, Verdict verdict) {
@@ -286,7 +294,7 @@ class Queue::Walk {
     memo_.outlooks.clear();
     // The next in line needs an answer of its own if it has none, and else a timer for its hold.
     LineUp(line, /*needs_verdict=*/!line.verdict);
-    if (hold) Release(hold->supply);
+    if (hold) Release(SuppliesUnder(*hold, books_));
     DismissHopeless();
   }
 
@@ -300,7 +308,7 @@ class Queue::Walk {
     books_.SetHolding(job, {});
     entry.line->jobs.insert(&entry);
     LineUp(*entry.line, /*needs_verdict=*/true);
-    Release(supply);
+    Release({supply});
     return true;
   }
 
@@ -328,7 +336,8 @@ class Queue::Walk {
   Books& books_;
   const Time now_;
   const uint64_t id_;
-  std::vector<Turn> turns_;  // A heap.
+  const Duration patience_ = std::max(queue_.hold_after_, kRefreshDelay);  // With a hold that comes no closer.
+  std::vector<Turn> turns_;                                                // A heap.
   Memo memo_;
   std::set<std::tuple<const Prospect*, int, bool>> no_room_;
   std::map<std::pair<const Shape*, int>, Refused> refused_;

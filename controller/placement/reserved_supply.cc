@@ -65,9 +65,12 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
   return std::unexpected(Unresolved{
       "UnknownAccelerator",
       offered.empty()
-          ? fmt::format("no node of the pool {} offers an accelerator", spec.pool)
-          : fmt::format("spec.{}: the pool {} has {}{}; name one of those", spec.mig.empty() ? "accelerator" : "mig",
-                        spec.pool, absent ? fmt::format("no {}, only ", OneLine(exact)) : "", Join(offered, ", "))});
+          ? fmt::format("no node of the pool {} offers an accelerator; check its nodeSelector and device plugin, or "
+                        "name another pool",
+                        spec.pool)
+          : fmt::format("spec.{}: the pool {} has {}{}; name {}one of those", spec.mig.empty() ? "accelerator" : "mig",
+                        spec.pool, absent ? fmt::format("no {}, only ", OneLine(exact)) : "", Join(offered, ", "),
+                        spec.mig.empty() ? "" : "the MIG profile of ")});
 }
 
 }  // namespace shunter::placement

@@ -46,7 +46,7 @@ std::optional<Objection> CheckLimits(const Inquiry& inquiry, bool emptied) {
                    fmt::format("needs {}, but the pool's limit for {} is {}{}", Plural(need, "device"),
                                Join(namespaces, " and "), max_devices,
                                need > max_devices ? ": ask for fewer, or have the limit raised"
-                                                  : fmt::format(", of which {} in use", excess->used))};
+                                                  : fmt::format(", with {} in use", excess->used))};
 }
 
 // Held nodes alone would not keep an overdue job's share of the unpromised devices.
@@ -66,9 +66,11 @@ std::string DescribePromise(const Ledger& ledger, const Outlook::Spare& spare, i
                   left == 1 ? "1 is" : fmt::format("{} are", left),
                   spare.from > ledger.now ? " from " + FormatTime(spare.from) : "");
   if (!promise.IsFor(ledger.tenant.ns)) {
-    return fmt::format("{} (reservation {}); {}", promised, promise.name(),
-                       spare.from > ledger.now ? "set an activeDeadlineSeconds that ends before then, or use tier Spot"
-                                               : "tier Spot may borrow them");
+    return fmt::format(
+        "{} (reservation {}); {}", promised, promise.name(),
+        spare.from > ledger.now
+            ? "use tier Spot, or submit the job again with an activeDeadlineSeconds that ends before then"
+            : "tier Spot may borrow them");
   }
   return fmt::format("{} (its own reservation {}{})", promised, promise.name(),
                      promise.start() > ledger.now ? " starts at " + FormatTime(promise.start()) : " is in use");
@@ -119,10 +121,10 @@ std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquir
   if (auto objection = CheckLimits(inquiry, emptied)) return std::unexpected(std::move(*objection));
   const Forward& forward = ledger.books.forward();
   if (option.tier == api::Tier::kSpot || site.stock == nullptr || !forward.HasPromises(site.supply)) return {};
-  const bool shared = ledger.memo != nullptr && !emptied;
+  const bool shared = ledger.memo != nullptr;
   const Outlook afresh =
       shared ? Outlook() : forward.OutlookOf(*site.stock, ledger.now, ledger.books.FindHolding(ledger.job), emptied);
-  const Outlook& outlook = shared ? ledger.memo->OutlookOf(ledger.books, *site.stock, ledger.now) : afresh;
+  const Outlook& outlook = shared ? ledger.memo->OutlookOf(ledger.books, *site.stock, ledger.now, emptied) : afresh;
   const int64_t need = DevicesOn(option, site);
   std::vector<api::Charge> charges = outlook.ChargesFor(ledger.tenant.ns, need);
   const int64_t own = TotalOf(charges);
@@ -135,7 +137,7 @@ std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquir
   const Hold* hold = emptied ? nullptr : HoldOn(ledger.holds, site.supply, ledger.tenant.priority);
   if (hold != nullptr && hold->job != ledger.job && need - own > spare->devices - hold->devices) {
     return std::unexpected(
-        Objection{Refusal::kReserved, "the unpromised devices are held for a job that has waited longer"});
+        Objection{Refusal::kNodesHeld, "the unpromised devices are held for a job that has waited longer"});
   }
   return charges;
 }

@@ -18,7 +18,7 @@ struct Objection {
 
 std::optional<Objection> CheckGroup(const Ledger& ledger);
 
-// The reservations that the job would draw on. With `emptied`, as if no job or pod held anything.
+// The reservations that the job would draw on. With `emptied`, as if no job held anything.
 std::expected<std::vector<api::Charge>, Objection> CheckEntitlement(const Inquiry& inquiry, bool emptied = false);
 
 enum class Standing : uint8_t {

@@ -46,12 +46,19 @@ std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
     return std::tuple(candidate.last_resort, candidate.free_devices);
   });
-  std::vector<std::string> nodes;
-  for (const Candidate& candidate : candidates) {
-    if (std::ssize(nodes) >= workers) break;
-    const int64_t here = std::min(candidate.workers, workers - std::ssize(nodes));
-    nodes.insert(nodes.end(), static_cast<size_t>(here), candidate.book->node->name);
+  std::vector<int64_t> seats(candidates.size());
+  for (const bool preempting : {false, true}) {
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const Candidate& candidate = candidates[i];
+      const int64_t here =
+          std::min(workers, preempting ? candidate.preempting : candidate.workers - candidate.preempting);
+      seats[i] += here;
+      workers -= here;
+    }
   }
+  std::vector<std::string> nodes;
+  for (size_t i = 0; i < candidates.size(); ++i)
+    nodes.insert(nodes.end(), static_cast<size_t>(seats[i]), candidates[i].book->node->name);
   return nodes;
 }
 
@@ -61,7 +68,7 @@ int64_t SeatsToCome(const Inquiry& inquiry) {
   const int64_t own = -AmountsOn(ledger.taken, kNodeToCome).Get(kAwaitedDevices);
   int64_t workers = WorkersToCome(ledger.books, option, site, own);
   if (workers <= 0) return workers;
-  if (!may_grow || ledger.books.OutOfStockUntil(site.supply, ledger.now) || ObstacleToGrowth(inquiry)) return 0;
+  if (!may_grow || demand.out_of_stock.contains(site.supply) || ObstacleToGrowth(inquiry)) return 0;
   const auto& each = site.growth->devices_per_node;
   return demand.one_per_node && each ? workers / (*each / option.devices->count) : workers;
 }
@@ -78,7 +85,7 @@ std::optional<std::vector<std::string>> Seat(const Inquiry& inquiry) {
     int64_t welcome = 0;
     int64_t free_devices = 0;
     for (const Candidate& candidate : domain.candidates) {
-      welcome += candidate.last_resort ? 0 : candidate.workers;
+      welcome += candidate.last_resort ? 0 : candidate.workers - candidate.preempting;
       free_devices += candidate.free_devices;
     }
     return std::tuple(std::max<int64_t>(0, needed - domain.workers), welcome < needed, free_devices, domain.workers);
@@ -121,6 +128,16 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, con
     const std::set<std::string_view> occupied(plan.begin(), plan.end());
     std::erase_if(candidates, [&](const Candidate& other) { return occupied.contains(other.book->node->name); });
   }
+  for (const std::string& label : option.apart_by) {
+    std::set<std::string_view> occupied;
+    for (const std::string& node : plan) {
+      if (const NodeBook* book = ledger.books.Find(node)) occupied.insert(api::ValueOf(book->node->labels, label));
+    }
+    occupied.erase("");
+    std::erase_if(candidates, [&](const Candidate& other) {
+      return occupied.contains(api::ValueOf(other.book->node->labels, label));
+    });
+  }
   // With every node of the old domain gone, the gang is placed afresh.
   if (SplitIntoDomains(candidates, option).size() > 1) return std::nullopt;
   std::vector<std::string> seats = Pack(std::move(candidates), std::ssize(unseated));
@@ -131,7 +148,7 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, con
 }
 
 api::Resources FootprintOn(const Books& books, std::string_view node, const Option& option, const Supply& supply) {
-  api::Resources footprint = option.requests;
+  api::Resources footprint = NodeRequests(books, option);
   if (!option.devices) return footprint;
   const NodeBook* book = books.Find(node);
   const devices::Offer* offer = book != nullptr ? book->OfferOf(supply.accelerator) : nullptr;

@@ -18,7 +18,8 @@ struct Domain {
 // In the order of their values.
 std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Option& option);
 
-// One node for each worker, filling the fullest nodes first so that large blocks stay whole. Fewer if room runs out.
+// One node for each worker, filling the fullest nodes first so that large blocks stay whole, and placeholders'
+// room last. Fewer if room runs out.
 std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers);
 
 // How many of the job's workers may wait for new nodes. Negative while other jobs await nodes that have come.

@@ -25,7 +25,10 @@ std::vector<Site> ExpectedSites(const Books& books, const devices::DeviceRequest
 }  // namespace
 
 std::vector<Site> SitesFor(const Books& books, const Option& option) {
-  if (!option.devices) return {{}};
+  if (!option.devices) {
+    if (!books.scaling().discovered_pools) return {{}};
+    return {{.growth = std::make_shared<const Growth>(Growth{.timeout = books.scaling().timeout})}};
+  }
   std::vector<Site> sites;
   for (const auto& [supply, stock] : books.stocks()) {
     if (Offers(stock, *option.devices)) sites.push_back({supply, &stock, stock.growth, stock.sample.kind});

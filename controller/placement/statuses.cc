@@ -100,7 +100,7 @@ api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Su
 api::ReservationPhase PhaseOf(const Promise& promise, Time now) {
   using Phase = api::ReservationPhase;
   if (promise.end() <= now) return Phase::kExpired;
-  if (!promise.honoured_since) return Phase::kUnhonoured;
+  if (promise.kept() == 0) return Phase::kUnhonoured;
   return promise.IsActive(now) ? Phase::kActive : Phase::kScheduled;
 }
 
@@ -129,6 +129,15 @@ api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time
   }
 
   const Shortfall shortfall = books.forward().ShortfallOf(promise, books.stocks().at(promise.supply), now, true);
+  if (promise.missing > 0) {
+    status.reason = promise.kept() > 0 ? "PartlyHonoured" : "InsufficientCapacity";
+    Shortfall lost = books.forward().ShortfallOf(promise, books.stocks().at(promise.supply), now, false);
+    lost.devices = promise.missing;
+    ReportShortfall(promise, lost, now, status);
+    status.message += fmt::format("; {} still promised, and it gets the missing ones as nodes come back",
+                                  promise.kept() == 1 ? "1 is" : fmt::format("{} are", promise.kept()));
+    return status;
+  }
   if (shortfall.devices > 0 && status.used < promise.count()) {
     status.reason = "PartlyOccupied";
     ReportShortfall(promise, shortfall, now, status);

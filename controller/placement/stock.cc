@@ -18,6 +18,15 @@ int64_t NodeBook::Idle(std::string_view resource) const {
   return node->allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
 }
 
+int64_t NodeBook::Preemptible(std::string_view resource, int priority) const {
+  if (placeholders.empty()) return 0;
+  // The scheduler takes the lowest priorities first.
+  for (const Holding* holder : holders) priority = std::min(priority, holder->tenure.pod_priority);
+  int64_t amount = 0;
+  for (const auto& [theirs, held] : placeholders) amount += theirs < priority ? held.Get(resource) : 0;
+  return amount;
+}
+
 const devices::Offer* NodeBook::OfferOf(std::string_view accelerator) const {
   const auto found = std::ranges::find(offers, accelerator, &devices::Offer::accelerator);
   return found == offers.end() ? nullptr : &*found;
@@ -37,8 +46,10 @@ Member Member::Of(const NodeBook& book, const devices::Offer& offer) {
           .devices = book.node->allocatable.Get(resource),
           .free = book.Free(resource),
           .spot = book.spot.Get(resource),
+          .guaranteed = book.committed.Get(resource) - book.spot.Get(resource),
           .foreign = book.foreign.Get(resource),
-          .overdrawn = std::max<int64_t>(0, -book.Idle(resource)),
+          .preemptible = book.Preemptible(resource),
+          .overdrawn = std::max<int64_t>(0, -book.Idle(resource) - book.Preemptible(resource)),
           .usable = book.IsUsable(),
           .open = book.IsUsable() && std::ranges::all_of(book.node->taints, tolerated)};
 }
@@ -60,11 +71,15 @@ void Stock::Erase(std::string_view node) {
 
 void Stock::Count(std::string_view node, const Member& member, int sign) {
   overdrawn_ += sign * member.overdrawn;
-  if (!member.usable) return;
+  if (!member.usable) {
+    stranded_ += sign * member.guaranteed;
+    return;
+  }
   usable_ += sign * member.devices;
-  foreign_ += sign * std::min(member.foreign, member.devices);
+  foreign_ += sign * std::min(member.foreign - member.preemptible, member.devices);
+  preemptible_ += sign * member.preemptible;
   spot_ += sign * member.spot;
-  if (member.free + member.spot > 0) AddTo(nodes_by_free_or_spot_, member.free + member.spot, sign);
+  if (member.Attainable() > 0) AddTo(nodes_by_attainable_, member.Attainable(), sign);
   if (member.free <= 0) return;
   auto& nodes = by_free_[member.free];
   if (sign > 0) {
@@ -76,8 +91,8 @@ void Stock::Count(std::string_view node, const Member& member, int sign) {
 
 int64_t Stock::MostWorkers(int64_t count, bool evicting) const {
   int64_t workers = 0;
-  if (evicting) {
-    for (const auto& [devices, nodes] : nodes_by_free_or_spot_) workers += devices / count * nodes;
+  if (evicting || preemptible_ > 0) {
+    for (const auto& [devices, nodes] : nodes_by_attainable_) workers += devices / count * nodes;
   } else {
     for (const auto& [devices, nodes] : by_free_) workers += devices / count * std::ssize(nodes);
   }
@@ -88,6 +103,18 @@ int64_t Stock::Promisable() const {
   constexpr int64_t kUnlimited = int64_t{1} << 48;
   if (!growth) return usable_;
   return growth->max_nodes ? std::max(usable_, *growth->max_nodes * *growth->devices_per_node) : kUnlimited;
+}
+
+int64_t Stock::Stranded(const Holding* but) const {
+  if (growth || stranded_ == 0) return 0;
+  int64_t devices = stranded_;
+  if (but == nullptr || but->tenure.IsSpot() || but->tenure.IsClaim()) return devices;
+  for (const auto& [node, amounts] : but->amounts) {
+    const auto member = members_.find(node);
+    if (member != members_.end() && !member->second.usable)
+      devices -= amounts.Get(member->second.offer->access.resource);
+  }
+  return devices;
 }
 
 }  // namespace shunter::placement

@@ -41,8 +41,10 @@ struct NodeBook {
   std::vector<devices::Offer> offers;
   std::vector<Stock*> stocks;  // One for each offer.
 
-  api::Resources foreign;    // Held by other people's pods.
-  api::Resources resident;   // The part of `foreign` whose pods hold no accelerator, and so may never leave.
+  api::Resources foreign;   // Held by other people's pods.
+  api::Resources resident;  // The part of `foreign` whose pods hold no accelerator, and so may never leave.
+  // The part of `foreign` whose pods have a negative priority, by that. They only keep the node for other pods.
+  std::map<int, api::Resources> placeholders;
   api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
   api::Resources spot;       // The part of `committed` that is only lent.
   api::Resources claimed;    // For jobs that wait for their victims to go. It overlaps `spot`.
@@ -53,6 +55,8 @@ struct NodeBook {
   // What no pod and no plan holds.
   int64_t Idle(std::string_view resource) const;
   int64_t Free(std::string_view resource) const { return Idle(resource) - claimed.Get(resource); }
+  // What the scheduler would take from placeholders for a pod of this priority, without touching a job's pod.
+  int64_t Preemptible(std::string_view resource, int priority = 0) const;
   const devices::Offer* OfferOf(std::string_view accelerator) const;
   // Whether a pod that takes the offer tolerates the taint on account of the offer or the pool.
   bool Tolerates(const devices::Offer* offer, const api::Taint& taint) const;
@@ -65,10 +69,15 @@ struct Member {
   int64_t devices = 0;
   int64_t free = 0;  // Negative while a claim overlaps its victims.
   int64_t spot = 0;
+  int64_t guaranteed = 0;
   int64_t foreign = 0;
-  int64_t overdrawn = 0;  // Planned here, although the scheduler has put an unpinned pod in their place.
+  int64_t preemptible = 0;  // A part of `foreign`.
+  int64_t overdrawn = 0;    // Planned here, although the scheduler has put an unpinned pod in their place.
   bool usable = false;
   bool open = false;  // Usable, and with no taint that a job must tolerate itself.
+
+  // Free, or to be had by eviction or preemption.
+  int64_t Attainable() const { return free + spot + preemptible; }
 
   static Member Of(const NodeBook& book, const devices::Offer& offer);
 };
@@ -94,7 +103,11 @@ class Stock {
 
   // What may be promised: the devices of usable nodes, or all that an autoscaler may bring.
   int64_t Promisable() const;
+  // The devices beyond those that Guaranteed jobs still use, as on a cordoned node. `but` may be null.
+  int64_t Stranded(const Holding* but = nullptr) const;
+  // Without those of placeholders.
   int64_t foreign() const { return foreign_; }
+  int64_t preemptible() const { return preemptible_; }
   int64_t spot() const { return spot_; }
   int64_t overdrawn() const { return overdrawn_; }
 
@@ -109,10 +122,12 @@ class Stock {
 
   Members members_;
   ByFree by_free_;
-  std::map<int64_t, int64_t> nodes_by_free_or_spot_;
+  std::map<int64_t, int64_t> nodes_by_attainable_;
   std::map<std::string, int, std::less<>> resources_;
   int64_t usable_ = 0;
+  int64_t stranded_ = 0;
   int64_t foreign_ = 0;
+  int64_t preemptible_ = 0;
   int64_t spot_ = 0;
   int64_t overdrawn_ = 0;
 };

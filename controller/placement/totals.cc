@@ -33,7 +33,8 @@ std::map<Supply, Totals> TotalsBySupply(const Books& books, Time now) {
   for (const auto& [name, promise] : books.forward().promises()) {
     const auto totals = all.find(promise.supply);
     if (totals == all.end() || !promise.honoured_since || promise.end() <= now) continue;
-    (promise.IsActive(now) ? totals->second.reserved : totals->second.upcoming) += promise.count();
+    (promise.IsActive(now) ? totals->second.reserved : totals->second.upcoming) += promise.kept();
+    totals->second.reserved_missing += promise.missing;
     if (promise.IsActive(now)) totals->second.reserved_used += books.forward().Used(promise);
   }
   return all;

@@ -18,7 +18,8 @@ struct Totals {
   int64_t awaited = 0;   // Planned on nodes to come, and so in no other figure.
   int64_t reserved = 0;  // Under a reservation now.
   int64_t reserved_used = 0;
-  int64_t upcoming = 0;  // Under honoured reservations that have not started.
+  int64_t reserved_missing = 0;  // What the pool has lost of honoured reservations, whether or not they have started.
+  int64_t upcoming = 0;          // Under honoured reservations that have not started.
 
   int64_t guaranteed() const { return committed - spot; }
 

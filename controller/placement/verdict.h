@@ -18,20 +18,22 @@ enum class Refusal : uint8_t {
   kUnknownPool,
   kConcurrencyLimit,
   kQuotaExceeded,
+  kCreateRefused,
   kOutOfStock,
   kScheduleTimeout,
   kKubeletRejected,
   kPoolLimit,
   kReserved,
+  kNodesHeld,
   kInsufficientCapacity,
   kTierNotAllowed,
   kNoMatchingNodes,
   kHoldingOut,
 };
-inline constexpr auto kRefusalNames =
-    std::to_array<std::string_view>({"UnknownAccelerator", "UnknownPool", "ConcurrencyLimit", "QuotaExceeded",
-                                     "OutOfStock", "ScheduleTimeout", "KubeletRejected", "PoolLimit", "Reserved",
-                                     "InsufficientCapacity", "TierNotAllowed", "NoMatchingNodes", "HoldingOut"});
+inline constexpr auto kRefusalNames = std::to_array<std::string_view>(
+    {"UnknownAccelerator", "UnknownPool", "ConcurrencyLimit", "QuotaExceeded", "CreateRefused", "OutOfStock",
+     "ScheduleTimeout", "KubeletRejected", "PoolLimit", "Reserved", "NodesHeld", "InsufficientCapacity",
+     "TierNotAllowed", "NoMatchingNodes", "HoldingOut"});
 
 inline std::string_view NameOf(Refusal refusal) { return kRefusalNames.at(static_cast<size_t>(refusal)); }
 

@@ -25,6 +25,8 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
                          Plural(option.devices->count, "chip"));
     case Obstacle::kNoDomain:
       return fmt::format("{} without the label {}", nodes, hindrance.detail);
+    case Obstacle::kPodAffinity:
+      return nodes + " ruled out by the job's pod affinity, anti-affinity or topology spread";
     case Obstacle::kShuttingDown:
       return nodes + " about to shut down";
     case Obstacle::kGpuFault:
@@ -43,6 +45,9 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
       return fmt::format("{} with an untolerated taint such as {}", nodes, hindrance.detail);
     case Obstacle::kExcluded:
       return nodes + " avoided after rejecting or failing a worker";
+    case Obstacle::kSameDomain:
+      return fmt::format("{} in a {} that another worker takes, which its anti-affinity forbids", nodes,
+                         hindrance.detail);
     case Obstacle::kResource:
       return fmt::format("{} short of {}, of which a worker needs {}", nodes, hindrance.detail,
                          api::FormatAmount(hindrance.detail, option.requests.Get(hindrance.detail)));
@@ -82,17 +87,22 @@ std::string DescribeGrowth(const Inquiry& inquiry) {
   if (obstacle) {
     return ", and an autoscaler would not help: " + DescribeObstacle(*obstacle, {}, inquiry.option, "new nodes are");
   }
-  if (const auto dry = inquiry.ledger.books.OutOfStockUntil(inquiry.site.supply, inquiry.ledger.now)) {
-    return ", and the cloud is out of stock, so no new node is asked for until " + FormatTime(WholeSeconds(*dry));
+  if (const auto dry = inquiry.demand.out_of_stock.find(inquiry.site.supply);
+      dry != inquiry.demand.out_of_stock.end()) {
+    return ", and the cloud is out of stock, so no new node is asked for until " +
+           FormatTime(WholeSeconds(dry->second));
   }
   return fmt::format(", and under the pool's maxNodes ({}) new nodes can take {}", growth.max_nodes.value_or(0),
                      Plural(std::max<int64_t>(SeatsToCome(inquiry), 0), "more worker"));
 }
 
 std::string WhyNoEviction(const Demand& demand) {
+  if (!demand.pending_claim.empty())
+    return fmt::format("it evicts no Spot job until the claim {} is bound", demand.pending_claim);
   if (demand.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
   if (!demand.evicts_from) return "evicting Spot jobs would not make room";
-  return "its pods were refused or did not start, so it evicts no Spot job until it is edited or until " +
+  return "its pods were refused, were not scheduled or did not start, so it evicts no Spot job until it is edited or "
+         "until " +
          FormatTime(*demand.evicts_from);
 }
 
@@ -104,10 +114,13 @@ std::string Advice(const Option& option, const Survey& survey) {
     return all_tainted ? ", and the job asks for no accelerator: add spec.placement.accelerators, or a toleration" : "";
   }
   if (survey.largest_node == 0 || survey.workers_when_empty >= option.workers) return "";
+  const bool picky = survey.eligible < survey.offering;
   if (survey.workers_when_empty == 0) {
-    return fmt::format(", and no node has more than {}: lower count, which is for each worker", survey.largest_node);
+    return fmt::format(", and no node {}has more than {}: lower count, which is for each worker",
+                       picky ? "that suits it " : "", survey.largest_node);
   }
-  return fmt::format(", and even empty the pool holds only {}: lower numNodes, or add nodes",
+  return fmt::format(", and even empty {} only {}: lower numNodes, or add nodes",
+                     picky ? "the nodes that suit it hold" : "the pool holds",
                      Plural(survey.workers_when_empty, "worker"));
 }
 
@@ -123,6 +136,13 @@ std::string DescribeShortage(const Inquiry& inquiry, const Survey& survey) {
   for (const auto& [obstacle, hindrance] : survey.obstacles) {
     if (obstacle == Obstacle::kDevices) continue;
     details.push_back(DescribeObstacle(obstacle, hindrance, option, Plural(hindrance.nodes, "node")));
+  }
+  if (const std::string& claim = inquiry.demand.single_node_claim; !claim.empty() && option.workers > 1) {
+    details.push_back(fmt::format(
+        "the claim {} is ReadWriteOnce, so the workers must share a node; for several nodes, use ReadWriteMany",
+        claim));
+  } else if (inquiry.demand.one_per_node && option.workers > 1) {
+    details.emplace_back("host ports or anti-affinity allow one worker on a node");
   }
   if (option.tier == api::Tier::kGuaranteed && inquiry.site.stock != nullptr && inquiry.site.stock->spot() > 0) {
     details.push_back(WhyNoEviction(inquiry.demand));

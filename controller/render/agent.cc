@@ -108,7 +108,8 @@ std::string WhyUnwrappable(const Workload& workload, const Role& role) {
   const bool torchtune = workload.torchtune && &role == &workload.Nodes();
   if (torchtune || !role.Main().command.empty()) return WhyItNeedsANewContainer(workload, role);
   if (&role == &workload.roles[workload.trainer]) {
-    return "an image's own entrypoint cannot be wrapped; repeat it in spec.trainer.command";
+    return "an image's own entrypoint cannot be wrapped; repeat it in spec.trainer.command, while the job is queued or "
+           "suspended";
   }
   return fmt::format("an image's own entrypoint cannot be wrapped; give the runtime's job {} a command", role.name);
 }

@@ -88,10 +88,10 @@ void KeepTogether(const Workload& workload, const std::string& label, api::PodSp
   for (const Role& role : workload.roles) {
     if (role.part == Part::kSeated) seated.values.push_back(role.name);
   }
-  api::PodAffinityTerm peers{{{std::string(api::kJobLabel), "In", {workload.job.name}}, seated}, label};
+  std::vector<api::Requirement> peers{{std::string(api::kJobLabel), "In", {workload.job.name}}, seated};
   // The term reaches every namespace, and another may have a job of this name.
-  if (!workload.job.uid.empty()) peers.labels.push_back({"jobset.sigs.k8s.io/jobset-uid", "In", {workload.job.uid}});
-  api::RequireTerm(affinity.pod, peers);
+  if (!workload.job.uid.empty()) peers.push_back({"jobset.sigs.k8s.io/jobset-uid", "In", {workload.job.uid}});
+  api::RequireTerm(affinity.pod, std::move(peers), label);
 }
 
 void GiveDevices(const Role& role, const devices::Access& access, int count, api::PodSpec& spec) {

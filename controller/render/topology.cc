@@ -33,8 +33,8 @@ void KeepExclusive(const Role& role, int replica, std::string_view job_key, api:
   api::Affinity& affinity = spec.affinity ? *spec.affinity : spec.affinity.emplace();
   const std::string label(kJobKeyLabel);
   const std::string key(job_key);
-  api::RequireTerm(affinity.pod, {{{label, "In", {key}}}, role.exclusive_topology});
-  api::RequireTerm(affinity.anti_pod, {{{label, "Exists"}, {label, "NotIn", {key}}}, role.exclusive_topology});
+  api::RequireTerm(affinity.pod, {{label, "In", {key}}}, role.exclusive_topology);
+  api::RequireTerm(affinity.anti_pod, {{label, "Exists"}, {label, "NotIn", {key}}}, role.exclusive_topology);
 }
 
 }  // namespace shunter::render

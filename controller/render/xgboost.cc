@@ -26,7 +26,8 @@ std::optional<std::string> DescribeIdleXgboostDevices(const Workload& workload, 
     return std::nullopt;
   }
   return fmt::format(
-      "DMLC_NUM_WORKER counts one XGBoost worker in each pod, which uses one of its {} devices; ask for one device and "
+      "DMLC_NUM_WORKER counts one XGBoost worker in each pod, which uses one of its {} devices; suspend the job, then "
+      "ask for one device and "
       "more nodes, or start a process for each device and set spec.trainer.numProcPerNode to gpu",
       choice.devices->count);
 }

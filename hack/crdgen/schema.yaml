@@ -986,6 +986,12 @@ crds:
           served: true
           storage: true
           subresources: {status: {}}
+          selectableFields:
+            - {jsonPath: .status.phase}
+            - {jsonPath: .status.reason}
+            - {jsonPath: .status.placement.accelerator}
+            - {jsonPath: .status.placement.pool}
+            - {jsonPath: .status.placement.tier}
           additionalPrinterColumns:
             - {name: Phase, type: string, jsonPath: .status.phase}
             - {name: Accelerator, type: string, jsonPath: .status.placement.accelerator}
@@ -1011,13 +1017,17 @@ crds:
                     : !has(oldSelf.spec.placement)) || self.spec.suspend || oldSelf.spec.suspend
                     || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
                   fieldPath: .spec.placement
-                  message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+                  message: >-
+                    can be edited only while the job is queued or suspended; set spec.suspend to true first, or submit
+                    the job again if it has finished
                 - rule: >-
                     (has(self.spec.trainer) ? has(oldSelf.spec.trainer) && self.spec.trainer == oldSelf.spec.trainer
                     : !has(oldSelf.spec.trainer)) || self.spec.suspend || oldSelf.spec.suspend
                     || !has(oldSelf.status) || !has(oldSelf.status.phase) || oldSelf.status.phase in ['Queued', 'Suspended']
                   fieldPath: .spec.trainer
-                  message: can be edited only while the job is queued or suspended; set spec.suspend to true first
+                  message: >-
+                    can be edited only while the job is queued or suspended; set spec.suspend to true first, or submit
+                    the job again if it has finished
                 - rule: >-
                     (has(self.spec.runtimePatches) ? has(oldSelf.spec.runtimePatches)
                     && self.spec.runtimePatches == oldSelf.spec.runtimePatches : !has(oldSelf.spec.runtimePatches))
@@ -1030,7 +1040,7 @@ crds:
                   fieldPath: .spec
                   message: >-
                     runtimePatches, podTemplateOverrides and podSpecOverrides can be edited only while the job is suspended;
-                    set spec.suspend to true first, and wait for the phase Suspended
+                    set spec.suspend to true first, and wait for the phase Suspended, or submit the job again if it has finished
               properties:
                 apiVersion: *text
                 kind: *text

@@ -160,6 +160,20 @@ tests:
               description: >-
                 Unhonoured reservations: 2. `kubectl get acceleratorreservations -o wide` says what each lacks.
 
+  - name: a pool that stays smaller than its promises fires
+    interval: 1m
+    input_series:
+      - {series: 'shunter_pool_reserved_missing_devices{pool="lab", accelerator="h100"}', values: 8x10 0x9 8x20}
+    alert_rule_test:
+      - {eval_time: 18m, alertname: ShunterReservationShort, exp_alerts: []}
+      - eval_time: 37m
+        alertname: ShunterReservationShort
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: lab, accelerator: h100}
+            exp_annotations:
+              summary: A pool has shrunk below what it promised.
+              description: Reservations of h100 in lab lack 8 devices. Repair or uncordon its nodes.
+
   - name: one stock-out is quiet, and a pool that fails every new try fires
     interval: 1m
     input_series:

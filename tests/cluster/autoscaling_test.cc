@@ -244,7 +244,7 @@ TEST_F(AutoscalingTest, DryPoolIsTriedAgainOnceItHasCooledDown) {
   AddCloudPool("cloud");
   Submit("scout", Gang(1, kEightH100));
   const Pod refused = [&] {
-    const Autoscaler dry = StartAutoscaler(Dialect::kClusterAutoscaler, {Group("cloud", 0)});
+    const Autoscaler dry = StartAutoscaler(Dialect::kGke, {Group("cloud", 0)});
     AwaitHistory("scout", 0);
     return CreatedPods("scout").at(0);
   }();

@@ -77,7 +77,7 @@ TEST_F(EvictionTest, NobodyGoesUnlessTheClaimantThenFits) {
   for (const char* job : {"large", "small"}) EXPECT_EQ(AwaitHistory(job, 0)["cause"].text(), "Evicted");
 }
 
-TEST_F(EvictionTest, LowestPriorityGoesFirstThenTheFewestGangsThenTheNewest) {
+TEST_F(EvictionTest, LowestPriorityGoesFirstThenTheNewest) {
   Apply("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: research}, value: 100}");
   StartOperator();
   const auto fill = [&](const std::string& job, const std::string& node, int devices, const std::string& more = "") {
@@ -87,6 +87,7 @@ TEST_F(EvictionTest, LowestPriorityGoesFirstThenTheFewestGangsThenTheNewest) {
   fill("old", "a", 8);
   LetAge("TrainJob", "old");
   fill("new", "b", 8);
+  LetAge("TrainJob", "new");
   fill("half-1", "c", 4);
   fill("half-2", "c", 4);
   fill("urgent", "d", 8, "priorityClassName: research");
@@ -104,9 +105,9 @@ TEST_F(EvictionTest, LowestPriorityGoesFirstThenTheFewestGangsThenTheNewest) {
     for (const std::string& job : running()) std::erase(victims, job);
     return victims;
   };
-  EXPECT_THAT(victims_of("first"), ElementsAre("new"));
-  EXPECT_THAT(victims_of("second"), ElementsAre("old"));
-  EXPECT_THAT(victims_of("third"), UnorderedElementsAre("half-1", "half-2"));
+  EXPECT_THAT(victims_of("first"), UnorderedElementsAre("half-1", "half-2"));
+  EXPECT_THAT(victims_of("second"), ElementsAre("new"));
+  EXPECT_THAT(victims_of("third"), ElementsAre("old"));
   ExpectUndisturbed("urgent");
 }
 

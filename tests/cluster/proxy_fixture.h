@@ -15,7 +15,7 @@ class ProxyFixture : public GangFixture {
     return StartOperator(std::move(options));
   }
 
-  static bool CreatesPod(const Call& call) { return call.method == "POST" && call.resource == "pods"; }
+  static bool CreatesPod(const Call& call) { return call.method == "POST" && !call.dry_run && call.resource == "pods"; }
 
   // Submits "train", whose rank 0 is created while the calls for the others stay in the proxy.
   void SubmitHalfway(int workers, Where where = Where::current()) {

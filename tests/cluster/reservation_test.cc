@@ -82,6 +82,7 @@ TEST_F(ReservationTest, PoolThatShrinksKeepsItsOldestPromisesAlsoAcrossARestart)
   DeleteNode("h100-0");
   EXPECT_EQ(AwaitReservation("a-newest", "Unhonoured")["shortBy"].number(), 8);
   EXPECT_EQ(Get(kReservation, "b-middle")["status.phase"].text(), "Active");
+  EXPECT_EQ(first.Metric("shunter_pool_reserved_missing_devices"), 8);
 
   first.Kill();
   DeleteNode("h100-1");

@@ -73,6 +73,15 @@ groups:
           description: >-
             Unhonoured reservations: {{ $value }}. `kubectl get acceleratorreservations -o wide` says what each lacks.
 
+      - alert: ShunterReservationShort
+        expr: max by (pool, accelerator) (shunter_pool_reserved_missing_devices) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A pool has shrunk below what it promised.
+          description: >-
+            Reservations of {{ $labels.accelerator }} in {{ $labels.pool }} lack {{ $value }} devices. Repair or uncordon its nodes.
+
       # The gauge falls to 0 for each new try, which the window bridges.
       - alert: ShunterPoolOutOfStock
         expr: max by (pool, accelerator) (max_over_time(shunter_pool_out_of_stock[20m])) > 0

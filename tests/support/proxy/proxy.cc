@@ -37,6 +37,7 @@ Call ReadCall(const kube::Received& request) {
   if (parts.size() > plural) call.resource = parts[plural];
   if (parts.size() > plural + 1) call.name = parts[plural + 1];
   if (parts.size() > plural + 2) call.resource += fmt::format("/{}", parts[plural + 2]);
+  call.dry_run = request.target.contains("dryRun=");
   return call;
 }
 
@@ -55,7 +56,9 @@ void Answer(kube::Peer& peer, const kube::Response& response) {
 
 }  // namespace
 
-bool Call::IsWrite() const { return method != "GET" && resource != "leases" && !resource.ends_with("reviews"); }
+bool Call::IsWrite() const {
+  return method != "GET" && !dry_run && resource != "leases" && !resource.ends_with("reviews");
+}
 
 kube::Response Refusal(int code, const std::string& reason, const std::string& message) {
   return {.code = code,
@@ -170,7 +173,7 @@ void Proxy::Serve(kube::Peer& peer) {
   const bool list = call.method == "GET" && call.name.empty();
   std::unique_lock lock(mutex_);
   if (kube::Clock::now() < away_until_) return peer.Hangup();
-  ++counts_[{watch ? "WATCH" : list ? "LIST" : call.method, call.resource}];
+  ++counts_[{watch ? "WATCH" : list ? "LIST" : call.dry_run ? "DRY RUN" : call.method, call.resource}];
   if (call.IsWrite()) ++writes_;
   const std::stop_token watch_ends = watches_.get_token();
   lock.unlock();

@@ -16,7 +16,7 @@ namespace shunter::test {
 
 // A call of the operator's that is no watch.
 struct Call {
-  // Of an object. The Lease, and questions about permissions, do not count.
+  // Of an object. The Lease, dry runs and questions about permissions do not count.
   bool IsWrite() const;
 
   std::string method;
@@ -24,6 +24,7 @@ struct Call {
   std::string resource;  // "pods", "trainjobs/status".
   std::string name;      // Empty for a list or a create.
   std::string body;
+  bool dry_run = false;
 };
 
 // A refusal in the API server's form.
@@ -69,7 +70,8 @@ class Proxy {
   // names.
   void ChangeAuthority();
 
-  // How many calls have arrived, of any resource if that is empty. A watch has the method "WATCH", and a list "LIST".
+  // How many calls have arrived, of any resource if that is empty. A watch has the method "WATCH", a list "LIST" and a
+  // dry run "DRY RUN".
   int Count(const std::string& method, const std::string& resource = "") const;
   // How many of them were writes.
   int writes() const;

@@ -39,6 +39,11 @@ class PlacementTest : public testing::Test {
     if (taken_gpus > 0) books.AddForeignPod(node.name(), Amounts(taken_gpus));
   }
 
+  void AddWithJob(const Node& node, int gpus) {
+    Add(node);
+    books.SetHolding("running/" + node.name(), {{node.name(), Amounts(gpus)}});
+  }
+
   Verdict Try(const Demand& demand, Time now = kNow) const { return Place({.books = books, .now = now}, demand); }
   std::vector<std::string> Seats(const Demand& demand) const { return Try(demand).plan.value().nodes; }
 
@@ -147,7 +152,8 @@ TEST_F(PlacementTest, QuotaPassesOverOnlyTheChoicesThatExceedIt) {
   Add(Node("l").Gpus("l4"));
   Demand demand = Wanting({"h100", "l4"}, 4, 2);
   demand.options[1].workers = 1;
-  demand.quota_room = api::ResourceList{{"requests.nvidia.com/gpu", api::Quantity(4)}};
+  demand.quotas = {{"gpus", {{"requests.nvidia.com/gpu", api::Quantity(4)}}}};
+  demand.exceeded_quota = true;
   EXPECT_THAT(Seats(demand), ElementsAre("l"));
 }
 
@@ -171,8 +177,8 @@ TEST_F(PlacementTest, NamespacesTakeTurnsWithinOneWalk) {
 }
 
 TEST_F(PlacementTest, OverdueJobHoldsOnlyTheNodesItNeedsAndOnlyAgainstLaterJobs) {
-  Add(Node("nearly-free").Gpus("h100"), 1);
-  Add(Node("busy").Gpus("h100"), 7);
+  AddWithJob(Node("nearly-free").Gpus("h100"), 1);
+  AddWithJob(Node("busy").Gpus("h100"), 7);
   Applicant& large = Enqueue("x", "large", 599, Wanting({"h100"}, 8));
   Applicant& medium = Enqueue("x", "medium", 2, Wanting({"h100"}, 4));
   Enqueue("x", "small", 1, Wanting({"h100"}, 1));
@@ -186,8 +192,8 @@ TEST_F(PlacementTest, OverdueJobHoldsOnlyTheNodesItNeedsAndOnlyAgainstLaterJobs)
 }
 
 TEST_F(PlacementTest, OverdueJobHoldsItsSecondChoiceWhenTheFirstIsHeldByAnother) {
-  Add(Node("a").Gpus("h100"), 1);
-  Add(Node("b").Gpus("l4"), 1);
+  AddWithJob(Node("a").Gpus("h100"), 1);
+  AddWithJob(Node("b").Gpus("l4"), 1);
   Enqueue("x", "oldest", 9000, Wanting({"h100"}, 8));
   Enqueue("x", "older", 8000, Wanting({"h100", "l4"}, 8));
   Enqueue("x", "small", 1, Wanting({"l4"}, 1));
@@ -195,7 +201,7 @@ TEST_F(PlacementTest, OverdueJobHoldsItsSecondChoiceWhenTheFirstIsHeldByAnother)
 }
 
 TEST_F(PlacementTest, JobThatCouldNeverFitHoldsNothing) {
-  Add(Node("a").Gpus("h100"), 1);
+  AddWithJob(Node("a").Gpus("h100"), 1);
   Enqueue("x", "giant", 9000, Wanting({"h100"}, 8, 2));
   Enqueue("x", "small", 1, Wanting({"h100"}, 1));
   EXPECT_THAT(Started(), ElementsAre("small"));
@@ -203,7 +209,7 @@ TEST_F(PlacementTest, JobThatCouldNeverFitHoldsNothing) {
 
 // Their namespaces hold less, so they stand before it in the queue for ever.
 TEST_F(PlacementTest, StreamFromOtherNamespacesCannotStarveAnOverdueJob) {
-  Add(Node("a").Gpus("h100"), 1);
+  AddWithJob(Node("a").Gpus("h100"), 1);
   Add(Node("l").Gpus("l4"));
   books.SetHolding("rich/running", {{"l", Amounts(8)}});
   Enqueue("rich", "large", 9000, Wanting({"h100"}, 8));
@@ -211,7 +217,7 @@ TEST_F(PlacementTest, StreamFromOtherNamespacesCannotStarveAnOverdueJob) {
   ASSERT_THAT(Started(), testing::IsEmpty());
   queue->Set(Enqueue("poor", "small", 0, Wanting({"h100"}, 1)));
   EXPECT_THAT(queue->Serve(kNow).grants, testing::IsEmpty());
-  books.RemoveForeignPod("a", Amounts(1));
+  books.SetHolding("running/a", {});
   const std::vector<Grant> grants = queue->Serve(kNow).grants;
   ASSERT_EQ(grants.size(), 1);
   EXPECT_EQ(grants[0].applicant.job, "rich/large");

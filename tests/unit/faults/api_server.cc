@@ -85,15 +85,23 @@ std::string Parameter(const kube::Query& query, std::string_view name) {
   return found == query.end() ? "" : found->second;
 }
 
-kube::Response Refusal(int code, const std::string& reason) {
+kube::Response Refusal(int code, const std::string& reason, const std::string& message) {
   return {.code = code,
-          .body = fmt::format(R"({{"kind":"Status","code":{0},"reason":"{1}","message":"{1}"}})", code, reason)};
+          .body = fmt::format(R"({{"kind":"Status","code":{0},"reason":"{1}","message":"{2}"}})", code, reason,
+                              message.empty() ? reason : message)};
 }
 
 kube::Response ApiServer::Serve(const kube::Request& request) {
   const Address address = Address::OfPath(request.path);
   Json body = request.body.empty() ? Json() : kube::ParseJson(request.body).value();
-  if (request.method == "POST") return Insert(address, std::move(body));
+  if (request.method == "POST") {
+    const bool dry_run = Parameter(request.query, "dryRun") == "All";
+    dry_runs += dry_run ? 1 : 0;
+    if (admit_pod && address.plural == "pods") {
+      if (auto refusal = admit_pod(body)) return *refusal;
+    }
+    return dry_run ? Answer(201, sim::Value(std::move(body))) : Insert(address, std::move(body));
+  }
   if (address.name.empty()) return List(address, request.query);
   const sim::Value old = Find(address);
   if (!old.exists()) return Refusal(404, "NotFound");

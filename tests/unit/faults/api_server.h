@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,9 @@ class ApiServer {
   const std::vector<Change>& changes() const { return changes_; }
 
   std::map<std::string, std::string> logs;  // By the pod's name. The others' kubelets do not answer.
+  // May change or refuse a pod that the operator sends.
+  std::function<std::optional<kube::Response>(nlohmann::json&)> admit_pod;
+  int dry_runs = 0;
 
   // `observer` hears of each change as it is made, and must not make another at once.
   void Observe(std::function<void(const Change&)> observer) { observers_.push_back(std::move(observer)); }
@@ -80,6 +84,6 @@ bool IsSelected(const sim::Value& object, const kube::Query& query);
 // Empty if it is absent.
 std::string Parameter(const kube::Query& query, std::string_view name);
 // A failure with its Status.
-kube::Response Refusal(int code, const std::string& reason);
+kube::Response Refusal(int code, const std::string& reason, const std::string& message = "");
 
 }  // namespace shunter::faults

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "faults/invariants.h"
 #include "sim/pod_step.h"
 
@@ -38,6 +39,10 @@ bool Selects(const sim::Value& term, const sim::Value& node) {
 }
 
 }  // namespace
+
+int64_t CpusOfPod(const sim::Value& pod) {
+  return ParseInteger(pod["spec.containers.0.resources.requests.cpu"].text()).value_or(0);
+}
 
 Nodes::Nodes(Timeline& timeline, ApiServer& server) : timeline_(timeline), server_(server) {
   server.Observe([this](const ApiServer::Change& change) { OnChange(change); });
@@ -84,6 +89,7 @@ void Nodes::Tend(const Address& address, const std::string& version) {
 }
 
 void Nodes::Schedule(const sim::Pod& pod) {
+  if (pod.object["spec.schedulingGates"].exists()) return;
   for (const auto& [key, node] : server_.All("nodes")) {
     if (!Fits(pod, node)) continue;
     return server_.Patch(
@@ -94,10 +100,11 @@ void Nodes::Schedule(const sim::Pod& pod) {
       {"type":"PodScheduled","status":"False","reason":"Unschedulable","message":"no node fits"}]}})");
 }
 
-// By node selector, required affinity and GPUs alone.
+// By cordon, node selector, required affinity, CPUs and GPUs alone.
 bool Nodes::Fits(const sim::Pod& pod, const sim::Value& node) {
   const std::string name = node["metadata.name"].text();
   if (unschedulable.contains(name) || node["status.conditions.0.status"].text() != "True") return false;
+  if (node["spec.unschedulable"].text() == "true") return false;
   for (const auto& [key, value] : pod.object["spec.nodeSelector"].json().items()) {
     if (node["metadata.labels"].Key(key).json() != value) return false;
   }
@@ -106,11 +113,14 @@ bool Nodes::Fits(const sim::Pod& pod, const sim::Value& node) {
   if (!terms.empty() && std::ranges::none_of(terms, [&](const sim::Value& term) { return Selects(term, node); })) {
     return false;
   }
-  int64_t free = GpusOfNode(node) - GpusOfPod(pod.object);
+  int64_t gpus = GpusOfNode(node) - GpusOfPod(pod.object);
+  int64_t cpus = std::stoll(node["status.allocatable.cpu"].text()) - CpusOfPod(pod.object);
   for (const auto& [key, other] : server_.All("pods")) {
-    if (other["spec.nodeName"].text() == name && sim::Pod::From(other).live()) free -= GpusOfPod(other);
+    if (other["spec.nodeName"].text() != name || !sim::Pod::From(other).live()) continue;
+    gpus -= GpusOfPod(other);
+    cpus -= CpusOfPod(other);
   }
-  return free >= 0;
+  return gpus >= 0 && cpus >= 0;
 }
 
 }  // namespace shunter::faults

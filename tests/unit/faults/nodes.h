@@ -9,6 +9,9 @@
 
 namespace shunter::faults {
 
+// The whole CPUs that its first container asks for.
+int64_t CpusOfPod(const sim::Value& pod);
+
 // The scheduler and every kubelet. Each acts on a pod a moment after it has changed.
 class Nodes {
  public:

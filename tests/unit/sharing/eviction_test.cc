@@ -46,18 +46,25 @@ TEST_F(EvictionTest, TakesTheNewestAmongEquals) {
   EXPECT_THAT(cluster.Status("s/new").history[0].message, HasSubstr("g/job"));
 }
 
-TEST_F(EvictionTest, TakesOneLargeGangRatherThanManyNewerOnes) {
+TEST_F(EvictionTest, TakesTheNewestOfSetsWithAsManyDevices) {
   AddNodes(2);
   Start("s/large", 1, 8);
   for (int index = 0; index < 4; ++index) Start(fmt::format("s/small-{}", index), 1, 2);
   Start("g/job", 1, 8, "");
-  EXPECT_THAT(Evicted(), ElementsAre("s/large"));
+  EXPECT_THAT(Evicted(), ElementsAre("s/small-0", "s/small-1", "s/small-2", "s/small-3"));
 }
 
-TEST_F(EvictionTest, TakesTheNodeWithTheFewestTenants) {
+TEST_F(EvictionTest, FindsTheFewestDevicesWhereTheSmallestJobsHaveMore) {
+  AddNodes(1);
+  for (const auto& [job, count] : {std::pair("s/one", 1), {"s/four", 4}, {"s/three", 3}}) Start(job, 1, count);
+  Start("g/job", 1, 5, "");
+  EXPECT_THAT(Evicted(), ElementsAre("s/four", "s/one"));
+}
+
+TEST_F(EvictionTest, TakesTheNodeThatIsCheapestToEmpty) {
   AddNodes(2);
-  for (const char* job : {"s/half-1", "s/half-2"}) Start(job, 1, 4);
-  for (int index = 0; index < 4; ++index) Start(fmt::format("s/small-{}", index), 1, 2);
+  for (const char* job : {"s/half-1", "s/half-2"}) Start(job, 1, 3);
+  for (const int count : {4, 3}) Start(fmt::format("s/other-{}", count), 1, count);
   Start("g/job", 1, 8, "");
   EXPECT_THAT(Evicted(), ElementsAre("s/half-1", "s/half-2"));
 }

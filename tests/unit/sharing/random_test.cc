@@ -188,15 +188,29 @@ class Chaos {
            });
   }
 
+  // What Guaranteed jobs hold on the pool's cordoned nodes.
+  int64_t StrandedAt(const std::string& pool, Time time) const {
+    int64_t devices = 0;
+    for (const auto& [name, node] : cluster_.store().nodes) {
+      if (PoolOf(name) != pool || pool == "cloud" || !node.cordoned) continue;
+      for (const placement::Holding* holder : cluster_.state().books.Find(name)->holders) {
+        const bool stays = time == cluster_.now() || time < holder->tenure.deadline.value_or(Time::max());
+        devices += stays && !holder->tenure.IsSpot() ? holder->amounts.at(name).Get(kGpu) : 0;
+      }
+    }
+    return devices;
+  }
+
   bool IsHonoured(const std::string& reservation) const {
     return cluster_.state().books.forward().promises().at(reservation).honoured_since.has_value();
   }
 
-  int64_t PromisedAt(const std::string& pool, Time time) const {
+  // `kept` leaves out what the pool has lost of them.
+  int64_t PromisedAt(const std::string& pool, Time time, bool kept = false) const {
     int64_t devices = 0;
     for (const auto& [name, reservation] : cluster_.store().reservations) {
       if (reservation.spec.pool == pool && Covers(reservation.spec, time) && IsHonoured(name))
-        devices += reservation.spec.count;
+        devices += kept ? cluster_.state().books.forward().promises().at(name).kept() : reservation.spec.count;
     }
     return devices;
   }
@@ -250,7 +264,8 @@ class Chaos {
     EXPECT_LE(limited, kLimit) << "a limit is passed";
     for (const char* pool : kPools) {
       for (const Time time : Moments())
-        EXPECT_LE(PromisedAt(pool, time), CapacityOf(pool)) << "promises exceed " << pool;
+        EXPECT_LE(PromisedAt(pool, time, /*kept=*/true), CapacityOf(pool) + StrandedAt(pool, time))
+            << "promises exceed " << pool;
     }
   }
 
@@ -302,7 +317,8 @@ class Chaos {
     for (const Time time : Moments()) {
       const int64_t promised = PromisedAt(plan.supply.pool, time);
       if (outside == 0 || promised == 0 || time >= applicant.tenant.deadline.value_or(Time::max())) continue;
-      EXPECT_LE(outside + OutsideAt(plan.supply.pool, time, applicant.job) + promised, CapacityOf(plan.supply.pool))
+      EXPECT_LE(outside + OutsideAt(plan.supply.pool, time, applicant.job) + promised,
+                CapacityOf(plan.supply.pool) + StrandedAt(plan.supply.pool, time))
           << applicant.job << " took promised devices";
     }
   }
@@ -366,7 +382,9 @@ class Chaos {
       EXPECT_TRUE(ours->devices == theirs->devices && ours->tenure.admission == theirs->tenure.admission) << key;
     }
     for (const auto& [name, promise] : running.forward().promises()) {
-      EXPECT_EQ(promise.honoured_since, rebuilt->books.forward().promises().at(name).honoured_since) << name;
+      const placement::Promise& theirs = rebuilt->books.forward().promises().at(name);
+      EXPECT_EQ(std::pair(promise.honoured_since, promise.kept()), std::pair(theirs.honoured_since, theirs.kept()))
+          << name;
     }
   }
 

@@ -38,10 +38,11 @@ class ReservationTest : public testing::Test {
 TEST_F(ReservationTest, OnlyJobsThatEndInTimeTakeDevicesPromisedForLater) {
   Reserve("r", "nlp", 16, "start: " + cluster.In(1h));
   EXPECT_EQ(Start("a/endless", Wanting(1, 8)), "Queued/Reserved");
-  EXPECT_THAT(cluster.Status("a/endless").message, HasSubstr("set an activeDeadlineSeconds"));
+  EXPECT_THAT(cluster.Status("a/endless").message, HasSubstr("submit the job again with an activeDeadlineSeconds"));
   EXPECT_EQ(Start("a/late", Wanting(1, 8) + ", activeDeadlineSeconds: 3600"), "Queued/Reserved");
   EXPECT_EQ(Start("a/brief", Wanting(1, 8) + ", activeDeadlineSeconds: 3599"), "Running");
-  EXPECT_EQ(Start("nlp/owner", Wanting(2, 8)), "Queued/InsufficientCapacity");
+  EXPECT_EQ(Start("nlp/owner", Wanting(2, 8)), "Queued/Reserved");
+  EXPECT_THAT(cluster.Status("nlp/owner").message, HasSubstr("its own reservation r starts at"));
   cluster.Advance(1h);
   EXPECT_EQ(cluster.StateOf("nlp/owner"), "Running");
   EXPECT_EQ(cluster.ReservationStatus("r").used, 16);

@@ -229,7 +229,7 @@ void SharedCluster::CarryOut(const std::string& key, lifecycle::Decision decisio
   wake_at_.erase(key);
   if (decision.wake_at) wake_at_[key] = *decision.wake_at;
   const lifecycle::Actions& actions = decision.actions;
-  for (const auto& [pod, force, only_as_seen] : actions.remove) {
+  for (const auto& [pod, force, only_as_seen, grace_period] : actions.remove) {
     api::Worker going = *pod;
     going.deletion_deadline = WholeSeconds(now_) + kGracePeriod;
     SetPod(pod, force || pod->terminal || pod->node.empty() ? std::nullopt : std::optional(going));
