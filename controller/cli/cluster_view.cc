@@ -118,7 +118,6 @@ void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
     client.List(resource::JobSets(), ns, {}, read);
 }
 
-// A refusal may be of this user, so only the operator's counts.
 void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   if (state.FindJob(key) == nullptr) return;
   manager::JobState& job = *state.slots.at(key).state;
@@ -126,12 +125,16 @@ void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   if (!job.resolution.blueprint) return;
   const render::Workload& workload = (*job.resolution.blueprint)->workload;
   lifecycle::DryRunResults results;
-  for (const lifecycle::Sample& sample : lifecycle::SamplesOfChoices(workload, config_.catalogue)) {
-    const kube::Response response = client.Call(manager::DryRunRequest(lifecycle::RenderSample(workload, sample)));
+  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, config_.catalogue)) {
+    const kube::Response response = client.Call(manager::DryRunRequest(lifecycle::RenderDryRun(workload, pod)));
+    lifecycle::DryRunResult& result = results[{pod.choice, pod.role}];
     if (const auto admitted = manager::AdmittedIn(response))
-      results[{sample.choice, sample.role}].needs = lifecycle::NeedsChangedBy(*admitted, workload, sample);
+      result.needs = lifecycle::NeedsChangedBy(*admitted, workload, pod);
+    // A refusal may be of this user, so it counts only if the operator has met one too.
+    if (!response.ok() && job.job->status.reason == NameOf(api::Cause::kCreateRefused))
+      result.refusal = "the API server refuses its pods, as the job's message says";
   }
-  job.resolution.blueprint = std::make_shared<const lifecycle::Blueprint>(lifecycle::BlueprintFor(workload, results));
+  job.resolution.Admit(results);
 }
 
 void ClusterView::WalkQueue() {

@@ -248,10 +248,11 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   }
   auto nodes = placement::Reseat(ledger, demand, option, pass.PlacedSupply(), std::move(kept), movable);
   if (!nodes) return std::nullopt;
-  // With a node lost, the idle ones may be all that is left for a promise.
-  if (*nodes != internal.plan.nodes && !placement::MayMove(ledger, option, pass.PlacedSupply(), internal.admission)) {
-    return std::nullopt;
-  }
+  // With a node lost, the idle ones may be all that is left for a promise. That it has come back since changes nothing.
+  const bool lost_node =
+      internal.stage == Stage::kStopping && pass.status.history.back().cause == api::Cause::kNodeLost;
+  const bool moves = lost_node || *nodes != internal.plan.nodes;
+  if (moves && !placement::MayMove(ledger, option, pass.PlacedSupply(), internal.admission)) return std::nullopt;
   return placement::Plan{choice, pass.PlacedSupply(), std::move(*nodes), internal.admission};
 }
 

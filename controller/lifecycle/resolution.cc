@@ -55,7 +55,8 @@ void RelateWorkers(const render::Workload& workload, placement::Option& option) 
   const api::PodSpec& spec = workload.Nodes().pod.spec;
   const auto ranks = render::Layout(workload, option.workers).RanksOf(workload.nodes);
   const std::vector<api::SpreadConstraint> spreads = api::RequiredSpreads(spec.topology_spread);
-  for (const api::SpreadConstraint& spread : spreads) option.reach.push_back({spread.term.topology_key, "Exists"});
+  for (const api::SpreadConstraint& spread : spreads)
+    option.node_requirements.push_back({spread.term.topology_key, "Exists"});
   if (ranks.size() < 2 || (!spec.affinity && spreads.empty())) return;
   const api::ObjectMeta first = render::WorkerMeta(workload, option.workers, ranks.front(), 1);
   const api::ObjectMeta last = render::WorkerMeta(workload, option.workers, ranks.back(), 1);
@@ -166,13 +167,24 @@ Blueprint BlueprintFor(render::Workload workload, const DryRunResults& dry_runs)
     demand.one_per_node = demand.one_per_node || !option.apart_by.empty();
     std::erase(option.apart_by, api::kHostLabel);
   }
+  for (const render::Role& role : workload.roles) {
+    if (role.part != render::Part::kCompanion) continue;
+    const PodNeeds needs = NeedsOf(role.pod.spec);
+    demand.companion_requests.Add(needs.requests, int64_t{role.replicas} * role.pods);
+    demand.companion_limits.Add(needs.limits, int64_t{role.replicas} * role.pods);
+  }
   for (const auto& [pod, result] : dry_runs) {
     placement::Option& option = demand.options[static_cast<size_t>(pod.first)];
     if (!result.refusal.empty()) option.refusal = result.refusal;
-    option.reach.insert(option.reach.end(), result.reach.begin(), result.reach.end());
+    option.node_requirements.insert(option.node_requirements.end(), result.node_requirements.begin(),
+                                    result.node_requirements.end());
   }
   blueprint.workload = std::move(workload);
   return blueprint;
+}
+
+void Resolution::Admit(const DryRunResults& dry_runs) {
+  blueprint = std::make_shared<const Blueprint>(BlueprintFor((*blueprint)->workload, dry_runs));
 }
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,

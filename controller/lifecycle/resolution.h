@@ -24,7 +24,7 @@ struct Problem {
 struct DryRunResult {
   std::optional<PodNeeds> needs;  // Without its devices. Nothing unless admission changed them.
   std::string refusal;
-  std::vector<api::Requirement> reach;  // Of its nodes, for the pods that it must be near or far from.
+  std::vector<api::Requirement> node_requirements;  // Of its nodes, for the pods that it must be near or far from.
 
   bool operator==(const DryRunResult&) const = default;
 };
@@ -51,6 +51,9 @@ struct Resolution {
   std::expected<std::shared_ptr<const Blueprint>, Problem> blueprint;
   render::RecoveryPolicy recovery;
   std::string trainer_hash;  // It is stored, so it must not change.
+
+  // Makes the blueprint again, which must exist.
+  void Admit(const DryRunResults& dry_runs);
 };
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,

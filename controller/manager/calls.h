@@ -34,6 +34,11 @@ class Calls {
     dispatcher_.Submit("shared", std::move(make), std::move(done));
   }
 
+  // A slow webhook in one namespace then holds up no other.
+  void ForNamespace(const std::string& ns, std::function<kube::Request()> make, kube::Dispatcher::Done done) {
+    dispatcher_.Submit(api::KeyOf(ns, ""), std::move(make), std::move(done));
+  }
+
   // Logs the failure unless it repeats the last, and delays the job's next calls.
   void NoteFailure(const std::string& key, std::string_view action, const kube::Response& response);
 

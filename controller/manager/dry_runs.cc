@@ -1,15 +1,8 @@
 #include "manager/dry_runs.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "api/codec.h"
-#include "base/text.h"
-#include "kube/json.h"
-#include "manager/api_resources.h"
 #include "manager/requests.h"
 
 namespace shunter::manager {
@@ -21,37 +14,32 @@ constexpr Seconds kFreshFor{5};
 constexpr Seconds kTakeover{60};
 constexpr int kMaxDoublings = 6;
 
-bool MayPass(const kube::Response& failure) { return failure.code == 0 || failure.code == 429 || failure.code >= 500; }
-
-std::vector<lifecycle::Neighbour> NeighboursIn(const nlohmann::json& list) {
-  std::vector<lifecycle::Neighbour> neighbours;
-  for (const nlohmann::json& object : kube::Member(list, "items")) {
-    const auto pod = api::DecodePod(object);
-    if (!pod || (pod->worker && !pod->worker->HoldsResources())) continue;
-    neighbours.push_back(
-        {api::DecodeMeta(object), pod->worker ? pod->worker->node : pod->node, pod->worker && pod->worker->spot});
-  }
-  return neighbours;
+// Without an answer a job is planned as it is rendered, but nobody is evicted for it.
+std::string WhyUnchecked(const kube::Response& failure) {
+  const bool transient = failure.code == 0 || failure.code == 429 || failure.code >= 500;
+  return transient ? "the API server did not answer a check of the job's pods, so it evicts nobody yet" : "";
 }
 
 lifecycle::DryRunResults ResultsOf(const JobDryRuns& dry_runs) {
   lifecycle::DryRunResults results;
-  for (const auto& [sample, run, rule] : dry_runs.of_choices) {
-    if (run->result != lifecycle::DryRunResult()) results[{sample.choice, sample.role}] = run->result;
+  for (const auto& [pod, run, rule, of_plan] : dry_runs.of_choices) {
+    if (run->result != lifecycle::DryRunResult()) results[{pod.choice, pod.role}] = run->result;
   }
-  for (const auto& [sample, run, rule] : dry_runs.of_plan) {
-    if (!run->result.refusal.empty()) results[{sample.choice, sample.role}].refusal = run->result.refusal;
-    for (const api::Requirement& requirement : run->result.reach)
-      results[{sample.choice, sample.role}].reach.push_back(requirement);
+  for (const auto& [pod, run, rule, of_plan] : dry_runs.of_plan) {
+    if (!run->result.refusal.empty()) results[{pod.choice, pod.role}].refusal = run->result.refusal;
+    for (const api::Requirement& requirement : run->result.node_requirements)
+      results[{pod.choice, pod.role}].node_requirements.push_back(requirement);
   }
   return results;
 }
 
 }  // namespace
 
+void DryRuns::BeginLeading() { taken_over_at_ = kube::Clock::now() + kTakeover; }
+
 void DryRuns::Apply(JobState& job) {
   JobDryRuns& dry_runs = job.dry_runs;
-  for (auto& [sample, run, rule] : dry_runs.of_choices) {
+  for (auto& [pod, run, rule, of_plan] : dry_runs.of_choices) {
     // What was refused may be just where the other job's pod differs.
     if (!run->result.refusal.empty() && run->job_uid != job.job->meta.uid) run = std::make_shared<DryRun>();
   }
@@ -59,8 +47,7 @@ void DryRuns::Apply(JobState& job) {
   lifecycle::DryRunResults results = ResultsOf(dry_runs);
   if (results == dry_runs.applied) return;
   dry_runs.applied = std::move(results);
-  job.resolution.blueprint = std::make_shared<const lifecycle::Blueprint>(
-      lifecycle::BlueprintFor((*job.resolution.blueprint)->workload, dry_runs.applied));
+  job.resolution.Admit(dry_runs.applied);
 }
 
 bool DryRuns::AllowStep(JobState& job, const lifecycle::Children& children) {
@@ -72,7 +59,7 @@ bool DryRuns::AllowStep(JobState& job, const lifecycle::Children& children) {
   Apply(job);
   // Admission may have changed since the plan was made.
   const bool refused =
-      std::ranges::any_of(children.workers, [](const auto& pod) { return pod->unschedulable.has_value(); });
+      std::ranges::any_of(children.workers, [](const auto& worker) { return worker->unschedulable.has_value(); });
   if (refused && std::exchange(job.dry_runs.rechecked_attempt, stored.status.attempt) != stored.status.attempt)
     Refresh(job, job.dry_runs.of_choices, kube::Instant::max());
   const auto is_answered = [](const JobDryRuns::Entry& entry) { return entry.run->answered.has_value(); };
@@ -81,16 +68,17 @@ bool DryRuns::AllowStep(JobState& job, const lifecycle::Children& children) {
 }
 
 bool DryRuns::AllowVerdict(JobState& job, const placement::Verdict& verdict, const lifecycle::Decision& decision) {
+  if (!job.resolution.blueprint || !*job.resolution.blueprint) return true;
   JobDryRuns& dry_runs = job.dry_runs;
   const kube::Instant now = kube::Clock::now();
-  KeepEarliest(first_verdict_, now);
-  if (dry_runs.of_choices.empty() && decision.change == lifecycle::StatusChange::kNone &&
-      now < *first_verdict_ + kTakeover) {
-    queue_.AddAt(job.job->meta.Key(), *first_verdict_ + kTakeover);
+  if (dry_runs.of_choices.empty() && decision.change == lifecycle::StatusChange::kNone && now < taken_over_at_) {
+    queue_.AddAt(job.job->meta.Key(), taken_over_at_);
     return true;
   }
   ListChoices(job);
-  const kube::Instant fresh = now - kFreshFor;
+  // It counts from the grant, or slow answers would outdate each other in turn.
+  const kube::Instant fresh =
+      now - kFreshFor - (verdict.plan ? kube::WallTime() - verdict.plan->admission.time : Duration());
   const bool evicts = verdict.plan && !verdict.plan->victims.empty();
   if (evicts) ListPlan(job, *verdict.plan);
   const bool planned = Refresh(job, dry_runs.of_plan, evicts ? fresh : kube::Instant::min()) || !evicts;
@@ -102,34 +90,34 @@ bool DryRuns::AllowVerdict(JobState& job, const placement::Verdict& verdict, con
 
 void DryRuns::ListChoices(JobState& job) {
   if (!job.dry_runs.of_choices.empty()) return;
-  if (by_likeness_.size() > sweep_at_size_) {
-    std::erase_if(by_likeness_, [](const auto& entry) { return entry.second.expired(); });
-    sweep_at_size_ = 2 * by_likeness_.size();
+  if (shared_.size() > sweep_at_size_) {
+    std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
+    sweep_at_size_ = 2 * shared_.size();
   }
   const render::Workload& workload = (*job.resolution.blueprint)->workload;
-  for (lifecycle::Sample& sample : lifecycle::SamplesOfChoices(workload, state_.books.catalogue())) {
-    std::weak_ptr<DryRun>& known = by_likeness_[lifecycle::LikenessOf(workload, sample)];
+  for (lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, state_.books.catalogue())) {
+    std::weak_ptr<DryRun>& known = shared_[lifecycle::CacheKeyOf(workload, pod)];
     std::shared_ptr<DryRun> run = known.lock();
     if (!run || !run->result.refusal.empty()) known = run = std::make_shared<DryRun>();
-    job.dry_runs.of_choices.push_back({std::move(sample), std::move(run)});
+    job.dry_runs.of_choices.push_back({std::move(pod), std::move(run)});
   }
 }
 
 void DryRuns::ListPlan(JobState& job, const placement::Plan& plan) const {
   Entries& entries = job.dry_runs.of_plan;
   const lifecycle::Blueprint& blueprint = **job.resolution.blueprint;
-  for (const lifecycle::Sample& sample : lifecycle::SamplesOfPlan(blueprint, state_.books, plan)) {
+  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfPlan(blueprint, state_.books, plan)) {
     const auto known = std::ranges::find_if(entries, [&](const JobDryRuns::Entry& entry) {
-      return entry.sample.choice == sample.choice && entry.sample.role == sample.role;
+      return entry.pod.choice == pod.choice && entry.pod.role == pod.role;
     });
     if (known != entries.end()) {
-      known->sample = sample;
+      known->pod = pod;
       continue;
     }
-    entries.push_back({sample, std::make_shared<DryRun>()});
-    if (sample.role != blueprint.workload.nodes) continue;
-    for (lifecycle::NeighbourRule& rule : lifecycle::NeighbourRulesOf(blueprint.workload.Nodes().pod.spec))
-      entries.push_back({sample, std::make_shared<DryRun>(), std::move(rule)});
+    entries.push_back({.pod = pod, .run = std::make_shared<DryRun>(), .of_plan = true});
+    if (pod.role != blueprint.workload.nodes) continue;
+    for (lifecycle::NeighbourRule& rule : lifecycle::NeighbourRulesOf(blueprint, state_.surroundings))
+      entries.push_back({pod, std::make_shared<DryRun>(), std::move(rule), /*of_plan=*/true});
   }
 }
 
@@ -141,9 +129,8 @@ bool DryRuns::Refresh(JobState& job, Entries& entries, kube::Instant since) {
     DryRun& run = *entry.run;
     const bool stale = !run.answered || *run.answered < since;
     complete = complete && !stale;
-    if ((stale && !run.failed) || (run.repeat_at && *run.repeat_at <= kube::Clock::now())) {
-      if (run.waiting.empty())
-        entry.rule ? FindNeighbours(job, entry) : Send(job, entry, &entries == &job.dry_runs.of_plan);
+    if (stale || (run.repeat_at && *run.repeat_at <= kube::Clock::now())) {
+      if (run.waiting.empty()) entry.rule ? FindNeighbours(job, entry) : Send(job, entry);
       run.waiting.insert(key);
     } else if (run.repeat_at) {
       queue_.AddAt(key, *run.repeat_at);
@@ -152,55 +139,48 @@ bool DryRuns::Refresh(JobState& job, Entries& entries, kube::Instant since) {
   return complete;
 }
 
-void DryRuns::Send(const JobState& job, const JobDryRuns::Entry& entry, bool of_plan) {
-  const auto make = [blueprint = *job.resolution.blueprint, sample = entry.sample] {
-    return DryRunRequest(lifecycle::RenderSample(blueprint->workload, sample));
+void DryRuns::Send(const JobState& job, const JobDryRuns::Entry& entry) {
+  const auto blueprint = *job.resolution.blueprint;
+  const auto make = [blueprint, pod = entry.pod] {
+    return DryRunRequest(lifecycle::RenderDryRun(blueprint->workload, pod));
   };
-  calls_.ForCluster(make, [this, blueprint = *job.resolution.blueprint, stored = job.job, entry,
-                           of_plan](const kube::Response& response) {
-    DryRun& run = *entry.run;
-    const render::Workload& workload = blueprint->workload;
-    const auto refusal = RefusalOfWorker(response, *stored);
-    bool settled = false;
-    if (const auto admitted = AdmittedIn(response)) {
-      run.result = {.needs = lifecycle::NeedsChangedBy(*admitted, workload, entry.sample)};
-      settled = of_plan || (!run.result.needs && admitted->runtime_class_name.empty());
-    } else if (refusal) {
-      // The plan itself counts the quotas, with what its victims would free.
-      run.result.refusal = refusal->quota.empty() ? refusal->message : "";
-      settled = of_plan && !refusal->quota.empty();
-    }
-    run.job_uid = stored->meta.uid;
-    // With no answer a job is planned as it is rendered, but evicts nobody yet.
-    Finish(run, !of_plan || refusal || !MayPass(response), settled);
-  });
+  calls_.ForNamespace(job.job->meta.ns, make,
+                      [this, blueprint, stored = job.job, entry](const kube::Response& response) {
+                        DryRun& run = *entry.run;
+                        bool settled = false;
+                        if (const auto admitted = AdmittedIn(response)) {
+                          run.result = {.needs = lifecycle::NeedsChangedBy(*admitted, blueprint->workload, entry.pod)};
+                          settled = entry.of_plan || (!run.result.needs && admitted->runtime_class_name.empty());
+                        } else if (const auto refusal = RefusalOfWorker(response, *stored)) {
+                          // The plan itself counts the quotas, with what its victims would free.
+                          run.result.refusal = refusal->quota.empty() ? refusal->message : "";
+                          settled = entry.of_plan && !refusal->quota.empty();
+                        } else if (entry.of_plan) {
+                          run.result.refusal = WhyUnchecked(response);
+                        }
+                        run.job_uid = stored->meta.uid;
+                        Finish(run, settled);
+                      });
 }
 
 void DryRuns::FindNeighbours(const JobState& job, const JobDryRuns::Entry& entry) {
-  const api::ObjectMeta pod = lifecycle::RenderSample((*job.resolution.blueprint)->workload, entry.sample).meta;
-  const api::PodAffinityTerm& term = entry.rule->term;
-  const std::string ns = term.namespace_selector || !term.namespaces.empty() ? "" : pod.ns;
-  std::vector<std::string> labels;
-  for (const auto& [key, value] : term.pods->labels) labels.push_back(fmt::format("{}={}", key, value));
-  const auto make = [ns, selector = Join(labels, ",")] {
-    return ListRequest(resource::Pods(), ns, {.labels = selector});
-  };
-  calls_.ForCluster(make, [this, entry, pod](const kube::Response& response) {
-    DryRun& run = *entry.run;
-    const auto list = ListIn(response);
-    if (!list) return Finish(run, !MayPass(response), /*settled=*/false);
-    run.result = {};
-    if (auto requirement = lifecycle::RequirementOf(*entry.rule, pod, NeighboursIn(*list), state_.books))
-      run.result.reach.push_back(std::move(*requirement));
-    Finish(run, /*answered=*/true, run.result.reach.empty());
+  const api::ObjectMeta pod = lifecycle::RenderDryRun((*job.resolution.blueprint)->workload, entry.pod).meta;
+  const auto make = [term = entry.rule->term, ns = pod.ns] { return NeighboursRequest(term, ns); };
+  calls_.ForNamespace(pod.ns, make, [this, entry, pod](const kube::Response& response) {
+    lifecycle::DryRunResult& result = entry.run->result = {};
+    if (const auto neighbours = NeighboursIn(response); !neighbours) {
+      result.refusal = WhyUnchecked(response);
+    } else if (auto requirement = lifecycle::RequirementOf(*entry.rule, pod, *neighbours, state_.books)) {
+      result.node_requirements.push_back(std::move(*requirement));
+    }
+    Finish(*entry.run, /*settled=*/result == lifecycle::DryRunResult());
   });
 }
 
-void DryRuns::Finish(DryRun& run, bool answered, bool settled) {
+void DryRuns::Finish(DryRun& run, bool settled) {
   const kube::Instant now = kube::Clock::now();
-  if (answered) run.answered = now;
+  run.answered = now;
   run.repeat_at = settled ? std::nullopt : std::optional(now + Doubled(Seconds(1), run.repeats++, kMaxDoublings));
-  run.failed = !answered;
   for (const std::string& key : std::exchange(run.waiting, {})) state_.WakeJob(key);
 }
 

@@ -17,6 +17,8 @@ class DryRuns {
   // All must outlive it.
   DryRuns(Calls& calls, ClusterState& state, kube::WorkQueue& queue) : calls_(calls), state_(state), queue_(queue) {}
 
+  void BeginLeading();
+
   // Brings the job's blueprint up to date with the answers. Call it after ClusterState::Resolve().
   static void Apply(JobState& job);
 
@@ -32,16 +34,16 @@ class DryRuns {
   void ListChoices(JobState& job);
   void ListPlan(JobState& job, const placement::Plan& plan) const;
   bool Refresh(JobState& job, Entries& entries, kube::Instant since);
-  void Send(const JobState& job, const JobDryRuns::Entry& entry, bool of_plan);
+  void Send(const JobState& job, const JobDryRuns::Entry& entry);
   void FindNeighbours(const JobState& job, const JobDryRuns::Entry& entry);
-  void Finish(DryRun& run, bool answered, bool settled);
+  void Finish(DryRun& run, bool settled);
 
   Calls& calls_;
   ClusterState& state_;
   kube::WorkQueue& queue_;
-  std::map<std::string, std::weak_ptr<DryRun>> by_likeness_;
+  std::map<std::string, std::weak_ptr<DryRun>> shared_;
   size_t sweep_at_size_ = 0;
-  std::optional<kube::Instant> first_verdict_;
+  kube::Instant taken_over_at_;
 };
 
 }  // namespace shunter::manager

@@ -10,8 +10,8 @@
 
 #include "api/cluster.h"
 #include "kube/clock.h"
+#include "lifecycle/dry_run_pods.h"
 #include "lifecycle/neighbours.h"
-#include "lifecycle/samples.h"
 #include "lifecycle/step.h"
 
 // What the operator remembers of one job.
@@ -56,18 +56,18 @@ struct DryRun {
   std::optional<kube::Instant> answered;
   std::optional<kube::Instant> repeat_at;  // Set while the answer may keep a job waiting, and may change.
   int repeats = 0;
-  bool failed = false;            // The last call had no answer, so the next waits for `repeat_at`.
   std::set<std::string> waiting;  // The jobs to wake. A call is under way while there are any.
 };
 
 struct JobDryRuns {
   struct Entry {
-    lifecycle::Sample sample;
+    lifecycle::DryRunPod pod;
     std::shared_ptr<DryRun> run;
     std::optional<lifecycle::NeighbourRule> rule;  // Then it looks for the pods that this is about, and sends none.
+    bool of_plan = false;
   };
   std::vector<Entry> of_choices;
-  std::vector<Entry> of_plan;        // For each choice that has had a plan with victims.
+  std::vector<Entry> of_plan;        // For the roles and rules of each choice that has had a plan with victims.
   lifecycle::DryRunResults applied;  // What the blueprint was made with.
   int rechecked_attempt = 0;
 };

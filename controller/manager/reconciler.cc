@@ -78,6 +78,7 @@ void Reconciler::DropUnusedSlots() {
 }
 
 void Reconciler::WakeAll() {
+  dry_runs_.BeginLeading();
   // A restart plans within its own step, so every job must be in the books before the first one.
   for (auto& [key, slot] : state_.slots) {
     if (slot.state) {
@@ -170,7 +171,7 @@ void Reconciler::ReconcileJob(const std::string& key, JobSlot& slot, const lifec
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
   };
   if (auto grant = std::exchange(job.grant, std::nullopt)) {
-    if (step(nullptr).applicant == grant->applicant) {
+    if (const auto applicant = step(nullptr).applicant; applicant && grant->Answers(*applicant)) {
       if (!Answer(key, grant->verdict)) job.grant = std::move(grant);
       return;
     }

@@ -107,6 +107,26 @@ std::optional<nlohmann::json> ListIn(const kube::Response& response) {
   return response.ok() && list && list->contains("items") ? std::optional(std::move(*list)) : std::nullopt;
 }
 
+kube::Request NeighboursRequest(const api::PodAffinityTerm& term, const std::string& ns) {
+  std::vector<std::string> labels;
+  for (const auto& [key, value] : term.pods->labels) labels.push_back(fmt::format("{}={}", key, value));
+  const bool anywhere = term.namespace_selector || !term.namespaces.empty();
+  return ListRequest(resource::Pods(), anywhere ? "" : ns, {.labels = Join(labels, ",")});
+}
+
+std::optional<std::vector<lifecycle::Neighbour>> NeighboursIn(const kube::Response& response) {
+  const auto list = ListIn(response);
+  if (!list) return std::nullopt;
+  std::vector<lifecycle::Neighbour> neighbours;
+  for (const nlohmann::json& object : kube::Member(*list, "items")) {
+    const auto pod = api::DecodePod(object);
+    if (!pod || (pod->worker && !pod->worker->HoldsResources())) continue;
+    neighbours.push_back({api::DecodeMeta(object), pod->worker ? pod->worker->node : pod->node,
+                          pod->worker && pod->worker->spot, api::DecodePodSpec(object).volumes});
+  }
+  return neighbours;
+}
+
 kube::Request LogRequest(const api::Worker& worker) {
   return {.path = resource::Pods().ObjectPath(worker.ns, worker.name, "log"),
           .query = {{"container", worker.exit->container}, {"tailLines", "1000"}, {"limitBytes", "2097152"}},

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kube/request.h"
+#include "lifecycle/neighbours.h"
 #include "lifecycle/step.h"
 
 // The operator's calls, and what their failures mean.
@@ -19,6 +20,9 @@ kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, 
 kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector);
 // Nothing unless the reply to such a request holds the list.
 std::optional<nlohmann::json> ListIn(const kube::Response& response);
+// For at least the pods that a term of a pod in `ns` is about.
+kube::Request NeighboursRequest(const api::PodAffinityTerm& term, const std::string& ns);
+std::optional<std::vector<lifecycle::Neighbour>> NeighboursIn(const kube::Response& response);
 // For the end of the log of a worker that has exited.
 kube::Request LogRequest(const api::Worker& worker);
 // It fails if the Service has changed since it was seen.

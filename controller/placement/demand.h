@@ -23,13 +23,13 @@ struct Option {
   std::vector<api::Toleration> tolerations;
   std::optional<Time> opens_at;  // Set while an earlier choice holds out.
   api::Tier tier = api::Tier::kGuaranteed;
-  std::vector<std::string> pools;        // Only these, in this order. Empty for any.
-  std::vector<std::string> together_by;  // Labels whose value all workers must share.
-  std::vector<std::string> apart_by;     // Labels whose value no two workers may share.
-  std::vector<api::Requirement> reach;   // What its pod affinity and its spread ask of a node's labels.
-  int preempts_below = 0;                // The scheduler would preempt other people's pods of a lower priority.
-  bool own_scheduler = false;            // Resources that no node has are that scheduler's to find.
-  std::string refusal;                   // What the API server said, if it refused a dry run of its pods.
+  std::vector<std::string> pools;                   // Only these, in this order. Empty for any.
+  std::vector<std::string> together_by;             // Labels whose value all workers must share.
+  std::vector<std::string> apart_by;                // Labels whose value no two workers may share.
+  std::vector<api::Requirement> node_requirements;  // What its pod affinity and its spread ask of a node's labels.
+  int preempts_below = 0;      // The scheduler would preempt other people's pods of a lower priority.
+  bool own_scheduler = false;  // Resources that no node has are that scheduler's to find.
+  std::string refusal;         // What the API server said, if it refused a dry run of its pods.
 
   int64_t TotalDevices() const { return devices ? int64_t{workers} * devices->count : 0; }
   auto operator<=>(const Option&) const = default;
@@ -40,7 +40,7 @@ struct Quota {
   std::string name;
   api::ResourceList hard;
   api::ResourceList used;
-  bool scoped = false;  // It may not count the other jobs of its namespace.
+  bool scoped = false;  // It might not count the other jobs of its namespace.
 
   auto operator<=>(const Quota&) const = default;
 };
@@ -58,6 +58,8 @@ struct Demand {
   std::map<Supply, Time> out_of_stock;          // No new nodes are asked for there until then. None has expired.
   std::vector<api::AvoidedNode> avoided_nodes;  // None has expired.
   std::vector<Quota> quotas;
+  api::Resources companion_requests;  // Of all the pods that have no seat.
+  api::Resources companion_limits;
   bool needs_service = false;
   // Until a quota has refused it, the API server is the judge of a plan that costs nobody else anything.
   bool exceeded_quota = false;

@@ -28,7 +28,7 @@ class Surveyor {
     mixed_names_ = request && !request->resource.empty() && stock != nullptr &&
                    CountOf(stock->resources(), request->resource) != std::ssize(stock->members());
     picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
-             !option_.together_by.empty() || !option_.reach.empty() ||
+             !option_.together_by.empty() || !option_.node_requirements.empty() ||
              (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
   }
 
@@ -85,9 +85,7 @@ class Surveyor {
     std::vector<Candidate>& candidates = survey_.candidates;
     for (const std::string& label : option_.apart_by) {
       std::map<std::string_view, Candidate> best;
-      const auto free = [](const Candidate& one) {
-        return one.book->Free(one.offer != nullptr ? std::string_view(one.offer->access.resource) : api::kCpu);
-      };
+      const auto free = [](const Candidate& one) { return one.book->Free(one.MainResource()); };
       const auto domain = [&](const Candidate& one) { return api::ValueOf(one.book->node->labels, label); };
       for (const Candidate& candidate : candidates) {
         Candidate& known = best.try_emplace(domain(candidate), candidate).first->second;
@@ -103,6 +101,13 @@ class Surveyor {
 
   bool IsDrained() const { return supposing_ == Supposing::kJobsGone || supposing_ == Supposing::kEmptied; }
 
+  // Empty if it has enough of everything for one worker.
+  std::string LackOf(const api::Node& node) const {
+    const auto lack = std::ranges::find_if(
+        requests_, [&](const auto& need) { return node.allocatable.Get(need.name) < need.amount; });
+    return lack == requests_.end() ? "" : lack->name;
+  }
+
   bool IsEligible(const Member& member) {
     const api::Node& node = *member.book->node;
     const auto selects = [&](const api::NodeSelector& selector) { return Selects(selector, node.name, node.labels); };
@@ -116,7 +121,7 @@ class Surveyor {
     for (const std::string& label : option_.together_by) {
       if (!node.labels.contains(label)) return Blocked(Obstacle::kNoDomain, label);
     }
-    if (!option_.reach.empty() && !api::Selects({.expressions = option_.reach}, node.labels))
+    if (!option_.node_requirements.empty() && !api::Selects({.expressions = option_.node_requirements}, node.labels))
       return Blocked(Obstacle::kPodAffinity);
     for (const std::string_view resource : extended_) {
       if (node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0) {
@@ -202,7 +207,8 @@ class Surveyor {
     if (mixed_names_ && !IsRequested(*option_.devices, *member.offer)) return;
     ++survey_.offering;
     if (picky_ && !IsEligible(member)) return;
-    ++survey_.eligible;
+    if (survey_.eligible++ == 0 || !survey_.always_short_of.empty())
+      survey_.always_short_of = LackOf(*member.book->node);
     survey_.largest_node = std::max(survey_.largest_node, member.devices);
     const int64_t workers_when_empty = member.offer != nullptr ? member.devices / option_.devices->count : 0;
     survey_.workers_when_empty += workers_when_empty;

@@ -68,6 +68,11 @@ struct Candidate {
   int64_t free_devices = 0;
   bool last_resort = false;
   int64_t preempting = 0;  // Those of `workers` that would take placeholders' room.
+
+  // By which nodes are compared.
+  std::string_view MainResource() const {
+    return offer != nullptr ? std::string_view(offer->access.resource) : api::kCpu;
+  }
 };
 
 struct Survey {
@@ -80,7 +85,8 @@ struct Survey {
   // Of the eligible nodes, by their devices alone and as if they were empty.
   int64_t largest_node = 0;
   int64_t workers_when_empty = 0;
-  bool shares_nodes = false;  // Some eligible node is large enough for two workers.
+  std::string always_short_of;  // A resource, if no eligible node is large enough for one worker.
+  bool shares_nodes = false;    // Some eligible node is large enough for two workers.
 };
 
 enum class Supposing : uint8_t {

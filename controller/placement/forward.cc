@@ -17,7 +17,7 @@ int64_t ChargedTo(const Parts& parts, const std::string& uid) {
   return devices;
 }
 
-// A job on a node that takes no work costs the other nodes nothing, but its devices are no use once it has ended.
+// For now, a job on a node that takes no work costs the other nodes nothing. Later it may have to restart on them.
 int64_t CapacityAt(const Stock& stock, Time time, Time now, const Holding* without = nullptr) {
   return stock.Promisable() + (time > now ? 0 : stock.Stranded(without));
 }
@@ -208,7 +208,7 @@ void Forward::Index(const Stocks& stocks, const Pools& pools, const devices::Cat
     promise.judged = true;
     auto supply = ReservedSupply(promise.reservation, promise.supply.accelerator, stocks, pools, catalogue);
     promise.unresolved = supply ? std::nullopt : std::optional(std::move(supply.error()));
-    const bool may_return = !supply && promise.honoured_since && promise.unresolved->MayPass();
+    const bool may_return = !supply && promise.honoured_since && promise.unresolved->IsTransient();
     promise.supply = supply.value_or(Supply{"", may_return ? promise.supply.accelerator : ""});
     if ((!supply && !may_return) || promise.end() <= now) promise.honoured_since.reset();
     if (promise.honoured_generation != promise.reservation.meta.generation.value_or(0)) {

@@ -28,7 +28,7 @@ struct Unresolved {
   std::string message;
 
   // As when the pool's nodes are replaced, or their device plugin restarts.
-  bool MayPass() const { return reason == "UnknownPool" || reason == "UnknownAccelerator"; }
+  bool IsTransient() const { return reason == "UnknownPool" || reason == "UnknownAccelerator"; }
 };
 
 // A reservation, and what has been decided of it.

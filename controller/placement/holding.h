@@ -20,6 +20,7 @@ struct Tenure {
   std::vector<api::Victim> victims;  // While there are any, it only claims what they still hold.
   bool leaving = false;              // It has no plan, and its pods are going.
   bool stuck = false;                // They should have gone long ago, so nobody can count on their devices.
+  bool podless = false;              // It has a plan and no pods yet, so no quota counts it.
   int pod_priority = 0;              // The lowest of its pods', if that is negative.
 
   bool IsSpot() const { return admission.tier == api::Tier::kSpot; }

@@ -10,11 +10,6 @@
 namespace shunter::placement {
 namespace {
 
-// The resource by which nodes are compared.
-std::string_view MainResource(const Candidate& candidate) {
-  return candidate.offer != nullptr ? std::string_view(candidate.offer->access.resource) : api::kCpu;
-}
-
 // With what the job may evict or preempt.
 int64_t Attainable(const Inquiry& inquiry, const Candidate& candidate, std::string_view resource) {
   const bool evicting = candidate.offer != nullptr && inquiry.option.tier == api::Tier::kGuaranteed;
@@ -23,15 +18,15 @@ int64_t Attainable(const Inquiry& inquiry, const Candidate& candidate, std::stri
 
 std::vector<Candidate> FreestFirst(const Inquiry& inquiry, std::vector<Candidate> candidates) {
   for (Candidate& candidate : candidates)
-    candidate.free_devices = Attainable(inquiry, candidate, MainResource(candidate));
+    candidate.free_devices = Attainable(inquiry, candidate, candidate.MainResource());
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::free_devices);
   return candidates;
 }
 
 struct Seats {
   NodeAmounts nodes;
-  int64_t lacking = 0;  // Of the main resource.
-  int64_t taken = 0;    // The seats that are not free yet.
+  int64_t lacking = 0;   // Of the main resource.
+  int64_t occupied = 0;  // The seats that are not free yet.
 };
 
 Seats FirstSeats(const Inquiry& inquiry, const std::vector<Candidate>& candidates, int64_t count) {
@@ -43,8 +38,8 @@ Seats FirstSeats(const Inquiry& inquiry, const std::vector<Candidate>& candidate
     for (const auto& [resource, need] : footprint)
       free = std::min(free, Attainable(inquiry, *candidate, resource) / need);
     seats.nodes[candidate->book->node->name].Add(footprint, here);
-    seats.lacking += std::max<int64_t>(0, (here * footprint.Get(MainResource(*candidate))) - candidate->free_devices);
-    seats.taken += here - std::max<int64_t>(free, 0);
+    seats.lacking += std::max<int64_t>(0, (here * footprint.Get(candidate->MainResource())) - candidate->free_devices);
+    seats.occupied += here - std::max<int64_t>(free, 0);
     count -= here;
   }
   return seats;
@@ -98,7 +93,7 @@ void FollowProgress(const Ledger& ledger, const Seats& needed, Duration patience
     hold.least_lacking = needed.lacking;
     hold.progressed = ledger.now;
   } else if (ledger.now >= hold.progressed + patience) {
-    hold.spare_seats += needed.taken;
+    hold.spare_seats += needed.occupied;
     hold.progressed = ledger.now;
   }
 }

@@ -91,7 +91,8 @@ class Walk {
     const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
     Refusal refusal = survey.eligible == 0 && !may_grow ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
     const bool too_large =
-        !may_grow && (option.devices ? survey.workers_when_empty < option.workers : survey.eligible == 0);
+        !may_grow && (!survey.always_short_of.empty() ||
+                      (option.devices ? survey.workers_when_empty < option.workers : survey.eligible == 0));
     if (survey.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = Refusal::kKubeletRejected;
     if (may_grow && demand_.out_of_stock.contains(supply)) refusal = Refusal::kOutOfStock;
     if (refusal == Refusal::kInsufficientCapacity && FitsButForHolds(inquiry)) {

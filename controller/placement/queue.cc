@@ -9,6 +9,15 @@
 
 namespace shunter::placement {
 
+bool Grant::Answers(const Applicant& latest) const {
+  const auto lasting = [](Applicant one) {
+    one.created = one.waiting_since = {};
+    for (Quota& quota : one.demand.quotas) quota.used.clear();
+    return one;
+  };
+  return lasting(applicant) == lasting(latest);
+}
+
 Applicant Queue::ApplicantOf(const Entry& entry) {
   return {std::string(entry.job), entry.created,       entry.waiting_since,
           entry.admissions,       *entry.line->tenant, *entry.line->shape->demand};

@@ -31,6 +31,9 @@ struct Applicant {
 struct Grant {
   Applicant applicant;
   Verdict verdict;
+
+  // Whether it still serves the job. Its timers and its quotas' use may have moved on.
+  bool Answers(const Applicant& latest) const;
 };
 
 struct Round {

@@ -289,7 +289,12 @@ class Queue::Walk {
     const std::optional<Hold> hold = queue_.TakeHold(entry);
     line.jobs.erase(&entry);
     books_.SetHolding(std::string(entry.job), FootprintOf(books_, *line.shape->demand, plan),
-                      {plan.admission, plan.supply, line.tenant->deadline, line.tenant->group, plan.victims});
+                      {.admission = plan.admission,
+                       .supply = plan.supply,
+                       .deadline = line.tenant->deadline,
+                       .group = line.tenant->group,
+                       .victims = plan.victims,
+                       .podless = true});
     granted_.emplace_back(&entry, std::move(verdict));
     memo_.outlooks.clear();
     // The next in line needs an answer of its own if it has none, and else a timer for its hold.

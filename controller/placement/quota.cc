@@ -32,7 +32,7 @@ Measure MeasureOf(std::string_view key) {
 // What the other jobs of a namespace hold.
 struct Usage {
   api::Resources staying;
-  api::Resources claimed;  // The part of `staying` that has no pods yet.
+  api::Resources planned;  // The part of `staying` that has no pods yet.
   api::Resources going;
 };
 
@@ -42,7 +42,7 @@ Usage UsageOf(const Ledger& ledger, const std::function<bool(const Holding&)>& g
     const bool going = holding->job == ledger.job || gone(*holding);
     for (const auto& [node, amounts] : holding->amounts) {
       if (!going) usage.staying.Add(amounts);
-      if (going != holding->tenure.IsClaim()) (going ? usage.going : usage.claimed).Add(amounts);
+      if (going != holding->tenure.podless) (going ? usage.going : usage.planned).Add(amounts);
     }
   }
   return usage;
@@ -52,7 +52,7 @@ api::Resources RequestsOfGang(const Inquiry& inquiry) {
   const Site& site = inquiry.site;
   const devices::Offer* offer = site.stock != nullptr ? &site.stock->sample : nullptr;
   if (offer == nullptr && inquiry.option.devices) offer = &site.growth->offer;
-  api::Resources requests;
+  api::Resources requests = inquiry.demand.companion_requests;
   requests.Add(inquiry.option.requests, inquiry.option.workers);
   if (offer != nullptr) requests.Add(offer->access.resource, inquiry.option.TotalDevices());
   return requests;
@@ -64,7 +64,7 @@ std::optional<std::string> FindExceededQuota(const Inquiry& inquiry, const std::
   if (inquiry.demand.quotas.empty()) return std::nullopt;
   api::Resources requests = RequestsOfGang(inquiry);
   if (inquiry.demand.needs_service) requests.Add("services", 1);
-  api::Resources limits;
+  api::Resources limits = inquiry.demand.companion_limits;
   limits.Add(inquiry.option.limits, inquiry.option.workers);
   const Usage usage = UsageOf(inquiry.ledger, gone);
   for (const Quota& quota : inquiry.demand.quotas) {
@@ -76,11 +76,14 @@ std::optional<std::string> FindExceededQuota(const Inquiry& inquiry, const std::
       int64_t used = measure.Amount(CountOf(quota.used, key));
       // The server counts no plan whose pods are yet to come. A pod's limit is at least its request.
       if (!quota.scoped)
-        used = std::max(used + usage.claimed.Get(resource) - usage.going.Get(resource), usage.staying.Get(resource));
+        used = std::max(used + usage.planned.Get(resource) - usage.going.Get(resource), usage.staying.Get(resource));
       if (need + used <= measure.Amount(hard)) continue;
-      return fmt::format("the ResourceQuota {} has too little {} left: the job needs {} of its {}{}", quota.name, key,
-                         api::FormatAmount(resource, need), api::FormatAmount(resource, measure.Amount(hard)),
-                         need > measure.Amount(hard) ? ", so ask for less or have it raised" : "");
+      const std::string limit = api::FormatAmount(resource, measure.Amount(hard));
+      return fmt::format("the ResourceQuota {} has too little {} left: the job needs {}{}", quota.name, key,
+                         api::FormatAmount(resource, need),
+                         need > measure.Amount(hard)
+                             ? fmt::format(" of its {}, so ask for less or have it raised", limit)
+                             : fmt::format(", and others use {} of its {}", api::FormatAmount(resource, used), limit));
     }
   }
   return std::nullopt;

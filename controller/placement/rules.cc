@@ -59,7 +59,14 @@ const Hold* HoldOn(std::span<const Hold> holds, const Supply& supply, int priori
 
 std::string DescribePromise(const Ledger& ledger, const Outlook::Spare& spare, int64_t own, int64_t need,
                             int64_t left) {
-  const Promise& promise = *spare.promise;
+  // The namespace's own says more than whichever is in force.
+  const Promise* named = spare.promise;
+  for (const auto& [name, other] : ledger.books.forward().promises()) {
+    if (other.missing > 0 && other.supply == named->supply && other.IsActive(ledger.now) &&
+        other.IsFor(ledger.tenant.ns))
+      named = &other;
+  }
+  const Promise& promise = *named;
   const std::string promised =
       fmt::format("needs {}, but {}{} unpromised{}", Plural(need, "device"),
                   own > 0 ? fmt::format("its namespace's reservations have {} left and ", own) : "",
@@ -72,8 +79,9 @@ std::string DescribePromise(const Ledger& ledger, const Outlook::Spare& spare, i
             ? "use tier Spot, or submit the job again with an activeDeadlineSeconds that ends before then"
             : "tier Spot may borrow them");
   }
-  return fmt::format("{} (its own reservation {}{})", promised, promise.name(),
-                     promise.start() > ledger.now ? " starts at " + FormatTime(promise.start()) : " is in use");
+  std::string state = promise.start() > ledger.now ? "starts at " + FormatTime(promise.start()) : "is in use";
+  if (promise.missing > 0) state = fmt::format("lacks {} until nodes come back", Plural(promise.missing, "device"));
+  return fmt::format("{} (its own reservation {} {})", promised, promise.name(), state);
 }
 
 }  // namespace

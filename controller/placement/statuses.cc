@@ -128,16 +128,19 @@ api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time
     return status;
   }
 
-  const Shortfall shortfall = books.forward().ShortfallOf(promise, books.stocks().at(promise.supply), now, true);
+  const Stock& stock = books.stocks().at(promise.supply);
+  Shortfall lost = books.forward().ShortfallOf(promise, stock, now, /*occupied=*/false);
   if (promise.missing > 0) {
     status.reason = promise.kept() > 0 ? "PartlyHonoured" : "InsufficientCapacity";
-    Shortfall lost = books.forward().ShortfallOf(promise, books.stocks().at(promise.supply), now, false);
     lost.devices = promise.missing;
     ReportShortfall(promise, lost, now, status);
     status.message += fmt::format("; {} still promised, and it gets the missing ones as nodes come back",
                                   promise.kept() == 1 ? "1 is" : fmt::format("{} are", promise.kept()));
     return status;
   }
+  // Newer promises bear what the pool has lost.
+  Shortfall shortfall = books.forward().ShortfallOf(promise, stock, now, /*occupied=*/true);
+  shortfall.devices -= lost.devices;
   if (shortfall.devices > 0 && status.used < promise.count()) {
     status.reason = "PartlyOccupied";
     ReportShortfall(promise, shortfall, now, status);
@@ -149,6 +152,8 @@ api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time
       fmt::format("{} x {} for {}{}{}", promise.count(), promise.supply.ToString(), Join(spec.namespaces, ", "),
                   status.phase == Phase::kScheduled ? " from " + FormatTime(promise.start()) : "",
                   spec.end ? " until " + FormatTime(*spec.end) : "");
+  if (stock.growth && !stock.growth->max_nodes)
+    status.message += "; the pool may grow without limit, so this keeps no job out until it is an AcceleratorPool";
   return status;
 }
 

@@ -26,7 +26,9 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
     case Obstacle::kNoDomain:
       return fmt::format("{} without the label {}", nodes, hindrance.detail);
     case Obstacle::kPodAffinity:
-      return nodes + " ruled out by the job's pod affinity, anti-affinity or topology spread";
+      return nodes +
+             " ruled out by the job's pod affinity, anti-affinity or topology spread, or by another pod's use of its "
+             "claim";
     case Obstacle::kShuttingDown:
       return nodes + " about to shut down";
     case Obstacle::kGpuFault:
@@ -108,6 +110,11 @@ std::string WhyNoEviction(const Demand& demand) {
 
 // For a job that waiting will not help.
 std::string Advice(const Option& option, const Survey& survey) {
+  if (!survey.always_short_of.empty()) {
+    return fmt::format(", and no node has the {} of {} that a worker needs: ask for less",
+                       api::FormatAmount(survey.always_short_of, option.requests.Get(survey.always_short_of)),
+                       survey.always_short_of);
+  }
   if (!option.devices) {
     const auto tainted = survey.obstacles.find(Obstacle::kTaint);
     const bool all_tainted = tainted != survey.obstacles.end() && tainted->second.nodes == survey.eligible;

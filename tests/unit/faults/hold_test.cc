@@ -134,6 +134,25 @@ TEST_F(HoldTest, HoldOnANodeThatNeverDrainsWidens) {
   EXPECT_TRUE(IsUndisturbed("a/long"));
 }
 
+TEST_F(HoldTest, HolderKeepsWhatItWasGrantedThroughASlowDryRunAndAChangeOfItsQuota) {
+  cluster_.AddNodes("h100", 2);
+  AddQuota("nlp", "pods: 9");
+  Submit("other/running", {});
+  Submit("nlp/own", {.gpus = 0});
+  Submit(kJob, {.workers = 2});
+  cluster_.Wait(2 * kHoldAfter);
+  Submit("a/small", {.gpus = 1});
+  cluster_.server().admit_pod = [this, first = true](nlohmann::json& /*pod*/) mutable {
+    if (!std::exchange(first, false)) return std::nullopt;
+    cluster_.server().Patch({"resourcequotas", "nlp", "limit"}, R"({"status":{"used":{"pods":"1"}}})");
+    Submit("a/newcomer", {.gpus = 1});
+    return std::nullopt;
+  };
+  Finish("other/running");
+  cluster_.Await(kJob, "phase", "Running");
+  EXPECT_EQ(cluster_.Status("a/small", "attempt") + cluster_.Status("a/newcomer", "attempt"), "00");
+}
+
 TEST_F(HoldTest, SystemPriorityClassIsRefused) {
   cluster_.AddNodes("h100", 1);
   Submit(kJob, {}, "priorityClassName: system-node-critical");

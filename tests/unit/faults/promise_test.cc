@@ -62,7 +62,9 @@ TEST_F(PromiseTest, NewerPromiseLosesFirstAndNoMoreThanThePool) {
   Reserve("older", 16, "nlp");
   Reserve("newer", 16, "speech");
   Cordon("h100-3");
+  EXPECT_EQ(StatusOfReservation("older")["reason"].text(), "Honoured");
   Submit("speech/large", {.workers = 2});
+  EXPECT_THAT(MessageOf("speech/large"), HasSubstr("its own reservation newer lacks 8 devices"));
   Submit("speech/small", {});
   Submit(kJob, {.workers = 2});
   EXPECT_EQ(StateOf("speech/large"), "Queued/Reserved");

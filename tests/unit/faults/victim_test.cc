@@ -72,8 +72,33 @@ TEST_F(VictimTest, QuotaThatHoldsOneOfTwoClaimantsCostsOneVictim) {
   AddQuota("nlp", "requests.nvidia.com/gpu: 8");
   cluster_.Submit("nlp/first", Gang(1));
   cluster_.Submit(kJob, Gang(1));
-  ExpectNoEviction("Queued/QuotaExceeded", "needs 8 of its 8");
+  ExpectNoEviction("Queued/QuotaExceeded", "needs 8, and others use 8 of its 8");
   EXPECT_EQ(StateOf("nlp/first"), "Running");
+}
+
+TEST_F(VictimTest, QuotaCountsAJobThatWasPlacedInTheSameRound) {
+  cluster_.AddNodes("h100", 2);
+  Submit(kVictim, {}, kSpot);
+  AddQuota("nlp", "requests.nvidia.com/gpu: 16", "requests.nvidia.com/gpu: 4");
+  // It keeps both from being placed before the other has come.
+  cluster_.ReplaceOperator();
+  cluster_.nodes().unschedulable = {"h100-0", "h100-1"};
+  cluster_.Submit("nlp/first", Gang(1));
+  cluster_.Submit(kJob, Gang(1));
+  cluster_.Await(kJob, "reason", "QuotaExceeded");
+  EXPECT_TRUE(IsUndisturbed(kVictim));
+}
+
+TEST_F(VictimTest, QuotaCountsALauncherThatHasNoSeat) {
+  FillWithSpot(1);
+  const std::string pod = fmt::format("template: {{spec: {{template: {{spec: {{{}}}}}}}}}", kTrainer);
+  cluster_.Create(
+      fmt::format("{{kind: ClusterTrainingRuntime, metadata: {{name: own}}, spec: {{mlPolicy: {{mpi: {{}}}}, "
+                  "template: {{spec: {{replicatedJobs: [{{name: node, {0}}}, {{name: launcher, {0}}}]}}}}}}}}",
+                  pod));
+  AddQuota("nlp", "pods: 1");
+  Submit(kJob, {}, "", kOwnRuntime);
+  ExpectNoEviction("Queued/QuotaExceeded", "needs 2 of its 1");
 }
 
 TEST_F(VictimTest, VictimOfItsOwnNamespaceFreesTheQuota) {
@@ -98,8 +123,7 @@ TEST_F(VictimTest, NobodyGoesWhileTheDryRunHasNoAnswer) {
   FillWithSpot(1);
   cluster_.server().admit_pod = [](nlohmann::json& /*pod*/) { return Refusal(500, "InternalError"); };
   Submit(kJob, {});
-  cluster_.Wait(kHoldAfter);
-  EXPECT_TRUE(IsUndisturbed(kVictim));
+  ExpectNoEviction("Queued/CreateRefused", "did not answer");
   cluster_.server().admit_pod = nullptr;
   cluster_.Await(kJob, "phase", "Running");
 }
@@ -165,6 +189,25 @@ TEST_F(VictimTest, NobodyGoesForWorkersWhoseClaimHasNoVolume) {
   cluster_.Create("{kind: PersistentVolumeClaim, metadata: {namespace: nlp, name: data}}");
   Submit(kJob, {}, "", Overriding("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"));
   ExpectNoEviction("Queued/InsufficientCapacity", "until the claim data is bound");
+}
+
+TEST_F(VictimTest, NobodyGoesFromANodeWhereAClaimInUseCannotBeMounted) {
+  cluster_.AddNodes("h100", 2);
+  const std::string mounting = Overriding("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]");
+  cluster_.Create("{kind: PersistentVolume, metadata: {name: disk}, spec: {accessModes: [ReadWriteOnce]}}");
+  cluster_.Create("{kind: PersistentVolumeClaim, metadata: {namespace: nlp, name: data}, spec: {volumeName: disk}}");
+  Submit("nlp/first", {}, "", mounting);
+  Submit(kVictim, {}, kSpot);
+  Submit(kJob, {}, "", mounting);
+  ExpectNoEviction("Queued/InsufficientCapacity", "another pod's use of its claim");
+  Finish("nlp/first");
+  cluster_.Await(kJob, "phase", "Running");
+}
+
+TEST_F(VictimTest, SpotJobsDoNotHideThatNoNodeIsLargeEnough) {
+  FillWithSpot(1);
+  Submit(kJob, {.cpus = 200});
+  ExpectNoEviction("Queued/InsufficientCapacity", "no node has the 200 of cpu that a worker needs");
 }
 
 TEST_F(VictimTest, GangThatTheSchedulerHasRefusedForAHiddenReasonEvictsOnceAnHourAtMost) {

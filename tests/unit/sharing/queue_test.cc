@@ -160,6 +160,23 @@ TEST(PoolTest, JobThatLosesANodeDoesNotComeBackPastTheLimit) {
   EXPECT_EQ(cluster.StateOf("a/first"), "Queued/PoolLimit");
 }
 
+TEST(PoolTest, JobWhoseLostNodeReturnsDoesNotComeBackPastTheLimit) {
+  SharedCluster cluster;
+  cluster.SetPool("lab", "nodeSelector: {site: lab}, limits: [{namespaces: [a], maxDevices: 16}]");
+  for (const char* node : {"n0", "n1", "n2"}) cluster.AddNode(node, "site: lab");
+  cluster.Apply("a/first", Wanting(2, 8));
+  cluster.Run();
+  cluster.Apply("a/second", Wanting(1, 8));
+  cluster.slow_nodes = {"n1"};
+  cluster.RemoveNode("n0");
+  cluster.Run();
+  cluster.AddNode("n0", "site: lab");
+  cluster.slow_nodes.clear();
+  cluster.Advance(10s);
+  EXPECT_EQ(cluster.StateOf("a/second"), "Running");
+  EXPECT_EQ(cluster.StateOf("a/first"), "Queued/PoolLimit");
+}
+
 TEST(PoolTest, LimitCountsTheDevicesOfSidecars) {
   const placement::Option option{.devices = devices::DeviceRequest{.count = 1},
                                  .workers = 2,

@@ -213,7 +213,8 @@ void SharedCluster::Reconcile(const std::string& key) {
   UpdateHolding(key);
   if (job != nullptr && job->pending) return;
   if (const auto grant = job != nullptr ? std::exchange(job->grant, std::nullopt) : std::nullopt) {
-    if (Step(key, nullptr).applicant == grant->applicant) return CarryOut(key, Step(key, &grant->verdict));
+    const auto applicant = Step(key, nullptr).applicant;
+    if (applicant && grant->Answers(*applicant)) return CarryOut(key, Step(key, &grant->verdict));
     UpdateHolding(key);
   }
   const auto verdict = queue_->VerdictOf(key);

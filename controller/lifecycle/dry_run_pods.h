@@ -12,26 +12,26 @@
 namespace shunter::lifecycle {
 
 // It stands for all pods of one role under one choice.
-struct Sample {
+struct DryRunPod {
   int choice = 0;
   size_t role = 0;
   render::Seat seat;
 };
 
 // For the seats of every choice, wherever they may be.
-std::vector<Sample> SamplesOfChoices(const render::Workload& workload, const devices::Catalogue& catalogue);
+std::vector<DryRunPod> PodsOfChoices(const render::Workload& workload, const devices::Catalogue& catalogue);
 // For all that the plan would create, as it would.
-std::vector<Sample> SamplesOfPlan(const Blueprint& blueprint, const placement::Books& books,
+std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::Books& books,
                                   const placement::Plan& plan);
 
 // Under a name that no real pod has.
-api::Pod RenderSample(const render::Workload& workload, const Sample& sample);
+api::Pod RenderDryRun(const render::Workload& workload, const DryRunPod& pod);
 
-// The same for the samples of a namespace that differ only in their names, commands and variables.
-std::string LikenessOf(const render::Workload& workload, const Sample& sample);
+// The same for the pods of a namespace that differ only in their names, commands and variables.
+std::string CacheKeyOf(const render::Workload& workload, const DryRunPod& pod);
 
-// What the sample needs as it came back, without its devices. Nothing if that is what it needed as it was sent.
+// What the pod needs as it came back, without its devices. Nothing if that is what it needed as it was sent.
 std::optional<PodNeeds> NeedsChangedBy(const api::PodSpec& admitted, const render::Workload& workload,
-                                       const Sample& sample);
+                                       const DryRunPod& pod);
 
 }  // namespace shunter::lifecycle
