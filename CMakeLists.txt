@@ -22,6 +22,10 @@ endif()
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
+# A conda environment has libraries of its own, such as fmt, which do not go with the system's.
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
+list(APPEND CMAKE_IGNORE_PREFIX_PATH $ENV{CONDA_PREFIX})
+
 find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(fmt REQUIRED)
