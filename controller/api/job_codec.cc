@@ -133,7 +133,7 @@ TrainJob ReadTrainJob(const nlohmann::json& object) {
   const auto in_status = [](const FieldError& error) {
     return error.path == "status" || error.path.starts_with("status.");
   };
-  if (job.status.internal.version != kInternalVersion) {
+  if (job.status.internal.version > kInternalVersion) {
     job.unreadable_status = {"status.internal.version", "was written by a newer release of Shunter; upgrade to that"};
   } else if (const auto error = std::ranges::find_if(job.errors, in_status); error != job.errors.end()) {
     job.unreadable_status = *error;

@@ -121,6 +121,11 @@ void ApiServer::Create(const sim::Value& object) {
   Require(Insert(Address::Of(Lower(object["kind"].text()) + "s", object), object.json()));
 }
 
+void ApiServer::Restore(Json object) {
+  const std::string plural = Lower(object["kind"].get<std::string>()) + "s";
+  Commit(plural, "ADDED", std::move(object));
+}
+
 void ApiServer::Patch(const Address& address, const std::string& patch) {
   const sim::Value old = Find(address);
   Json edited = old.json();

@@ -47,6 +47,8 @@ class ApiServer {
 
   // For everyone but the operator. They throw if they are refused. `patch` is JSON.
   void Create(const sim::Value& object);
+  // Puts it back as it was stored, with its UID and its status.
+  void Restore(nlohmann::json object);
   void Patch(const Address& address, const std::string& patch);
   void Delete(const Address& address, bool force = false);
 
