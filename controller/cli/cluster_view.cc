@@ -100,8 +100,6 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
       hidden.push_back(kind.Name());
       if (namespaced) response = client.List(kind, ns, {.labels = labels}, read).response;
     }
-    // An earlier release has no pools, and so no use of them.
-    if (response.IsNotFound() && kind.group == resource::Pools().group) continue;
     if (response.IsNotFound()) return Error(fmt::format("the cluster has no {}; install Shunter first", kind.Name()));
     if (!response.ok() && !response.IsForbidden())
       return Error(fmt::format("cannot list {}: {}", kind.Name(), response.message));

@@ -51,7 +51,7 @@ void ClusterState::UpdateHolding(const std::string& key, const JobSlot& slot, co
   if (state == nullptr || state->Intended().attempt == 0)
     tenure = lifecycle::TenureOfPods(children.workers, slot.deleted_uid);
   tenure.stuck = tenure.leaving && slot.stuck_workers > 0;
-  tenure.podless = std::ranges::none_of(children.workers, &api::Worker::HoldsResources);
+  tenure.podless = std::ranges::all_of(children.workers, &api::Worker::terminal);
   tenure.pod_priority = lifecycle::LowestPriority(children.workers);
   const uint64_t changes = books.changes();
   std::vector<std::string> claimants;

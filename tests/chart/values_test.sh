@@ -64,7 +64,6 @@ monitoring.prometheusRule.enabled    no  alert: ShunterNoLeader
 monitoring.dashboard.enabled         no  grafana_dashboard: "1"
 END
   expect_text no system:authenticated --set userRoles.readClusterRuntimes=false,userRoles.readPools=false
-  expect_text yes 'kind: ClusterRole, name: shunter-read-pools' --set userRoles.readPools=null
 }
 
 test_an_alert_can_be_left_out() {

@@ -56,8 +56,7 @@ rules:
   - apiGroups: [shunter.dev]
     resources: [acceleratorpools, acceleratorreservations]
     verbs: [get, list, watch]
-{{- /* An upgrade with --reuse-values may lack the key. */}}
-{{- if dig "readPools" true .Values.userRoles }}
+{{- if .Values.userRoles.readPools }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
