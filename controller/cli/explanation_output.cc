@@ -136,7 +136,7 @@ std::string DescribeHistory(const std::vector<api::AttemptRecord>& history, cons
   }
   std::string text = FormatTable(rows, style);
   if (last_failed == nullptr) return text;
-  text += fmt::format("\nFailures in attempt {}, earliest first:\n", last_failed->attempt);
+  text += fmt::format("\nFailures in attempt {}, likeliest cause first:\n", last_failed->attempt);
   // The later ones are usually only the first one's echo.
   for (const api::Failure& failure : last_failed->failures)
     text += DescribeFailure(failure, &failure == last_failed->failures.data(), style);

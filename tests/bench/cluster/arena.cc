@@ -101,7 +101,8 @@ Arena::Writes Arena::CountWrites() {
     const std::string_view verb = LabelOf(series, "verb");
     if (verb == "GET" || verb == "LIST" || verb == "WATCH") continue;
     const std::string_view part = LabelOf(series, "subresource");
-    writes[fmt::format("{} {}{}{}", verb, LabelOf(series, "resource"), part.empty() ? "" : "/", part)] +=
+    writes[fmt::format("{}{} {}{}{}", LabelOf(series, "dry_run").empty() ? "" : "dry-run ", verb,
+                       LabelOf(series, "resource"), part.empty() ? "" : "/", part)] +=
         std::stod(std::string(series.substr(series.rfind(' '))));
   }
   return writes;

@@ -24,5 +24,6 @@ for contender in floor shunter indexed-job; do
   expect $contender many 'writes: POST services' 'value == 2'
   expect $contender many seconds 'value > 0'
 done
+expect shunter many 'writes: dry-run POST pods' 'value <= 2'
 expect shunter all 'controller peak MiB' 'value > 0'
 (($(grep -c '<rect' "$scratch/chart.svg") == 6))

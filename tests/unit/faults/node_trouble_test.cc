@@ -190,6 +190,21 @@ TEST_F(HeldNodeTest, StepKeepsOffItAndGetsItOnceTheRestartIsOver) {
   EXPECT_EQ(cluster_.AwaitPods(kOther, 1)[0].node, "h100-0");
 }
 
+TEST_F(HeldNodeTest, PodThatWaitsForKarpenterNamesNoNode) {
+  cluster_.Create(R"({kind: AcceleratorPool, metadata: {name: cloud}, spec: {nodeSelector: {kubernetes.io/os: linux},
+                      autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 9}}})");
+  BeginSlowRestart();
+  cluster_.nodes().unschedulable = {"h100-0", "h100-1", "h100-2"};
+  const auto names_nodes = [&](const std::string& job) {
+    cluster_.Submit(job, Gang(2));
+    return cluster_.AwaitPods(job, 2, "Pending")[0].object["spec.affinity"].exists();
+  };
+  EXPECT_TRUE(names_nodes("vision/before"));
+  cluster_.Label("h100-2", "karpenter.sh/registered");
+  cluster_.Wait(Seconds(1));
+  EXPECT_FALSE(names_nodes("vision/after"));
+}
+
 TEST_F(HeldNodeTest, PodThatLandsThereAllTheSameMakesWay) {
   cluster_.Create(R"({kind: AcceleratorPool, metadata: {name: cloud}, spec: {nodeSelector: {kubernetes.io/os: linux},
                       autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 3}}})");
