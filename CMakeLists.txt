@@ -14,6 +14,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-Os -ffunction-sections -fdata-sections")
 set(CMAKE_EXE_LINKER_FLAGS_RELEASE "-Wl,--gc-sections,-z,pack-relative-relocs")
 set(HOT_CODE $<$<CONFIG:Release>:-O2>)
 
+# Most of a file's time goes to library headers, so the files of a target are compiled as one unit. Their private names
+# must therefore differ.
+option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

@@ -15,8 +15,3 @@ add_compile_options(${sanitizers} -gline-tables-only -w)
 add_link_options(${sanitizers})
 # With a constexpr unique_ptr, clang needs a type that cpprestsdk's json.h has not yet completed.
 add_compile_definitions(_GLIBCXX_ASSERTIONS _GLIBCXX23_CONSTEXPR=)
-
-# Most of a unit's time goes to library headers, so each target's units are compiled together.
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/hack/lib/compile-together)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/mappings.h"
+#include "api/codec/mappings.h"
 
 namespace shunter::api {
 

@@ -10,7 +10,7 @@
 namespace shunter::api {
 namespace {
 
-constexpr size_t kMaxMessage = 300;
+constexpr size_t kMaxAutoscalerMessage = 300;
 
 // Karpenter tries again within seconds, and the cause may be gone by then: a claim binds, a peer gets its node, or an
 // empty node stops counting against the NodePool's limits.
@@ -54,7 +54,7 @@ std::optional<ScaleEvent> DecodeScaleEvent(const nlohmann::json& object) {
                     .subject = (event.object.kind == "Pod" ? event.object.ns : "") + "/" + event.object.name,
                     .signal = *signal,
                     .time = event.last_seen,
-                    .message = OneLine(Head(event.message, kMaxMessage)),
+                    .message = OneLine(Head(event.message, kMaxAutoscalerMessage)),
                     .source = event.source,
                     .node_claim = NodeClaimIn(event.message)};
 }

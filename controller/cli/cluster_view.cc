@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "api/codec.h"
-#include "api/pool_codec.h"
+#include "api/codec/codec.h"
+#include "api/codec/pool_codec.h"
 #include "manager/api_resources.h"
+#include "manager/calls/requests.h"
 #include "manager/job_set_watch.h"
-#include "manager/requests.h"
 #include "render/snapshot.h"
 
 namespace shunter::cli {

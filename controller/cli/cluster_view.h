@@ -10,7 +10,7 @@
 #include "manager/cluster_state.h"
 #include "manager/config.h"
 #include "manager/custody.h"
-#include "placement/queue.h"
+#include "placement/queue/queue.h"
 
 namespace shunter::cli {
 

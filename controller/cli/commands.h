@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 
 // Each subcommand, from its flags to what it prints on standard output.
 namespace shunter::cli {

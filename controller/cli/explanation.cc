@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
+#include "placement/fit/sites.h"
 #include "placement/place.h"
-#include "placement/sites.h"
 
 namespace shunter::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "api/mappings.h"
+#include "api/codec/mappings.h"
 #include "base/text.h"
 #include "cli/explanation.h"
-#include "lifecycle/diagnosis.h"
+#include "lifecycle/failure/diagnosis.h"
 
 namespace shunter::cli {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "api/pool.h"
 #include "base/text.h"
 #include "kube/json.h"

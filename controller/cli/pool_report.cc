@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "manager/api_resources.h"
-#include "placement/pending.h"
-#include "placement/statuses.h"
+#include "placement/cache/statuses.h"
+#include "placement/queue/pending.h"
 
 namespace shunter::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cli/cluster_view.h"
 #include "cli/terminal.h"
-#include "placement/totals.h"
+#include "placement/cache/totals.h"
 
 // `shunter pools`.
 namespace shunter::cli {

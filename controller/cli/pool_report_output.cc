@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/fields.h"
+#include "api/codec/fields.h"
 #include "base/text.h"
 #include "cli/pool_report.h"
 

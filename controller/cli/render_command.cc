@@ -5,20 +5,20 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "base/text.h"
 #include "cli/manifests.h"
 #include "kube/json.h"
-#include "lifecycle/resolution.h"
-#include "lifecycle/seats.h"
+#include "lifecycle/spec/resolution.h"
+#include "lifecycle/start/seats.h"
 #include "placement/place.h"
 #include "placement/wording.h"
 #include "render/agent.h"
 #include "render/claims.h"
+#include "render/frameworks/mpi.h"
 #include "render/layout.h"
-#include "render/mpi.h"
 #include "render/objects.h"
-#include "render/validation.h"
+#include "render/validation/validation.h"
 
 namespace shunter::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "kube/environment.h"
+#include "kube/connection/environment.h"
 
 namespace shunter::cli {
 

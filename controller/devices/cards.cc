@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "api/mappings.h"
+#include "api/codec/mappings.h"
 #include "devices/names.h"
 #include "yaml/yaml.h"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <set>
 
-#include "api/mappings.h"
+#include "api/codec/mappings.h"
 #include "base/text.h"
 #include "devices/cards.h"
 #include "yaml/yaml.h"

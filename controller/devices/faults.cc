@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "api/fields.h"
+#include "api/codec/fields.h"
 #include "base/text.h"
 
 namespace shunter::devices {

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "kube/json.h"
-#include "kube/splitters.h"
+#include "kube/watch/splitters.h"
 #include "kube/worker_pool.h"
 #include "log/log.h"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kube/url.h"
+#include "kube/connection/url.h"
 
 namespace shunter::kube {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "kube/clock.h"
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 #include "kube/request.h"
 
 namespace shunter::kube {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/gates.h"
+#include "lifecycle/start/gates.h"
 #include "render/agent.h"
 
 namespace shunter::lifecycle {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/roster.h"
-#include "placement/seating.h"
+#include "placement/fit/seating.h"
 
 namespace shunter::lifecycle {
 namespace {

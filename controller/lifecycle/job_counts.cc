@@ -1,8 +1,8 @@
 // `status.jobsStatus`, which counts the Jobs that JobSet would have made.
 #include <algorithm>
 
-#include "lifecycle/gates.h"
 #include "lifecycle/pass.h"
+#include "lifecycle/start/gates.h"
 #include "render/layout.h"
 
 namespace shunter::lifecycle {

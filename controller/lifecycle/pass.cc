@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
-#include "lifecycle/gates.h"
-#include "lifecycle/inspection.h"
+#include "lifecycle/failure/inspection.h"
+#include "lifecycle/start/gates.h"
 
 namespace shunter::lifecycle {
 namespace {

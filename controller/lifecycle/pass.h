@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "lifecycle/diagnosis.h"
-#include "lifecycle/node_loss.h"
+#include "lifecycle/failure/diagnosis.h"
+#include "lifecycle/failure/node_loss.h"
 #include "lifecycle/roster.h"
 #include "lifecycle/step.h"
 

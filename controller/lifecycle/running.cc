@@ -6,11 +6,11 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
-#include "lifecycle/failure_rules.h"
-#include "lifecycle/gates.h"
-#include "lifecycle/held_nodes.h"
+#include "lifecycle/failure/failure_rules.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/start/gates.h"
+#include "lifecycle/start/held_nodes.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -6,11 +6,11 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
-#include "lifecycle/gates.h"
+#include "lifecycle/failure/inspection.h"
 #include "lifecycle/holding.h"
-#include "lifecycle/inspection.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/start/gates.h"
 #include "lifecycle/takeover.h"
 
 namespace shunter::lifecycle {

@@ -13,9 +13,9 @@
 #include "api/pod_event.h"
 #include "api/train_job.h"
 #include "api/worker.h"
-#include "lifecycle/demand.h"
-#include "lifecycle/resolution.h"
-#include "placement/queue.h"
+#include "lifecycle/spec/demand.h"
+#include "lifecycle/spec/resolution.h"
+#include "placement/queue/queue.h"
 #include "render/objects.h"
 
 namespace shunter::lifecycle {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
-#include "placement/rules.h"
+#include "placement/admission/rules.h"
 
 namespace shunter::lifecycle {
 namespace {

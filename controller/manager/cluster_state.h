@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "manager/job_state.h"
-#include "placement/books.h"
+#include "placement/cache/books.h"
 
 namespace shunter::manager {
 

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
-#include "api/fields.h"
+#include "api/codec/codec.h"
+#include "api/codec/fields.h"
 #include "kube/json.h"
-#include "render/validation.h"
+#include "render/validation/validation.h"
 #include "yaml/yaml.h"
 
 namespace shunter::manager {

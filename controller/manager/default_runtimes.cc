@@ -4,13 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
-#include "api/mappings.h"
+#include "api/codec/codec.h"
+#include "api/codec/mappings.h"
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
+#include "manager/calls/requests.h"
 #include "manager/preflight.h"
-#include "manager/requests.h"
 #include "render/identity.h"
 
 namespace shunter::manager {

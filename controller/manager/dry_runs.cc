@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "manager/requests.h"
+#include "manager/calls/requests.h"
 
 namespace shunter::manager {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr Seconds kFreshFor{5};
 // A new leader has more urgent calls than those for jobs whose status it agrees with.
 constexpr Seconds kTakeover{60};
-constexpr int kMaxDoublings = 6;
+constexpr int kMaxRepeatDoublings = 6;
 
 // Without an answer a job is planned as it is rendered, but nobody is evicted for it.
 std::string WhyUnchecked(const kube::Response& failure) {
@@ -180,7 +180,7 @@ void DryRuns::FindNeighbours(const JobState& job, const JobDryRuns::Entry& entry
 void DryRuns::Finish(DryRun& run, bool settled) {
   const kube::Instant now = kube::Clock::now();
   run.answered = now;
-  run.repeat_at = settled ? std::nullopt : std::optional(now + Doubled(Seconds(1), run.repeats++, kMaxDoublings));
+  run.repeat_at = settled ? std::nullopt : std::optional(now + Doubled(Seconds(1), run.repeats++, kMaxRepeatDoublings));
   for (const std::string& key : std::exchange(run.waiting, {})) state_.WakeJob(key);
 }
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"

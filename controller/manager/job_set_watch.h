@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "kube/cache.h"
+#include "kube/watch/cache.h"
 #include "manager/cluster_state.h"
 
 namespace shunter::manager {

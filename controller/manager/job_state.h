@@ -10,8 +10,8 @@
 
 #include "api/cluster.h"
 #include "kube/clock.h"
-#include "lifecycle/dry_run_pods.h"
-#include "lifecycle/neighbours.h"
+#include "lifecycle/spec/dry_run_pods.h"
+#include "lifecycle/spec/neighbours.h"
 #include "lifecycle/step.h"
 
 // What the operator remembers of one job.

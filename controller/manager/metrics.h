@@ -10,7 +10,7 @@
 
 #include "kube/clock.h"
 #include "lifecycle/step.h"
-#include "placement/totals.h"
+#include "placement/cache/totals.h"
 
 namespace shunter::manager {
 

@@ -9,9 +9,9 @@
 #include <mutex>
 #include <thread>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "base/version.h"
-#include "kube/leader_elector.h"
+#include "kube/election/leader_elector.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
 #include "manager/default_runtimes.h"

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 #include "manager/config.h"
 
 namespace shunter::manager {

@@ -1,9 +1,9 @@
 #include "manager/pool_statuses.h"
 
-#include "api/pool_codec.h"
+#include "api/codec/pool_codec.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
-#include "placement/statuses.h"
+#include "placement/cache/statuses.h"
 
 namespace shunter::manager {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "kube/clock.h"
-#include "manager/calls.h"
-#include "placement/books.h"
+#include "manager/calls/calls.h"
+#include "placement/cache/books.h"
 
 namespace shunter::manager {
 

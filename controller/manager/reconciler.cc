@@ -6,7 +6,7 @@
 #include "lifecycle/takeover.h"
 #include "log/log.h"
 #include "manager/pacing.h"
-#include "placement/statuses.h"
+#include "placement/cache/statuses.h"
 
 namespace shunter::manager {
 namespace {

@@ -9,16 +9,16 @@
 #include "kube/event_loop.h"
 #include "kube/event_recorder.h"
 #include "kube/work_queue.h"
-#include "manager/agents.h"
-#include "manager/calls.h"
+#include "manager/agents/agents.h"
+#include "manager/calls/calls.h"
+#include "manager/calls/executor.h"
+#include "manager/calls/status_writer.h"
 #include "manager/cluster_state.h"
 #include "manager/config.h"
 #include "manager/dry_runs.h"
-#include "manager/executor.h"
 #include "manager/metrics.h"
 #include "manager/pool_statuses.h"
 #include "manager/runtime_checks.h"
-#include "manager/status_writer.h"
 
 namespace shunter::manager {
 

@@ -4,11 +4,11 @@
 #include <set>
 #include <utility>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
-#include "manager/requests.h"
+#include "manager/calls/requests.h"
 
 namespace shunter::manager {
 namespace {

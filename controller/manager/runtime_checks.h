@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "manager/calls.h"
+#include "manager/calls/calls.h"
 
 namespace shunter::manager {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "api/codec.h"
-#include "api/pool_codec.h"
-#include "kube/cache.h"
+#include "api/codec/codec.h"
+#include "api/codec/pool_codec.h"
+#include "kube/watch/cache.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
 #include "render/identity.h"

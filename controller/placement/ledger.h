@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "placement/books.h"
+#include "placement/cache/books.h"
 #include "placement/demand.h"
 #include "placement/verdict.h"
 

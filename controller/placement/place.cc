@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "placement/eviction.h"
-#include "placement/quota.h"
-#include "placement/reserved_supply.h"
-#include "placement/rules.h"
-#include "placement/seating.h"
+#include "placement/admission/quota.h"
+#include "placement/admission/rules.h"
+#include "placement/fit/seating.h"
+#include "placement/preemption/eviction.h"
+#include "placement/reservations/reserved_supply.h"
 #include "placement/wording.h"
 
 namespace shunter::placement {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "placement/seating.h"
+#include "placement/fit/seating.h"
 
 namespace shunter::placement {
 namespace {

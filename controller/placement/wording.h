@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "placement/fit.h"
+#include "placement/fit/fit.h"
 
 // Why a gang does not fit, in words that tell the user what to change.
 namespace shunter::placement {

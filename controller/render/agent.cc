@@ -7,8 +7,8 @@
 #include "api/worker.h"
 #include "base/digest.h"
 #include "channel/contract.h"
+#include "render/frameworks/torch.h"
 #include "render/identity.h"
-#include "render/torch.h"
 
 namespace shunter::render {
 namespace {

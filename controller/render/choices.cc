@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "render/framework.h"
+#include "render/frameworks/framework.h"
 #include "render/tpu.h"
 
 namespace shunter::render {

@@ -8,12 +8,12 @@
 #include "api/worker.h"
 #include "devices/names.h"
 #include "render/agent.h"
-#include "render/framework.h"
+#include "render/frameworks/framework.h"
+#include "render/frameworks/xgboost.h"
 #include "render/identity.h"
 #include "render/layout.h"
 #include "render/topology.h"
 #include "render/tpu.h"
-#include "render/xgboost.h"
 
 namespace shunter::render {
 namespace {

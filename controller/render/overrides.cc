@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "api/worker.h"
 #include "base/text.h"
 #include "render/roles.h"

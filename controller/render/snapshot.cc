@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "render/identity.h"
 
 namespace shunter::render {

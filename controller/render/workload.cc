@@ -8,13 +8,13 @@
 #include "render/choices.h"
 #include "render/claims.h"
 #include "render/fairness.h"
-#include "render/framework.h"
-#include "render/ignored.h"
+#include "render/frameworks/framework.h"
+#include "render/frameworks/torchtune.h"
 #include "render/overrides.h"
 #include "render/roles.h"
-#include "render/torchtune.h"
 #include "render/tpu.h"
-#include "render/validation.h"
+#include "render/validation/ignored.h"
+#include "render/validation/validation.h"
 
 namespace shunter::render {
 namespace {

@@ -11,7 +11,7 @@
 #include <random>
 
 #include "placement/place.h"
-#include "placement/queue.h"
+#include "placement/queue/queue.h"
 
 namespace shunter::placement {
 namespace {

@@ -1,8 +1,8 @@
 // A gang's pods, rendered and encoded one at a time, as the operator sends them.
 #include <benchmark/benchmark.h>
 
-#include "api/codec.h"
-#include "render/mpi.h"
+#include "api/codec/codec.h"
+#include "render/frameworks/mpi.h"
 #include "render/objects.h"
 
 namespace shunter::render {

@@ -1,11 +1,11 @@
 // Reading a kubeconfig. No credential is asked for, so no plugin runs, and no connection is opened.
-#include "kube/kubeconfig.h"
+#include "kube/connection/kubeconfig.h"
 
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "kube/url.h"
+#include "kube/connection/url.h"
 #include "targets.h"
 #include "yaml/yaml.h"
 

@@ -1,8 +1,8 @@
 // A file of jobs, runtimes, nodes, pods and pools: decoded, rendered, placed and stepped as the operator would.
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
-#include "api/pool_codec.h"
+#include "api/codec/codec.h"
+#include "api/codec/pool_codec.h"
 #include "api/scale_event.h"
 #include "kube/json.h"
 #include "lifecycle/holding.h"

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "kube/json.h"
-#include "kube/reflector.h"
-#include "kube/splitters.h"
+#include "kube/watch/reflector.h"
+#include "kube/watch/splitters.h"
 #include "targets.h"
 
 namespace shunter::fuzz {

@@ -6,9 +6,9 @@
 #include <thread>
 #include <vector>
 
-#include "kube/cache.h"
 #include "kube/client.h"
 #include "kube/event_loop.h"
+#include "kube/watch/cache.h"
 #include "sim/value.h"
 
 namespace shunter::test {

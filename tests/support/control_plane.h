@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 
 namespace shunter::test {
 

@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kFrameworkLabel = "trainer.kubeflow.org/framework";
 constexpr std::string_view kMigPrefix = "nvidia.com/mig-";
 
-kube::Resource Trainer(const char* plural) { return {"trainer.kubeflow.org", "v1alpha1", plural}; }
+kube::Resource TrainerResource(const char* plural) { return {"trainer.kubeflow.org", "v1alpha1", plural}; }
 kube::Resource Core(const char* plural) { return {"", "v1", plural}; }
 
 Value Required(const Value& value, const std::string& what) {
@@ -99,8 +99,8 @@ Value SdkClient::Read(const kube::Request& request) {
 
 std::map<std::string, SdkClient::Runtime> SdkClient::ListRuntimes() {
   std::map<std::string, Runtime> runtimes;
-  for (const std::string& path :
-       {Trainer("trainingruntimes").CollectionPath(ns_), Trainer("clustertrainingruntimes").CollectionPath()}) {
+  for (const std::string& path : {TrainerResource("trainingruntimes").CollectionPath(ns_),
+                                  TrainerResource("clustertrainingruntimes").CollectionPath()}) {
     for (const Value& object : Read({.path = path})["items"].items()) {
       if (object["metadata.labels"].Key(kFrameworkLabel).exists())
         runtimes.emplace(object["metadata.name"].text(), ReadRuntime(object));
@@ -110,9 +110,9 @@ std::map<std::string, SdkClient::Runtime> SdkClient::ListRuntimes() {
 }
 
 SdkClient::Runtime SdkClient::GetRuntime(const std::string& name) {
-  const kube::Request namespaced{.path = Trainer("trainingruntimes").ObjectPath(ns_, name)};
+  const kube::Request namespaced{.path = TrainerResource("trainingruntimes").ObjectPath(ns_, name)};
   if (!client_.Call(namespaced).IsNotFound()) return ReadRuntime(Read(namespaced));
-  return ReadRuntime(Read({.path = Trainer("clustertrainingruntimes").ObjectPath("", name)}));
+  return ReadRuntime(Read({.path = TrainerResource("clustertrainingruntimes").ObjectPath("", name)}));
 }
 
 void SdkClient::Train(const std::string& name, const std::string& runtime, const std::string& spec,
@@ -121,7 +121,9 @@ void SdkClient::Train(const std::string& name, const std::string& runtime, const
       "{{apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {{name: {}, {}}}, "
       "spec: {{runtimeRef: {{name: {}, kind: {}}}, {}}}}}",
       name, metadata, runtime, GetRuntime(runtime).kind, spec);
-  Read({.method = "POST", .path = Trainer("trainjobs").CollectionPath(ns_), .body = ParseYaml(job).at(0).text()});
+  Read({.method = "POST",
+        .path = TrainerResource("trainjobs").CollectionPath(ns_),
+        .body = ParseYaml(job).at(0).text()});
 }
 
 SdkClient::Job SdkClient::Describe(const Value& job) {
@@ -153,12 +155,12 @@ SdkClient::Job SdkClient::Describe(const Value& job) {
 }
 
 SdkClient::Job SdkClient::GetJob(const std::string& name) {
-  return Describe(Read({.path = Trainer("trainjobs").ObjectPath(ns_, name)}));
+  return Describe(Read({.path = TrainerResource("trainjobs").ObjectPath(ns_, name)}));
 }
 
 std::map<std::string, SdkClient::Job> SdkClient::ListJobs() {
   std::map<std::string, Job> jobs;
-  for (const Value& job : Read({.path = Trainer("trainjobs").CollectionPath(ns_)})["items"].items())
+  for (const Value& job : Read({.path = TrainerResource("trainjobs").CollectionPath(ns_)})["items"].items())
     jobs.emplace(job["metadata.name"].text(), Describe(job));
   return jobs;
 }
@@ -187,7 +189,7 @@ std::vector<std::string> SdkClient::GetJobEvents(const std::string& name) {
 }
 
 void SdkClient::DeleteJob(const std::string& name) {
-  Read({.method = "DELETE", .path = Trainer("trainjobs").ObjectPath(ns_, name)});
+  Read({.method = "DELETE", .path = TrainerResource("trainjobs").ObjectPath(ns_, name)});
 }
 
 }  // namespace shunter::test

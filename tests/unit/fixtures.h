@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "devices/catalogue.h"
 #include "yaml/yaml.h"
 

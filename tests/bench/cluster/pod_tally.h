@@ -6,9 +6,9 @@
 #include <string>
 #include <thread>
 
-#include "kube/cache.h"
 #include "kube/client.h"
 #include "kube/event_loop.h"
+#include "kube/watch/cache.h"
 
 namespace shunter::bench {
 

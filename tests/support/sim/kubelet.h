@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 #include "kube/request.h"
 #include "sim/pod.h"
 #include "sim/pod_step.h"

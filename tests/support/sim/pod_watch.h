@@ -3,9 +3,9 @@
 #include <functional>
 #include <thread>
 
-#include "kube/cache.h"
 #include "kube/client.h"
 #include "kube/event_loop.h"
+#include "kube/watch/cache.h"
 #include "sim/pod.h"
 
 namespace shunter::sim {

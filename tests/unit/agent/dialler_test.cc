@@ -1,7 +1,7 @@
 // The operator's end of the channel, against an agent that the test plays.
 #include <gtest/gtest.h>
 
-#include "manager/agent_channel.h"
+#include "manager/agents/agent_channel.h"
 #include "sim/kubelet.h"
 #include "support/wait.h"
 #include "wire.h"

@@ -4,7 +4,7 @@
 #include <openssl/pem.h>
 #include <array>
 #include <memory>
-#include "manager/ssh_key.h"
+#include "manager/calls/ssh_key.h"
 #include "runtime_support.h"
 
 namespace shunter::test {

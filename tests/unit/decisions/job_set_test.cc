@@ -1,5 +1,5 @@
 // The pods of runtimes with several jobs, and JobSet's fields.
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "runtime_support.h"
 
 namespace shunter::test {

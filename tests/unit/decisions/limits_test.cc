@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "api/scale_event.h"
 #include "cli/render_command.h"
 #include "support.h"

@@ -1,9 +1,9 @@
 #include <list>
 #include <random>
 
+#include "placement/cache/totals.h"
 #include "placement/place.h"
-#include "placement/queue.h"
-#include "placement/totals.h"
+#include "placement/queue/queue.h"
 #include "support.h"
 
 namespace shunter::placement {

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "cli/render_command.h"
 #include "render/identity.h"
 #include "sim/pod.h"

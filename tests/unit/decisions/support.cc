@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "support/api.h"
 
 namespace shunter::test {

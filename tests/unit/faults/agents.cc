@@ -9,7 +9,7 @@ namespace {
 
 using api::Contact;
 
-constexpr Duration kLatency{4};
+constexpr Duration kAgentLatency{4};
 constexpr int kKilled = 137;
 
 std::string RoleOf(const sim::Pod& pod) {
@@ -48,7 +48,7 @@ manager::AgentChannelMaker Agents::Channel(std::function<void(std::function<void
   };
 }
 
-void Agents::Soon(Timeline::Task task) { timeline_.After(timeline_.UpTo(kLatency), std::move(task)); }
+void Agents::Soon(Timeline::Task task) { timeline_.After(timeline_.UpTo(kAgentLatency), std::move(task)); }
 
 void Agents::OnChange(const ApiServer::Change& change) {
   if (change.plural != "pods") return;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/rules.h"
-#include "manager/agent_channel.h"
+#include "manager/agents/agent_channel.h"
 #include "nodes.h"
 
 namespace shunter::faults {

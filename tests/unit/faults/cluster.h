@@ -12,6 +12,10 @@
 
 namespace shunter::faults {
 
+// The job of a test that has one, and a second in another namespace.
+inline constexpr const char* kJob = "nlp/llama";
+inline constexpr const char* kOther = "vision/other";
+
 // The cluster of one run, and what a scenario can do to it. Jobs are named "namespace/name". A step that cannot be
 // taken throws.
 class Cluster {

@@ -8,7 +8,6 @@
 namespace shunter::faults {
 namespace {
 
-constexpr const char* kJob = "nlp/llama";
 constexpr int kOthers = 80;
 
 // No pod of the others ever starts, and only one of the job's two.

@@ -8,8 +8,6 @@
 namespace shunter::faults {
 namespace {
 
-constexpr const char* kJob = "nlp/llama";
-
 class InPlaceTest : public testing::Test {
  protected:
   void Start(const std::string& recovery = "", const std::string& more = "") {

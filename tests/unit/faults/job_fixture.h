@@ -14,8 +14,6 @@ namespace shunter::faults {
 // Follows one job under the real reconciler, on the simulated clock and with no fault.
 class JobFixture : public testing::Test {
  protected:
-  static constexpr const char* kJob = "nlp/llama";
-
   JobFixture() { log::Configure(log::Level::kError, log::Format::kText); }
   void TearDown() override { EXPECT_THAT(cluster_.Breaches(), testing::IsEmpty()); }
 

@@ -7,8 +7,6 @@ namespace {
 using std::chrono::minutes;
 using testing::HasSubstr;
 
-constexpr const char* kOther = "vision/other";
-
 class NodeTroubleTest : public JobFixture {
  protected:
   void SetReady(int from, int to, const std::string& ready) {

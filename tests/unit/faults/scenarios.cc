@@ -7,7 +7,6 @@
 namespace shunter::faults {
 namespace {
 
-constexpr const char* kJob = "nlp/llama";
 constexpr const char* kH100 = "{type: h100, count: 8}";
 constexpr const char* kH100OrA100 = "{type: h100, count: 8}, {type: a100-80gb, count: 8}";
 

@@ -12,7 +12,7 @@
 namespace shunter::faults {
 namespace {
 
-constexpr int kSeeds = 12;
+constexpr int kStallSeeds = 12;
 constexpr int kMoves = 30;
 constexpr int kNodes = 3;
 constexpr auto kNamespaces = std::to_array<const char*>({"a", "b", "limited"});
@@ -169,7 +169,7 @@ class Trial {
 TEST(RandomQueueTest, WheneverNoJobRunsAndOneFitsOneStarts) {
   log::Configure(log::Level::kError, log::Format::kText);
   const char* wanted = std::getenv("SHUNTER_SEEDS");
-  const int seeds = wanted != nullptr ? std::stoi(wanted) : kSeeds;
+  const int seeds = wanted != nullptr ? std::stoi(wanted) : kStallSeeds;
   int holders = 0;
   int past_quota = 0;
   int evicted = 0;
@@ -183,7 +183,7 @@ TEST(RandomQueueTest, WheneverNoJobRunsAndOneFitsOneStarts) {
     }
     evicted += trial.CountJobs("history", "Evicted");
   }
-  if (seeds < kSeeds) return;  // A sample need not reach everything.
+  if (seeds < kStallSeeds) return;  // A sample need not reach everything.
   EXPECT_GT(std::min({holders, past_quota, evicted}), 0);
 }
 

@@ -6,8 +6,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kOther = "vision/other";
-
 class StartTest : public JobFixture {
  protected:
   // Its kubelet reports only what the test does.

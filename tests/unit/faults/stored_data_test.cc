@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "queue_fixture.h"
 
 namespace shunter::faults {

@@ -9,9 +9,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "kube/cache.h"
 #include "kube/json.h"
-#include "kube/splitters.h"
+#include "kube/watch/cache.h"
+#include "kube/watch/splitters.h"
 #include "support.h"
 
 namespace shunter::kube {

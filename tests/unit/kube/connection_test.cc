@@ -1,13 +1,13 @@
 // Kubeconfig files, the pod's service account, proxies, and credentials that change.
 
-#include "kube/connection.h"
+#include "kube/connection/connection.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "kube/credentials.h"
-#include "kube/environment.h"
-#include "kube/url.h"
+#include "kube/connection/credentials.h"
+#include "kube/connection/environment.h"
+#include "kube/connection/url.h"
 #include "support.h"
 #include "tls/tls_server.h"
 

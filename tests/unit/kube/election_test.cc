@@ -1,11 +1,11 @@
-#include "kube/election.h"
+#include "kube/election/election.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <atomic>
 
-#include "kube/leader_elector.h"
+#include "kube/election/leader_elector.h"
 #include "support.h"
 
 namespace shunter::kube {

@@ -17,7 +17,7 @@
 namespace shunter::kube {
 namespace {
 
-constexpr Instant kStart{Seconds(1000)};
+constexpr Instant kEpoch{Seconds(1000)};
 
 Response Accept(const Request& /*request*/) { return {.code = 200}; }
 
@@ -65,31 +65,31 @@ TEST(EventLoop, ATimerCanCancelAnotherThatIsAlsoDue) {
 
 TEST(WorkQueue, HoldsAKeyOnceAndTakesItAgainAfterAPop) {
   WorkQueue queue;
-  for (const char* key : {"a", "b", "a"}) queue.Add(key, kStart);
+  for (const char* key : {"a", "b", "a"}) queue.Add(key, kEpoch);
   EXPECT_EQ(queue.depth(), 2);
-  const auto first = queue.Pop(kStart + Seconds(2)).value();
+  const auto first = queue.Pop(kEpoch + Seconds(2)).value();
   EXPECT_EQ(first.key, "a");
   EXPECT_EQ(first.waited, Seconds(2));
-  queue.Add("a", kStart);
-  EXPECT_EQ(queue.Pop(kStart).value().key, "b");
-  EXPECT_EQ(queue.Pop(kStart).value().key, "a");
+  queue.Add("a", kEpoch);
+  EXPECT_EQ(queue.Pop(kEpoch).value().key, "b");
+  EXPECT_EQ(queue.Pop(kEpoch).value().key, "a");
   EXPECT_FALSE(queue.NextDue());
 }
 
 TEST(WorkQueue, TheEarliestWakeUpWinsAndSurvivesAnEarlierPass) {
   WorkQueue queue;
-  for (const int seconds : {9, 3, 5}) queue.AddAt("a", kStart + Seconds(seconds));
-  queue.Add("a", kStart);
-  EXPECT_TRUE(queue.Pop(kStart));
-  EXPECT_EQ(queue.NextDue(), kStart + Seconds(3));
-  EXPECT_FALSE(queue.Pop(kStart + Seconds(2)));
-  EXPECT_EQ(queue.Pop(kStart + Seconds(4)).value().waited, Seconds(1));
+  for (const int seconds : {9, 3, 5}) queue.AddAt("a", kEpoch + Seconds(seconds));
+  queue.Add("a", kEpoch);
+  EXPECT_TRUE(queue.Pop(kEpoch));
+  EXPECT_EQ(queue.NextDue(), kEpoch + Seconds(3));
+  EXPECT_FALSE(queue.Pop(kEpoch + Seconds(2)));
+  EXPECT_EQ(queue.Pop(kEpoch + Seconds(4)).value().waited, Seconds(1));
   EXPECT_FALSE(queue.NextDue());
 }
 
 TEST(WorkQueue, FailuresBackOffUntilForgotten) {
   WorkQueue queue;
-  Instant now = kStart;
+  Instant now = kEpoch;
   const auto fail = [&] {
     queue.AddAfterFailure("a", now);
     const Instant before = std::exchange(now, queue.NextDue().value());
@@ -106,9 +106,9 @@ TEST(WorkQueue, FailuresBackOffUntilForgotten) {
 
 TEST(WorkQueue, RetriesOfAllKeysShareABurstAndARate) {
   WorkQueue queue;
-  for (int i = 0; i < 200; ++i) queue.AddAfterFailure(std::to_string(i), kStart);
+  for (int i = 0; i < 200; ++i) queue.AddAfterFailure(std::to_string(i), kEpoch);
   int popped = 0;
-  while (queue.Pop(kStart + Seconds(1))) ++popped;
+  while (queue.Pop(kEpoch + Seconds(1))) ++popped;
   EXPECT_EQ(popped, 110);
 }
 

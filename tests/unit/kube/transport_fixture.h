@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "kube/client.h"
-#include "kube/credentials.h"
+#include "kube/connection/credentials.h"
 #include "support.h"
 #include "tls/tls_server.h"
 

@@ -10,7 +10,7 @@
 #include <atomic>
 #include <latch>
 
-#include "kube/environment.h"
+#include "kube/connection/environment.h"
 #include "transport_fixture.h"
 
 namespace shunter::kube {

@@ -7,14 +7,14 @@
 #include <stdexcept>
 
 #include "../fixtures.h"
-#include "api/codec.h"
+#include "api/codec/codec.h"
 #include "lifecycle/holding.h"
 #include "render/layout.h"
 
 namespace shunter::lifecycle {
 namespace {
 
-constexpr const char* kGpu = "nvidia.com/gpu";
+constexpr const char* kGpuName = "nvidia.com/gpu";
 constexpr Seconds kGracePeriod{30};
 constexpr int kMaxPasses = 50;
 
@@ -160,7 +160,7 @@ void TinyCluster::Create(const render::Seat& seat) {
                   .created = WholeSeconds(now_),
                   .node = seat.pinned_node,
                   .bound = WholeSeconds(now_),
-                  .requests = api::Resources(api::ResourceList{{kGpu, api::Quantity(8)}})};
+                  .requests = api::Resources(api::ResourceList{{kGpuName, api::Quantity(8)}})};
   const render::Workload& workload = (*resolution_.blueprint)->workload;
   const render::Role& role = render::Layout(workload, workers_).At(seat.rank).role;
   if (workload.roles.size() > 1) pod.role = role.name;
@@ -275,7 +275,7 @@ spec: {{nodeName: {}, containers: [{{name: node, resources: {{requests: {{{}: "8
 status: {{{}}}
 )",
                   pod->name, pod->uid, ++serial_, api::kRankKey, rank, api::kGenerationKey, pod->generation,
-                  FormatTime(pod->created), api::kTrainerApiVersion, metadata, pod->node, kGpu, status);
+                  FormatTime(pod->created), api::kTrainerApiVersion, metadata, pod->node, kGpuName, status);
   *pod = api::WithEarlierSight(*FromYaml(api::DecodePod, text)->worker, *pod);
 }
 

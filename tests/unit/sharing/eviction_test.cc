@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "placement/totals.h"
+#include "placement/cache/totals.h"
 #include "shared_cluster.h"
 
 namespace shunter::test {

@@ -8,7 +8,7 @@
 #include <array>
 #include <random>
 
-#include "placement/totals.h"
+#include "placement/cache/totals.h"
 #include "shared_cluster.h"
 
 namespace shunter::test {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "../fixtures.h"
-#include "api/codec.h"
-#include "api/pool_codec.h"
-#include "placement/statuses.h"
+#include "api/codec/codec.h"
+#include "api/codec/pool_codec.h"
+#include "placement/cache/statuses.h"
 
 namespace shunter::test {
 namespace {

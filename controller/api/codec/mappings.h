@@ -1,0 +1,64 @@
+#pragma once
+
+#include "api/codec/fields.h"
+#include "api/overrides.h"
+#include "api/pod.h"
+#include "api/runtime.h"
+#include "api/status.h"
+
+// The mappings that more than one codec needs.
+namespace shunter::api {
+
+void Map(Fields& field, OwnerReference& owner);
+void Map(Fields& field, ObjectMeta& meta);
+void Map(Fields& field, Taint& taint);
+void Map(Fields& field, Toleration& toleration);
+void Map(Fields& field, Requirement& requirement);
+void Map(Fields& field, NodeSelector& selector);
+void Map(Fields& field, EnvVar& variable);
+void Map(Fields& field, ResourceRequirements& resources);
+void Map(Fields& field, LocalReference& reference);
+void Map(Fields& field, VolumeMount& mount);
+void Map(Fields& field, EmptyDirSource& source);
+void Map(Fields& field, Volume& volume);
+void Map(Fields& field, Affinity& affinity);
+void Map(Fields& field, PodAffinityTerm& term);
+void Map(Fields& field, SpreadConstraint& constraint);
+void Map(Fields& field, Pod& pod);
+void Map(Fields& field, PodPatch& patch);
+void Map(Fields& field, Initializers& initializers);
+void ReadOverrides(Fields& field, Overrides& overrides);
+void Transfer(const Value& value, ProcessCount& count);
+void Map(Fields& field, MlPolicy& policy);
+void Map(Fields& field, PodGroupPolicy& policy);
+void Map(Fields& field, JobSetTemplate& job_set);
+void Map(Fields& field, Placement& placement);
+void Map(Fields& field, AttemptRecord& record);
+void Map(Fields& field, TrainJobStatus& status);
+
+// The outer layer of an object.
+template <typename Spec, typename Status>
+struct Envelope {
+  std::string api_version;
+  std::string kind;
+  ObjectMeta meta;
+  Spec spec;
+  Status status;
+};
+
+template <typename Spec, typename Status>
+void Map(Fields& field, Envelope<Spec, Status>& object) {
+  field("apiVersion", object.api_version);
+  field("kind", object.kind);
+  field("metadata", object.meta);
+  field("spec", object.spec);
+  field("status", object.status);
+}
+
+// Stands for a part that is not read.
+struct Skipped {
+  static bool empty() { return true; }
+};
+inline void Map(Fields& field, Skipped& /*part*/) { field.IgnoreRest(); }
+
+}  // namespace shunter::api

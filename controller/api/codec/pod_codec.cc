@@ -1,0 +1,302 @@
+// Pod templates in, and the objects that Shunter creates out.
+#include "api/codec/codec.h"
+#include "api/codec/mappings.h"
+
+namespace shunter::api {
+
+void Map(Fields& field, OwnerReference& owner) {
+  field("apiVersion", owner.api_version);
+  field("kind", owner.kind);
+  field("name", owner.name);
+  field("uid", owner.uid);
+  field("controller", owner.controller);
+  // Foreground deletion of a job then waits for its pods.
+  if (bool block = owner.controller; !field.reading()) field("blockOwnerDeletion", block);
+  field.IgnoreRest();
+}
+
+void Map(Fields& field, ObjectMeta& meta) {
+  field("name", meta.name);
+  field("namespace", meta.ns);
+  field("uid", meta.uid);
+  field("resourceVersion", meta.resource_version);
+  field("generation", meta.generation);
+  field("creationTimestamp", meta.created);
+  field("deletionTimestamp", meta.deleted);
+  field("labels", meta.labels);
+  field("annotations", meta.annotations);
+  field("finalizers", meta.finalizers);
+  field("ownerReferences", meta.owners);
+  for (const std::string_view key : {"generateName", "deletionGracePeriodSeconds", "managedFields", "selfLink"}) {
+    field.Skip(key);
+  }
+}
+
+void Map(Fields& field, Taint& taint) {
+  field("key", taint.key);
+  field("value", taint.value);
+  field("effect", taint.effect);
+}
+
+void Map(Fields& field, Toleration& toleration) {
+  field("key", toleration.key);
+  field("operator", toleration.op);
+  field("value", toleration.value);
+  field("effect", toleration.effect);
+  field("tolerationSeconds", toleration.seconds);
+}
+
+void Map(Fields& field, Requirement& requirement) {
+  field("key", requirement.key);
+  field("operator", requirement.op);
+  field("values", requirement.values);
+}
+
+void Map(Fields& field, NodeSelectorTerm& term) {
+  field("matchExpressions", term.expressions);
+  field("matchFields", term.fields);
+}
+
+void Map(Fields& field, NodeSelector& selector) { field("nodeSelectorTerms", selector.terms); }
+
+void Map(Fields& field, NodeAffinity& affinity) {
+  field("requiredDuringSchedulingIgnoredDuringExecution", affinity.required);
+  field.Rest(affinity.rest);
+}
+
+void Map(Fields& field, Affinity& affinity) {
+  field("nodeAffinity", affinity.node);
+  field("podAffinity", affinity.pod);
+  field("podAntiAffinity", affinity.anti_pod);
+}
+
+void Map(Fields& field, LabelSelector& selector) {
+  field("matchLabels", selector.labels);
+  field("matchExpressions", selector.expressions);
+}
+
+void Map(Fields& field, PodAffinityTerm& term) {
+  field("labelSelector", term.pods);
+  field("namespaces", term.namespaces);
+  field("namespaceSelector", term.namespace_selector);
+  field("topologyKey", term.topology_key);
+  field("matchLabelKeys", term.match_label_keys);
+  field("mismatchLabelKeys", term.mismatch_label_keys);
+}
+
+void Map(Fields& field, SpreadConstraint& constraint) {
+  Map(field, constraint.term);
+  field("maxSkew", constraint.max_skew);
+  field("minDomains", constraint.min_domains);
+  field("whenUnsatisfiable", constraint.when_unsatisfiable);
+}
+
+void Map(Fields& field, LocalReference& reference) {
+  field("name", reference.name);
+  field.Rest(reference.rest);
+}
+
+void Map(Fields& field, EnvFrom& source) {
+  field("secretRef", source.secret);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, FieldRef& reference) {
+  field("fieldPath", reference.field_path);
+  field.Rest(reference.rest);
+}
+
+void Map(Fields& field, EnvSource& source) {
+  field("fieldRef", source.field_ref);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, EnvVar& variable) {
+  field("name", variable.name);
+  field("value", variable.value);
+  field("valueFrom", variable.source);
+}
+
+void Map(Fields& field, ResourceRequirements& resources) {
+  field("requests", resources.requests);
+  field("limits", resources.limits);
+  field("claims", resources.claims);
+}
+
+void Map(Fields& field, ContainerPort& port) {
+  field("containerPort", port.port);
+  field("hostPort", port.host_port);
+  field.Rest(port.rest);
+}
+
+void Map(Fields& field, VolumeMount& mount) {
+  field("name", mount.name);
+  field("mountPath", mount.mount_path);
+  field.Rest(mount.rest);
+}
+
+void Map(Fields& field, Container& container) {
+  field("name", container.name);
+  field("image", container.image);
+  field("command", container.command);
+  field("args", container.args);
+  field("env", container.env);
+  field("envFrom", container.env_from);
+  field.Sparse("resources", container.resources);
+  field("ports", container.ports);
+  field("volumeMounts", container.volume_mounts);
+  field("restartPolicy", container.restart_policy);
+  field("terminationMessagePolicy", container.termination_message_policy);
+  field.Rest(container.rest);
+}
+
+void Map(Fields& field, EmptyDirSource& source) {
+  field("medium", source.medium);
+  field("sizeLimit", source.size_limit);
+}
+
+void Map(Fields& field, ClaimSource& source) {
+  field("claimName", source.claim_name);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, KeyFile& file) {
+  field("key", file.key);
+  field("path", file.path);
+  field("mode", file.mode);
+  field.Rest(file.rest);
+}
+
+void Map(Fields& field, SecretSource& source) {
+  field("secretName", source.name);
+  field("items", source.files);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, ConfigMapSource& source) {
+  field("name", source.name);
+  field("items", source.files);
+  field.Rest(source.rest);
+}
+
+void Map(Fields& field, Volume& volume) {
+  field("name", volume.name);
+  field("emptyDir", volume.empty_dir);
+  field("persistentVolumeClaim", volume.claim);
+  field("secret", volume.secret);
+  field("configMap", volume.config_map);
+  field("ephemeral", volume.ephemeral);
+  field.Rest(volume.rest);
+}
+
+void Map(Fields& field, PodSpec& spec) {
+  field("initContainers", spec.init_containers);
+  field("containers", spec.containers);
+  field("volumes", spec.volumes);
+  field("nodeSelector", spec.node_selector);
+  field("affinity", spec.affinity);
+  field("tolerations", spec.tolerations);
+  field("nodeName", spec.node_name);
+  field("schedulerName", spec.scheduler_name);
+  field("priorityClassName", spec.priority_class_name);
+  field("priority", spec.priority);
+  field("preemptionPolicy", spec.preemption_policy);
+  field("runtimeClassName", spec.runtime_class_name);
+  field("hostname", spec.hostname);
+  field("subdomain", spec.subdomain);
+  field("dnsPolicy", spec.dns_policy);
+  field("restartPolicy", spec.restart_policy);
+  field("terminationGracePeriodSeconds", spec.grace_period_seconds);
+  field("activeDeadlineSeconds", spec.active_deadline_seconds);
+  field("hostNetwork", spec.host_network);
+  field("hostIPC", spec.host_ipc);
+  field.Sparse("resources", spec.resources);
+  field("overhead", spec.overhead);
+  field("topologySpreadConstraints", spec.topology_spread);
+  field("resourceClaims", spec.resource_claims);
+  field.Rest(spec.rest);
+}
+
+void Map(Fields& field, Pod& pod) {
+  field("metadata", pod.meta);
+  field("spec", pod.spec);
+}
+
+namespace {
+
+// Nothing listens on it. Kubernetes 1.34 rewrites every EndpointSlice of a Service with no port on each pass, and for
+// a gang of thousands never stops.
+struct DiscardPort {
+  int port = 9;
+};
+
+void Map(Fields& field, DiscardPort& discard) { field("port", discard.port); }
+
+struct HeadlessServiceSpec {
+  StringMap selector;
+  bool publish_not_ready = true;
+  std::string cluster_ip = "None";
+  std::vector<DiscardPort> ports = {DiscardPort()};
+};
+
+void Map(Fields& field, HeadlessServiceSpec& spec) {
+  field("selector", spec.selector);
+  field("clusterIP", spec.cluster_ip);
+  field("ports", spec.ports);
+  field("publishNotReadyAddresses", spec.publish_not_ready);
+}
+
+struct ConfigMapObject {
+  ConfigMap content;
+  std::string api_version = "v1";
+  std::string kind = "ConfigMap";
+};
+
+void Map(Fields& field, ConfigMapObject& object) {
+  field("apiVersion", object.api_version);
+  field("kind", object.kind);
+  field("metadata", object.content.meta);
+  field("data", object.content.data);
+  field.Sparse("immutable", object.content.immutable);
+}
+
+struct SecretObject {
+  Secret content;
+  std::string api_version = "v1";
+  std::string kind = "Secret";
+  bool immutable = true;
+};
+
+void Map(Fields& field, SecretObject& object) {
+  field("apiVersion", object.api_version);
+  field("kind", object.kind);
+  field("metadata", object.content.meta);
+  field("type", object.content.type);
+  field("stringData", object.content.data);
+  field("immutable", object.immutable);
+}
+
+}  // namespace
+
+ObjectMeta DecodeMeta(const nlohmann::json& object) { return Read<Envelope<Skipped, Skipped>>(object).meta; }
+
+PodSpec DecodePodSpec(const nlohmann::json& pod) { return Read<Envelope<PodSpec, Skipped>>(pod).spec; }
+
+ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapObject>(object).content; }
+
+std::string Encode(const Pod& pod) { return Write(Envelope<PodSpec, Skipped>{"v1", "Pod", pod.meta, pod.spec}); }
+
+std::string Encode(const HeadlessService& service) {
+  return Write(Envelope<HeadlessServiceSpec, Skipped>{
+      "v1", "Service", service.meta, {service.selector, service.publish_not_ready}});
+}
+
+std::string Encode(const ConfigMap& config_map) { return Write(ConfigMapObject{config_map}); }
+
+std::string Encode(const Secret& secret) { return Write(SecretObject{secret}); }
+
+std::string Encode(const Claim& claim) {
+  return Write(Envelope<Opaque, Skipped>{"v1", "PersistentVolumeClaim", claim.meta, claim.spec});
+}
+
+}  // namespace shunter::api

@@ -1,0 +1,108 @@
+#include "api/codec/pool_codec.h"
+
+#include <algorithm>
+
+#include "api/codec/mappings.h"
+
+namespace shunter::api {
+
+std::span<const std::string_view> NamesOf(ReservationPhase /*phase*/) { return kReservationPhaseNames; }
+
+void Map(Fields& field, PoolLimit& limit) {
+  field("namespaces", limit.namespaces);
+  field.InRange("maxDevices", limit.max_devices, 0, INT32_MAX);
+}
+
+void Map(Fields& field, Autoscaling& autoscaling) {
+  field("accelerator", autoscaling.accelerator);
+  field("topology", autoscaling.topology);
+  field("devicesPerNode", autoscaling.devices_per_node);
+  field("maxNodes", autoscaling.max_nodes);
+  field("timeoutSeconds", autoscaling.timeout_seconds);
+}
+
+void Map(Fields& field, PoolSpec& spec) {
+  field("nodeSelector", spec.node_selector);
+  field("tolerations", spec.tolerations);
+  field("tiers", spec.tiers);
+  field("limits", spec.limits);
+  field("podAnnotations", spec.pod_annotations);
+  field("costPerDeviceHour", spec.cost_per_device_hour);
+  field("autoscaling", spec.autoscaling);
+}
+
+void Map(Fields& field, PoolStatus& status) {
+  field("phase", status.phase);
+  field("reason", status.reason);
+  field("message", status.message);
+  field("observedGeneration", status.observed_generation);
+  field("nodes", status.nodes);
+  field("accelerators", status.accelerators);
+  field("capacity", status.capacity);
+  field("free", status.free);
+  field("guaranteed", status.guaranteed);
+  field("spot", status.spot);
+  field("reserved", status.reserved);
+}
+
+void Map(Fields& field, ReservationSpec& spec) {
+  field("pool", spec.pool);
+  field("accelerator", spec.accelerator);
+  field("mig", spec.mig);
+  field.InRange("count", spec.count, 1, INT32_MAX);
+  field("namespaces", spec.namespaces);
+  field("start", spec.start);
+  field("end", spec.end);
+}
+
+void Map(Fields& field, ReservationStatus& status) {
+  field("phase", status.phase);
+  field("reason", status.reason);
+  field("message", status.message);
+  field("observedGeneration", status.observed_generation);
+  field("used", status.used);
+  field.Sparse("shortBy", status.short_by);
+  field("shortAt", status.short_at);
+  field("honouredSince", status.honoured_since);
+  field("accelerator", status.accelerator);
+}
+
+namespace {
+
+template <typename Object>
+Object Decode(const nlohmann::json& source) {
+  std::vector<FieldError> errors;
+  auto [version, kind, meta, spec, status] =
+      Read<Envelope<decltype(Object::spec), decltype(Object::status)>>(source, &errors);
+  meta.annotations.clear();
+  const auto error = std::ranges::find_if(errors, [](const FieldError& one) { return one.path.starts_with("spec"); });
+  return {std::move(meta), std::move(spec), std::move(status),
+          error == errors.end() ? std::nullopt : std::optional(*error)};
+}
+
+template <typename Status>
+std::string EncodeUpdate(std::string_view kind, const ObjectMeta& meta, const Status& status) {
+  return Write(
+      Envelope<Skipped, Status>{.api_version = std::string(kShunterApiVersion),
+                                .kind = std::string(kind),
+                                .meta = {.name = meta.name, .uid = meta.uid, .resource_version = meta.resource_version},
+                                .status = status});
+}
+
+}  // namespace
+
+AcceleratorPool DecodePool(const nlohmann::json& object) { return Decode<AcceleratorPool>(object); }
+
+AcceleratorReservation DecodeReservation(const nlohmann::json& object) {
+  return Decode<AcceleratorReservation>(object);
+}
+
+std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status) {
+  return EncodeUpdate(kPoolKind, pool, status);
+}
+
+std::string EncodeStatusUpdate(const ObjectMeta& reservation, const ReservationStatus& status) {
+  return EncodeUpdate(kReservationKind, reservation, status);
+}
+
+}  // namespace shunter::api

@@ -1,0 +1,143 @@
+#include "kube/connection/url.h"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "base/text.h"
+#include "kube/connection/environment.h"
+
+namespace shunter::kube {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+
+bool IsUnreserved(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
+         std::string_view("-._~").contains(letter);
+}
+
+struct HostAndPort {
+  std::string_view host;
+  std::string_view port;
+};
+
+HostAndPort SplitPort(std::string_view text) {
+  if (const size_t close = text.find(']'); text.starts_with('[') && close != kNone) {
+    const std::string_view rest = text.substr(close + 1);
+    return {.host = text.substr(1, close - 1), .port = rest.starts_with(':') ? rest.substr(1) : rest};
+  }
+  if (std::ranges::count(text, ':') != 1) return {.host = text};
+  return {.host = text.substr(0, text.find(':')), .port = text.substr(text.find(':') + 1)};
+}
+
+struct Address {
+  std::array<uint8_t, 16> bytes{};
+  int64_t bits = 0;
+
+  bool Bit(int64_t index) const { return (bytes.at(index / 8) & (0x80U >> (index % 8))) != 0; }
+};
+
+std::optional<Address> ParseAddress(const std::string& text) {
+  const bool v6 = text.contains(':');
+  Address address{.bits = v6 ? 128 : 32};
+  if (inet_pton(v6 ? AF_INET6 : AF_INET, text.c_str(), address.bytes.data()) != 1) return std::nullopt;
+  return address;
+}
+
+// `range` is an address, with or without a prefix length.
+bool InRange(const std::string& host, std::string_view range) {
+  const size_t slash = range.find('/');
+  const auto address = ParseAddress(host);
+  const auto network = ParseAddress(std::string(range.substr(0, slash)));
+  if (!address || !network || address->bits != network->bits) return false;
+  const int64_t prefix = slash == kNone ? network->bits : ParseInteger(range.substr(slash + 1)).value_or(-1);
+  if (prefix < 0 || prefix > network->bits) return false;
+  for (int64_t i = 0; i < prefix; ++i) {
+    if (address->Bit(i) != network->Bit(i)) return false;
+  }
+  return true;
+}
+
+// "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" only the subdomains.
+bool Exempts(std::string_view entry, const Url& server) {
+  if (entry == "*") return true;
+  auto [host, port] = SplitPort(entry);
+  if (host.empty() || (!port.empty() && ParseInteger(port) != server.port)) return false;
+  if (IsIpAddress(server.host)) return InRange(server.host, host);
+  if (host.starts_with("*.")) host.remove_prefix(1);
+  if (host.starts_with('.')) return server.host.ends_with(host);
+  return server.host == host || server.host.ends_with(fmt::format(".{}", host));
+}
+
+std::string EitherCase(const std::string& name) {
+  const std::string value = Variable(name);
+  return value.empty() ? Variable(Lower(name)) : value;
+}
+
+}  // namespace
+
+std::string Url::Authority() const {
+  return host.contains(':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+Result<Url> ParseUrl(std::string_view text, std::string_view default_scheme) {
+  Url url{.scheme = std::string(default_scheme)};
+  if (const size_t end = text.find("://"); end != kNone) {
+    url.scheme = Lower(text.substr(0, end));
+    text.remove_prefix(end + 3);
+  }
+  if (url.scheme != "https" && url.scheme != "http") return Error("must start with https:// or http://");
+  while (text.ends_with('/')) text.remove_suffix(1);
+  std::string_view authority = text.substr(0, text.find('/'));
+  url.path = text.substr(authority.size());
+  if (const size_t at = authority.rfind('@'); at != kNone) {
+    url.user_info = authority.substr(0, at);
+    authority.remove_prefix(at + 1);
+  }
+  const auto [host, port] = SplitPort(authority);
+  url.host = Lower(host);
+  if (host.empty() || !(std::ranges::all_of(host, IsUnreserved) || IsIpAddress(url.host))) {
+    return Error("has no valid host");
+  }
+  const int64_t default_port = url.scheme == "https" ? 443 : 80;
+  const int64_t number = port.empty() ? default_port : ParseInteger(port).value_or(0);
+  if (number < 1 || number > 65535) return Error("has no valid port");
+  url.port = static_cast<int>(number);
+  return url;
+}
+
+Result<Url> ParseProxyUrl(std::string_view text) {
+  if (text.contains("://") && !Lower(text).starts_with("http://")) {
+    return Error("must start with http://, the only kind of proxy supported");
+  }
+  return ParseUrl(text, "http");
+}
+
+std::string Escape(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (IsUnreserved(letter)) {
+      escaped += letter;
+    } else {
+      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+    }
+  }
+  return escaped;
+}
+
+bool IsIpAddress(const std::string& host) { return ParseAddress(host).has_value(); }
+
+std::string ProxyFromEnvironment(const Url& server) {
+  const std::string exempt = "localhost,127.0.0.0/8,::1," + Lower(EitherCase("NO_PROXY"));
+  for (const std::string_view entry : Split(exempt, ',')) {
+    if (Exempts(Trim(entry), server)) return "";
+  }
+  return EitherCase(server.scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY");
+}
+
+}  // namespace shunter::kube

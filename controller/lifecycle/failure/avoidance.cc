@@ -1,0 +1,71 @@
+#include "lifecycle/failure/avoidance.h"
+
+#include <algorithm>
+#include <set>
+
+#include "placement/place.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+constexpr size_t kSameNodeLimit = 3;
+constexpr size_t kMaxAvoidedNodes = 100;
+
+bool CanDoWithout(const Pass& pass, const std::string& node) {
+  if (pass.blueprint() == nullptr) return false;
+  auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+  if (!applicant) return false;
+  auto& avoided = applicant->demand.avoided_nodes;
+  avoided.insert(avoided.begin(), {.name = node, .excluded = true});
+  return placement::CouldEverFit({pass.world.books, pass.now}, applicant->demand);
+}
+
+}  // namespace
+
+void AvoidNode(Pass& pass, const std::string& node, bool excluded) {
+  auto& avoided = pass.internal.avoided_nodes;
+  std::erase_if(avoided, [&](const api::AvoidedNode& old) { return old.name == node || old.until <= pass.now; });
+  if (avoided.size() == kMaxAvoidedNodes) avoided.erase(avoided.begin());
+  avoided.push_back({node, pass.now + pass.world.timings.avoid_node, excluded});
+}
+
+void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
+  auto& avoided = pass.internal.avoided_nodes;
+  const Time just_added = pass.status.history.back().end_time + pass.world.timings.avoid_node;
+  std::set<std::string_view> suspects;
+  for (const Trouble& trouble : troubles) {
+    if (trouble.free_times && trouble.cause != api::Cause::kNodeLost) suspects.insert(trouble.failure.node);
+  }
+  for (const Trouble& trouble : troubles) {
+    const std::string& node = trouble.failure.node;
+    const bool rejected = trouble.cause == api::Cause::kKubeletRejected && !trouble.free_times;
+    const bool known = std::ranges::any_of(avoided, [&](const api::AvoidedNode& old) {
+      return old.name == node && old.until > pass.now && (old.excluded || (!rejected && old.until >= just_added));
+    });
+    // A full list is not rotated here, or each pass would change it again.
+    const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.stage == api::Stage::kStopping;
+    if (known || full || (!rejected && !suspects.contains(node))) continue;
+    // What fails on several nodes at once, or takes too much of one, is more likely the job's doing.
+    const bool to_blame = suspects.size() == 1 && trouble.failure.reason != kExceededRequest;
+    AvoidNode(pass, node, /*excluded=*/rejected || (to_blame && CanDoWithout(pass, node)));
+  }
+}
+
+bool IsAvoided(const Pass& pass, std::string_view node, bool only_excluded) {
+  return std::ranges::any_of(pass.internal.avoided_nodes, [&](const api::AvoidedNode& old) {
+    return old.name == node && old.until > pass.now && (old.excluded || !only_excluded);
+  });
+}
+
+std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status) {
+  const auto& history = status.history;
+  if (history.size() < kSameNodeLimit || history.back().failures.empty()) return std::nullopt;
+  const std::string& node = history.back().failures.front().node;
+  const bool every_time =
+      std::all_of(history.end() - kSameNodeLimit, history.end(), [&](const api::AttemptRecord& record) {
+        return record.counted && !record.failures.empty() && record.failures.front().node == node;
+      });
+  return every_time ? std::optional(node) : std::nullopt;
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,379 @@
+// From a failure to the next attempt. One status write records the cause, the count and the new attempt. The count
+// stays provisional until the old pods are gone, since peers often exit before the real cause shows.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/evidence.h"
+#include "lifecycle/failure/failure_rules.h"
+#include "lifecycle/failure/in_place.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+#include "lifecycle/start/gates.h"
+#include "placement/place.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+using api::Phase;
+using api::Sequel;
+
+// An attempt that has run this long ends a series of rapid restarts.
+constexpr Duration kSteadyRun = std::chrono::minutes(5);
+constexpr Duration kMaxBackoff = Seconds(60);
+
+// A failed worker's peers can end before it does.
+constexpr Seconds kWaitForCause{10};
+
+// Without the peers' symptoms, unless those are all there is.
+std::span<const Trouble> Causes(std::span<const Trouble> sorted) {
+  const auto symptom = std::ranges::find(sorted, Blame::kSymptom, &Trouble::blame);
+  return symptom == sorted.begin() ? sorted : std::span(sorted.begin(), symptom);
+}
+
+// The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
+const Trouble& Decisive(std::span<const Trouble> sorted) {
+  return *std::ranges::min_element(Causes(sorted), {}, [](const Trouble& trouble) {
+    return std::pair(trouble.IsCounted(), trouble.cause == Cause::kPodDeleted);
+  });
+}
+
+const Trouble* FindRuledFatal(std::span<const Trouble> troubles) {
+  const auto found =
+      std::ranges::find(troubles, Ruling::Kind::kFail, [](const Trouble& each) { return each.ruling.kind; });
+  return found == troubles.end() ? nullptr : &*found;
+}
+
+// That of the job whose pod failed first in the attempt that has ended.
+int CurrentLimit(const Pass& pass) {
+  const auto& failures = pass.status.history.back().failures;
+  return RestartLimit(pass.resolution, failures.empty() ? std::string_view() : failures.front().job);
+}
+
+// A follow-up that fails must not undo the training before it.
+bool RestartsAlone(const Pass& pass, const std::vector<Trouble>& troubles) {
+  const Gates gates(pass, pass.internal.succeeded);
+  return pass.resolution.recovery.strategy == api::Strategy::kReplaceWorker ||
+         std::ranges::all_of(troubles, [&](const Trouble& trouble) { return gates.IsFollowUp(trouble.failure.rank); });
+}
+
+Sequel SequelOf(const Pass& pass, Cause cause) {
+  const bool whole_gang = pass.internal.generation == pass.status.attempt;
+  return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? Sequel::kBestChoice
+                                                                                : Sequel::kSamePlacement;
+}
+
+bool IsInPlace(const Pass& pass) {
+  return pass.internal.in_place == pass.status.attempt && pass.internal.sequel != Sequel::kFailure;
+}
+
+void ReplaceEveryPod(Pass& pass) {
+  pass.internal.generation = pass.status.attempt;
+  pass.internal.replaced.clear();
+  pass.internal.in_place = 0;
+}
+
+// Takes the next attempt's number, and makes stale the pods that it will not keep: with no troubles given, all.
+void OpenNextAttempt(Pass& pass, const std::vector<Trouble>& troubles) {
+  api::InternalStatus& internal = pass.internal;
+  const api::AttemptRecord& record = pass.status.history.back();
+  const int attempt = ++pass.status.attempt;
+  if (record.counted) ++pass.status.restarts;
+  if (!troubles.empty() && RestartsAlone(pass, troubles)) {
+    for (const Trouble& trouble : troubles) internal.replaced[trouble.failure.rank] = attempt;
+  } else if (!troubles.empty() && CanRestartInPlace(pass, troubles)) {
+    internal.in_place = attempt;
+    for (const Trouble& trouble : troubles) {
+      if (trouble.cause == Cause::kAgentLost) internal.replaced[trouble.failure.rank] = attempt;
+    }
+    StopInPlace(pass);
+  } else {
+    ReplaceEveryPod(pass);
+  }
+  internal.sequel = SequelOf(pass, record.cause);
+  internal.fatal_rule.reset();
+
+  if (record.cause == Cause::kKubeletRejected) internal.rapid_restarts = std::max(internal.rapid_restarts, 1);
+  BackOff(pass);
+}
+
+void ExplainStopping(Pass& pass) {
+  const api::AttemptRecord& record = pass.status.history.back();
+  std::string next = "restarting at no cost";
+  if (const auto& rule = pass.internal.fatal_rule) {
+    next = fmt::format("{} fails the job, so its workers are being stopped", NameOfRule(*rule));
+  } else if (pass.internal.sequel == Sequel::kFailure) {
+    next = "no restarts are left, so its workers are being stopped";
+  } else if (record.counted) {
+    next = fmt::format("restart {} of {}", pass.status.restarts, CurrentLimit(pass));
+  }
+  if (IsInPlace(pass)) {
+    const auto replaced = std::ranges::count(pass.internal.replaced | std::views::values, pass.status.attempt);
+    next += replaced == 0 ? ", in place" : fmt::format(", in place, replacing {}", Plural(replaced, "pod"));
+  }
+  pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
+}
+
+void AnnounceFailure(Pass& pass) {
+  ExplainStopping(pass);
+  pass.Announce(Notify::kWarning, pass.status.reason, pass.status.message);
+}
+
+// The pods of the attempt that ended, gone ones included.
+std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
+  std::vector<WorkerPtr> ended;
+  for (const Roster* roster : {&pass.roster, &pass.departed}) {
+    ended.insert(ended.end(), roster->stale.begin(), roster->stale.end());
+    if (pass.internal.sequel != Sequel::kFailure && !IsInPlace(pass)) continue;
+    std::ranges::copy_if(roster->current, std::back_inserter(ended),
+                         [](const WorkerPtr& worker) { return worker != nullptr; });
+  }
+  std::erase_if(ended, [](const WorkerPtr& worker) { return worker->rank < 0; });
+  return ended;
+}
+
+void AddFailure(api::AttemptRecord& record, const api::Failure& failure) {
+  auto& failures = record.failures;
+  // The kubelet may give its reason only after the exit.
+  const auto is_bare = [](const api::Failure& one) { return one.reason == "Error"; };
+  if (const auto known = std::ranges::find(failures, failure.rank, &api::Failure::rank); known != failures.end()) {
+    if (!is_bare(*known) || is_bare(failure) || !record.counted) return;
+    failures.erase(known);
+  }
+  const auto order = [](const api::Failure& one) { return std::pair(BlameOf(one), one.time); };
+  failures.insert(std::ranges::upper_bound(failures, order(failure), {}, order), failure);
+  if (failures.size() > api::kMaxFailures) failures.pop_back();
+}
+
+void Excuse(Pass& pass, const Trouble& excuse) {
+  api::AttemptRecord& record = pass.status.history.back();
+  // TimesSeen() goes by the stored reason, so that replaces a bare one.
+  if (excuse.free_times) AddFailure(record, excuse.failure);
+  record.counted = false;
+  record.cause = excuse.cause;
+  record.message = excuse.Describe();
+  AddFailure(record, excuse.failure);
+  if (pass.internal.sequel == Sequel::kFailure) {
+    OpenNextAttempt(pass, {});
+  } else {
+    pass.status.restarts = std::max(0, pass.status.restarts - 1);
+    pass.internal.sequel = SequelOf(pass, record.cause);
+  }
+  AnnounceFailure(pass);
+}
+
+// What has come to light since the failure was recorded.
+struct LateEvidence {
+  std::vector<Trouble> crashes;  // That were not caused by the stop itself.
+  std::vector<Trouble> excuses;
+};
+
+LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
+  LateEvidence evidence;
+  // The rules see the count as it was when the attempt ended.
+  const int restarts = pass.status.restarts - (pass.internal.sequel == Sequel::kFailure ? 0 : 1);
+  const auto add = [&](Trouble trouble) {
+    trouble = Judged(std::move(trouble), pass, restarts);
+    (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
+  };
+  const bool cause_unknown = BlameIn(pass.status.history.back()) > Blame::kOwn;
+  const std::vector<WorkerPtr>& unread = pass.out.actions.read_logs;
+  for (const WorkerPtr& worker : EndedWorkers(pass)) {
+    if (std::ranges::find(unread, worker) != unread.end()) continue;
+    auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
+    // By now a deletion may be Shunter's own, so it excuses nothing. Nor does what befalls a pod after its kill.
+    if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted &&
+        !HasConfirmed(*worker, pass.status.attempt)) {
+      // Once the pods are gone, only what they showed themselves says anything of the attempt.
+      const bool of_pod = worker->disruption || worker->pod_failure || worker->rebooted || trouble->free_times ||
+                          trouble->cause == Cause::kKubeletRejected;
+      if (pods_remain || of_pod) add(std::move(*trouble));
+    } else if (trouble && trouble->IsCounted() && worker->pod_failure && !worker->deadline_expedited) {
+      add(std::move(*trouble));
+    } else if (auto crash = CrashOf(*worker, pass.now)) {
+      // torchrun writes a summary for a script that has failed, and none when it is only told to stop.
+      const bool had_failed = cause_unknown && crash->blame == Blame::kOwn && SummaryIn(crash->failure.log_tail);
+      if (worker->exit->unprompted || had_failed) add(std::move(*crash));
+    }
+  }
+  // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
+  if (pass.internal.sequel != Sequel::kFailure && pass.internal.GangAttempt() != pass.status.attempt) {
+    RecordSuccesses(pass);
+    for (Trouble& trouble : FindTroubles(pass)) {
+      pass.internal.replaced[trouble.failure.rank] = pass.status.attempt;
+      if (trouble.cause != Cause::kPodDeleted) add(std::move(trouble));
+    }
+  }
+  SortCauseFirst(evidence.crashes);
+  SortCauseFirst(evidence.excuses);
+  return evidence;
+}
+
+// For a job that fails after its restart was recorded. The crashed pods that are left stay, for `kubectl logs`.
+void CallOffRestart(Pass& pass) {
+  pass.status.restarts = std::max(0, pass.status.restarts - 1);
+  for (const auto* workers : {&pass.roster.stale, &pass.roster.current}) {
+    for (const WorkerPtr& worker : *workers) {
+      if (worker && worker->exit && worker->rank >= 0 && worker->rank < pass.roster.size()) {
+        pass.internal.replaced[worker->rank] = worker->generation;
+      }
+    }
+  }
+}
+
+void WeighLateEvidence(Pass& pass, bool pods_remain) {
+  LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
+  api::AttemptRecord& record = pass.status.history.back();
+  const bool had_only_symptoms = BlameIn(record) == Blame::kSymptom;
+  for (const Trouble& crash : evidence.crashes | std::views::take(api::kMaxFailures)) {
+    AddFailure(record, crash.failure);
+    if (record.counted && record.failures.front() == crash.failure) record.message = crash.Describe();
+  }
+  AvoidFailingNodes(pass, evidence.excuses);
+  if (!record.counted) return;
+  if (BlameIn(record) != Blame::kSymptom) {
+    for (auto* troubles : {&evidence.crashes, &evidence.excuses}) {
+      std::erase_if(*troubles, [](const Trouble& trouble) { return trouble.blame == Blame::kSymptom; });
+    }
+    if (had_only_symptoms) pass.internal.fatal_rule.reset();
+  }
+  if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
+  const bool charged = pass.internal.sequel != Sequel::kFailure;
+  if (const Trouble* fatal = FindRuledFatal(evidence.crashes); fatal != nullptr && !pass.internal.fatal_rule) {
+    FailByRule(pass, fatal->ruling.rule, fatal->Describe());
+  }
+  if (pass.status.IsFinished() || FailOnFatalCode(pass, evidence.crashes)) {
+    if (charged) CallOffRestart(pass);
+    return;
+  }
+  // Its user may raise maxRestarts at any time.
+  if (!charged && !pass.internal.fatal_rule && pass.status.restarts < CurrentLimit(pass)) {
+    OpenNextAttempt(pass, {});
+  }
+}
+
+void Requeue(Pass& pass) {
+  const api::AttemptRecord& record = pass.status.history.back();
+  ReleasePlan(pass);
+  pass.status.phase = Phase::kQueued;
+  pass.internal.waiting_since = pass.now;
+  pass.Explain(NameOf(record.cause), record.message + "; returning to the queue");
+}
+
+// A restarting job does not queue for the devices that it still holds.
+void PlaceAgain(Pass& pass) {
+  if (pass.blueprint() == nullptr) return Requeue(pass);
+  const bool whole_gang = pass.internal.GangAttempt() == pass.status.attempt;
+  std::vector<int> vacant;
+  for (int rank = 0; rank < pass.roster.seats; ++rank) {
+    if (!pass.roster.At(rank) && (whole_gang || !pass.internal.succeeded.contains(rank))) vacant.push_back(rank);
+  }
+  const auto choice = pass.PlacedChoice();
+  if (choice && pass.internal.sequel == Sequel::kSamePlacement) {
+    if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
+  }
+  if (pass.internal.sequel == Sequel::kSamePlacement && choice && AwaitNodes(pass)) return;
+  // One attempt never mixes accelerators, so workers that still run must go before the job can move.
+  if (IsInPlace(pass)) return ReplaceEveryPod(pass);
+  if (!whole_gang) return Requeue(pass);
+  const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+  if (!applicant) return Requeue(pass);
+  placement::Ledger ledger = LedgerWithout(pass, vacant);
+  ledger.tenant = applicant->tenant;
+  placement::Verdict verdict = placement::Place(ledger, applicant->demand);
+  // Evictions are the queue's to order.
+  if (!verdict.plan || !verdict.plan->victims.empty()) {
+    if (!AwaitNodes(pass)) Requeue(pass);
+    return;
+  }
+  verdict.plan->admission.number = applicant->admissions + 1;
+  AcceptVerdict(pass, verdict);
+}
+
+}  // namespace
+
+void BackOff(Pass& pass) {
+  if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {
+    pass.internal.not_before = pass.now + std::min(kMaxBackoff, Doubled(Seconds(1), repeats - 1, 6));
+  }
+}
+
+bool AwaitCause(Pass& pass, std::span<const Trouble> troubles) {
+  const auto only_follows = [](const Trouble& trouble) { return trouble.blame > Blame::kOwn; };
+  const auto runs = [](const WorkerPtr& worker) { return worker && worker->started && !worker->exit; };
+  if (troubles.empty() || !std::ranges::all_of(troubles, only_follows) ||
+      std::ranges::none_of(pass.roster.current, runs))
+    return false;
+  std::optional<Time>& since = pass.internal.cause_awaited_since;
+  if (!since) since = pass.now;
+  return !pass.Reached(*since + kWaitForCause);
+}
+
+void Recover(Pass& pass, std::vector<Trouble> troubles) {
+  api::InternalStatus& internal = pass.internal;
+  SortCauseFirst(troubles);
+  const Trouble& decisive = Decisive(troubles);
+  if (RunningTime(pass, troubles) >= kSteadyRun) internal.rapid_restarts = 0;
+  EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
+  pass.status.history.back().counted = decisive.IsCounted();
+  if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
+
+  AvoidFailingNodes(pass, troubles);
+  pass.status.phase = Phase::kRestarting;
+  internal.stage = api::Stage::kStopping;
+  if (!internal.restarting_since) internal.restarting_since = pass.now;
+  const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(Causes(troubles)) : nullptr;
+  if (fatal != nullptr) internal.fatal_rule = fatal->ruling.rule;
+  if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
+    internal.sequel = Sequel::kFailure;
+  } else {
+    OpenNextAttempt(pass, troubles);
+  }
+  AnnounceFailure(pass);
+}
+
+void StepStopping(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  std::vector<WorkerPtr> doomed = pass.roster.stale;
+  bool in_doubt = false;
+  if (internal.sequel == Sequel::kFailure) {
+    // The failed pods stay, for `kubectl logs`. Peers that were told to stop are waited for until they are gone.
+    std::vector<WorkerPtr> peers = WorkersToStop(pass.roster);
+    RemoveWorkers(peers, pass.world, pass.out);
+    doomed.insert(doomed.end(), peers.begin(), peers.end());
+    for (const WorkerPtr& worker : pass.roster.current) {
+      if (!worker || !IsExitInDoubt(*worker, pass.world)) continue;
+      in_doubt = true;
+      pass.Follow(*worker);
+    }
+  }
+  const bool processes_remain = IsInPlace(pass) && !StopInPlace(pass);
+  const bool pods_remain = in_doubt || processes_remain || CountLingering(doomed, pass.world) > 0 ||
+                           !pass.children.creating.empty() || !pass.out.actions.read_logs.empty();
+  WeighLateEvidence(pass, pods_remain);
+  if (pass.status.IsFinished()) return;
+  ExplainStopping(pass);
+  // What the evidence changed is stored before anything builds on it.
+  const api::TrainJobStatus& stored = pass.job.status;
+  if (pods_remain || internal != stored.internal || pass.status.history != stored.history) return;
+
+  const api::AttemptRecord& record = pass.status.history.back();
+  if (const auto& rule = stored.internal.fatal_rule) return FailByRule(pass, *rule, record.message);
+  if (internal.sequel == Sequel::kFailure) return FailForRestarts(pass, CurrentLimit(pass), record.message);
+  if (internal.not_before && !pass.Reached(*internal.not_before)) {
+    return pass.Explain(reason::kBackingOff,
+                        fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));
+  }
+  const Cause cause = record.cause;
+  if (const auto node = RepeatOffender(pass.status); node && !IsAvoided(pass, *node)) {
+    AvoidNode(pass, *node, /*excluded=*/false);
+  }
+  PlaceAgain(pass);
+  if (internal.stage != api::Stage::kStopping) pass.out.tally.restart = cause;
+}
+
+}  // namespace shunter::lifecycle

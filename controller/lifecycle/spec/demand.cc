@@ -1,0 +1,218 @@
+#include "lifecycle/spec/demand.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/reasons.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+template <typename T>
+const T* Find(const Surroundings::ByKey<T>& objects, std::string_view key) {
+  const auto found = objects.find(key);
+  return found == objects.end() ? nullptr : &found->second;
+}
+
+template <typename T>
+const T* FindBeside(const api::TrainJob& job, const Surroundings::ByKey<T>& objects, std::string_view name) {
+  return Find(objects, api::KeyOf(job.meta.ns, name));
+}
+
+void AddQuotas(const api::TrainJob& job, const std::string& exceeded, const Blueprint& blueprint,
+               const Surroundings& surroundings, placement::Demand& demand) {
+  const std::string prefix = api::KeyOf(job.meta.ns, "");
+  for (auto entry = surroundings.quotas.lower_bound(prefix);
+       entry != surroundings.quotas.end() && entry->first.starts_with(prefix); ++entry) {
+    const api::ResourceQuota& quota = entry->second;
+    std::string name = quota.key.substr(prefix.size());
+    demand.exceeded_quota = demand.exceeded_quota || name == exceeded;
+    if (name == exceeded || api::Selects({.expressions = quota.scopes}, blueprint.quota_scopes))
+      demand.quotas.push_back({std::move(name), quota.hard, quota.used, !quota.scopes.empty()});
+  }
+}
+
+void AddVolumes(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings,
+                placement::Demand& demand) {
+  for (const std::string& name : blueprint.volume_claims) {
+    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
+    const api::PersistentVolume* volume = claim != nullptr ? Find(surroundings.volumes, claim->volume) : nullptr;
+    if (claim != nullptr && claim->volume.empty() && claim->binds_alone) demand.pending_claim = name;
+    if (volume == nullptr) continue;
+    if (volume->nodes) demand.volumes.push_back(*volume->nodes);
+    if (volume->single_node && std::ranges::count(blueprint.shared_claims, name) > 0) demand.single_node_claim = name;
+  }
+  if (demand.single_node_claim.empty()) return;
+  for (placement::Option& option : demand.options) {
+    if (option.workers > 1 && std::ranges::count(option.together_by, api::kHostLabel) == 0)
+      option.together_by.emplace_back(api::kHostLabel);
+  }
+}
+
+// Whether the last attempt has shown that the next would probably end alike, unless someone edits the job or mends the
+// cluster.
+bool WouldFailAgain(const api::TrainJob& job, const api::InternalStatus& internal, const Blueprint& blueprint) {
+  if (internal.setbacks == 0 || job.status.history.empty()) return false;
+  const api::Cause cause = job.status.history.back().cause;
+  const bool had_nodes = internal.unpinned && !internal.cool_downs.empty() && !internal.cool_downs.back().growth_only;
+  return cause == api::Cause::kCreateRefused || (cause == api::Cause::kScheduleTimeout && had_nodes &&
+                                                 (blueprint.unseen_constraints || internal.setbacks > 1));
+}
+
+// What keeps the job out of the queue for a claim, once the choices that the claim rules out are dropped.
+std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& blueprint,
+                                   const Surroundings& surroundings, placement::Demand& demand) {
+  for (const std::string& name : blueprint.volume_claims) {
+    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
+    if (claim == nullptr) {
+      return Problem{
+          reason::kVolumeClaimNotFound,
+          fmt::format("the workers mount the PersistentVolumeClaim \"{}\", which this namespace lacks; create "
+                      "it and the job starts",
+                      name)};
+    }
+    if (!claim->single_pod || std::ranges::count(blueprint.shared_claims, name) == 0) continue;
+    std::erase_if(demand.options, [](const placement::Option& option) { return option.workers > 1; });
+    if (!demand.options.empty()) continue;
+    return Problem{reason::kInvalidSpec,
+                   fmt::format("the workers share the PersistentVolumeClaim \"{}\", which is ReadWriteOncePod; make it "
+                               "again as ReadWriteMany, or set numNodes to 1",
+                               name)};
+  }
+  return std::nullopt;
+}
+
+std::expected<int, Problem> PriorityOf(const std::string& name, const Surroundings& surroundings) {
+  if (name.empty()) return 0;
+  // Every cluster has two such classes, and no administrator can take them away.
+  if (name.starts_with("system-")) {
+    return std::unexpected(Problem{
+        reason::kInvalidSpec,
+        fmt::format("spec.placement.priorityClassName: \"{}\" is for the cluster's own pods; remove it, or name "
+                    "a class from `kubectl get priorityclasses` that does not begin with system-",
+                    name)});
+  }
+  if (const api::PriorityClass* found = Find(surroundings.priority_classes, name)) return found->value;
+  return std::unexpected(
+      Problem{reason::kPriorityClassNotFound,
+              fmt::format("spec.placement.priorityClassName: there is no PriorityClass \"{}\"; create it, or name one "
+                          "from `kubectl get priorityclasses`",
+                          name)});
+}
+
+// An edit to the choice's resources or variables does not make it another choice: the checkpoint still fits.
+std::optional<int> FindKeptChoice(const Blueprint& blueprint, std::string_view key) {
+  if (const auto exact = FindChoice(blueprint, key)) return exact;
+  const std::string_view shape = key.substr(0, key.rfind('/') + 1);
+  const auto& choices = blueprint.workload.choices;
+  const auto found = std::ranges::find_if(choices, [&](const auto& choice) { return choice.key.starts_with(shape); });
+  return found == choices.end() ? std::nullopt : std::optional(static_cast<int>(found - choices.begin()));
+}
+
+void CloseLaterChoices(const Blueprint& blueprint, Time first_queued, Time now, placement::Demand& demand) {
+  Time opens = first_queued;
+  Time next_opens = first_queued;
+  for (int position = -1; placement::Option & option : demand.options) {
+    const render::Choice& choice = blueprint.workload.choices[static_cast<size_t>(option.choice)];
+    if (std::exchange(position, choice.position) != choice.position) opens = next_opens;
+    if (opens > now) option.opens_at = opens;
+    next_opens = std::max<Time>(opens, first_queued + choice.wait);
+  }
+}
+
+}  // namespace
+
+std::optional<Time> Surroundings::OutOfStockUntil(const placement::Supply& supply, Time now) const {
+  Time until = now;
+  for (auto entry = stock_outs.lower_bound({supply, ""}); entry != stock_outs.end() && entry->first.first == supply;
+       ++entry)
+    until = std::max(until, entry->second);
+  return until > now ? std::optional(until) : std::nullopt;
+}
+
+placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
+                                const Blueprint& blueprint, const Surroundings& surroundings, Time now) {
+  placement::Demand demand = blueprint.demand;
+  demand.cool_downs = internal.cool_downs;
+  // What ran a moment ago and does not start again may only have met an outage of its registry.
+  const bool was_restart = internal.restarting_since && !internal.ran_on.empty();
+  demand.failed_to_start = internal.start_timeouts > 0 && !was_restart;
+  std::ranges::copy_if(internal.avoided_nodes, std::back_inserter(demand.avoided_nodes),
+                       [&](const api::AvoidedNode& node) { return node.until > now; });
+  for (const auto& [where, until] : surroundings.stock_outs) {
+    if (until <= now || (!where.second.empty() && where.second != job.meta.ns)) continue;
+    demand.out_of_stock[where.first] = std::max(until, demand.out_of_stock[where.first]);
+  }
+  AddVolumes(job, blueprint, surroundings, demand);
+  const auto& history = job.status.history;
+  if (WouldFailAgain(job, internal, blueprint) || (internal.start_timeouts > 0 && was_restart && !history.empty())) {
+    const Time again = history.back().end_time + std::chrono::hours(1);
+    if (again > now) demand.evicts_from = again;
+  }
+  AddQuotas(job, internal.quota, blueprint, surroundings, demand);
+  return demand;
+}
+
+std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& job, const api::InternalStatus& internal,
+                                                          const Blueprint& blueprint, const Surroundings& surroundings,
+                                                          Time now) {
+  const render::Workload& workload = blueprint.workload;
+  const auto priority = PriorityOf(workload.priority_class, surroundings);
+  if (!priority) return std::unexpected(priority.error());
+  placement::Applicant applicant{.job = job.meta.Key(),
+                                 .created = job.meta.created.value_or(now),
+                                 .waiting_since = internal.waiting_since.value_or(now),
+                                 .admissions = internal.admission.number,
+                                 .tenant = TenantOf(job, internal),
+                                 .demand = CurrentDemand(job, internal, blueprint, surroundings, now)};
+  // Its workers may take longer to go than its back-off, and it must not then be first again.
+  if (applicant.demand.failed_to_start) applicant.created = applicant.waiting_since;
+  applicant.tenant.priority = *priority;
+  if (workload.keep_choice && !internal.ran_on.empty()) {
+    const auto kept = FindKeptChoice(blueprint, internal.ran_on);
+    if (!kept) {
+      return std::unexpected(
+          Problem{reason::kInvalidSpec,
+                  fmt::format("spec.placement.keepChoice: the job ran on {} (devices x workers), which is "
+                              "no longer a choice; list it again, or set keepChoice to false",
+                              internal.ran_on.substr(0, internal.ran_on.rfind('/')))});
+    }
+    std::erase_if(applicant.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
+  }
+  if (auto problem = CheckClaims(job, blueprint, surroundings, applicant.demand))
+    return std::unexpected(std::move(*problem));
+  CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, applicant.demand);
+  return applicant;
+}
+
+std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal) {
+  constexpr int64_t kEndless = int64_t{1} << 40;
+  const auto& seconds = job.spec.active_deadline_seconds;
+  const auto start = internal.resumed ? internal.resumed : job.meta.created;
+  return seconds && *seconds < kEndless && start ? std::optional(*start + Seconds(*seconds)) : std::nullopt;
+}
+
+placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal) {
+  placement::Tenant tenant{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
+  if (const auto& concurrency = job.spec.concurrency) {
+    tenant.group = api::KeyOf(job.meta.ns, concurrency->group);
+    tenant.group_limit = concurrency->limit;
+  }
+  return tenant;
+}
+
+std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key) {
+  const auto& choices = blueprint.workload.choices;
+  const auto found = std::ranges::find(choices, key, &render::Choice::key);
+  return found == choices.end() ? std::nullopt : std::optional(static_cast<int>(found - choices.begin()));
+}
+
+bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings) {
+  return std::ranges::any_of(blueprint.volume_claims, [&](const std::string& name) {
+    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
+    return claim == nullptr || claim->volume.empty();
+  });
+}
+
+}  // namespace shunter::lifecycle

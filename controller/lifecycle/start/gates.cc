@@ -1,0 +1,88 @@
+#include "lifecycle/start/gates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace shunter::lifecycle {
+namespace {
+
+bool AllIn(const api::RankSet& set, render::Layout::Ranks ranks) {
+  return std::ranges::all_of(ranks, [&](int rank) { return set.contains(rank); });
+}
+
+bool AllReady(const Pass& pass, const api::RankSet& succeeded, render::Layout::Ranks ranks) {
+  return std::ranges::all_of(ranks, [&](int rank) {
+    return succeeded.contains(rank) ||
+           (rank < pass.roster.size() && pass.roster.At(rank) && pass.roster.At(rank)->ready);
+  });
+}
+
+}  // namespace
+
+std::optional<render::Layout> LayoutOf(const Pass& pass) {
+  if (pass.blueprint() == nullptr || !pass.status.placement) return std::nullopt;
+  render::Layout layout(pass.blueprint()->workload, pass.status.placement->num_nodes);
+  return layout.companions() == pass.internal.companions ? std::optional(std::move(layout)) : std::nullopt;
+}
+
+Gates::Gates(const Pass& pass, const api::RankSet& succeeded) : pass_(pass), layout_(LayoutOf(pass)) {
+  if (!layout_) return;
+  const auto& roles = pass.blueprint()->workload.roles;
+  gates_.reserve(roles.size());
+  for (const render::Role& role : roles) {
+    Gate gate;
+    for (const render::Role::Dependency& dependency : role.depends_on) {
+      if (roles[dependency.role].part == render::Part::kStep) continue;
+      const auto ranks = layout_->RanksOf(dependency.role);
+      const bool met = dependency.complete ? AllIn(succeeded, ranks) : AllReady(pass, succeeded, ranks);
+      if (!met) gate.awaits = &dependency;
+      if (role.part != render::Part::kCompanion) continue;
+      // Only the seated nodes can come later, and they are always due.
+      const Gate earlier = dependency.role < gates_.size() ? gates_[dependency.role] : Gate();
+      gate.follow_up = gate.follow_up || dependency.complete || earlier.follow_up;
+      gate.due = gate.due && earlier.due && (met || !dependency.complete);
+    }
+    gates_.push_back(gate);
+  }
+}
+
+Gates::Gate Gates::Of(int rank) const {
+  if (layout_) return gates_[layout_->At(rank).role_index];
+  // With no runtime to tell, a companion that has no pod is not missed.
+  return {.due = rank < pass_.roster.seats};
+}
+
+std::string Gates::DescribeWait(int rank) const {
+  const auto [role, complete] = *Of(rank).awaits;
+  return fmt::format("{} waits for {} to {}", layout_->At(rank).role.name, pass_.blueprint()->workload.roles[role].name,
+                     complete ? "complete" : "be ready");
+}
+
+int Gates::CountDueRoles() const { return static_cast<int>(std::ranges::count(gates_, true, &Gate::due)); }
+
+void OpenFollowUps(Pass& pass) {
+  if (pass.internal.companions == 0 || pass.internal.stage != api::Stage::kRunning) return;
+  const int before = Gates(pass, pass.job.status.internal.succeeded).CountDueRoles();
+  if (Gates(pass, pass.internal.succeeded).CountDueRoles() > before) pass.internal.stage = api::Stage::kStarting;
+}
+
+bool MeetsSuccessPolicy(const Pass& pass) {
+  const api::RankSet& succeeded = pass.internal.succeeded;
+  if (std::ssize(succeeded) == pass.roster.size()) return true;
+  const auto layout = succeeded.empty() ? std::nullopt : LayoutOf(pass);
+  if (!layout) return false;
+  const render::Workload& workload = pass.blueprint()->workload;
+  int done = 0;
+  int undone = 0;
+  for (size_t index = 0; index < workload.roles.size(); ++index) {
+    const render::Role& role = workload.roles[index];
+    if (!role.decides_success || role.part == render::Part::kStep || layout->RanksOf(index).empty()) continue;
+    for (int replica = 0; replica < role.replicas; ++replica) {
+      ++(AllIn(succeeded, layout->RanksOf(index, replica)) ? done : undone);
+    }
+  }
+  return done > 0 && (workload.any_succeeds || undone == 0);
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,99 @@
+// How long unscheduled pods are waited for. An autoscaler's events are only hints: a timer always runs.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/pass.h"
+#include "placement/fit/access.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+const api::ScaleEvent* EventAbout(std::string_view subject, const Surroundings& surroundings) {
+  const auto found = surroundings.scale_events.find(subject);
+  return found == surroundings.scale_events.end() ? nullptr : &found->second;
+}
+
+// What an autoscaler has last said about a pod.
+struct Word {
+  const api::ScaleEvent* event = nullptr;
+  Time final_at;  // For a refusal or a stock-out: when the autoscaler has had its chance to try elsewhere.
+  bool verified = false;
+};
+
+Word LatestWord(const api::Worker& worker, const World& world) {
+  // Karpenter repeats no nomination within two minutes, so it may be launching another NodeClaim without a word.
+  constexpr Seconds kNominationSilence{120};
+  constexpr int kWaitsInSilence = 12;
+  const Seconds wait = world.timings.stock_out_wait;
+  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), world.surroundings);
+  if (own == nullptr) return {};
+  // It tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
+  const api::ScaleEvent* claim = EventAbout(own->node_claim, world.surroundings);
+  if (claim == nullptr) return {own, own->time + wait};
+  const bool given_up = own->signal != api::ScaleSignal::kScalingUp;
+  const Time silent_until = own->time + (given_up ? Seconds() : std::min(kNominationSilence, kWaitsInSilence * wait));
+  // Whoever may edit a namespace may write any event there.
+  return {claim, std::max(claim->time, silent_until) + wait, api::NamespaceOf(claim->key) != worker.ns};
+}
+
+// The time for which a restarting job has waited for a node to be back does not count.
+Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
+  Time since = std::ranges::min(unbound, {}, &api::Worker::created)->created;
+  since = std::max(since, pass.internal.ungated_at.value_or(since));
+  if (pass.internal.ran_on.empty()) return since;
+  for (const WorkerPtr& worker : unbound) {
+    if (worker->rank >= pass.roster.seats) continue;
+    const placement::NodeBook* book =
+        pass.world.books.Find(pass.internal.plan.nodes[static_cast<size_t>(worker->rank)]);
+    if (book == nullptr || book->node->readiness != api::Readiness::kReady) continue;
+    since = std::max(since, book->node->readiness_since.value_or(since));
+  }
+  return since;
+}
+
+}  // namespace
+
+Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
+  const placement::Books& books = pass.world.books;
+  const placement::Supply supply = pass.PlacedSupply();
+  Patience patience{.autoscaled = placement::AwaitsAutoscaler(books, supply, pass.internal.plan.nodes)};
+  Seconds timeout =
+      pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
+  if (patience.autoscaled) timeout = placement::ScaleUpTimeout(books, supply);
+
+  std::vector<Word> refusals;
+  const api::ScaleEvent* scaling = nullptr;
+  for (const WorkerPtr& worker : unbound.first(patience.autoscaled ? unbound.size() : 0)) {
+    const Word word = LatestWord(*worker, pass.world);
+    if (word.event == nullptr) continue;
+    if (word.event->signal != api::ScaleSignal::kScalingUp) {
+      refusals.push_back(word);
+    } else if (scaling == nullptr || word.event->time > scaling->time) {
+      scaling = word.event;
+    }
+  }
+  std::erase_if(refusals, [&](const Word& word) { return scaling != nullptr && word.event->time < scaling->time; });
+  const auto first_stock_out = [](const Word& word) {
+    return std::pair(word.event->signal != api::ScaleSignal::kOutOfStock, word.final_at);
+  };
+  const Word first = refusals.empty() ? Word() : std::ranges::min(refusals, {}, first_stock_out);
+  const api::ScaleEvent* refusal = first.event;
+  if (refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock)
+    patience.stock_out = {pass.now + pass.world.timings.cool_down, first.verified};
+  // Events expire, and a new operator may decide before it has read them.
+  if (scaling != nullptr) pass.internal.scaling_up = true;
+  if (pass.internal.scaling_up) timeout *= 2;
+  // A creation time is rounded down to the second.
+  patience.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
+  patience.words = "within " + FormatDuration(timeout);
+  if (refusal != nullptr) {
+    patience.until = std::min(patience.until, first.final_at);
+    patience.words = patience.stock_out ? "because the cloud is out of stock" : "and the autoscaler adds no nodes";
+  }
+  if (const api::ScaleEvent* event = refusal != nullptr ? refusal : scaling) patience.autoscaler_said = event->message;
+  return patience;
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,207 @@
+// What comes before a job enters the queue: its own claims, then its steps. It holds no seat meanwhile.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/failure_rules.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+#include "lifecycle/start/held_nodes.h"
+#include "render/layout.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+// There is no gang to withdraw, so the create is simply tried again. Its refusal stays in the status meanwhile.
+void ExplainCreating(Pass& pass, std::string message) {
+  const api::TrainJobStatus& stored = pass.job.status;
+  if (const auto& refusal = pass.children.refusal) {
+    pass.out.actions.retry_refused = true;
+    pass.Explain(NameOf(refusal->cause()), refusal->message + "; trying again", Notify::kWarning);
+  } else if (stored.reason != NameOf(api::Cause::kCreateRefused) &&
+             stored.reason != NameOf(api::Cause::kQuotaExceeded)) {
+    pass.Explain(reason::kInitializing, std::move(message), Notify::kNormal);
+  }
+}
+
+// True if the job may use the claim. One that is retained is meant to be found again.
+bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
+  const std::string& name = own.claim.meta.name;
+  const auto& claims = pass.world.surroundings.claims;
+  const auto found = claims.find(api::KeyOf(pass.job.meta.ns, name));
+  if (found == claims.end()) {
+    const Support claim{Support::Kind::kClaim, name, index};
+    if (!pass.children.refusal && !pass.children.supplied.contains(claim)) pass.out.actions.supply.push_back(claim);
+    ExplainCreating(pass, "creating the PersistentVolumeClaim " + name);
+    return false;
+  }
+  const api::VolumeClaim& claim = found->second;
+  const bool kept = own.retained || (pass.internal.restored && claim.former_job == pass.job.meta.name);
+  if (!claim.deleting && (claim.job_uid == pass.job.meta.uid || (kept && claim.job_uid.empty()))) return true;
+  if (claim.deleting || !claim.job_uid.empty()) {
+    pass.Explain(
+        reason::kWaitingForCleanup,
+        fmt::format("waiting for the PersistentVolumeClaim {} to go: it is being deleted, or is another job's", name));
+  } else {
+    pass.Explain(reason::kVolumeClaimTaken,
+                 fmt::format("a PersistentVolumeClaim named {} exists and is not this job's; delete it, submit the job "
+                             "under another name, or use a runtime whose retentionPolicy is Retain",
+                             name),
+                 Notify::kWarning);
+  }
+  return false;
+}
+
+WorkerPtr FindStep(const Roster& roster, int rank) {
+  const auto found = std::ranges::find(roster.steps, rank, &api::Worker::rank);
+  return found == roster.steps.end() ? nullptr : *found;
+}
+
+// A step has no peers, so it is run again alone, and its failure is final as soon as its cause is sure.
+void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& trouble) {
+  api::InternalStatus& internal = pass.internal;
+  const std::string message = trouble.Describe();
+  Trouble recorded = trouble;
+  recorded.failure.rank = index;
+  internal.attempt_started = step.created;
+  EndAttempt(pass, trouble.cause, message, {&recorded, 1});
+  const bool counted = pass.status.history.back().counted = trouble.IsCounted();
+  const int limit = RestartLimit(pass.resolution, step.role);
+  if (counted && FailOnFatalCode(pass, {&trouble, 1})) return;
+  if (trouble.ruling.kind == Ruling::Kind::kFail) return FailByRule(pass, trouble.ruling.rule, message);
+  if (counted && pass.status.restarts >= limit) return FailForRestarts(pass, limit, message);
+
+  if (counted) ++pass.status.restarts;
+  ++internal.steps[-step.rank];
+  // The scheduler would choose the same node again, and a kubelet's refusal is about this pod alone.
+  if (!step.pod_failure) AvoidFailingNodes(pass, {&trouble, 1});
+  BackOff(pass);
+  const std::string next =
+      counted ? fmt::format("restart {} of {}", pass.status.restarts, limit) : "restarting at no cost";
+  pass.Announce(Notify::kWarning, NameOf(trouble.cause), fmt::format("{}; {}", message, next));
+}
+
+// False if it failed the job.
+bool WatchSteps(Pass& pass, const render::Layout& layout) {
+  for (const int rank : layout.steps()) {
+    const WorkerPtr live = FindStep(pass.roster, rank);
+    const WorkerPtr step = live ? live : FindStep(pass.departed, rank);
+    if (!step || pass.internal.steps_done.contains(-rank)) continue;
+    if (step->generation != pass.internal.GenerationOf(rank)) continue;
+    pass.Follow(*step);
+    auto trouble = Diagnose(*step, /*gone=*/!live, pass.world);
+    if (!trouble || (trouble->IsCounted() && IsExitInDoubt(*step, pass.world))) continue;
+    RecoverStep(pass, *step, layout.At(rank).index, Judged(std::move(*trouble), pass, pass.status.restarts));
+    if (pass.status.IsFinished()) return false;
+  }
+  return true;
+}
+
+// The steps whose turn has come, and that have not succeeded.
+std::vector<int> StepsUnderWay(const Pass& pass, const render::Layout& layout) {
+  const auto is_done = [&](int rank) { return pass.internal.steps_done.contains(-rank); };
+  const auto is_met = [&](const render::Role::Dependency& dependency) {
+    return std::ranges::all_of(layout.RanksOf(dependency.role), is_done);
+  };
+  std::vector<int> ranks;
+  for (const int rank : layout.steps()) {
+    if (!is_done(rank) && std::ranges::all_of(layout.At(rank).role.depends_on, is_met)) ranks.push_back(rank);
+  }
+  return ranks;
+}
+
+void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& missing) {
+  const Children& children = pass.children;
+  if (children.refusal || children.service != ServiceState::kPresent) return;
+  if (CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world) > 0) return;
+  if (pass.internal.not_before && !pass.Reached(*pass.internal.not_before)) return;
+  for (const int rank : missing) {
+    const int generation = pass.internal.GenerationOf(rank);
+    if (children.creating.contains(rank)) continue;
+    pass.out.actions.create.emplace_back(rank, generation, generation).avoidance =
+        OffLimits::ForUnplanned(pass, layout.At(rank).role).Term();
+  }
+}
+
+// True if it had something to say.
+bool ExplainHeldUp(Pass& pass, const api::Worker& step) {
+  const auto& notice = step.blocked ? step.blocked : step.unschedulable;
+  if (!notice) return false;
+  std::string_view why = reason::kUnschedulable;
+  if (step.blocked) why = notice->reason.contains("Image") ? reason::kImagePullFailed : reason::kContainerBlocked;
+  pass.Explain(why,
+               fmt::format("{} cannot start: {}: {}", step.role, OneLine(notice->reason), OneLine(notice->message)),
+               Notify::kWarning);
+  return true;
+}
+
+void RunSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& ranks) {
+  std::vector<int> missing;
+  std::vector<std::string> names;
+  bool explained = false;
+  for (const int rank : ranks) {
+    pass.internal.steps.emplace(-rank, 1);
+    const WorkerPtr step = FindStep(pass.roster, rank);
+    if (!step) missing.push_back(rank);
+    if (step && AvoidsInVain(pass, *step, layout.At(rank).role)) pass.internal.steps[-rank] = step->generation + 1;
+    explained = explained || (step && ExplainHeldUp(pass, *step));
+    const std::string& name = layout.At(rank).role.name;
+    if (names.empty() || names.back() != name) names.push_back(name);
+  }
+  CreateSteps(pass, layout, missing);
+  std::string message =
+      fmt::format("waiting for {} to complete; the job holds no devices meanwhile", Join(names, " and "));
+  if (!pass.status.history.empty()) message += ". Earlier, " + pass.status.history.back().message;
+  if (pass.children.refusal || (!explained && !missing.empty())) return ExplainCreating(pass, std::move(message));
+  if (!explained) pass.Explain(reason::kInitializing, std::move(message), Notify::kNormal);
+}
+
+}  // namespace
+
+bool Prepare(Pass& pass) {
+  const render::Workload& workload = pass.blueprint()->workload;
+  for (size_t index = 0; index < workload.claims.size(); ++index) {
+    if (!PrepareClaim(pass, workload.claims[index], index)) return false;
+  }
+  const render::Layout layout(workload, workload.choices.front().num_nodes);
+  if (!WatchSteps(pass, layout)) return false;
+  const std::vector<int> ranks = StepsUnderWay(pass, layout);
+  if (!ranks.empty()) {
+    RunSteps(pass, layout, ranks);
+    return false;
+  }
+  if (!layout.steps().empty() && pass.status.attempt == 0) {
+    pass.internal.rapid_restarts = 0;
+    if (pass.resolution.recovery.limit_by_job) pass.status.restarts = 0;
+  }
+  return true;
+}
+
+void RecordSteps(Pass& pass) {
+  for (const Roster* roster : {&pass.roster, &pass.departed}) {
+    for (const WorkerPtr& step : roster->steps) {
+      if (step->generation != pass.internal.GenerationOf(step->rank)) continue;
+      pass.internal.steps_ran = pass.internal.steps_ran || step->started;
+      if (HasSucceeded(*step, pass.world)) pass.internal.steps_done.insert(-step->rank);
+    }
+  }
+}
+
+void AbandonSteps(Pass& pass) {
+  for (auto& [step, generation] : pass.internal.steps) {
+    if (!pass.internal.steps_done.contains(step)) ++generation;
+  }
+}
+
+void TendSteps(Pass& pass) {
+  const bool finished = pass.status.IsFinished();
+  for (const WorkerPtr& step : pass.roster.steps) {
+    const bool over = finished || pass.internal.steps_done.contains(-step->rank);
+    (finished && !step->exit ? RemoveWorkers : WatchOverRemoval)({&step, 1}, pass.world, pass.out);
+    if (over) StopSidecars(step, pass.out);
+  }
+}
+
+}  // namespace shunter::lifecycle

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "placement/fit/sites.h"
+#include "render/objects.h"
+
+namespace shunter::lifecycle {
+
+// Turns a plan into what each of its pods needs to get there. The supply must be one of the option's sites, and the
+// arguments must outlive it.
+class SeatPlan {
+ public:
+  SeatPlan(const placement::Books& books, const placement::Option& option, const placement::Supply& supply,
+           std::span<const std::string> nodes, api::Tier tier, bool pinned);
+
+  render::Seat SeatOf(int rank) const;
+
+ private:
+  const placement::Books& books_;
+  const placement::Option& option_;
+  const placement::Site site_;
+  const std::span<const std::string> nodes_;
+  const api::Tier tier_;
+  const bool pinned_;
+  const bool open_domain_;
+};
+
+}  // namespace shunter::lifecycle

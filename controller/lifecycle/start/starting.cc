@@ -1,0 +1,339 @@
+// A job whose plan is recorded and whose workers have not all started.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "lifecycle/pass.h"
+#include "lifecycle/reasons.h"
+#include "lifecycle/start/gates.h"
+#include "lifecycle/start/held_nodes.h"
+#include "lifecycle/start/seats.h"
+#include "lifecycle/start/start_timeout.h"
+#include "placement/place.h"
+#include "render/frameworks/mpi.h"
+
+namespace shunter::lifecycle {
+namespace {
+
+using api::Cause;
+
+constexpr Seconds kSlowStart{120};
+
+// The ranks that have not started, by how far they have come.
+struct Progress {
+  std::vector<int> missing;  // No pod, and none asked for.
+  std::vector<WorkerPtr> unbound;
+  WorkerPtr unschedulable;  // One example of each.
+  WorkerPtr gated;
+  WorkerPtr blocked;
+  WorkerPtr on_node;
+  int started = 0;
+  int due = 0;  // All but the follow-ups whose turn has not come.
+};
+
+Progress MeasureProgress(const Pass& pass, const Gates& gates) {
+  Progress progress;
+  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+    if (!gates.IsDue(rank)) continue;
+    ++progress.due;
+    const WorkerPtr& worker = pass.roster.At(rank);
+    if (pass.internal.succeeded.contains(rank) || (worker && worker->started)) {
+      ++progress.started;
+    } else if (!worker) {
+      if (!pass.children.creating.contains(rank)) progress.missing.push_back(rank);
+    } else if (!worker->deletion_deadline) {
+      // Withdrawing the gang for a follow-up would throw away what has been trained.
+      if (worker->node.empty() && !gates.IsFollowUp(rank)) progress.unbound.push_back(worker);
+      if (worker->unschedulable && !progress.unschedulable) progress.unschedulable = worker;
+      if (worker->gated && !progress.gated) progress.gated = worker;
+      if (!worker->node.empty() && !worker->HasLiveAgent() && !progress.on_node) progress.on_node = worker;
+      if (worker->blocked && !progress.blocked) progress.blocked = worker;
+    }
+  }
+  return progress;
+}
+
+bool IsPinned(const Pass& pass) {
+  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.unpinned && !pass.internal.loose &&
+         !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
+}
+
+// Nodes that came for a request with no model have told theirs by now.
+void LearnSupply(Pass& pass) {
+  const placement::Holding* holding = pass.world.books.FindHolding(pass.job.meta.Key());
+  if (holding == nullptr || holding->devices.size() != 1) return;
+  const auto& [pool, accelerator] = holding->devices.begin()->first;
+  pass.status.placement->pool = pool;
+  pass.status.placement->accelerator = accelerator;
+}
+
+void EnterRunning(Pass& pass) {
+  api::InternalStatus& internal = pass.internal;
+  if (!pass.world.books.stocks().contains(pass.PlacedSupply())) LearnSupply(pass);
+  for (const WorkerPtr& worker : pass.roster.current) {
+    // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
+    if (worker && worker->rank < pass.roster.seats && !worker->node.empty())
+      internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
+  }
+  if (internal.restarting_since) pass.out.tally.recovery = pass.now - *internal.restarting_since;
+  internal.stage = api::Stage::kRunning;
+  internal.ran_on = internal.choice_key;
+  internal.running_since = pass.now;
+  internal.restarting_since.reset();
+  internal.setbacks = 0;
+  internal.start_timeouts = 0;
+  internal.cool_downs.clear();
+  internal.quota.clear();
+  StepRunning(pass);
+}
+
+void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up) {
+  constexpr int kMaxDoublings = 8;
+  constexpr Seconds kRestartPatience{60};
+  api::InternalStatus& internal = pass.internal;
+  // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
+  if (following_up ||
+      (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience)) {
+    pass.out.actions.retry_refused = true;
+    return pass.Explain(reason::kStartingWorkers, refusal.message + "; trying again");
+  }
+  internal.not_before = pass.now + Doubled(Seconds(1), internal.setbacks++, kMaxDoublings);
+  internal.quota = refusal.quota;
+  Withdraw(pass, refusal.cause(), refusal.message);
+}
+
+void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience) {
+  constexpr int kMaxDoublings = 3;
+  api::InternalStatus& internal = pass.internal;
+  const placement::Supply supply = pass.PlacedSupply();
+  std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
+  internal.cool_downs.push_back({supply.pool, supply.accelerator,
+                                 pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
+                                 patience.stock_out, placement::CountNodesToCome(internal.plan.nodes) > 0});
+  // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
+  if (!patience.autoscaled) internal.unpinned = true;
+  std::string said = patience.autoscaler_said;
+  if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
+  Withdraw(pass, Cause::kScheduleTimeout,
+           fmt::format("{} of {} {} not scheduled{} {}{}", progress.unbound.size(),
+                       Plural(pass.roster.size(), "worker"), progress.unbound.size() == 1 ? "was" : "were",
+                       supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
+                       said.empty() ? "" : ": " + said));
+}
+
+// A claim tells that its volume serves only one node once it is bound, which the first pod may bring about.
+bool WithdrawFromSeveralNodes(Pass& pass) {
+  if (pass.blueprint() == nullptr || pass.blueprint()->shared_claims.empty()) return false;
+  std::set<std::string_view> nodes;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (worker && worker->rank < pass.roster.seats && !worker->node.empty()) nodes.insert(worker->node);
+  }
+  const std::string claim = nodes.size() > 1 ? DemandOf(pass).single_node_claim : "";
+  if (claim.empty()) return false;
+  Withdraw(pass, Cause::kCapacityLost,
+           fmt::format("the claim {} is ReadWriteOnce, so workers on several nodes cannot mount it", claim));
+  return true;
+}
+
+// Checks the seats of the ranks that have no pod, and of those whose pin the scheduler refused. True if they all stand.
+bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
+  std::vector<int> movable = progress.missing;
+  const bool pinned = IsPinned(pass);
+  for (const WorkerPtr& worker : progress.unbound) {
+    if (pinned && worker->unschedulable) movable.push_back(worker->rank);
+  }
+  std::erase_if(movable, [&](int rank) { return rank >= pass.roster.seats; });
+  if (movable.empty()) return true;
+  std::ranges::sort(movable);
+  const auto plan = ReseatRanks(pass, choice, movable);
+  std::vector<std::string>& nodes = pass.internal.plan.nodes;
+  if (plan && plan->nodes == nodes) return true;
+  if (!plan && AwaitNodes(pass)) return false;
+
+  // A pin cannot be edited, so a pod that must move is replaced.
+  std::vector<Trouble> troubles;
+  for (const int rank : movable) {
+    const auto index = static_cast<size_t>(rank);
+    if (plan && (plan->nodes[index] == nodes[index] || !pass.roster.At(rank))) continue;
+    troubles.push_back(TroubleOf(Cause::kCapacityLost, rank, nodes[index], pass.now));
+  }
+  if (troubles.empty()) {
+    nodes = plan->nodes;
+  } else {
+    // Twice running is no race: the pods are larger than planned, as with an injected sidecar, or the plan is blind to
+    // a rule.
+    const auto& history = pass.status.history;
+    if (!history.empty() && history.back().cause == Cause::kCapacityLost) pass.internal.unpinned = true;
+    Recover(pass, std::move(troubles));
+  }
+  return false;
+}
+
+// Pods that await nodes take any that comes free, so they are not created while a claimant is about to take its own.
+bool YieldsToClaimant(Pass& pass) {
+  constexpr Seconds kHeadStart{5};
+  const placement::Books& books = pass.world.books;
+  const auto stock = books.stocks().find(pass.PlacedSupply());
+  if (stock == books.stocks().end() || placement::CountNodesToCome(pass.internal.plan.nodes) == 0) return false;
+  for (const auto& [node, member] : stock->second.members()) {
+    for (const placement::Holding* holder : member.book->holders) {
+      const api::TrainJob* other = holder->tenure.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
+      if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;
+      const api::InternalStatus& theirs = other->status.internal;
+      if (holder->tenure.IsClaim() || !theirs.victims.empty()) return !pass.Reached(pass.now + Seconds(1));
+      const bool starting = theirs.stage == api::Stage::kStarting && theirs.attempt_started;
+      if (starting && holder->awaited() == 0 && !pass.Reached(*theirs.attempt_started + kHeadStart)) return true;
+    }
+  }
+  return false;
+}
+
+// True once all exists that the pods refer to: the agents' key, and MPI's key and this choice's hostfile.
+bool SupplyPods(Pass& pass, int choice) {
+  const render::Workload& workload = pass.blueprint()->workload;
+  const auto need = [&](Support support) {
+    if (!pass.children.supplied.contains(support)) pass.out.actions.supply.push_back(std::move(support));
+  };
+  if (std::ranges::any_of(workload.roles, &render::Role::has_agent)) need(AgentKeyOf(pass.job));
+  if (workload.framework == render::Framework::kMpi) {
+    need({Support::Kind::kSshKey, render::SshSecretName(workload)});
+    need({Support::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)});
+  }
+  return pass.out.actions.supply.empty();
+}
+
+void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, const Gates& gates) {
+  if (missing.empty() || !SupplyPods(pass, choice)) return;
+  const Children& children = pass.children;
+  if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
+  if (CountLingering(pass.roster.stale, pass.world) > 0 || YieldsToClaimant(pass)) return;
+  const api::InternalStatus& internal = pass.internal;
+  const placement::Demand demand = DemandOf(pass);
+  std::optional<SeatPlan> seats;
+  if (missing.front() < pass.roster.seats) {
+    seats.emplace(pass.world.books, demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
+                  internal.plan.nodes, internal.admission.tier, IsPinned(pass));
+  }
+  pass.out.actions.create_choice = choice;
+  const render::Layout layout = *LayoutOf(pass);
+  std::map<const render::Role*, OffLimits> off_limits;
+  for (const int rank : missing) {
+    if (!gates.IsOpen(rank)) continue;
+    render::Seat& seat = pass.out.actions.create.emplace_back(
+        rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.rank = rank, .tier = internal.admission.tier});
+    seat.generation = internal.GenerationOf(rank);
+    seat.gang_generation = internal.GangAttempt();
+    if (!seat.pinned_node.empty()) continue;
+    const render::Role& role = layout.At(rank).role;
+    const bool seated = rank < pass.roster.seats;
+    if (!off_limits.contains(&role)) {
+      off_limits.emplace(&role, seated ? OffLimits::ForSeats(pass, choice) : OffLimits::ForUnplanned(pass, role));
+    }
+    seat.avoidance = off_limits.at(&role).Term(seated ? internal.plan.nodes[static_cast<size_t>(rank)] : "");
+  }
+}
+
+// A pod that never started is simply created again.
+void RemoveOutdatedPods(Pass& pass) {
+  const render::Layout layout = *LayoutOf(pass);
+  std::map<const render::Role*, bool> outdated;
+  for (const WorkerPtr& worker : pass.roster.current) {
+    if (!worker || !worker->avoids_nodes || !worker->unschedulable || worker->deletion_deadline) continue;
+    const render::Role& role = layout.At(worker->rank).role;
+    if (!outdated.contains(&role)) outdated[&role] = AvoidsInVain(pass, *worker, role);
+    if (outdated[&role]) RemoveWorkers({&worker, 1}, pass.world, pass.out);
+  }
+}
+
+void ExplainBlocked(Pass& pass, const api::Worker& worker) {
+  const auto& [why, message] = *worker.blocked;
+  const std::string said = fmt::format("{}: {}", OneLine(why), OneLine(message));
+  if (!why.contains("Image")) {
+    return pass.Explain(reason::kContainerBlocked, fmt::format("rank {} cannot start: {}", worker.rank, said),
+                        Notify::kWarning);
+  }
+  pass.Explain(reason::kImagePullFailed,
+               fmt::format("rank {} cannot pull its image; {}. {}", worker.rank, AdviseOnImage(pass, worker), said),
+               Notify::kWarning);
+}
+
+void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience,
+                     const Gates& gates) {
+  if (AwaitService(pass)) return;
+  if (pass.children.service == ServiceState::kPredecessors) {
+    pass.Explain(reason::kWaitingForCleanup, "waiting for the Service of a deleted job of this name to be collected");
+  } else if (progress.blocked) {
+    ExplainBlocked(pass, *progress.blocked);
+  } else if (progress.gated) {
+    pass.Explain(reason::kSchedulingGated,
+                 fmt::format("rank {} has a scheduling gate, and the gang is withdrawn unless that is lifted within "
+                             "spec.placement.startTimeoutSeconds; see `kubectl describe pod {}`",
+                             progress.gated->rank, progress.gated->name),
+                 Notify::kNormal);
+  } else if (progress.unschedulable && patience && patience->autoscaled) {
+    const std::string& said = patience->autoscaler_said;
+    const std::string supply = pass.PlacedSupply().ToString();
+    pass.Explain(
+        reason::kWaitingForNodes,
+        fmt::format("{}waiting for new nodes for {} of {} until {}, and then the gang moves on{}",
+                    supply.empty() ? "" : supply + ": ", progress.unbound.size(), Plural(pass.roster.size(), "worker"),
+                    FormatTime(patience->until), said.empty() ? "" : "; the autoscaler says: " + said),
+        Notify::kNormal);
+  } else if (progress.unschedulable) {
+    pass.Explain(reason::kUnschedulable,
+                 fmt::format("rank {} is not scheduled{}: {}", progress.unschedulable->rank,
+                             patience ? ", and the gang moves on if that lasts" : "",
+                             OneLine(progress.unschedulable->unschedulable->message)),
+                 Notify::kWarning);
+  } else if (progress.on_node && pass.Reached(progress.on_node->created + kSlowStart)) {
+    // The kubelet tells of a volume that will not mount only in the pod's events.
+    pass.Explain(
+        reason::kSlowStart,
+        fmt::format(
+            "rank {} has not started on {} in {}: it is pulling a large image or running an init container, or a "
+            "volume will not mount; see `kubectl describe pod {}`",
+            progress.on_node->rank, progress.on_node->node, FormatDuration(kSlowStart), progress.on_node->name),
+        Notify::kNormal);
+  } else {
+    std::string message = fmt::format("{} of {} {} started", progress.started, Plural(progress.due, "worker"),
+                                      progress.due == 1 ? "has" : "have");
+    const auto held = std::ranges::find_if(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
+    if (held != progress.missing.end()) message += "; " + gates.DescribeWait(*held);
+    pass.Explain(reason::kStartingWorkers, std::move(message));
+  }
+}
+
+}  // namespace
+
+void StepStarting(Pass& pass) {
+  if (!pass.internal.victims.empty()) return AwaitVictims(pass);
+  const Gates gates(pass, pass.internal.succeeded);
+  const Progress progress = MeasureProgress(pass, gates);
+  if (progress.started == progress.due) return EnterRunning(pass);
+  if (pass.children.refusal) {
+    const bool following_up = std::ranges::any_of(progress.missing, [&](int rank) { return gates.IsFollowUp(rank); });
+    return WithdrawRefused(pass, *pass.children.refusal, following_up);
+  }
+  std::optional<Patience> patience;
+  if (std::exchange(pass.internal.gated, progress.gated != nullptr) && !progress.gated)
+    pass.internal.ungated_at = pass.now;
+  if (!progress.unbound.empty() && !progress.gated) patience = PatienceWith(pass, progress.unbound);
+  if (patience && pass.Reached(patience->until)) {
+    if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *patience);
+    return;
+  }
+  const bool gated = std::ranges::any_of(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
+  if (WithdrawUnstarted(pass, gates, gated) || WithdrawFromSeveralNodes(pass)) return;
+
+  if (const auto choice = pass.PlacedChoice()) {
+    if (!ConfirmSeats(pass, *choice, progress)) return;
+    CreateMissing(pass, *choice, progress.missing, gates);
+    RemoveOutdatedPods(pass);
+  } else if (!progress.missing.empty()) {
+    return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
+  }
+  ExplainProgress(pass, progress, patience, gates);
+}
+
+}  // namespace shunter::lifecycle

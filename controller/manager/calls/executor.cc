@@ -1,0 +1,293 @@
+#include "manager/calls/executor.h"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "api/codec/codec.h"
+#include "kube/json.h"
+#include "log/log.h"
+#include "manager/api_resources.h"
+#include "manager/calls/requests.h"
+#include "render/identity.h"
+#include "render/snapshot.h"
+
+namespace shunter::manager {
+namespace {
+
+using State = PendingPod::State;
+
+// A pod that has lost its owner or its rank will never reach the job through the watch.
+bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
+  const auto object = kube::ParseObject(response.body);
+  const auto pod = object ? api::DecodePod(*object) : std::nullopt;
+  return pod && pod->worker && pod->worker->job_uid == job.meta.uid;
+}
+
+// A create waits in its lane, and the job may move on meanwhile.
+bool IsStillWanted(const JobState& job, const render::Seat& seat) {
+  const api::InternalStatus& internal = job.Intended().internal;
+  const api::Stage stage = seat.rank < 0 ? api::Stage::kWaiting : api::Stage::kStarting;
+  return !job.job->meta.deleted && !job.job->spec.suspend && !job.refusal && internal.stage == stage &&
+         internal.GenerationOf(seat.rank) == seat.generation &&
+         (seat.pinned_node.empty() || seat.pinned_node == internal.plan.nodes[static_cast<size_t>(seat.rank)]);
+}
+
+// Null once the watch has shown the pod.
+PendingPod* FindPending(JobState& job, int rank, const std::string& name) {
+  const auto found = job.creating.find(rank);
+  return found != job.creating.end() && found->second.name == name ? &found->second : nullptr;
+}
+
+void Accept(PendingPod& pod) {
+  pod.state = State::kAccepted;
+  pod.sent = true;
+  pod.check_at = kube::Clock::now() + kWatchPatience;
+  pod.refusal.reset();
+}
+
+std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
+  const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
+  if (job == nullptr || job->meta.deleted || job->meta.uid != worker.job_uid) return std::string(kJobDeleted);
+  return std::string(NameOf(job->status.history.empty() ? api::Cause::kSpecChanged : job->status.history.back().cause));
+}
+
+}  // namespace
+
+void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions) {
+  for (const lifecycle::Deletion& deletion : actions.remove) DeletePod(key, slot, deletion);
+  for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) {
+    PatchPod(key, slot, &JobSlot::expediting, *worker, ExpediteDeadlineRequest(*worker), "stop a pod's sidecars");
+  }
+  for (const lifecycle::WorkerPtr& worker : actions.detach) {
+    PatchPod(key, slot, &JobSlot::detaching, *worker, DetachAgentRequest(*worker), "detach a pod's agent");
+  }
+  if (actions.store_runtime) StoreRuntime(slot.state);
+  if (actions.create_service) services_.Create(slot.state);
+  if (actions.adopt_service) services_.Adopt(slot.state, *slot.service);
+  for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
+  for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
+  for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
+  if (!actions.read_events.empty()) inspector_.ReadEvents(slot.state, actions.read_events);
+  for (const lifecycle::WorkerPtr& worker : actions.read_logs) inspector_.ReadLog(slot.state, worker);
+  if (actions.retry_refused) {
+    calls_.NoteFailure(key, "create the job's objects", {.code = 403, .message = slot.state->refusal->message});
+    slot.state->refusal.reset();
+  }
+  if (actions.delete_job) DeleteJob(slot.state);
+  ConfirmNodes(key, slot);
+}
+
+// The watch tells nothing of a node that was deleted before it began. It may also just be behind, so the server is
+// asked.
+void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
+  const auto is_unseen = [this](const std::string& node) {
+    const placement::NodeBook* book = state_.books.Find(node);
+    return book != nullptr && book->presence == placement::Presence::kUnseen;
+  };
+  std::erase_if(slot.nodes_asked, std::not_fn(is_unseen));
+  for (const auto& [uid, worker] : slot.workers) {
+    const std::string& node = worker->node;
+    if (node.empty() || !is_unseen(node) || !slot.nodes_asked.insert(node).second) continue;
+    // A list, since the operator may not get nodes.
+    const auto make = [node] { return ListRequest(resource::Nodes(), "", {.fields = "metadata.name=" + node}); };
+    calls_.ForSlot(key, make, [this, key, node, is_unseen](JobSlot& latest, const kube::Response& response) {
+      const auto list = ListIn(response);
+      if (!list) {
+        latest.nodes_asked.erase(node);
+        calls_.NoteFailure(key, "look for a node", response);
+      } else if (kube::Member(*list, "items").empty() && is_unseen(node)) {
+        state_.RemoveNode(node);
+      }
+    });
+  }
+}
+
+void Executor::StoreRuntime(const Job& job) {
+  const std::string snapshot = ClusterState::SnapshotKeyOf(*job);
+  const std::string ns = job->job->meta.ns;
+  if (!storing_.insert(snapshot).second) return;
+  const auto make = [ns, runtime = job->resolution.runtime] {
+    return CreateRequest(resource::ConfigMaps(), ns, api::Encode(render::RenderSnapshot(*runtime, ns)));
+  };
+  // The namespace's jobs share it, so the call must outlive the one that asked.
+  calls_.ForCluster(make, [this, snapshot, ns](const kube::Response& response) {
+    storing_.erase(snapshot);
+    const bool stored = response.ok() || response.IsAlreadyExists();
+    if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
+    const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
+    state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
+      if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
+      if (refusal) waiting.Refuse(*refusal);
+      if (!stored) calls_.NoteFailure(key, "store the runtime", response);
+      state_.WakeJob(key);
+    });
+  });
+}
+
+bool Executor::SweepSnapshots() {
+  bool any = false;
+  std::set<std::string> needed;
+  state_.ForEachJob(
+      "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
+  for (const auto& [key, snapshot] : state_.snapshots) {
+    if (needed.contains(key)) continue;
+    any = true;
+    // A job that needs it a moment later stores it again.
+    const DeleteTarget target{snapshot->meta.ns, snapshot->meta.name, snapshot->meta.uid};
+    calls_.ForCluster([target] { return DeleteRequest(resource::ConfigMaps(), target); },
+                      [name = key](const kube::Response& response) {
+                        log::Debug("swept a runtime snapshot", {{"configMap", name}, {"code", response.code}});
+                      });
+  }
+  return any;
+}
+
+void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
+  const auto& blueprint = *job->resolution.blueprint;
+  const auto index = static_cast<size_t>(choice);
+  const std::string name =
+      render::PodName(blueprint->workload, blueprint->workload.choices[index].num_nodes, seat.rank, seat.generation);
+  job->creating[seat.rank] = {.name = name};
+
+  const auto make = [blueprint, index, seat, name](JobState& state) -> std::optional<kube::Request> {
+    if (FindPending(state, seat.rank, name) == nullptr) return std::nullopt;
+    if (!IsStillWanted(state, seat)) {
+      state.creating.erase(seat.rank);
+      return std::nullopt;
+    }
+    state.creating.at(seat.rank).sent = true;
+    const render::Workload& workload = blueprint->workload;
+    return CreateRequest(resource::Pods(), workload.job.ns,
+                         api::Encode(render::RenderWorker(workload, workload.choices[index], seat)));
+  };
+  calls_.ForJob(job, make, [this, rank = seat.rank, name](JobState& state, const kube::Response& response) {
+    PendingPod* pod = FindPending(state, rank, name);
+    if (pod == nullptr) return;
+    if (response.ok()) return Accept(*pod);
+    // Under a full quota, a repeated create of a pod that exists is refused for the quota. So even a refusal is
+    // checked.
+    pod->state = State::kDoubtful;
+    pod->refusal = RefusalOfWorker(response, *state.job);
+    if (!pod->refusal && !response.IsAlreadyExists())
+      calls_.NoteFailure(state.job->meta.Key(), "create a pod", response);
+  });
+}
+
+std::optional<kube::Instant> Executor::CheckPendingPods(const Job& job) {
+  const kube::Instant now = kube::Clock::now();
+  std::optional<kube::Instant> next;
+  for (auto& [rank, pod] : job->creating) {
+    if (pod.state == State::kAccepted && pod.check_at > now) {
+      next = std::min(next.value_or(pod.check_at), pod.check_at);
+    } else if (pod.state != State::kBusy) {
+      pod.state = State::kBusy;
+      ReadPendingPod(job, rank);
+    }
+  }
+  return next;
+}
+
+void Executor::ReadPendingPod(const Job& job, int rank) {
+  const std::string name = job->creating.at(rank).name;
+  calls_.ForJob(
+      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, rank, name](JobState& state, const kube::Response& response) {
+        PendingPod* pod = FindPending(state, rank, name);
+        if (pod == nullptr) return;
+        if (response.ok() && IsWorkerOf(response, *state.job)) return Accept(*pod);
+        if (!response.ok() && !response.IsNotFound()) {
+          pod->state = State::kDoubtful;
+          return calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
+        }
+        if (response.ok()) pod->refusal = NameTaken("pod", name);
+        if (pod->refusal) state.Refuse(std::move(*pod->refusal));
+        state.creating.erase(rank);
+      },
+      Calls::Turn::kFirst);
+}
+
+void Executor::ReadMissingPod(const Job& job, int rank) {
+  const api::TrainJobStatus& status = job->job->status;
+  // Without a runtime the pod's name is unknown, and the cache has to be believed.
+  if (!job->resolution.blueprint) {
+    job->absent.insert(rank);
+    return state_.WakeJob(job->job->meta.Key());
+  }
+  if (job->creating.contains(rank) || !job->reading.insert(rank).second) return;
+  const std::string name = render::PodName((*job->resolution.blueprint)->workload, status.placement->num_nodes, rank,
+                                           status.internal.GenerationOf(rank));
+  calls_.ForJob(
+      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, rank, name, attempt = status.attempt](JobState& state, const kube::Response& response) {
+        state.reading.erase(rank);
+        if (state.job->status.attempt != attempt || state_.HasWorker(*state.job, name)) return;
+        if (response.IsNotFound() || (response.ok() && !IsWorkerOf(response, *state.job))) {
+          state.absent.insert(rank);
+        } else if (response.ok()) {
+          Accept(state.creating[rank] = {.name = name});  // The watch is behind.
+        } else {
+          calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
+        }
+      });
+}
+
+void Executor::DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion) {
+  const lifecycle::WorkerPtr& worker = deletion.worker;
+  const std::optional<Seconds> grace = deletion.force ? Seconds(0) : deletion.grace_period;
+  const Seconds asked = grace.value_or(Seconds::max());
+  const auto [known, first] = slot.deleting.emplace(worker->uid, asked);
+  if (!first && known->second <= asked) return;
+  known->second = asked;
+
+  const std::string reason = DeletionReason(slot, *worker);
+  // A job that is deleted with --cascade=orphan releases its pods, which this version would not show yet.
+  const bool unchanged_only = (reason == kJobDeleted || deletion.only_as_seen) && !worker->deletion_deadline;
+  const auto make = [deletion, unchanged_only, grace] {
+    const api::Worker& pod = *deletion.worker;
+    return DeleteRequest(resource::Pods(),
+                         {pod.ns, pod.name, pod.uid, unchanged_only ? pod.resource_version : "", grace});
+  };
+  calls_.ForSlot(key, make,
+                 [this, key, deletion, reason, is_new = first](JobSlot& latest, const kube::Response& response) {
+                   if (response.ok()) {
+                     if (is_new) metrics_.CountDeletion(reason);
+                     if (deletion.force)
+                       log::Warn("force-deleted a pod on a lost node",
+                                 {{"job", key}, {"pod", deletion.worker->name}, {"node", deletion.worker->node}});
+                   } else if (!response.IsNotFound()) {
+                     latest.deleting.erase(deletion.worker->uid);
+                     calls_.NoteFailure(key, "delete a pod", response);
+                   }
+                 });
+}
+
+void Executor::PatchPod(const std::string& key, JobSlot& slot, std::set<std::string> JobSlot::* sent,
+                        const api::Worker& worker, kube::Request patch, std::string_view purpose) {
+  if (!(slot.*sent).insert(worker.uid).second) return;
+  calls_.ForSlot(
+      key, [patch = std::move(patch)] { return patch; },
+      [this, key, sent, uid = worker.uid, purpose](JobSlot& latest, const kube::Response& response) {
+        if (response.ok() || response.IsNotFound()) return;
+        (latest.*sent).erase(uid);
+        calls_.NoteFailure(key, purpose, response);
+      });
+}
+
+void Executor::DeleteJob(const Job& job) {
+  if (std::exchange(job->deleting, true)) return;
+  // The version keeps a TTL that was raised a moment ago from being overruled.
+  const api::ObjectMeta& meta = job->job->meta;
+  const DeleteTarget target{meta.ns, meta.name, meta.uid, meta.resource_version};
+  calls_.ForJob(
+      job, [target](JobState& /*state*/) { return DeleteRequest(resource::TrainJobs(), target); },
+      [this](JobState& state, const kube::Response& response) {
+        if (response.ok()) log::Info("deleted the job, whose TTL has run out", {{"job", state.job->meta.Key()}});
+        if (response.ok() || response.IsNotFound()) return;
+        state.deleting = false;
+        calls_.NoteFailure(state.job->meta.Key(), "delete the job", response);
+      });
+}
+
+}  // namespace shunter::manager

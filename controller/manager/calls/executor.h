@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "manager/calls/calls.h"
+#include "manager/calls/inspector.h"
+#include "manager/calls/services.h"
+#include "manager/calls/supplier.h"
+
+namespace shunter::manager {
+
+// Carries out the actions of a step, each at most once at a time, and leaves what it learns in the job's state.
+class Executor {
+ public:
+  Executor(Calls& calls, ClusterState& state, Metrics& metrics) : calls_(calls), state_(state), metrics_(metrics) {}
+
+  void Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions);
+
+  // Reads the pods whose create has no certain outcome. Returns when it should next be called.
+  std::optional<kube::Instant> CheckPendingPods(const std::shared_ptr<JobState>& job);
+
+  // Deletes the runtime snapshots that no job needs. False if there were none.
+  bool SweepSnapshots();
+
+ private:
+  using Job = std::shared_ptr<JobState>;
+
+  void ConfirmNodes(const std::string& key, JobSlot& slot);
+  void StoreRuntime(const Job& job);
+  void CreatePod(const Job& job, int choice, const render::Seat& seat);
+  void ReadPendingPod(const Job& job, int rank);
+  void ReadMissingPod(const Job& job, int rank);
+  void DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion);
+  // Once for each pod, which `sent` keeps track of.
+  void PatchPod(const std::string& key, JobSlot& slot, std::set<std::string> JobSlot::* sent, const api::Worker& worker,
+                kube::Request patch, std::string_view purpose);
+  void DeleteJob(const Job& job);
+
+  Calls& calls_;
+  ClusterState& state_;
+  Metrics& metrics_;
+  Supplier supplier_{calls_};
+  Services services_{calls_, state_};
+  Inspector inspector_{calls_, state_};
+  std::set<std::string> storing_;  // Snapshots in flight.
+};
+
+}  // namespace shunter::manager

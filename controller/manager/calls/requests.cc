@@ -1,0 +1,184 @@
+#include "manager/calls/requests.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/codec/codec.h"
+#include "api/codec/fields.h"
+#include "api/codec/mappings.h"
+#include "base/text.h"
+#include "kube/json.h"
+#include "manager/api_resources.h"
+
+namespace shunter::manager {
+namespace {
+
+constexpr size_t kMaxRefusalMessage = 1024;
+
+struct Preconditions {
+  std::string uid;
+  std::string resource_version;
+};
+
+void Map(api::Fields& field, Preconditions& preconditions) {
+  field("uid", preconditions.uid);
+  field("resourceVersion", preconditions.resource_version);
+}
+
+struct DeleteOptions {
+  Preconditions preconditions;
+  std::optional<int> grace_period_seconds;
+};
+
+void Map(api::Fields& field, DeleteOptions& options) {
+  field("preconditions", options.preconditions);
+  field("gracePeriodSeconds", options.grace_period_seconds);
+}
+
+struct DeadlineSpec {
+  int active_deadline_seconds = 1;
+};
+
+void Map(api::Fields& field, DeadlineSpec& spec) { field("activeDeadlineSeconds", spec.active_deadline_seconds); }
+
+struct DeadlinePatch {
+  Preconditions meta;
+  DeadlineSpec spec;
+};
+
+void Map(api::Fields& field, DeadlinePatch& patch) {
+  field("metadata", patch.meta);
+  field("spec", patch.spec);
+}
+
+struct MetaPatch {
+  api::ObjectMeta meta;
+};
+
+void Map(api::Fields& field, MetaPatch& patch) { field("metadata", patch.meta); }
+
+kube::Request PodPatchRequest(const api::Worker& worker, std::string body) {
+  return {.method = "PATCH",
+          .path = resource::Pods().ObjectPath(worker.ns, worker.name),
+          .body = std::move(body),
+          .content_type = kube::kMergePatch};
+}
+
+// From "... exceeded quota: NAME, requested: ...".
+std::string ExceededQuota(std::string_view message) {
+  constexpr std::string_view kLead = "exceeded quota: ";
+  const size_t lead = message.find(kLead);
+  if (lead == std::string_view::npos) return "";
+  message.remove_prefix(lead + kLead.size());
+  return std::string(message.substr(0, message.find(',')));
+}
+
+}  // namespace
+
+kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body) {
+  return {.method = "POST",
+          .path = resource.CollectionPath(ns),
+          .query = {{"fieldValidation", "Strict"}},
+          .body = std::move(body)};
+}
+
+kube::Request DryRunRequest(const api::Pod& pod) {
+  kube::Request request = CreateRequest(resource::Pods(), pod.meta.ns, api::Encode(pod));
+  request.query.emplace_back("dryRun", "All");
+  return request;
+}
+
+std::optional<api::PodSpec> AdmittedIn(const kube::Response& response) {
+  const auto pod = kube::ParseObject(response.body);
+  return response.ok() && pod ? std::optional(api::DecodePodSpec(*pod)) : std::nullopt;
+}
+
+kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name) {
+  return {.path = resource.ObjectPath(ns, name)};
+}
+
+kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector) {
+  return {.path = resource.CollectionPath(ns), .query = selector.AsQuery()};
+}
+
+std::optional<nlohmann::json> ListIn(const kube::Response& response) {
+  auto list = kube::ParseObject(response.body);
+  return response.ok() && list && list->contains("items") ? std::optional(std::move(*list)) : std::nullopt;
+}
+
+kube::Request NeighboursRequest(const api::PodAffinityTerm& term, const std::string& ns) {
+  std::vector<std::string> labels;
+  for (const auto& [key, value] : term.pods->labels) labels.push_back(fmt::format("{}={}", key, value));
+  const bool anywhere = term.namespace_selector || !term.namespaces.empty();
+  return ListRequest(resource::Pods(), anywhere ? "" : ns, {.labels = Join(labels, ",")});
+}
+
+std::optional<std::vector<lifecycle::Neighbour>> NeighboursIn(const kube::Response& response) {
+  const auto list = ListIn(response);
+  if (!list) return std::nullopt;
+  std::vector<lifecycle::Neighbour> neighbours;
+  for (const nlohmann::json& object : kube::Member(*list, "items")) {
+    const auto pod = api::DecodePod(object);
+    if (!pod || (pod->worker && !pod->worker->HoldsResources())) continue;
+    neighbours.push_back({api::DecodeMeta(object), pod->worker ? pod->worker->node : pod->node,
+                          pod->worker && pod->worker->spot, api::DecodePodSpec(object).volumes});
+  }
+  return neighbours;
+}
+
+kube::Request LogRequest(const api::Worker& worker) {
+  return {.path = resource::Pods().ObjectPath(worker.ns, worker.name, "log"),
+          .query = {{"container", worker.exit->container}, {"tailLines", "1000"}, {"limitBytes", "2097152"}},
+          .timeout = Seconds(3)};
+}
+
+kube::Request AdoptServiceRequest(const api::JobService& service, const api::ObjectMeta& job) {
+  MetaPatch patch{{.resource_version = service.resource_version, .owners = {api::ReferenceToJob(job)}}};
+  return {.method = "PATCH",
+          .path = resource::Services().ObjectPath(job.ns, service.name),
+          .body = api::Write(std::move(patch)),
+          .content_type = kube::kMergePatch};
+}
+
+kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status) {
+  return {.method = "PUT",
+          .path = resource::TrainJobs().ObjectPath(job.ns, job.name, "status"),
+          .body = api::EncodeStatusUpdate(job, status)};
+}
+
+kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target) {
+  DeleteOptions options{{target.uid, target.resource_version}};
+  if (target.grace_period) options.grace_period_seconds = static_cast<int>(target.grace_period->count());
+  return {.method = "DELETE", .path = resource.ObjectPath(target.ns, target.name), .body = api::Write(options)};
+}
+
+kube::Request ExpediteDeadlineRequest(const api::Worker& worker) {
+  return PodPatchRequest(worker, api::Write(DeadlinePatch{{worker.uid}}));
+}
+
+kube::Request DetachAgentRequest(const api::Worker& worker) {
+  MetaPatch patch{{.uid = worker.uid}};
+  patch.meta.annotations.emplace(api::kAgentKey, channel::kDetached);
+  return PodPatchRequest(worker, api::Write(std::move(patch)));
+}
+
+lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {
+  return {fmt::format("a {} named {} exists and is not this job's; delete it, or submit the job under another name",
+                      kind, name)};
+}
+
+std::optional<lifecycle::CreateRefusal> RefusalIn(const kube::Response& response, std::string_view object) {
+  // A webhook that is down gives a 500 for as long as it is, and the user must be able to see that.
+  const bool webhook_failed = response.code == 500 && response.message.contains("webhook");
+  if (!response.IsForbidden() && !response.IsInvalid() && !webhook_failed) return std::nullopt;
+  return lifecycle::CreateRefusal{
+      .message = fmt::format("the API server refused {}: {}", object, Head(response.message, kMaxRefusalMessage)),
+      .quota = response.IsForbidden() ? ExceededQuota(response.message) : ""};
+}
+
+std::optional<lifecycle::CreateRefusal> RefusalOfWorker(const kube::Response& response, const api::TrainJob& job) {
+  return RefusalIn(response, "a worker made from the runtime " + job.spec.runtime_ref.name);
+}
+
+}  // namespace shunter::manager

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/cluster.h"
+#include "devices/offer.h"
+#include "placement/cache/holding.h"
+#include "placement/cache/pool.h"
+
+// The books of one node, and of one supply.
+namespace shunter::placement {
+
+// Shared with the cache, since a node's labels are most of the operator's memory in a large cluster.
+using NodePtr = std::shared_ptr<const api::Node>;
+
+// Stands for a node that is not present. It offers nothing.
+NodePtr NoNode();
+
+enum class Presence : uint8_t {
+  kUnseen,  // Pods name the node, but it has not been listed.
+  kPresent,
+  kDeleted,
+};
+
+class Stock;
+
+struct NodeBook {
+  Presence presence = Presence::kUnseen;
+  bool repartitioning = false;
+  bool shutting_down = false;
+  bool draining = false;
+  bool gpu_fault = false;
+  NodePtr node = NoNode();
+  const Pool* pool = nullptr;  // Null unless a named pool has it.
+  std::vector<devices::Offer> offers;
+  std::vector<Stock*> stocks;  // One for each offer.
+
+  api::Resources foreign;   // Held by other people's pods.
+  api::Resources resident;  // The part of `foreign` whose pods hold no accelerator, and so may never leave.
+  // The part of `foreign` whose pods have a negative priority, by that. They only keep the node for other pods.
+  std::map<int, api::Resources> placeholders;
+  api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
+  api::Resources spot;       // The part of `committed` that is only lent.
+  api::Resources claimed;    // For jobs that wait for their victims to go. It overlaps `spot`.
+  std::vector<const Holding*> holders;
+  std::optional<Time> suspect_until;
+
+  bool IsUsable() const;
+  // What no pod and no plan holds.
+  int64_t Idle(std::string_view resource) const;
+  int64_t Free(std::string_view resource) const { return Idle(resource) - claimed.Get(resource); }
+  // What the scheduler would take from placeholders for a pod of this priority, without touching a job's pod.
+  int64_t Preemptible(std::string_view resource, int priority = 0) const;
+  const devices::Offer* OfferOf(std::string_view accelerator) const;
+  // Whether a pod that takes the offer tolerates the taint on account of the offer or the pool.
+  bool Tolerates(const devices::Offer* offer, const api::Taint& taint) const;
+};
+
+// One node's devices in one supply. Most nodes of a busy pool can be judged by these numbers alone.
+struct Member {
+  const NodeBook* book = nullptr;
+  const devices::Offer* offer = nullptr;
+  int64_t devices = 0;
+  int64_t free = 0;  // Negative while a claim overlaps its victims.
+  int64_t spot = 0;
+  int64_t guaranteed = 0;
+  int64_t foreign = 0;
+  int64_t preemptible = 0;  // A part of `foreign`.
+  int64_t overdrawn = 0;    // Planned here, although the scheduler has put an unpinned pod in their place.
+  bool usable = false;
+  bool open = false;  // Usable, and with no taint that a job must tolerate itself.
+
+  // Free, or to be had by eviction or preemption.
+  int64_t Attainable() const { return free + spot + preemptible; }
+
+  static Member Of(const NodeBook& book, const devices::Offer& offer);
+};
+
+// The nodes of one supply, indexed by their free devices.
+class Stock {
+ public:
+  using Members = std::map<std::string_view, Member>;
+  using ByFree = std::map<int64_t, std::map<std::string_view, const Member*>>;
+
+  // Enters the node's numbers, or its new ones. The name must outlive the entry.
+  void Set(std::string_view node, const Member& member);
+  void Erase(std::string_view node);
+
+  const Members& members() const { return members_; }
+  // The usable nodes that have any.
+  const ByFree& by_free() const { return by_free_; }
+  // By the name under which its nodes offer the devices: how many do.
+  const std::map<std::string, int, std::less<>>& resources() const { return resources_; }
+
+  // An upper bound on the workers of `count` devices that fit, found without looking at a node.
+  int64_t MostWorkers(int64_t count, bool evicting) const;
+
+  // What may be promised: the devices of usable nodes, or all that an autoscaler may bring.
+  int64_t Promisable() const;
+  // The devices beyond those that Guaranteed jobs still use, as on a cordoned node. `but` may be null.
+  int64_t Stranded(const Holding* but = nullptr) const;
+  // Without those of placeholders.
+  int64_t foreign() const { return foreign_; }
+  int64_t preemptible() const { return preemptible_; }
+  int64_t spot() const { return spot_; }
+  int64_t overdrawn() const { return overdrawn_; }
+
+  Supply supply;
+  const Pool* pool = nullptr;  // Null for a discovered pool.
+  devices::Offer sample;       // Its nodes agree on all of this but their labels and the resource's name.
+  std::shared_ptr<const Growth> growth;
+  std::optional<double> price;
+
+ private:
+  void Count(std::string_view node, const Member& member, int sign);
+
+  Members members_;
+  ByFree by_free_;
+  std::map<int64_t, int64_t> nodes_by_attainable_;
+  std::map<std::string, int, std::less<>> resources_;
+  int64_t usable_ = 0;
+  int64_t stranded_ = 0;
+  int64_t foreign_ = 0;
+  int64_t preemptible_ = 0;
+  int64_t spot_ = 0;
+  int64_t overdrawn_ = 0;
+};
+
+using Stocks = std::map<Supply, Stock>;
+using Pools = std::map<std::string, Pool, std::less<>>;
+
+// Adds to a count, and keeps no entry for zero.
+template <typename Counts, typename Key, typename Amount>
+void AddTo(Counts& counts, const Key& key, Amount amount) {
+  const auto entry = counts.try_emplace(typename Counts::key_type(key)).first;
+  if ((entry->second += amount) == 0) counts.erase(entry);  // NOLINT(bugprone-assignment-in-if-condition)
+}
+
+template <typename Counts, typename Key>
+auto CountOf(const Counts& counts, const Key& key) {
+  const auto found = counts.find(key);
+  return found == counts.end() ? typename Counts::mapped_type() : found->second;
+}
+
+}  // namespace shunter::placement

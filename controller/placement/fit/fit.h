@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "placement/fit/sites.h"
+#include "placement/ledger.h"
+
+// Whether a gang fits a set of nodes, node by node.
+namespace shunter::placement {
+
+// What each worker needs of a node beside its devices.
+api::Resources NodeRequests(const Books& books, const Option& option);
+
+// One option on one site.
+struct Inquiry {
+  const Ledger& ledger;
+  const Demand& demand;
+  const Option& option;
+  const Site& site;
+  bool heeds_holds = true;
+  bool heeds_claims = true;
+  bool may_grow = true;
+
+  // What one worker takes on a node with this offer, which is null for a job with no devices.
+  api::Resources FootprintFor(const devices::Offer* offer) const;
+  // What the ledger leaves of a node's resource, placeholders' share included, and how much of that is held for other
+  // jobs.
+  int64_t Free(const NodeBook& book, std::string_view resource) const;
+  int64_t Held(const NodeBook& book, std::string_view resource) const;
+};
+
+// Why a node takes no worker. Up to kVolume the node can never serve the job; the others may pass.
+enum class Obstacle : uint8_t {
+  kSelector,
+  kMemory,
+  kCuda,
+  kShape,
+  kNoDomain,
+  kPodAffinity,
+  kAbsentResource,
+  kVolume,
+  kShuttingDown,
+  kGpuFault,
+  kNotReady,
+  kCordoned,
+  kRepartitioning,
+  kTaint,
+  kExcluded,
+  kSameDomain,
+  kDevices,
+  kResource,
+  kHeld,
+};
+
+struct Hindrance {
+  int nodes = 0;
+  std::string detail;  // The first such node's taint, label or resource.
+};
+
+struct Candidate {
+  const NodeBook* book = nullptr;
+  const devices::Offer* offer = nullptr;  // Null for a job with no devices.
+  int64_t workers = 0;                    // How many it has room for.
+  int64_t free_devices = 0;
+  bool last_resort = false;
+  int64_t preempting = 0;  // Those of `workers` that would take placeholders' room.
+
+  // By which nodes are compared.
+  std::string_view MainResource() const {
+    return offer != nullptr ? std::string_view(offer->access.resource) : api::kCpu;
+  }
+};
+
+struct Survey {
+  std::vector<Candidate> candidates;
+  std::map<Obstacle, Hindrance> obstacles;
+  int offering = 0;  // Nodes that have the devices asked for.
+  int eligible = 0;  // Those of them that could ever serve the job.
+  int64_t workers = 0;
+  int64_t largest_free_block = 0;
+  // Of the eligible nodes, by their devices alone and as if they were empty.
+  int64_t largest_node = 0;
+  int64_t workers_when_empty = 0;
+  std::string always_short_of;  // A resource, if no eligible node is large enough for one worker.
+  bool shares_nodes = false;    // Some eligible node is large enough for two workers.
+};
+
+enum class Supposing : uint8_t {
+  kNothing,
+  kSpotGone,
+  kJobsGone,  // All of Shunter's that can be counted on to leave.
+  kEmptied,   // Every job, and every other pod that holds an accelerator, has left.
+};
+
+// Looks at every node, and can say why each takes no worker.
+Survey SurveySite(const Inquiry& inquiry, Supposing supposing = Supposing::kNothing);
+
+// The same candidates as far as packing would use them, found quickly. The rest of the survey means nothing.
+std::vector<Candidate> FindCandidates(const Inquiry& inquiry);
+
+// Those of its candidates that are among these nodes.
+std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<std::string_view>& nodes);
+
+// What keeps the job off the nodes that the site's autoscaler would add, if anything does.
+std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry);
+
+}  // namespace shunter::placement

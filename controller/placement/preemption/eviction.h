@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/status.h"
+#include "placement/fit/fit.h"
+
+namespace shunter::placement {
+
+struct Eviction {
+  std::vector<std::string> nodes;  // By rank.
+  std::vector<api::Victim> victims;
+};
+
+// False only if PlanEviction() would find nothing.
+bool CouldFitByEviction(const Inquiry& inquiry);
+
+// The Spot gangs that must go for this one to fit, and its seats then. They are of the lowest priorities that suffice,
+// with as few devices as could be found, and the newest among equals. Without any one of them the gang would not fit.
+std::optional<Eviction> PlanEviction(const Inquiry& inquiry);
+
+}  // namespace shunter::placement

@@ -1,0 +1,172 @@
+// Who stands where in the queue.
+
+#include "placement/queue/queue.h"
+
+#include <algorithm>
+
+#include "placement/queue/holds.h"
+#include "placement/queue/pending.h"
+
+namespace shunter::placement {
+
+bool Grant::Answers(const Applicant& latest) const {
+  const auto lasting = [](Applicant one) {
+    one.created = one.waiting_since = {};
+    for (Quota& quota : one.demand.quotas) quota.used.clear();
+    return one;
+  };
+  return lasting(applicant) == lasting(latest);
+}
+
+Applicant Queue::ApplicantOf(const Entry& entry) {
+  return {std::string(entry.job), entry.created,       entry.waiting_since,
+          entry.admissions,       *entry.line->tenant, *entry.line->shape->demand};
+}
+
+bool Queue::Set(Applicant applicant) {
+  std::optional<Hold> hold;
+  if (const auto known = entries_.find(applicant.job); known != entries_.end()) {
+    const Entry& entry = known->second;
+    if (std::tie(entry.created, entry.waiting_since, entry.admissions, *entry.line->tenant,
+                 *entry.line->shape->demand) == std::tie(applicant.created, applicant.waiting_since,
+                                                         applicant.admissions, applicant.tenant, applicant.demand)) {
+      return !entry.answered;
+    }
+    // A change as small as its quota's use must not let others onto the nodes that have drained. The next round
+    // decides.
+    if (entry.holds_nodes && entry.waiting_since == applicant.waiting_since)
+      hold = *std::ranges::find(holds_, entry.job, &Hold::job);
+    Erase(known);
+  }
+  const auto [shape, new_shape] = shapes_.try_emplace(std::move(applicant.demand));
+  shape->second.demand = &shape->first;
+  if (new_shape) unwatched_.insert(&shape->second);
+  auto& [tenant, line] = *shape->second.lines.try_emplace(std::move(applicant.tenant)).first;
+  line.shape = &shape->second;
+  line.tenant = &tenant;
+  if (!tenant.group.empty()) group_lines_[tenant.group].insert(&line);
+  auto& [job, entry] = *entries_.try_emplace(applicant.job).first;
+  entry = {job, applicant.created, applicant.waiting_since, applicant.admissions, &line};
+  // Only the first of a line is ever looked at.
+  if (hold && (line.jobs.empty() || !(*line.jobs.begin())->holds_nodes)) {
+    holds_.push_back(std::move(*hold));
+    entry.holds_nodes = true;
+  }
+  line.jobs.insert(&entry);
+  by_age_.insert(&entry);
+  newcomers_.insert(std::move(applicant.job));
+  return true;
+}
+
+void Queue::Remove(std::string_view job) {
+  if (const auto known = entries_.find(job); known != entries_.end()) Erase(known);
+}
+
+void Queue::SetHoldsNodes(Entry& entry, bool holds) {
+  const bool in_line = entry.line->jobs.erase(&entry) > 0;
+  entry.holds_nodes = holds;
+  if (in_line) entry.line->jobs.insert(&entry);
+}
+
+std::optional<Hold> Queue::TakeHold(Entry& entry) {
+  if (!entry.holds_nodes) return std::nullopt;
+  SetHoldsNodes(entry, false);
+  const auto found = std::ranges::find(holds_, entry.job, &Hold::job);
+  Hold hold = std::move(*found);
+  holds_.erase(found);
+  return hold;
+}
+
+void Queue::Erase(Entries::iterator entry) {
+  Line& line = *entry->second.line;
+  if (const auto hold = TakeHold(entry->second)) released_.merge(SuppliesUnder(*hold, books_));
+  by_age_.erase(&entry->second);
+  line.jobs.erase(&entry->second);
+  newcomers_.erase(entry->first);
+  entries_.erase(entry);
+  if (!line.jobs.empty()) return;
+  SetDue(line, std::nullopt);
+  if (const auto group = group_lines_.find(line.tenant->group); group != group_lines_.end()) {
+    group->second.erase(&line);
+    if (group->second.empty()) group_lines_.erase(group);
+  }
+  Shape& shape = *line.shape;
+  shape.lines.erase(shape.lines.find(*line.tenant));
+  if (!shape.lines.empty()) return;
+  Unwatch(shape);
+  unwatched_.erase(&shape);
+  shapes_.erase(shapes_.find(*shape.demand));
+}
+
+void Queue::Watch(Shape& shape) {
+  Unwatch(shape);
+  for (const Option& option : shape.demand->options) {
+    if (option.opens_at) continue;
+    for (Site& site : SitesFor(books_, option)) {
+      watchers_[site.supply].insert(&shape);
+      shape.prospects.push_back({&option, std::move(site)});
+    }
+  }
+}
+
+void Queue::Unwatch(Shape& shape) {
+  for (const Prospect& prospect : std::exchange(shape.prospects, {})) {
+    const auto watchers = watchers_.find(prospect.site.supply);
+    if (watchers == watchers_.end()) continue;
+    watchers->second.erase(&shape);
+    if (watchers->second.empty()) watchers_.erase(watchers);
+  }
+}
+
+void Queue::SetDue(Line& line, std::optional<Time> due) {
+  if (line.due) timers_.erase({*line.due, &line});
+  line.due = due;
+  if (due) timers_.emplace(*due, &line);
+}
+
+std::optional<Time> Queue::next_round() const {
+  std::optional<Time> next = refresh_at_;
+  KeepEarliest(next, books_.forward().next_change());
+  if (!timers_.empty()) KeepEarliest(next, timers_.begin()->first);
+  return next;
+}
+
+std::optional<Verdict> Queue::VerdictOf(std::string_view job) const {
+  const auto found = entries_.find(job);
+  if (found == entries_.end() || !found->second.answered) return std::nullopt;
+  Verdict verdict = *found->second.line->verdict;
+  verdict.holds_nodes = found->second.holds_nodes;
+  return verdict;
+}
+
+bool Queue::IsAmongFirst(std::string_view job, size_t count) const {
+  const auto found = entries_.find(job);
+  if (found == entries_.end()) return false;
+  if (found->second.holds_nodes || by_age_.size() <= count) return true;
+  return ByAge()(&found->second, *std::next(by_age_.begin(), static_cast<std::ptrdiff_t>(count)));
+}
+
+std::vector<Applicant> Queue::InOrder() const {
+  std::vector<const Entry*> order;
+  order.reserve(entries_.size());
+  for (const auto& [job, entry] : entries_) order.push_back(&entry);
+  std::ranges::sort(order, {}, [&](const Entry* entry) {
+    const Tenant& tenant = *entry->line->tenant;
+    return std::tuple(-int64_t{tenant.priority}, !entry->holds_nodes, books_.DevicesOfNamespace(tenant.ns),
+                      entry->Seniority());
+  });
+  std::vector<Applicant> applicants;
+  applicants.reserve(order.size());
+  for (const Entry* entry : order) applicants.push_back(ApplicantOf(*entry));
+  return applicants;
+}
+
+std::map<Supply, int64_t> Queue::Pending() const {
+  std::map<Supply, int64_t> pending;
+  for (const auto& [job, entry] : entries_) {
+    if (entry.answered) AddPending(*entry.line->shape->demand, *entry.line->verdict, pending);
+  }
+  return pending;
+}
+
+}  // namespace shunter::placement

@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "placement/fit/sites.h"
+#include "placement/ledger.h"
+#include "placement/verdict.h"
+
+namespace shunter::placement {
+
+// A job that waits for capacity.
+struct Applicant {
+  std::string job;  // "namespace/name"
+  Time created;
+  Time waiting_since;
+  int admissions = 0;  // So far.
+  Tenant tenant;
+  Demand demand;
+
+  bool operator==(const Applicant&) const = default;
+};
+
+// A job that has left the queue with a plan.
+struct Grant {
+  Applicant applicant;
+  Verdict verdict;
+
+  // Whether it still serves the job. Its timers and its quotas' use may have moved on.
+  bool Answers(const Applicant& latest) const;
+};
+
+struct Round {
+  std::vector<Grant> grants;          // In the order they were served.
+  std::vector<std::string> answered;  // Jobs that still wait, and whose verdict is new or has changed.
+  int decisions = 0;                  // How often a job's choices were walked.
+};
+
+// The waiting jobs, served by priority, then the namespace that holds the fewest devices, then age, then name. Smaller
+// jobs pass a blocked one, but in each pool the first blocked job that has waited `hold_after`, and could start there
+// once the running jobs had left, holds its nodes against later jobs of its tier.
+//
+// Jobs with one demand share a shape, and those that are also one tenant share a line, of which only the first is ever
+// placed. A round looks only at the shapes that want a supply which has gained. Not thread-safe.
+class Queue {
+ public:
+  // The books must outlive it.
+  Queue(Books& books, Duration hold_after) : books_(books), hold_after_(hold_after) {}
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  // True if the job is new here or asks for something else. It then has no verdict until the next round.
+  bool Set(Applicant applicant);
+  void Remove(std::string_view job);
+
+  // Each grant is entered in the books as its job's holding, so plans never overlap.
+  Round Serve(Time now);
+  // When time alone calls for a round.
+  std::optional<Time> next_round() const;
+
+  // Why the job waits. Its words may be a moment old.
+  std::optional<Verdict> VerdictOf(std::string_view job) const;
+  std::span<const Hold> holds() const { return holds_; }
+  size_t size() const { return entries_.size(); }
+  // Whether the job holds nodes, or is one of the `count` oldest.
+  bool IsAmongFirst(std::string_view job, size_t count) const;
+  // Every job, in the order in which they would be served if none got devices.
+  std::vector<Applicant> InOrder() const;
+  // The devices that jobs wait for, each on the best supply that could serve it.
+  std::map<Supply, int64_t> Pending() const;
+
+ private:
+  class Walk;
+  struct Line;
+  struct Shape;
+
+  struct Entry {
+    std::string_view job;
+    Time created;
+    Time waiting_since;
+    int admissions = 0;
+    Line* line = nullptr;
+    bool holds_nodes = false;  // Then it goes first, or it would lose them the moment they are free.
+    bool answered = false;
+
+    auto Seniority() const { return std::tuple(created, job.substr(job.find('/')), job); }
+  };
+  struct InTurn {
+    bool operator()(const Entry* first, const Entry* second) const {
+      if (first->holds_nodes != second->holds_nodes) return first->holds_nodes;
+      return first->Seniority() < second->Seniority();
+    }
+  };
+
+  struct ByAge {
+    bool operator()(const Entry* first, const Entry* second) const { return first->Seniority() < second->Seniority(); }
+  };
+
+  struct Line {
+    Shape* shape = nullptr;
+    const Tenant* tenant = nullptr;
+    std::set<Entry*, InTurn> jobs;
+    std::shared_ptr<const Verdict> verdict;
+    std::optional<Time> due;
+    uint64_t lined_up_in = 0;    // The round in which it awaits its turn.
+    bool needs_verdict = false;  // Then it is served even if it cannot fit.
+  };
+
+  struct Prospect {
+    const Option* option = nullptr;
+    Site site;
+  };
+  struct Shape {
+    const Demand* demand = nullptr;
+    std::map<Tenant, Line> lines;
+    std::vector<Prospect> prospects;
+  };
+
+  using Entries = std::map<std::string, Entry, std::less<>>;
+
+  static Applicant ApplicantOf(const Entry& entry);
+  void Watch(Shape& shape);
+  void Unwatch(Shape& shape);
+  void SetDue(Line& line, std::optional<Time> due);
+  static void SetHoldsNodes(Entry& entry, bool holds);
+  std::optional<Hold> TakeHold(Entry& entry);
+  void Erase(Entries::iterator entry);
+
+  Books& books_;
+  const Duration hold_after_;
+  Entries entries_;
+  std::set<const Entry*, ByAge> by_age_;
+  std::map<Demand, Shape> shapes_;
+  std::map<Supply, std::set<Shape*>> watchers_;
+  std::map<std::string, std::set<Line*>> group_lines_;
+  std::set<std::pair<Time, Line*>> timers_;
+  std::vector<Hold> holds_;
+
+  // For the next round.
+  std::set<Shape*> unwatched_;
+  std::set<std::string> newcomers_;
+  std::set<Supply> released_;  // By a hold.
+  // For the next refresh of the words and the holds, which waits so that changes gather.
+  std::set<Supply> stale_;
+  std::optional<Time> refresh_at_;
+  uint64_t rounds_ = 0;
+};
+
+}  // namespace shunter::placement

@@ -1,0 +1,357 @@
+// One round of the queue.
+
+#include <algorithm>
+
+#include "placement/admission/rules.h"
+#include "placement/fit/seating.h"
+#include "placement/place.h"
+#include "placement/preemption/eviction.h"
+#include "placement/queue/holds.h"
+#include "placement/queue/queue.h"
+
+namespace shunter::placement {
+namespace {
+
+// After a change that lets nobody in, a round only refreshes words and holds. A long queue does that less often.
+constexpr Duration kRefreshDelay = Seconds(1);
+constexpr Duration kRefreshDelayPerJob{1};
+
+}  // namespace
+
+class Queue::Walk {
+ public:
+  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {
+    for (const Hold& hold : queue.holds_) holder_lines_.insert(queue.entries_.find(hold.job)->second.line);
+  }
+
+  Round Run() && {
+    books_.Settle(now_);
+    ReadNews(books_.TakeNews());
+    const std::set<std::string> newcomers = std::exchange(queue_.newcomers_, {});
+    for (const std::string& job : newcomers) {
+      // Behind a job that has been refused, it has its answer.
+      Entry& entry = queue_.entries_.find(job)->second;
+      if (*entry.line->jobs.begin() == &entry || !entry.line->verdict) LineUp(*entry.line, /*needs_verdict=*/true);
+    }
+    while (!queue_.timers_.empty() && queue_.timers_.begin()->first <= now_) {
+      Line& line = *queue_.timers_.begin()->second;
+      queue_.SetDue(line, std::nullopt);
+      LineUp(line, /*needs_verdict=*/true);
+    }
+    while (Line* line = NextTurn()) {
+      if (line->needs_verdict || HasRoom(*line)) Serve(*line);
+    }
+    return Finish(newcomers);
+  }
+
+ private:
+  struct Turn {
+    std::tuple<int64_t, bool, int64_t> rank;  // By priority, hold and its namespace's devices, when it was lined up.
+    const Entry* first = nullptr;
+
+    bool operator<(const Turn& other) const {
+      return rank != other.rank ? rank > other.rank : first->Seniority() > other.first->Seniority();
+    }
+  };
+
+  // What holds for every line of one shape and priority, until a hold changes.
+  struct Refused {
+    std::shared_ptr<const Verdict> verdict;
+    bool cannot_hold = false;
+  };
+
+  void ReadNews(News news) {
+    if (news.layout) {
+      for (auto& [demand, shape] : queue_.shapes_) queue_.unwatched_.insert(&shape);
+    }
+    for (Shape* shape : std::exchange(queue_.unwatched_, {})) {
+      queue_.Watch(*shape);
+      for (auto& [tenant, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
+    }
+    for (const std::string& group : news.groups) {
+      const auto lines = queue_.group_lines_.find(group);
+      if (lines == queue_.group_lines_.end()) continue;
+      for (Line* line : lines->second) LineUp(*line, /*needs_verdict=*/true);
+    }
+    news.changed.insert(queue_.released_.begin(), queue_.released_.end());
+    news.gained.merge(std::exchange(queue_.released_, {}));
+    NoteStale(news.changed);
+    if (queue_.refresh_at_ && *queue_.refresh_at_ <= now_) {
+      queue_.refresh_at_.reset();
+      for (Shape* shape : WatchersOf(std::exchange(queue_.stale_, {}))) {
+        for (auto& [tenant, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
+      }
+    }
+    LineUpHopeful(news.gained);
+  }
+
+  void NoteStale(const std::set<Supply>& supplies) {
+    for (const Supply& supply : supplies) {
+      if (queue_.watchers_.contains(supply)) queue_.stale_.insert(supply);
+    }
+    if (queue_.stale_.empty() || queue_.refresh_at_) return;
+    queue_.refresh_at_ = now_ + std::max(kRefreshDelay, kRefreshDelayPerJob * std::ssize(queue_.entries_));
+  }
+
+  std::vector<Shape*> WatchersOf(const std::set<Supply>& supplies) const {
+    std::vector<Shape*> shapes;
+    for (const Supply& supply : supplies) {
+      const auto watchers = queue_.watchers_.find(supply);
+      if (watchers != queue_.watchers_.end())
+        shapes.insert(shapes.end(), watchers->second.begin(), watchers->second.end());
+    }
+    return shapes;
+  }
+
+  void LineUpHopeful(const std::set<Supply>& gained) {
+    for (Shape* shape : WatchersOf(gained)) {
+      std::vector<const Prospect*> prospects = ProspectsOf(*shape);
+      std::erase_if(prospects, [&](const Prospect* prospect) { return !gained.contains(prospect->site.supply); });
+      for (auto line = shape->lines.begin(); !prospects.empty() && line != shape->lines.end(); ++line) {
+        if (IsHopeful(line->second, prospects)) LineUp(line->second, /*needs_verdict=*/false);
+      }
+    }
+  }
+
+  // Where the shape may fit, by the count of devices alone.
+  std::vector<const Prospect*> ProspectsOf(const Shape& shape) const {
+    std::vector<const Prospect*> prospects;
+    for (const Prospect& prospect : shape.prospects) {
+      if (MayFit(books_, *prospect.option, prospect.site)) prospects.push_back(&prospect);
+    }
+    return prospects;
+  }
+
+  Standing StandingOf(const Line& line, const Prospect& prospect) {
+    const auto under = [&](std::span<const Hold> holds) {
+      return placement::StandingOf(books_, *line.tenant, *prospect.option, prospect.site, holds, memo_, now_);
+    };
+    const Standing standing = under(queue_.holds_);
+    return standing == Standing::kBarred && holder_lines_.contains(&line) ? under({}) : standing;
+  }
+
+  bool IsHopeful(const Line& line, const std::vector<const Prospect*>& prospects) {
+    return std::ranges::any_of(
+        prospects, [&](const Prospect* prospect) { return StandingOf(line, *prospect) != Standing::kBarred; });
+  }
+
+  // Node by node, but without the words for a refusal. One look serves every line of the shape.
+  bool HasRoom(const Line& line) {
+    const Entry& entry = **line.jobs.begin();
+    return std::ranges::any_of(line.shape->prospects, [&](const Prospect& prospect) {
+      const Standing standing = StandingOf(line, prospect);
+      const std::tuple question(&prospect, line.tenant->priority, standing == Standing::kOrdinary);
+      if (standing == Standing::kBarred || (!entry.holds_nodes && no_room_.contains(question))) return false;
+      if (MayFit(books_, *prospect.option, prospect.site)) {
+        const Ledger ledger = LedgerFor(entry);
+        const Inquiry inquiry{ledger, *line.shape->demand, *prospect.option, prospect.site,
+                              standing == Standing::kOrdinary};
+        if (Seat(inquiry) || CouldFitByEviction(inquiry)) return true;
+      }
+      if (!entry.holds_nodes) no_room_.insert(question);
+      return false;
+    });
+  }
+
+  // For when room may have grown, or a hold has changed what later jobs are told.
+  void ForgetRefusals() {
+    refused_.clear();
+    no_room_.clear();
+    memo_ = {};
+  }
+
+  Turn TurnOf(const Line& line) const {
+    const Entry* first = *line.jobs.begin();
+    return {{-int64_t{line.tenant->priority}, !first->holds_nodes, books_.DevicesOfNamespace(line.tenant->ns)}, first};
+  }
+
+  void LineUp(Line& line, bool needs_verdict) {
+    line.needs_verdict = line.needs_verdict || needs_verdict;
+    if (line.jobs.empty() || std::exchange(line.lined_up_in, id_) == id_) return;
+    turns_.push_back(TurnOf(line));
+    std::push_heap(turns_.begin(), turns_.end());
+  }
+
+  // A namespace's turn comes again as soon as it holds the fewest devices, counting those it has just been given.
+  Line* NextTurn() {
+    while (!turns_.empty()) {
+      std::pop_heap(turns_.begin(), turns_.end());
+      const Turn turn = turns_.back();
+      turns_.pop_back();
+      Line& line = *turn.first->line;
+      line.lined_up_in = 0;
+      if (line.jobs.empty()) continue;
+      if (TurnOf(line).rank == turn.rank) return &line;
+      LineUp(line, /*needs_verdict=*/false);
+    }
+    return nullptr;
+  }
+
+  // Room only shrinks during a round, so a line that has lost hope need not wait for its turn.
+  void DismissHopeless() {
+    std::map<const Shape*, std::vector<const Prospect*>> prospects;
+    std::erase_if(turns_, [&](const Turn& turn) {
+      Line& line = *turn.first->line;
+      if (line.needs_verdict) return false;
+      const auto [known, added] = prospects.try_emplace(line.shape);
+      if (added) known->second = ProspectsOf(*line.shape);
+      if (IsHopeful(line, known->second)) return false;
+      line.lined_up_in = 0;
+      return true;
+    });
+    std::make_heap(turns_.begin(), turns_.end());
+  }
+
+  Ledger LedgerFor(const Entry& entry) {
+    return {.books = books_,
+            .now = now_,
+            .job = std::string(entry.job),
+            .tenant = *entry.line->tenant,
+            .holds = queue_.holds_,
+            .memo = entry.holds_nodes ? nullptr : &memo_};
+  }
+
+  void Serve(Line& line) {
+    Entry& entry = **line.jobs.begin();
+    Refused own;
+    const bool ordinary = !entry.holds_nodes && line.tenant->group.empty();
+    Refused& refused = ordinary ? refused_[{line.shape, line.tenant->priority}] : own;
+    std::shared_ptr<const Verdict> verdict = refused.verdict;
+    if (!verdict) {
+      ++round_.decisions;
+      Verdict placed = Place(LedgerFor(entry), *line.shape->demand);
+      if (placed.plan) return Admit(entry, std::move(placed));
+      verdict = std::make_shared<const Verdict>(std::move(placed));
+      if (verdict->for_any_tenant) refused.verdict = verdict;
+    }
+    line.needs_verdict = false;
+    if (!line.verdict || *line.verdict != *verdict) reworded_.insert(&line);
+    line.verdict = verdict;
+    queue_.SetDue(line, verdict->retry_at);
+    ConsiderHold(entry, refused);
+  }
+
+  // A newer job in front does not use up the pool's one hold, or a stream of those would starve the overdue job.
+  void ConsiderHold(Entry& entry, Refused& refused) {
+    Line& line = *entry.line;
+    const Demand& demand = *line.shape->demand;
+    const Time overdue = entry.waiting_since + queue_.hold_after_;
+    if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
+    std::optional<Hold> hold;
+    if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict, patience_);
+    const auto is_open_to_all = [&](const Finding& finding) { return !books_.IsRationed(finding.supply); };
+    refused.cannot_hold = !hold && demand.quotas.empty() && std::ranges::all_of(line.verdict->findings, is_open_to_all);
+    const std::optional<Hold> before = queue_.TakeHold(entry);
+    if (hold) {
+      hold->created = entry.created;
+      Establish(entry, *hold);
+      const Time widen_at = hold->progressed + patience_;
+      queue_.SetDue(line, std::min(line.due.value_or(widen_at), widen_at));
+    }
+    if (before.has_value() != hold.has_value()) reworded_.insert(&line);
+    const auto terms = [](const Hold& one) {
+      return std::tie(one.supply, one.tier, one.priority, one.devices, one.nodes);
+    };
+    if (before && hold && terms(*before) == terms(*hold)) return;
+    if (before) Release(SuppliesUnder(*before, books_));
+    if (!hold) return;
+    NoteStale(SuppliesUnder(*hold, books_));
+    ForgetRefusals();
+    // The holds that it outranks bind it no longer.
+    if (!before && queue_.holds_.size() > 1) LineUp(line, /*needs_verdict=*/false);
+  }
+
+  // It takes over from a job of lower priority.
+  void Establish(Entry& entry, const Hold& hold) {
+    const auto outranked = std::ranges::find_if(
+        queue_.holds_, [&](const Hold& other) { return other.supply == hold.supply && other.tier == hold.tier; });
+    if (outranked != queue_.holds_.end()) {
+      Entry& other = queue_.entries_.find(outranked->job)->second;
+      reworded_.insert(other.line);
+      Release(SuppliesUnder(*queue_.TakeHold(other), books_));
+    }
+    queue_.holds_.push_back(hold);
+    holder_lines_.insert(entry.line);
+    SetHoldsNodes(entry, true);
+  }
+
+  void Release(const std::set<Supply>& supplies) {
+    ForgetRefusals();
+    NoteStale(supplies);
+    LineUpHopeful(supplies);
+  }
+
+  void Admit(Entry& entry, Verdict verdict) {
+    Line& line = *entry.line;
+    Plan& plan = *verdict.plan;
+    plan.admission.number = entry.admissions + 1;
+    std::erase_if(plan.victims, [&](const api::Victim& victim) { return Revoke(victim.job); });
+    const std::optional<Hold> hold = queue_.TakeHold(entry);
+    line.jobs.erase(&entry);
+    books_.SetHolding(std::string(entry.job), FootprintOf(books_, *line.shape->demand, plan),
+                      {.admission = plan.admission,
+                       .supply = plan.supply,
+                       .deadline = line.tenant->deadline,
+                       .group = line.tenant->group,
+                       .victims = plan.victims,
+                       .podless = true});
+    granted_.emplace_back(&entry, std::move(verdict));
+    memo_.outlooks.clear();
+    // The next in line needs an answer of its own if it has none, and else a timer for its hold.
+    LineUp(line, /*needs_verdict=*/!line.verdict);
+    if (hold) Release(SuppliesUnder(*hold, books_));
+    DismissHopeless();
+  }
+
+  // A Spot job that was given its devices in this very round goes back in line before it has started anything.
+  bool Revoke(const std::string& job) {
+    const auto grant = std::ranges::find(granted_, job, [](const auto& other) { return other.first->job; });
+    if (grant == granted_.end()) return false;
+    Entry& entry = *grant->first;
+    const Supply supply = grant->second.plan->supply;
+    granted_.erase(grant);
+    books_.SetHolding(job, {});
+    entry.line->jobs.insert(&entry);
+    LineUp(*entry.line, /*needs_verdict=*/true);
+    Release({supply});
+    return true;
+  }
+
+  Round Finish(const std::set<std::string>& newcomers) {
+    std::set<Entry*, InTurn> answered;
+    for (const Line* line : reworded_) answered.insert(line->jobs.begin(), line->jobs.end());
+    for (const std::string& job : newcomers) {
+      Entry& entry = queue_.entries_.find(job)->second;
+      if (entry.line->jobs.contains(&entry)) answered.insert(&entry);
+    }
+    for (Entry* entry : answered) {
+      entry->answered = true;
+      round_.answered.emplace_back(entry->job);
+    }
+    // Back in line for a moment, so that each line lasts until its last job has left.
+    for (const auto& [entry, verdict] : granted_) entry->line->jobs.insert(entry);
+    for (auto& [entry, verdict] : granted_) {
+      round_.grants.push_back({ApplicantOf(*entry), std::move(verdict)});
+      queue_.Erase(queue_.entries_.find(entry->job));
+    }
+    return std::move(round_);
+  }
+
+  Queue& queue_;
+  Books& books_;
+  const Time now_;
+  const uint64_t id_;
+  const Duration patience_ = std::max(queue_.hold_after_, kRefreshDelay);  // With a hold that comes no closer.
+  std::vector<Turn> turns_;                                                // A heap.
+  Memo memo_;
+  std::set<std::tuple<const Prospect*, int, bool>> no_room_;
+  std::map<std::pair<const Shape*, int>, Refused> refused_;
+  std::set<const Line*> reworded_;
+  std::set<const Line*> holder_lines_;  // Their own hold does not bind them.
+  std::vector<std::pair<Entry*, Verdict>> granted_;
+  Round round_;
+};
+
+Round Queue::Serve(Time now) { return Walk(*this, now).Run(); }
+
+}  // namespace shunter::placement

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "api/pool.h"
+#include "placement/cache/stock.h"
+
+// The forward book: what is promised to reservations, now and later.
+namespace shunter::placement {
+
+// Where a supply's promises and Guaranteed jobs pass its capacity by the most.
+struct Shortfall {
+  int64_t devices = 0;
+  std::optional<Time> at;  // Nothing for now.
+  int64_t capacity = 0;
+  int64_t promised = 0;  // To other reservations.
+  int64_t occupied = 0;  // By Guaranteed jobs outside reservations, and by other people's pods.
+};
+
+// Why a reservation names no supply.
+struct Unresolved {
+  std::string_view reason;
+  std::string message;
+
+  // As when the pool's nodes are replaced, or their device plugin restarts.
+  bool IsTransient() const { return reason == "UnknownPool" || reason == "UnknownAccelerator"; }
+};
+
+// A reservation, and what has been decided of it.
+struct Promise {
+  api::AcceleratorReservation reservation;
+  Supply supply;
+  std::optional<Unresolved> unresolved;
+  std::optional<Time> honoured_since;
+  int64_t honoured_generation = 0;  // An edit is judged like a new reservation.
+  std::optional<Time> amended;      // While that is under way: since when it was honoured.
+  Shortfall shortfall;              // While it is not honoured.
+  int64_t missing = 0;  // While it is honoured: what its pool has lost of it. The newest promises lose first.
+  bool judged = false;  // Until then, its stored status says whether it is honoured.
+
+  const std::string& name() const { return reservation.meta.name; }
+  int64_t count() const { return reservation.spec.count; }
+  Time start() const { return reservation.spec.start.value_or(Time::min()); }
+  Time end() const { return reservation.spec.end.value_or(Time::max()); }
+  // What its owners can count on.
+  int64_t kept() const { return honoured_since && !unresolved ? count() - missing : 0; }
+  bool IsActive(Time now) const { return honoured_since && !unresolved && start() <= now && now < end(); }
+  bool IsFor(std::string_view ns) const;
+};
+
+// What a Guaranteed job may take from one supply. It is valid until the books change.
+class Outlook {
+ public:
+  // The fewest devices that no promise needs, from now until some time.
+  struct Spare {
+    Time from;
+    int64_t devices = 0;
+    const Promise* promise = nullptr;  // One that is in force then.
+  };
+
+  // Draws on the namespace's active reservations, those that end last first. It may fall short of `devices`.
+  std::vector<api::Charge> ChargesFor(std::string_view ns, int64_t devices) const;
+  int64_t RoomFor(std::string_view ns) const;
+  // Null when nothing is promised before `until`.
+  const Spare* SpareUntil(Time until) const;
+
+ private:
+  friend class Forward;
+  struct Room {
+    const Promise* promise = nullptr;
+    int64_t devices = 0;
+  };
+
+  std::vector<Spare> spare_;                     // Falling.
+  std::multimap<std::string_view, Room> rooms_;  // By namespace.
+};
+
+// Not thread-safe.
+class Forward {
+ public:
+  using Promises = std::map<std::string, Promise, std::less<>>;
+
+  void Set(api::AcceleratorReservation reservation);
+  void Remove(const std::string& name);
+  // Enters a job's Guaranteed devices, or with -1 takes them out.
+  void Count(const Holding& holding, int sign);
+
+  // Decides which reservations are honoured. `changed` are the supplies whose devices have changed since the last
+  // call, and `layout` tells that supplies or pools have come or gone. Returns the supplies whose promises changed.
+  std::set<Supply> Settle(const Stocks& stocks, const Pools& pools, const devices::Catalogue& catalogue,
+                          const std::set<Supply>& changed, bool layout, Time now);
+
+  // When a reservation next starts or ends.
+  std::optional<Time> next_change() const { return next_change_; }
+  const Promises& promises() const { return promises_; }
+  bool HasPromises(const Supply& supply) const { return by_supply_.contains(supply); }
+  // The reservation that is charged, unless it is gone.
+  const Promise* Find(const api::Charge& charge) const;
+  int64_t Used(const Promise& promise) const;
+
+  // As if `without`, which may be null, held nothing. `emptied` leaves out every job.
+  Outlook OutlookOf(const Stock& stock, Time now, const Holding* without = nullptr, bool emptied = false) const;
+
+  // With the promise taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
+  Shortfall ShortfallOf(const Promise& promise, const Stock& stock, Time now, bool occupied) const;
+
+ private:
+  // Guaranteed devices by the UID of the reservation charged, if any, and by their job's deadline.
+  using Parts = std::map<std::pair<std::string, Time>, int64_t>;
+  struct Step;
+  struct Ledger {
+    std::vector<Promise*> promises;                   // Those that have not ended.
+    std::optional<std::pair<int64_t, int64_t>> size;  // The promisable and the stranded devices, when last settled.
+  };
+
+  static void CountParts(const Holding& holding, const Supply& supply, int sign, Parts& parts);
+  const Parts& PartsOf(const Supply& supply) const;
+  std::vector<Step> Timeline(const Supply& supply, const Parts& parts, const Promise* assumed, Time now) const;
+  void Index(const Stocks& stocks, const Pools& pools, const devices::Catalogue& catalogue, Time now);
+  bool CountMissing(Ledger& ledger, const Stock& stock, Time now);
+  bool HonourWaiting(Ledger& ledger, const Stock& stock, Time now);
+
+  Promises promises_;
+  std::map<Supply, Ledger> by_supply_;
+  std::map<Supply, Parts> parts_;
+  std::set<Supply> edited_;  // Where a promise stood that has been edited or removed.
+  bool reindex_ = false;
+  std::optional<Time> next_change_;
+};
+
+}  // namespace shunter::placement

@@ -1,0 +1,76 @@
+#include "placement/reservations/reserved_supply.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "devices/request.h"
+
+namespace shunter::placement {
+namespace {
+
+bool IsMeant(const api::ReservationSpec& spec, const devices::Offer& offer, const devices::Catalogue& catalogue) {
+  if (spec.accelerator.empty() && spec.mig.empty()) {
+    return offer.kind == devices::DeviceKind::kWholeGpu || offer.kind == devices::DeviceKind::kOther;
+  }
+  if (const devices::TpuModel* tpu = catalogue.FindTpu(spec.accelerator)) return offer.model == tpu->name;
+  const auto request = devices::RequestForChoice({.type = spec.accelerator, .mig = spec.mig}, 1, catalogue);
+  return request && IsRequested(*request, offer);
+}
+
+}  // namespace
+
+std::optional<std::string> DescribeUnknownPool(const std::string& name, const Stocks& stocks, const Pools& pools) {
+  const auto first = stocks.lower_bound({name, ""});
+  if (pools.contains(name) || (first != stocks.end() && first->first.pool == name)) return std::nullopt;
+  std::set<std::string> names;
+  for (const auto& [supply, stock] : stocks) names.insert(supply.pool);
+  for (const auto& [other, pool] : pools) names.insert(other);
+  const auto likely = Nearest(name, {names.begin(), names.end()}, 1);
+  return fmt::format(
+      "there is no pool \"{}\"; {}", OneLine(name),
+      likely.empty() ? "create it, or name one from `shunter pools`" : "did you mean " + likely[0] + "?");
+}
+
+std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation,
+                                                 const std::string& so_far, const Stocks& stocks, const Pools& pools,
+                                                 const devices::Catalogue& catalogue) {
+  const api::ReservationSpec& spec = reservation.spec;
+  if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
+  if (const auto unknown = DescribeUnknownPool(spec.pool, stocks, pools)) {
+    return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + *unknown});
+  }
+  if (const auto pool = pools.find(spec.pool); pool != pools.end() && !pool->second.Admits(api::Tier::kGuaranteed)) {
+    return std::unexpected(Unresolved{
+        "TierNotAllowed",
+        fmt::format("spec.pool: {} takes only Spot jobs, which use no reservation; add Guaranteed to its tiers",
+                    spec.pool)});
+  }
+  const auto profile = devices::NormalizeProfile(spec.mig);
+  const std::string exact = devices::NormalizeModel(spec.accelerator) + (profile ? "-mig-" + *profile : spec.mig);
+  std::vector<std::string> offered;
+  std::vector<std::string> meant;
+  for (auto entry = stocks.lower_bound({spec.pool, ""}); entry != stocks.end() && entry->first.pool == spec.pool;
+       ++entry) {
+    const auto& [supply, stock] = *entry;
+    if (supply.accelerator == exact) return supply;
+    offered.push_back(supply.accelerator);
+    if (IsMeant(spec, stock.sample, catalogue)) meant.push_back(supply.accelerator);
+  }
+  if (std::ranges::find(meant, so_far) != meant.end()) return Supply{spec.pool, so_far};
+  if (meant.size() == 1) return Supply{spec.pool, meant.front()};
+  if (offered.size() == 1 && exact.empty()) return Supply{spec.pool, offered.front()};
+  const bool absent = meant.empty() && !spec.accelerator.empty();
+  return std::unexpected(Unresolved{
+      "UnknownAccelerator",
+      offered.empty()
+          ? fmt::format("no node of the pool {} offers an accelerator; check its nodeSelector and device plugin, or "
+                        "name another pool",
+                        spec.pool)
+          : fmt::format("spec.{}: the pool {} has {}{}; name {}one of those", spec.mig.empty() ? "accelerator" : "mig",
+                        spec.pool, absent ? fmt::format("no {}, only ", OneLine(exact)) : "", Join(offered, ", "),
+                        spec.mig.empty() ? "" : "the MIG profile of ")});
+}
+
+}  // namespace shunter::placement
