@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/pod_id.h"
 #include "api/resources.h"
 #include "base/time.h"
 #include "channel/contract.h"
@@ -84,7 +85,8 @@ struct Worker {
   std::string job_name;
   std::string job_uid;
   std::string role;  // Its replicated job, when the runtime has several.
-  int rank = 0;      // Negative for a step that runs before the job is placed.
+  int rank = 0;      // These two are as in PodId.
+  bool step = false;
   int generation = 0;
   Time created;
   std::string node;  // Empty until the pod is bound.
@@ -121,6 +123,7 @@ struct Worker {
   std::string agent_address;  // Only while that container runs.
   std::shared_ptr<const AgentSight> agent;
 
+  PodId id() const { return {rank, step}; }
   std::string JobKey() const { return ns + "/" + job_name; }
   bool HoldsResources() const { return !node.empty() && !terminal; }
   bool HasLiveAgent() const { return !agent_address.empty(); }

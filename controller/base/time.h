@@ -13,6 +13,9 @@ using Seconds = std::chrono::seconds;
 // Wall-clock time, as the cluster records it.
 using Time = std::chrono::sys_time<Duration>;
 
+// On the monotonic clock, for waits that are not stored.
+using Instant = std::chrono::steady_clock::time_point;
+
 // Reads RFC 3339, with any fraction and offset.
 std::optional<Time> ParseTime(std::string_view text);
 

@@ -6,53 +6,38 @@
 #include <vector>
 
 #include "base/result.h"
+#include "engine/engine.h"
 #include "kube/client.h"
-#include "manager/cluster_state.h"
-#include "manager/config.h"
-#include "manager/custody.h"
-#include "placement/queue/queue.h"
 
 namespace shunter::cli {
 
-// A waiting job's turn in the queue.
-struct Turn {
-  placement::Applicant applicant;
-  placement::Verdict verdict;
-  int position = 0;  // From 1.
-};
-
-// The cluster at one moment, as far as the user's rights reach, and what the operator's own code makes of it.
+// The cluster at one moment, as far as the user's rights reach, and what the operator's engine makes of it.
 class ClusterView {
  public:
   // Namespaced kinds that may not be listed everywhere are listed in `ns`. `config` must outlive the view. The
   // pods of `job` are planned as the API server admits them, if the user may create pods.
   static Result<std::unique_ptr<ClusterView>> Load(kube::Client& client, const std::string& ns,
-                                                   const manager::Config& config, Time now,
+                                                   const engine::Settings& config, Time now,
                                                    const std::string& job = "");
 
-  ClusterView(const manager::Config& config, Time now);
+  explicit ClusterView(const engine::Settings& config) : engine_(config, observer_) {}
 
-  lifecycle::World World() const { return {state.books, holds_, state.surroundings, state, config_.timings, now_}; }
-
+  engine::Snapshot snapshot() const { return engine_.snapshot(); }
   // Whether the user may list the kind in the whole cluster.
   bool Sees(const kube::Resource& resource) const;
   // Without all nodes, pods, jobs, pools and reservations, the books would show room that is not there.
   bool SeesAllUse() const;
 
-  manager::ClusterState state;
-  manager::Custody custody;
-  std::map<std::string, Turn, std::less<>> queue;
+  engine::Turns queue;
   std::vector<std::string> hidden;  // The kinds that the user may not list in the whole cluster.
 
  private:
   Result<void> Read(kube::Client& client, const std::string& ns);
   void ReadJobSets(kube::Client& client, const std::string& ns);
   void AdmitPods(kube::Client& client, const std::string& key);
-  void WalkQueue();
 
-  const manager::Config& config_;
-  const Time now_;
-  std::vector<placement::Hold> holds_;
+  engine::Observer observer_;
+  engine::Engine engine_;
 };
 
 }  // namespace shunter::cli

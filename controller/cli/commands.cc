@@ -10,6 +10,7 @@
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
+#include "manager/config.h"
 #include "manager/operator.h"
 #include "yaml/yaml.h"
 

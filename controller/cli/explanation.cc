@@ -16,11 +16,8 @@ namespace {
 using placement::Supply;
 
 PoolVerdict VerdictOf(const placement::Finding& finding) {
-  // The text repeats the accelerator, which has a column of its own here.
-  std::string_view text = finding.text;
-  const size_t subject_end = finding.supply.pool.empty() ? text.find(' ') : finding.supply.ToString().size() + 1;
-  if (const size_t colon = text.find(": "); colon < subject_end) text.remove_prefix(colon + 2);
-  return {finding.supply.pool, finding.supply.accelerator, std::string(NameOf(finding.refusal)), std::string(text)};
+  return {finding.supply.pool, finding.supply.accelerator, std::string(finding.reason().name),
+          finding.refusal.Describe()};
 }
 
 std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
@@ -45,15 +42,15 @@ PoolVerdict VerdictOf(const placement::Plan& plan) {
 }
 
 // As if the job gave back what it holds and asked for this choice alone.
-std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobState& job, size_t choice) {
-  const lifecycle::World world = view.World();
+std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobState& job, size_t choice) {
+  const lifecycle::World world = view.snapshot().world;
   const api::InternalStatus& internal = job.job->status.internal;
   placement::Ledger ledger{.books = world.books,
                            .now = world.now,
                            .job = job.job->meta.Key(),
                            .tenant = lifecycle::TenantOf(*job.job, internal),
                            .holds = world.holds};
-  for (const auto& [node, amounts] : world.books.HoldingOf(ledger.job)) ledger.taken[node].Add(amounts, -1);
+  ledger.taken.Add(world.books.HoldingOf(ledger.job), -1);
   placement::Demand demand =
       lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.surroundings, world.now);
   demand.options = {demand.options[choice]};
@@ -78,13 +75,14 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const manager::JobS
   }
 }
 
-std::vector<PoolVerdict> Judge(const ClusterView& view, const manager::JobState& job, const Turn* turn, int choice) {
+std::vector<PoolVerdict> Judge(const ClusterView& view, const engine::JobState& job, const engine::Turn* turn,
+                               int choice) {
   if (!view.SeesAllUse() || job.job->status.IsFinished()) return {};
   if (turn == nullptr || turn->verdict.plan) return JudgeAlone(view, job, static_cast<size_t>(choice));
   std::vector<PoolVerdict> pools;
   for (const placement::Finding& finding : turn->verdict.findings) {
     // A full group is found once, and stops every choice.
-    if (finding.choice == choice || finding.refusal == placement::Refusal::kConcurrencyLimit)
+    if (finding.choice == choice || finding.reason() == placement::reason::kConcurrencyLimit)
       pools.push_back(VerdictOf(finding));
   }
   if (pools.empty())
@@ -106,8 +104,8 @@ void MarkPlaced(const api::TrainJobStatus& status, std::vector<PoolVerdict>& poo
 
 std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std::string& name) {
   std::vector<std::string> names;
-  view.state.ForEachJob(
-      ns, [&](const std::string& /*key*/, const manager::JobState& job) { names.push_back(job.job->meta.name); });
+  view.snapshot().cluster.ForEachJob(
+      ns, [&](const std::string& /*key*/, const engine::JobState& job) { names.push_back(job.job->meta.name); });
   const auto likely = Nearest(name, names, 1);
   const bool maybe_forbidden = names.empty() && !view.Sees(manager::resource::TrainJobs());
   return fmt::format("there is no TrainJob \"{}\" in namespace {}{}{}", name, ns,
@@ -119,20 +117,21 @@ std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std:
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
   const std::string key = api::KeyOf(ns, name);
-  if (const api::TrainJob* other = view.custody.FindLeftAlone(key)) {
-    return Error(fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.custody.WhyLeftAlone(*other))));
+  if (const api::TrainJob* other = view.snapshot().custody.FindLeftAlone(key)) {
+    return Error(
+        fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.snapshot().custody.WhyLeftAlone(*other))));
   }
-  const manager::JobState* job = view.state.FindJob(key);
+  const engine::JobState* job = view.snapshot().cluster.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
-  if (const auto why = lifecycle::WhyLeftToTrainer(*job->job, view.state.TrainerFor(*job->job))) {
+  if (const auto why = lifecycle::WhyLeftToTrainer(*job->job, view.snapshot().cluster.TrainerFor(*job->job))) {
     return Error(fmt::format("Shunter leaves {} alone: {}", key, *why));
   }
   const api::TrainJobStatus& status = job->job->status;
   Explanation explanation{
-      .ns = ns, .name = name, .status = status, .victims = JobsOf(status.internal.victims), .hidden = view.hidden};
+      .ns = ns, .name = name, .status = status, .victims = JobsOf(status.internal.victims()), .hidden = view.hidden};
 
   const auto queued = view.queue.find(key);
-  const Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
+  const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   if (turn != nullptr) {
     explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->applicant.tenant.priority,
                          WholeSeconds(turn->applicant.waiting_since), view.Sees(manager::resource::TrainJobs())};

@@ -111,7 +111,7 @@ std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Styl
 
 std::string DescribeFailure(const api::Failure& failure, bool with_log, const Style& style) {
   std::string text =
-      fmt::format("  {} on {}: {}{}\n", lifecycle::NameOfRank(failure.rank, failure.job), Dashed(failure.node),
+      fmt::format("  {} on {}: {}{}\n", lifecycle::NameOfRank({failure.rank}, failure.job), Dashed(failure.node),
                   OneLine(failure.reason), failure.exit_code ? fmt::format(", exit code {}", *failure.exit_code) : "");
   if (!with_log) return text;
   const std::string log = Printable(Trim(failure.log_tail));

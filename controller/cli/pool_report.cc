@@ -12,11 +12,11 @@ namespace {
 std::optional<GrowthReport> GrowthOf(const placement::Stock& stock, const ClusterView& view, Time now) {
   if (!stock.growth) return std::nullopt;
   return GrowthReport{stock.growth->max_nodes, stock.growth->devices_per_node,
-                      view.state.surroundings.OutOfStockUntil(stock.supply, now)};
+                      view.snapshot().cluster.surroundings.OutOfStockUntil(stock.supply, now)};
 }
 
 std::vector<ReservationLine> ListReservations(const ClusterView& view, Time now) {
-  const placement::Books& books = view.state.books;
+  const placement::Books& books = view.snapshot().cluster.books;
   std::vector<ReservationLine> lines;
   for (const auto& [name, promise] : books.forward().promises()) {
     if (promise.end() <= now) continue;
@@ -40,8 +40,8 @@ Result<PoolReport> ReportPools(const ClusterView& view) {
   for (const auto& [key, turn] : view.queue) {
     if (!turn.verdict.plan) placement::AddPending(turn.applicant.demand, turn.verdict, pending);
   }
-  const placement::Books& books = view.state.books;
-  const Time now = view.World().now;
+  const placement::Books& books = view.snapshot().cluster.books;
+  const Time now = view.snapshot().world.now;
   const auto all_totals = placement::TotalsBySupply(books, now);
   PoolReport report{.reservations = ListReservations(view, now), .hidden = view.hidden};
   for (const auto& [supply, totals] : all_totals) {

@@ -12,7 +12,7 @@
 #include "lifecycle/spec/resolution.h"
 #include "lifecycle/start/seats.h"
 #include "placement/place.h"
-#include "placement/wording.h"
+#include "placement/unknown_names.h"
 #include "render/agent.h"
 #include "render/claims.h"
 #include "render/frameworks/mpi.h"
@@ -154,30 +154,32 @@ class Renderer {
       seats.emplace(books_, option, plan->supply, plan->nodes, choice.tier, blueprint.pinnable);
     render::Seat unplanned{.tier = choice.tier, .together_by = option.together_by};
     if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
-    const auto worker = [&](int rank) {
-      unplanned.rank = rank;
-      return render::RenderWorker(workload, choice, seats ? seats->SeatOf(rank) : unplanned);
+    const auto worker = [&](size_t rank) {
+      unplanned.pod = {static_cast<int>(rank)};
+      return render::RenderWorker(workload, choice, seats ? seats->SeatOf(unplanned.pod.rank) : unplanned);
     };
-    return EmitPods(render::Layout::Ranks(0, choice.num_nodes), worker) &&
+    return EmitPods(static_cast<size_t>(choice.num_nodes), worker) &&
            EmitUnplanned(workload, choice, layout, render::Part::kCompanion);
   }
 
   bool EmitUnplanned(const render::Workload& workload, const render::Choice& choice, const render::Layout& layout,
                      render::Part part) {
-    const auto pod = [&](int rank) { return render::RenderWorker(workload, choice, {.rank = rank}); };
     for (size_t role = 0; role < workload.roles.size(); ++role) {
-      if (workload.roles[role].part == part && !EmitPods(layout.RanksOf(role), pod)) return false;
+      if (workload.roles[role].part != part) continue;
+      const std::vector<api::PodId> pods = layout.PodsOf(role);
+      const auto pod = [&](size_t index) { return render::RenderWorker(workload, choice, {pods[index]}); };
+      if (!EmitPods(pods.size(), pod)) return false;
     }
     return true;
   }
 
   // The pods are alike, but for a launcher in front, so the second already tells whether they all have room.
-  bool EmitPods(render::Layout::Ranks ranks, const std::function<api::Pod(int)>& pod_of) {
+  bool EmitPods(size_t count, const std::function<api::Pod(size_t)>& pod_of) {
     const std::string& output = rendered_.output;
-    for (const int rank : ranks) {
+    for (size_t index = 0; index < count; ++index) {
       const size_t before = output.size();
-      Emit(api::Encode(pod_of(rank)));
-      const auto to_come = static_cast<size_t>(rank == ranks.front() ? 0 : ranks.back() - rank);
+      Emit(api::Encode(pod_of(index)));
+      const size_t to_come = index == 0 ? 0 : count - 1 - index;
       if (output.size() + ((output.size() - before) * to_come) > kMaxOutputBytes) return false;
     }
     return true;
@@ -211,7 +213,8 @@ class Renderer {
   }
 
   std::string DescribeUnknown(const devices::DeviceRequest& request) const {
-    if (!manifests_.nodes.empty()) return request.name + ": " + placement::DescribeAbsence(request, books_);
+    if (!manifests_.nodes.empty())
+      return request.name + ": " + placement::AbsentDevices::Of(request, books_.stocks()).Describe();
     const auto& likely = *request.lookalikes;
     return fmt::format("the catalogue has no \"{}\"; {}for a model that it lacks, add a Node that has one with -f",
                        request.name, likely.empty() ? "" : fmt::format("did you mean {}? Or, ", Join(likely, " or ")));

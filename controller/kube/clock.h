@@ -12,7 +12,6 @@ namespace shunter::kube {
 struct Clock : std::chrono::steady_clock {
   static time_point now();
 };
-using Instant = Clock::time_point;
 
 // For times that are stored or shown.
 Time WallTime();

@@ -6,6 +6,7 @@ void EventLoop::Run() {
   std::vector<Task> batch;
   while (AwaitBatch(batch)) {
     const Instant began = Clock::now();
+    if (wake_handler_) wake_handler_();
     for (const Task& task : batch) task();
     batch.clear();
     // One at a time, so that a timer can cancel another that is also due.

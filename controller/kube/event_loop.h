@@ -35,11 +35,14 @@ class EventLoop {
 
   // `handler` runs after each batch: the tasks posted and the timers due when the batch began. Set it before Run.
   void SetIdleHandler(Task handler) { idle_handler_ = std::move(handler); }
+  // The same, before each batch.
+  void SetWakeHandler(Task handler) { wake_handler_ = std::move(handler); }
 
  private:
   bool AwaitBatch(std::vector<Task>& batch);
   Task TakeTimerDueBy(Instant time);
 
+  Task wake_handler_;
   Task idle_handler_;
 
   std::mutex mutex_;  // Guards the rest.

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/time.h"
+#include "base/token_bucket.h"
 #include "kube/dispatcher.h"
 #include "kube/event_loop.h"
-#include "kube/token_bucket.h"
 
 namespace shunter::kube {
 

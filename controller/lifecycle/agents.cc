@@ -12,7 +12,7 @@ namespace shunter::lifecycle {
 namespace {
 
 using api::Contact;
-using api::Stage;
+
 using channel::Verb;
 
 // An agent that has gone silent on its exit call has most likely ended, which the kubelet and the watch have yet to
@@ -26,14 +26,12 @@ Duration TimeUntilGivenUp(const Pass& pass) { return 3 * pass.world.timings.agen
 
 // What an agent tells of an earlier attempt is old news.
 int FirstRelevantAttempt(const api::TrainJobStatus& status) {
-  const int gang = status.internal.GangAttempt();
-  const bool stopping = status.internal.stage == Stage::kStopping && !status.history.empty();
+  const int gang = status.internal.gang().WholeAttempt();
+  const bool stopping = status.internal.Is<api::Stopping>() && !status.history.empty();
   return stopping ? std::min(gang, status.history.back().attempt) : gang;
 }
 
-bool IsEnding(const api::TrainJobStatus& status) {
-  return status.IsFinished() || status.internal.sequel == api::Sequel::kFailure;
-}
+bool IsEnding(const api::TrainJobStatus& status) { return status.IsFinished() || status.internal.IsFailing(); }
 
 const api::Exit* OwnExit(const api::Worker& worker, const api::TrainJobStatus& status) {
   const api::AgentSight* agent = worker.agent.get();
@@ -42,14 +40,14 @@ const api::Exit* OwnExit(const api::Worker& worker, const api::TrainJobStatus& s
 
 bool AwaitsStart(const api::Worker& worker, const api::TrainJobStatus& status) {
   const int attempt = std::max(worker.generation, worker.agent ? worker.agent->attempt : 0);
-  return worker.HasLiveAgent() && status.internal.stage == Stage::kStarting && attempt < status.internal.GangAttempt();
+  return worker.HasLiveAgent() && status.internal.Is<api::Starting>() &&
+         attempt < status.internal.gang().WholeAttempt();
 }
 
 // Its container has ended with the code of an earlier attempt's trainer.
 bool MissedStart(const api::Worker& worker, const api::TrainJobStatus& status) {
-  return !worker.HasLiveAgent() && status.internal.stage == Stage::kStarting && worker.agent &&
-         worker.agent->attempt > 0 &&
-         std::max(worker.generation, worker.agent->attempt) < status.internal.GangAttempt();
+  return !worker.HasLiveAgent() && status.internal.Is<api::Starting>() && worker.agent && worker.agent->attempt > 0 &&
+         std::max(worker.generation, worker.agent->attempt) < status.internal.gang().WholeAttempt();
 }
 
 void SeeThroughAgent(WorkerPtr& worker, const api::TrainJobStatus& status) {
@@ -77,7 +75,7 @@ bool IsFrozen(Pass& pass, const api::Worker& worker) {
 void DismissIfAllSucceeded(Pass& pass, render::Layout::Ranks ranks) {
   const auto has_succeeded = [&](int rank) {
     const WorkerPtr& worker = pass.roster.At(rank);
-    if (pass.internal.succeeded.contains(rank) || !worker) return pass.internal.succeeded.contains(rank);
+    if (pass.internal.gang().succeeded.contains(rank) || !worker) return pass.internal.gang().succeeded.contains(rank);
     const api::Exit* exit = worker->exit ? &*worker->exit : OwnExit(*worker, pass.job.status);
     return exit != nullptr && exit->code == 0;
   };
@@ -140,15 +138,15 @@ bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call) {
 bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
   if (!worker->HasLiveAgent()) return MissedStart(*worker, pass.job.status);
   if (!AwaitsStart(*worker, pass.job.status)) return IsFrozen(pass, *worker);
-  return Gates(pass, pass.internal.succeeded).IsOpen(worker->rank) &&
-         CallAgent(pass, worker, {Verb::kStart, pass.internal.GangAttempt()});
+  return Gates(pass, pass.internal.gang().succeeded).IsOpen(worker->rank) &&
+         CallAgent(pass, worker, {Verb::kStart, pass.internal.gang().WholeAttempt()});
 }
 
 std::vector<Trouble> FindStall(Pass& pass) {
   const auto& limit = pass.resolution.recovery.stall;
   if (!limit || pass.resolution.recovery.strategy != api::Strategy::kInPlace) return {};
-  if (pass.internal.stage != Stage::kRunning || !pass.internal.running_since) return {};
-  Time last_active = *pass.internal.running_since;
+  if (!pass.internal.Is<api::Running>() || !pass.attempt().running_since) return {};
+  Time last_active = *pass.attempt().running_since;
   std::vector<WorkerPtr> running;
   for (const WorkerPtr& worker : pass.roster.current) {
     if (!worker) continue;
@@ -162,7 +160,7 @@ std::vector<Trouble> FindStall(Pass& pass) {
   if (!pass.Reached(deadline)) return {};
 
   // While a follow-up runs, what is left of the training is only idle.
-  const Gates gates(pass, pass.internal.succeeded);
+  const Gates gates(pass, pass.internal.gang().succeeded);
   const auto is_follow_up = [&](const WorkerPtr& worker) { return gates.IsFollowUp(worker->rank); };
   const bool following_up = std::ranges::any_of(running, is_follow_up);
 
@@ -215,7 +213,7 @@ void TendAgents(Pass& pass) {
   }
   if (!any) return;
   if (!pass.children.knows_agent_key) pass.out.actions.supply.push_back(AgentKeyOf(pass.job));
-  if (stored.internal.stage == Stage::kStarting || stored.internal.stage == Stage::kRunning) DismissSucceeded(pass);
+  if (stored.internal.Is<api::Starting>() || stored.internal.Is<api::Running>()) DismissSucceeded(pass);
 }
 
 Support AgentKeyOf(const api::TrainJob& job) { return {Support::Kind::kAgentKey, render::AgentSecretName(job.meta)}; }

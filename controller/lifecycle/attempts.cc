@@ -7,19 +7,17 @@
 #include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
-#include "placement/admission/rules.h"
+#include "placement/admission/admission.h"
 #include "placement/fit/access.h"
 #include "placement/fit/seating.h"
 #include "placement/place.h"
-#include "placement/reservations/reserved_supply.h"
-#include "placement/wording.h"
+#include "placement/unknown_names.h"
 #include "render/layout.h"
 
 namespace shunter::lifecycle {
 namespace {
 
 using api::Phase;
-using api::Stage;
 
 constexpr size_t kMaxHistory = 10;
 
@@ -39,13 +37,14 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   api::TrainJobStatus& status = pass.status;
   api::InternalStatus& internal = pass.internal;
   const render::Choice& choice = pass.blueprint()->workload.choices[static_cast<size_t>(plan.choice)];
-  const bool restart = internal.stage == Stage::kStopping;
+  const bool restart = internal.Is<api::Stopping>();
+  api::Gang gang = internal.gang();
   if (!restart) {
     // A restart that found no room has already taken its number.
     if (status.history.empty() ? status.attempt == 0 : status.history.back().attempt == status.attempt)
       ++status.attempt;
-    internal.generation = status.attempt;
-    pass.out.tally.queue_wait = pass.now - internal.waiting_since.value_or(pass.now);
+    gang.generation = status.attempt;
+    pass.out.tally.queue_wait = pass.now - pass.As<api::Waiting>().since.value_or(pass.now);
   }
   status.phase = restart ? Phase::kRestarting : Phase::kStarting;
   status.placement = {.choice = choice.position,
@@ -54,34 +53,28 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
                       .num_nodes = choice.num_nodes,
                       .pool = plan.supply.pool};
   if (!status.start_time) status.start_time = WholeSeconds(pass.now);
-  internal.stage = Stage::kStarting;
-  internal.choice_key = choice.key;
-  internal.trainer_hash = pass.resolution.trainer_hash;
-  internal.plan = {plan.nodes};
+  gang.choice_key = choice.key;
+  gang.trainer_hash = pass.resolution.trainer_hash;
+  gang.nodes = plan.nodes;
   // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
-  internal.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
-                   placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
-  internal.scaling_up = false;
-  internal.gated = false;
-  internal.ungated_at.reset();
-  internal.admission = plan.admission;
-  internal.victims = plan.victims;
-  ShowTerms(pass);
-  internal.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
+  gang.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
+               placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
+  gang.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
-  if (internal.GangAttempt() == status.attempt) internal.succeeded.clear();
-  internal.attempt_started = pass.now;
-  internal.sequel.reset();
-  internal.waiting_since.reset();
-  internal.not_before.reset();
-  std::erase_if(internal.avoided_nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
+  if (gang.WholeAttempt() == status.attempt) gang.succeeded.clear();
+  pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
+  internal.admission = plan.admission;
+  ShowTerms(pass);
+  internal.backoff.not_before.reset();
+  std::erase_if(internal.avoid.nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
   // A pool's second try opens a new round, in which the other pools that have cooled down get theirs.
   const auto is_placed = [&](const api::CoolDown& cool_down) { return placement::SupplyOf(cool_down) == plan.supply; };
-  if (std::ranges::any_of(internal.cool_downs, is_placed)) {
-    std::erase_if(internal.cool_downs, [&](const api::CoolDown& cool_down) { return cool_down.until <= pass.now; });
+  if (std::ranges::any_of(internal.avoid.cool_downs, is_placed)) {
+    std::erase_if(internal.avoid.cool_downs,
+                  [&](const api::CoolDown& cool_down) { return cool_down.until <= pass.now; });
   }
   pass.Explain(reason::kStartingWorkers, "starting " + DescribePlacement(*status.placement));
-  if (!internal.victims.empty()) AwaitVictims(pass);
+  if (!internal.victims().empty()) AwaitVictims(pass);
 }
 
 void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
@@ -95,7 +88,7 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   pass.Announce(Notify::kNormal, reason::kPlaced, std::move(message));
 
   if (!verdict.findings.empty() && position(verdict.findings.front().choice) < position(plan.choice)) {
-    pass.out.tally.fallback = verdict.findings.front().refusal;
+    pass.out.tally.fallback = verdict.findings.front().reason();
   }
   // A typo in a later choice would otherwise show only on the day that the choice is needed.
   const placement::Books& books = pass.world.books;
@@ -105,12 +98,13 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
     if (choice.devices && !books.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
     if (!choice.devices || !choice.devices->lookalikes) continue;
     if (!placement::SitesFor(pass.world.books, {.devices = choice.devices}).empty()) continue;
-    pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownAccelerator),
-                  choice.devices->name + ": " + placement::DescribeAbsence(*choice.devices, books) + how_to_edit);
+    pass.Announce(Notify::kWarning, NameOf(placement::reason::kUnknownAccelerator),
+                  choice.devices->name + ": " +
+                      placement::AbsentDevices::Of(*choice.devices, books.stocks()).Describe() + how_to_edit);
   }
   for (const std::string& pool : pools) {
-    if (auto unknown = placement::DescribeUnknownPool(pool, books.stocks(), books.pools())) {
-      pass.Announce(Notify::kWarning, NameOf(placement::Refusal::kUnknownPool), *unknown + how_to_edit);
+    if (auto unknown = placement::UnknownPool::Find(pool, books.stocks(), books.pools())) {
+      pass.Announce(Notify::kWarning, NameOf(placement::reason::kUnknownPool), unknown->Describe() + how_to_edit);
     }
   }
   for (std::string& warning : render::WarningsFor(workload, workload.choices[static_cast<size_t>(plan.choice)])) {
@@ -118,11 +112,9 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   }
 }
 
-void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles) {
-  api::InternalStatus& internal = pass.internal;
-  if (!internal.attempt_started) return;
+void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message, std::span<const Trouble> troubles) {
   api::AttemptRecord record{.attempt = pass.status.attempt,
-                            .start_time = WholeSeconds(*internal.attempt_started),
+                            .start_time = WholeSeconds(started),
                             .end_time = WholeSeconds(pass.now),
                             .accelerator = pass.status.placement ? pass.status.placement->accelerator : "",
                             .cause = cause,
@@ -134,37 +126,22 @@ void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<con
   auto& history = pass.status.history;
   history.push_back(std::move(record));
   if (history.size() > kMaxHistory) history.erase(history.begin());
-  internal.attempt_started.reset();
-  internal.running_since.reset();
-  internal.cause_awaited_since.reset();
 }
 
-void ReleasePlan(Pass& pass) {
-  api::InternalStatus& internal = pass.internal;
+void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles) {
+  if (const auto attempt = pass.internal.attempt())
+    RecordEnd(pass, attempt->started, cause, std::move(message), troubles);
+}
+
+void ReleasePlan(Pass& pass, std::optional<Time> queued) {
   pass.status.placement.reset();
-  internal.stage = Stage::kWaiting;
-  internal.sequel.reset();
-  internal.fatal_rule.reset();
-  internal.choice_key.clear();
-  internal.trainer_hash.clear();
-  internal.plan = {};
-  internal.loose = false;
-  internal.scaling_up = false;
-  internal.gated = false;
-  internal.ungated_at.reset();
-  internal.victims.clear();
-  internal.companions = 0;
-  internal.generation = 0;
-  internal.in_place = 0;
-  internal.replaced.clear();
-  internal.succeeded.clear();
+  if (queued) pass.status.phase = Phase::kQueued;
+  pass.Enter(api::Waiting{queued});
 }
 
 void Withdraw(Pass& pass, api::Cause cause, const std::string& message) {
   EndAttempt(pass, cause, message);
-  ReleasePlan(pass);
-  pass.status.phase = Phase::kQueued;
-  pass.internal.waiting_since = pass.now;
+  ReleasePlan(pass, pass.now);
   pass.Explain(NameOf(cause), message);
   pass.Announce(Notify::kWarning, NameOf(cause), message);
 }
@@ -180,14 +157,14 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
   pass.Explain(reason, std::move(message), phase == Phase::kComplete ? Notify::kNormal : Notify::kWarning);
   SetOnlyCondition(pass, phase);
   pass.status.completion_time = WholeSeconds(pass.now);
-  // The generations tell the pods to keep from stale ones, and the admission is what the last of them hold under.
-  internal = {.generation = internal.generation,
-              .replaced = std::move(internal.replaced),
-              .succeeded = std::move(internal.succeeded),
-              .companions = internal.companions,
-              .steps = std::move(internal.steps),
-              .steps_done = std::move(internal.steps_done),
-              .admission = std::move(internal.admission)};
+  const api::Gang& gang = internal.gang();
+  // The admission is what the last of its pods hold under.
+  internal = {.state = api::Finished{{.companions = gang.companions,
+                                      .generation = gang.generation,
+                                      .replaced = gang.replaced,
+                                      .succeeded = gang.succeeded}},
+              .admission = std::move(internal.admission),
+              .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
 }
 
 void FailForRestarts(Pass& pass, int limit, std::string_view what) {
@@ -226,33 +203,34 @@ placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) 
       .tenant = TenantOf(pass.job, pass.internal),
       .taken = HoldingOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, books, vacated),
       .holds = pass.world.holds};
-  for (const auto& [node, amounts] : books.HoldingOf(pass.job.meta.Key())) ledger.taken[node].Add(amounts, -1);
+  ledger.taken.Add(books.HoldingOf(ledger.job), -1);
   return ledger;
 }
 
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable) {
   // A companion that restarts alone needs no seat, and the pool may have shrunk to nothing since the workers ended.
   if (movable.empty())
-    return placement::Plan{choice, pass.PlacedSupply(), pass.internal.plan.nodes, pass.internal.admission};
+    return placement::Plan{choice, pass.PlacedSupply(), pass.internal.gang().nodes, pass.internal.admission};
   const placement::Demand demand = DemandOf(pass);
   const placement::Ledger ledger = LedgerWithout(pass, movable);
   const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;
   // A job keeps its seats against a claim, but a rank that succeeded has given its seat up.
-  std::vector<std::string> kept = internal.plan.nodes;
+  std::set<int> displaced;
   for (const int rank : movable) {
-    std::string& node = kept[static_cast<size_t>(rank)];
-    const placement::NodeBook* book = internal.succeeded.contains(rank) ? pass.world.books.Find(node) : nullptr;
+    const placement::NodeBook* book = pass.world.books.FindPlanned(internal.gang().nodes[static_cast<size_t>(rank)]);
     const auto is_claim = [](const placement::Holding* holder) { return holder->tenure.IsClaim(); };
-    if (book != nullptr && std::ranges::any_of(book->holders, is_claim)) node.clear();
+    if (book != nullptr && internal.gang().succeeded.contains(rank) && std::ranges::any_of(book->holders, is_claim))
+      displaced.insert(rank);
   }
-  auto nodes = placement::Reseat(ledger, demand, option, pass.PlacedSupply(), std::move(kept), movable);
+  auto nodes =
+      placement::Reseat(ledger, demand, option, pass.PlacedSupply(), internal.gang().nodes, movable, displaced);
   if (!nodes) return std::nullopt;
   // With a node lost, the idle ones may be all that is left for a promise. That it has come back since changes nothing.
-  const bool lost_node =
-      internal.stage == Stage::kStopping && pass.status.history.back().cause == api::Cause::kNodeLost;
-  const bool moves = lost_node || *nodes != internal.plan.nodes;
-  if (moves && !placement::MayMove(ledger, option, pass.PlacedSupply(), internal.admission)) return std::nullopt;
+  const bool lost_node = internal.Is<api::Stopping>() && pass.status.history.back().cause == api::Cause::kNodeLost;
+  const bool moves = lost_node || *nodes != internal.gang().nodes;
+  if (moves && !placement::MayMove(ledger, demand, option, pass.PlacedSupply(), internal.admission))
+    return std::nullopt;
   return placement::Plan{choice, pass.PlacedSupply(), std::move(*nodes), internal.admission};
 }
 

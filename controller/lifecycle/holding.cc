@@ -12,7 +12,7 @@ namespace {
 placement::Option PlacedOption(const api::TrainJobStatus& status, const Resolution& resolution) {
   if (resolution.blueprint) {
     const Blueprint& blueprint = **resolution.blueprint;
-    const auto choice = FindChoice(blueprint, status.internal.choice_key);
+    const auto choice = FindChoice(blueprint, status.internal.gang().choice_key);
     if (choice) return blueprint.demand.options[static_cast<size_t>(*choice)];
   }
   return {.devices = devices::DeviceRequest{.count = status.placement->count}};
@@ -20,19 +20,19 @@ placement::Option PlacedOption(const api::TrainJobStatus& status, const Resoluti
 
 // The planned seats that no pod fills, by node. The scheduler may put an unpinned pod in another rank's seat, and that
 // rank then needs the seat which was left.
-std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, const Roster& roster,
+std::map<api::PlannedNode, int> OpenSeats(const api::InternalStatus& internal, const Roster& roster,
                                           std::span<const int> vacated) {
-  std::map<std::string_view, int> seats;
+  std::map<api::PlannedNode, int> seats;
   std::vector<const api::Worker*> bound;
   for (int rank = 0; rank < roster.seats; ++rank) {
     const WorkerPtr& worker = roster.At(rank);
     const bool is_bound = worker && worker->HoldsResources();
     if (is_bound) bound.push_back(worker.get());
-    if (is_bound || (!internal.succeeded.contains(rank) && !std::ranges::binary_search(vacated, rank))) {
-      ++seats[internal.plan.nodes[static_cast<size_t>(rank)]];
+    if (is_bound || (!internal.gang().succeeded.contains(rank) && !std::ranges::binary_search(vacated, rank))) {
+      ++seats[internal.gang().nodes[static_cast<size_t>(rank)]];
     }
   }
-  const auto fill = [&](std::string_view node) {
+  const auto fill = [&](const api::PlannedNode& node) {
     const auto found = seats.find(node);
     if (found == seats.end()) return false;
     if (--found->second == 0) seats.erase(found);
@@ -40,7 +40,7 @@ std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, c
   };
   std::erase_if(bound, [&](const api::Worker* worker) { return fill(worker->node); });
   std::erase_if(
-      bound, [&](const api::Worker* worker) { return fill(internal.plan.nodes[static_cast<size_t>(worker->rank)]); });
+      bound, [&](const api::Worker* worker) { return fill(internal.gang().nodes[static_cast<size_t>(worker->rank)]); });
   for (size_t outside = bound.size(); outside > 0; --outside) fill(seats.begin()->first);
   return seats;
 }
@@ -48,8 +48,8 @@ std::map<std::string_view, int> OpenSeats(const api::InternalStatus& internal, c
 }  // namespace
 
 bool HasTrained(const api::TrainJobStatus& status) {
-  const api::RankSet& succeeded = status.internal.succeeded;
-  const auto seats = static_cast<int>(status.internal.plan.nodes.size());
+  const api::RankSet& succeeded = status.internal.gang().succeeded;
+  const auto seats = static_cast<int>(status.internal.gang().nodes.size());
   return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
 }
 
@@ -59,8 +59,8 @@ placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& 
   placement::Tenure tenure{.admission = internal.admission,
                            .deadline = tenant.deadline,
                            .group = std::move(tenant.group),
-                           .victims = internal.victims,
-                           .leaving = internal.stage == api::Stage::kWaiting || job.meta.deleted};
+                           .victims = internal.victims(),
+                           .leaving = !internal.IsPlaced() || job.meta.deleted};
   // Evicting it now would free no device, and throw away what has been trained.
   if (HasTrained(status)) tenure.admission.tier = api::Tier::kGuaranteed;
   if (status.placement) tenure.supply = {status.placement->pool, status.placement->accelerator};
@@ -75,9 +75,7 @@ int LowestPriority(std::span<const WorkerPtr> workers) {
 
 placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid) {
   // A step is not evicted, and nobody should wait for it to go.
-  const auto is_live_step = [](const WorkerPtr& pod) {
-    return pod->rank < 0 && !pod->terminal && !pod->deletion_deadline;
-  };
+  const auto is_live_step = [](const WorkerPtr& pod) { return pod->step && !pod->terminal && !pod->deletion_deadline; };
   if (std::ranges::any_of(workers, is_live_step)) return {};
   // Anyone can write a pod that looks like a deleted job's, so a claimant counts only on those that are sure to go.
   const bool spot = !workers.empty() && std::ranges::all_of(workers, [&](const WorkerPtr& pod) {
@@ -86,39 +84,32 @@ placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_v
   return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
 }
 
-placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers) {
-  placement::NodeAmounts holding;
+placement::Footprint HoldingOfPods(std::span<const WorkerPtr> workers) {
+  placement::Footprint holding;
   for (const WorkerPtr& worker : workers) {
-    if (worker && worker->HoldsResources()) holding[worker->node].Add(worker->requests);
+    if (worker && worker->HoldsResources()) holding.nodes[worker->node].Add(worker->requests);
   }
   return holding;
 }
 
-placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
-                                 const Resolution& resolution, std::span<const WorkerPtr> workers,
-                                 const placement::Books& books, std::span<const int> vacated) {
-  placement::NodeAmounts holding = HoldingOfPods(workers);
-  const std::vector<std::string>& plan = status.internal.plan.nodes;
+placement::Footprint HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                               const Resolution& resolution, std::span<const WorkerPtr> workers,
+                               const placement::Books& books, std::span<const int> vacated) {
+  placement::Footprint holding = HoldingOfPods(workers);
+  const api::NodePlan& plan = status.internal.gang().nodes;
   const Roster roster = SortWorkers(job.meta.uid, status, workers);
   if (plan.empty() || std::ssize(plan) != roster.seats || job.meta.deleted) return holding;
 
   const placement::Option option = PlacedOption(status, resolution);
   const placement::Supply supply{status.placement->pool, status.placement->accelerator};
-  placement::NodeAmounts gang = HoldingOfPods(roster.current);
-  for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated)) {
-    gang[std::string(node)].Add(placement::FootprintOn(books, node, option, supply), seats);
-  }
+  placement::Footprint gang = HoldingOfPods(roster.current);
+  for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated))
+    placement::AddSeats(books, node, option, supply, seats, gang);
   // A seat and the old pod that still fills it are the same devices.
-  Unite(holding, gang);
+  holding.RaiseTo(gang);
   // Before a follow-up has its pod, this keeps the job's turn in its group.
-  if (holding.empty() && job.spec.concurrency && HasTrained(status)) holding[plan.front()].Add(api::kPods, 1);
+  if (holding.empty() && job.spec.concurrency && HasTrained(status)) holding.On(plan.front()).Add(api::kPods, 1);
   return holding;
-}
-
-void Unite(placement::NodeAmounts& holding, const placement::NodeAmounts& other) {
-  for (const auto& [node, amounts] : other) {
-    if (!amounts.empty()) holding[node].RaiseTo(amounts);
-  }
 }
 
 }  // namespace shunter::lifecycle

@@ -12,9 +12,9 @@ bool HasTrained(const api::TrainJobStatus& status);
 
 // What the job commits on each node: its pods, terminating ones included, and the planned seats that they do not fill.
 // `status` may be one that is not stored yet. The seats of the ranks in `vacated`, which is sorted, are left out.
-placement::NodeAmounts HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
-                                 const Resolution& resolution, std::span<const WorkerPtr> workers,
-                                 const placement::Books& books, std::span<const int> vacated = {});
+placement::Footprint HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                               const Resolution& resolution, std::span<const WorkerPtr> workers,
+                               const placement::Books& books, std::span<const int> vacated = {});
 
 // The terms of that holding under `status`.
 placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status);
@@ -24,9 +24,6 @@ placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_v
 // For `Tenure::pod_priority`.
 int LowestPriority(std::span<const WorkerPtr> workers);
 
-placement::NodeAmounts HoldingOfPods(std::span<const WorkerPtr> workers);
-
-// Raises `holding` to cover `other` too, node by node.
-void Unite(placement::NodeAmounts& holding, const placement::NodeAmounts& other);
+placement::Footprint HoldingOfPods(std::span<const WorkerPtr> workers);
 
 }  // namespace shunter::lifecycle

@@ -12,49 +12,46 @@ using api::Phase;
 
 class Counter {
  public:
-  explicit Counter(const Pass& pass) : pass_(pass), gates_(pass, pass.internal.succeeded) {}
+  explicit Counter(const Pass& pass) : pass_(pass), gates_(pass, pass.internal.gang().succeeded) {}
 
-  void Add(const render::Role& role, render::Layout::Ranks ranks, api::ReplicatedJobStatus& counts) const {
-    const auto all = [&](auto holds) { return std::ranges::all_of(ranks, holds); };
+  void Add(const render::Role& role, std::span<const api::PodId> pods, api::ReplicatedJobStatus& counts) const {
+    const auto all = [&](auto holds) { return std::ranges::all_of(pods, holds); };
     const std::optional<Phase>& phase = pass_.status.phase;
-    if (ranks.empty()) return;
-    if (all([&](int rank) { return Succeeded(rank); })) {
+    if (pods.empty()) return;
+    if (all([&](api::PodId pod) { return Succeeded(pod); })) {
       ++counts.succeeded;
     } else if (phase == Phase::kFailed) {
       counts.failed += IsBlamed(role) ? 1 : 0;
     } else if (phase == Phase::kSuspended) {
       ++counts.suspended;
-    } else if (IsActive(ranks.front())) {
+    } else if (IsActive(pods.front())) {
       ++counts.active;
-      counts.ready += all([&](int rank) { return Succeeded(rank) || IsReady(rank); }) ? 1 : 0;
+      counts.ready += all([&](api::PodId pod) { return Succeeded(pod) || IsReady(pod); }) ? 1 : 0;
     }
   }
 
  private:
-  // The pod of this rank under the new status, or null.
-  const api::Worker* PodOf(int rank) const {
-    const api::Worker* pod = rank >= 0 && rank < pass_.roster.size() ? pass_.roster.At(rank).get() : nullptr;
-    for (size_t i = 0; rank < 0 && i < pass_.roster.steps.size(); ++i) {
-      if (pass_.roster.steps[i]->rank == rank) pod = pass_.roster.steps[i].get();
-    }
-    return pod != nullptr && pod->generation == pass_.internal.GenerationOf(rank) ? pod : nullptr;
+  // The pod under the new status, or null.
+  const api::Worker* Find(api::PodId id) const {
+    const WorkerPtr& pod = pass_.roster.Find(id);
+    return pod && pod->generation == pass_.internal.GenerationOf(id) ? pod.get() : nullptr;
   }
 
-  bool Succeeded(int rank) const {
+  bool Succeeded(api::PodId pod) const {
     const api::InternalStatus& internal = pass_.internal;
-    if (rank < 0) return internal.steps_done.contains(-rank);
+    if (pod.step) return internal.steps.done.contains(pod.rank);
     // Until the next attempt is placed, the set is that of the one that failed.
-    const bool outdated = internal.stage == api::Stage::kStopping && internal.GangAttempt() == pass_.status.attempt &&
-                          internal.sequel != api::Sequel::kFailure;
-    return !outdated && internal.succeeded.contains(rank);
+    const bool outdated =
+        internal.Is<api::Stopping>() && internal.gang().WholeAttempt() == pass_.status.attempt && !internal.IsFailing();
+    return !outdated && internal.gang().succeeded.contains(pod.rank);
   }
 
-  bool IsReady(int rank) const { return PodOf(rank) != nullptr && PodOf(rank)->ready; }
+  bool IsReady(api::PodId pod) const { return Find(pod) != nullptr && Find(pod)->ready; }
 
-  bool IsActive(int rank) const {
+  bool IsActive(api::PodId pod) const {
     if (pass_.status.IsFinished()) return false;
-    if (rank < 0) return pass_.internal.steps.contains(-rank);
-    return pass_.internal.stage != api::Stage::kWaiting && (PodOf(rank) != nullptr || gates_.IsOpen(rank));
+    if (pod.step) return pass_.internal.GenerationOf(pod).has_value();
+    return pass_.internal.IsPlaced() && (Find(pod) != nullptr || gates_.IsOpen(pod.rank));
   }
 
   bool IsBlamed(const render::Role& role) const {
@@ -76,7 +73,7 @@ void CountByPhase(Pass& pass) {
     counts = {.name = counts.name,
               .succeeded = phase == Phase::kComplete ? 1 : 0,
               .failed = phase == Phase::kFailed ? 1 : 0,
-              .active = pass.internal.stage != api::Stage::kWaiting ? 1 : 0,
+              .active = pass.internal.IsPlaced() ? 1 : 0,
               .suspended = phase == Phase::kSuspended ? 1 : 0};
   }
 }
@@ -93,7 +90,7 @@ void CountJobs(Pass& pass) {
   for (size_t index = 0; index < workload.roles.size(); ++index) {
     const render::Role& role = workload.roles[index];
     api::ReplicatedJobStatus& counts = pass.status.jobs_status.emplace_back(role.name);
-    for (int replica = 0; replica < role.replicas; ++replica) counter.Add(role, layout.RanksOf(index, replica), counts);
+    for (int replica = 0; replica < role.replicas; ++replica) counter.Add(role, layout.PodsOf(index, replica), counts);
   }
 }
 

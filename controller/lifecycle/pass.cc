@@ -37,6 +37,11 @@ void Pass::Announce(Notify notify, std::string_view reason, std::string message)
   out.events.push_back({notify == Notify::kWarning, std::string(reason), std::move(message)});
 }
 
+api::Gang& Pass::gang() {
+  if (internal.Is<api::Starting>()) return As<api::Starting>().gang;
+  return internal.Is<api::Running>() ? As<api::Running>().gang : As<api::Stopping>().gang;
+}
+
 bool Pass::Reached(Time time) {
   if (time > now) KeepEarliest(out.wake_at, time);
   return time <= now;
@@ -49,7 +54,7 @@ void Pass::Follow(const api::Worker& worker) {
 }
 
 std::optional<int> Pass::PlacedChoice() const {
-  return LayoutOf(*this) ? FindChoice(*blueprint(), internal.choice_key) : std::nullopt;
+  return LayoutOf(*this) ? FindChoice(*blueprint(), internal.gang().choice_key) : std::nullopt;
 }
 
 }  // namespace shunter::lifecycle

@@ -30,6 +30,19 @@ struct Pass {
   // Asks to be woken when time alone may change the worker's diagnosis.
   void Follow(const api::Worker& worker);
 
+  // The job's state, which must be of this type. A reference to it or into it is valid until the next Enter().
+  template <typename S>
+  S& As() {
+    return std::get<S>(internal.state);
+  }
+  void Enter(api::State state) { internal.state = std::move(state); }
+  // For a job that is placed.
+  api::Gang& gang();
+  // For one that is starting or running.
+  api::Attempt& attempt() {
+    return internal.Is<api::Running>() ? As<api::Running>().attempt : As<api::Starting>().attempt;
+  }
+
   // Null while the job has a Problem.
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
   // Nothing if the job no longer lists the choice it was placed on.
@@ -57,10 +70,12 @@ struct Pass {
 void StartAttempt(Pass& pass, const placement::Plan& plan);
 // StartAttempt() after a walk from the first choice, which may have been a fallback.
 void AcceptVerdict(Pass& pass, const placement::Verdict& verdict);
-// Adds the attempt to the history, if one is under way.
+// Adds to the history an attempt, or a run of a step, that began at `started`.
+void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message, std::span<const Trouble> troubles);
+// The same for the attempt that is under way, if one is. The caller then leaves that state.
 void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles = {});
-// Drops the plan, which makes every pod stale.
-void ReleasePlan(Pass& pass);
+// Drops the plan, which makes every pod stale. With `queued`, the job waits for capacity from then on.
+void ReleasePlan(Pass& pass, std::optional<Time> queued = std::nullopt);
 // Gives up the gang at no cost, and returns the job to the queue.
 void Withdraw(Pass& pass, api::Cause cause, const std::string& message);
 void Finish(Pass& pass, api::Phase phase, std::string_view reason, std::string message);

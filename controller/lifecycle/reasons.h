@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// The values of `status.reason`, beside the names of api::Cause and placement::Refusal.
+// The values of `status.reason`, beside the names of api::Cause and placement::Reason.
 namespace shunter::lifecycle::reason {
 
 // Queued

@@ -17,6 +17,8 @@ struct Roster {
   int seats = 0;                        // The ranks that the plan covers. Companions follow them.
 
   const WorkerPtr& At(int rank) const { return current[static_cast<size_t>(rank)]; }
+  // Null if there is none.
+  const WorkerPtr& Find(api::PodId pod) const;
   int size() const { return static_cast<int>(current.size()); }
 };
 

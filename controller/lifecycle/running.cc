@@ -20,7 +20,7 @@ using api::Cause;
 std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
   const WorkerPtr& live = pass.roster.At(rank);
   const WorkerPtr& worker = live ? live : pass.departed.At(rank);
-  const bool running = pass.job.status.internal.stage == api::Stage::kRunning;
+  const bool running = pass.job.status.internal.Is<api::Running>();
   if (!worker) {
     if (!running || !gates.IsDue(rank)) return std::nullopt;
     // The cache may only be behind.
@@ -28,9 +28,8 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
       pass.out.actions.read.push_back(rank);
       return std::nullopt;
     }
-    const bool seated = rank < pass.roster.seats;
-    return TroubleOf(Cause::kPodDeleted, rank, seated ? pass.internal.plan.nodes[static_cast<size_t>(rank)] : "",
-                     pass.now);
+    const auto node = rank < pass.roster.seats ? pass.internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
+    return TroubleOf(Cause::kPodDeleted, rank, node.value_or(""), pass.now);
   }
   pass.Follow(*worker);
   auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
@@ -49,7 +48,7 @@ void RecordSuccesses(Pass& pass) {
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     for (const WorkerPtr& worker : roster->current) {
       if (worker && (HasSucceeded(*worker, pass.world) || HasSucceededUnseen(pass, *worker))) {
-        pass.internal.succeeded.insert(worker->rank);
+        pass.gang().succeeded.insert(worker->rank);
       }
     }
   }
@@ -57,9 +56,9 @@ void RecordSuccesses(Pass& pass) {
 
 std::vector<Trouble> FindTroubles(Pass& pass) {
   std::vector<Trouble> troubles;
-  const Gates gates(pass, pass.job.status.internal.succeeded);
+  const Gates gates(pass, pass.job.status.internal.gang().succeeded);
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
-    if (pass.internal.succeeded.contains(rank)) continue;
+    if (pass.internal.gang().succeeded.contains(rank)) continue;
     auto trouble = TroubleOfRank(pass, gates, rank);
     if (trouble) troubles.push_back(Judged(std::move(*trouble), pass, pass.status.restarts));
   }
@@ -69,7 +68,7 @@ std::vector<Trouble> FindTroubles(Pass& pass) {
 Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles) {
   std::optional<Time> end = pass.now;
   for (const Trouble& trouble : troubles) KeepEarliest(end, trouble.failure.time);
-  return *end - pass.internal.running_since.value_or(*end);
+  return *end - pass.internal.attempt()->running_since.value_or(*end);
 }
 
 void StepRunning(Pass& pass) {
@@ -83,10 +82,10 @@ void StepRunning(Pass& pass) {
                     worker->node, worker->rank, FormatTime(WholeSeconds(*lost))),
         Notify::kWarning);
   }
-  const size_t succeeded = pass.internal.succeeded.size();
-  const Gates gates(pass, pass.internal.succeeded);
+  const size_t succeeded = pass.internal.gang().succeeded.size();
+  const Gates gates(pass, pass.internal.gang().succeeded);
   const auto running = std::ranges::count_if(std::views::iota(0, pass.roster.size()), [&](int rank) {
-    return !pass.internal.succeeded.contains(rank) && gates.IsDue(rank);
+    return !pass.internal.gang().succeeded.contains(rank) && gates.IsDue(rank);
   });
   const api::Placement& placement = *pass.status.placement;
   std::string message = fmt::format("{} running{}", Plural(running, "worker"),

@@ -18,39 +18,34 @@ namespace {
 
 using api::Cause;
 using api::Phase;
-using api::Stage;
-
-bool HasAttempt(const api::InternalStatus& internal) {
-  return internal.stage == Stage::kStarting || internal.stage == Stage::kRunning;
-}
 
 // Anyone who may write the status can break it, and the stages index by rank.
 bool IsCoherent(const api::TrainJobStatus& status) {
   const api::InternalStatus& internal = status.internal;
-  if (internal.stage == Stage::kWaiting) return true;
-  if (!status.placement || internal.plan.nodes.empty() ||
-      std::ssize(internal.plan.nodes) != status.placement->num_nodes)
+  if (!internal.IsPlaced()) return true;
+  if (!status.placement || internal.gang().nodes.empty() ||
+      std::ssize(internal.gang().nodes) != status.placement->num_nodes)
     return false;
-  if (!internal.succeeded.empty() && *internal.succeeded.rbegin() >= status.placement->num_nodes + internal.companions)
+  if (!internal.gang().succeeded.empty() &&
+      *internal.gang().succeeded.rbegin() >= status.placement->num_nodes + internal.gang().companions)
     return false;
-  return internal.stage == Stage::kStopping ? internal.sequel && !status.history.empty()
-                                            : internal.attempt_started.has_value();
+  return !internal.Is<api::Stopping>() || !status.history.empty();
 }
 
 // An edit may be the fix for what the job was backing off from.
 void ForgetSetbacks(api::TrainJobStatus& status) {
   api::InternalStatus& internal = status.internal;
-  if (!status.history.empty() && status.history.back().cause == Cause::kKubeletRejected) internal.avoided_nodes.clear();
-  internal.restarting_since.reset();
-  internal.not_before.reset();
-  internal.cool_downs.clear();
-  internal.setbacks = 0;
-  internal.start_timeouts = 0;
+  if (!status.history.empty() && status.history.back().cause == Cause::kKubeletRejected) internal.avoid.nodes.clear();
+  internal.backoff.restarting_since.reset();
+  internal.backoff.not_before.reset();
+  internal.avoid.cool_downs.clear();
+  internal.backoff.setbacks = 0;
+  internal.backoff.start_timeouts = 0;
 }
 
 // It can be edited while the job is suspended, and the operator may have seen neither that nor the resumption.
 bool WithdrawEditedTrainer(Pass& pass) {
-  const std::string& hash = pass.internal.trainer_hash;
+  const std::string& hash = pass.internal.gang().trainer_hash;
   if (hash.empty() || pass.blueprint() == nullptr || hash == pass.resolution.trainer_hash) return false;
   ForgetSetbacks(pass.status);
   Withdraw(pass, Cause::kSpecChanged, "spec.trainer was edited");
@@ -66,8 +61,7 @@ void TrackSpec(Pass& pass) {
         Notify::kWarning, reason::kRuntimeSnapshotLost,
         "the ConfigMap with the runtime that this job started with is gone; new workers use the runtime as it is now");
   }
-  if (internal.stage == Stage::kWaiting &&
-      (generation != pass.status.observed_generation || hash != internal.runtime_hash)) {
+  if (!internal.IsPlaced() && (generation != pass.status.observed_generation || hash != internal.runtime_hash)) {
     ForgetSetbacks(pass.status);
   }
   if (hash != internal.runtime_hash) AbandonSteps(pass);
@@ -103,14 +97,14 @@ void Suspend(Pass& pass) {
   ReleasePlan(pass);
   AbandonSteps(pass);
   SetOnlyCondition(pass, Phase::kSuspended);
-  internal.waiting_since.reset();
-  internal.restarting_since.reset();
-  internal.not_before.reset();
-  internal.rapid_restarts = 0;
+
+  internal.backoff.restarting_since.reset();
+  internal.backoff.not_before.reset();
+  internal.backoff.rapid_restarts = 0;
 }
 
 std::string DescribeWait(const Pass& pass) {
-  if (pass.internal.stage == Stage::kRunning || pass.internal.stage == Stage::kStopping) return "";
+  if (pass.internal.Is<api::Running>() || pass.internal.Is<api::Stopping>()) return "";
   const std::string state =
       pass.internal.ran_on.empty() ? " before the job ever ran" : " while the job waited to run again";
   return pass.status.reason.empty() ? state
@@ -130,7 +124,7 @@ bool FailAtDeadline(Pass& pass) {
 
 void ClearCountAfterSteadyRun(Pass& pass, std::span<const Trouble> troubles) {
   const auto& after = pass.resolution.recovery.reset_after;
-  const auto& since = pass.internal.running_since;
+  const auto& since = pass.attempt().running_since;
   if (!after || !since || pass.status.restarts == 0 || !pass.Reached(*since + *after)) return;
   if (RunningTime(pass, troubles) >= *after) pass.status.restarts = 0;
 }
@@ -149,7 +143,7 @@ void StepAttempt(Pass& pass) {
   if (HasTrained(pass.status)) {
     for (int rank = 0; rank < pass.roster.seats; ++rank) StopSidecars(pass.roster.At(rank), pass.out);
   }
-  pass.internal.stage == Stage::kStarting ? StepStarting(pass) : StepRunning(pass);
+  pass.internal.Is<api::Starting>() ? StepStarting(pass) : StepRunning(pass);
 }
 
 void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
@@ -161,11 +155,12 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   InspectEnded(pass);
   RecordSteps(pass);
   if (pass.status.phase == Phase::kSuspended && !pass.job.spec.suspend) Resume(pass);
-  if (HasAttempt(internal)) {
+  if (internal.attempt()) {
     RecordSuccesses(pass);
     if (MeetsSuccessPolicy(pass)) {
-      std::string message = Plural(std::ssize(internal.succeeded), "worker") + " succeeded";
-      if (std::ssize(internal.succeeded) < pass.roster.size()) message += ", which meets the runtime's successPolicy";
+      std::string message = Plural(std::ssize(internal.gang().succeeded), "worker") + " succeeded";
+      if (std::ssize(internal.gang().succeeded) < pass.roster.size())
+        message += ", which meets the runtime's successPolicy";
       EndAttempt(pass, Cause::kCompleted, message);
       return Finish(pass, Phase::kComplete, reason::kAllJobsCompleted, message);
     }
@@ -173,12 +168,12 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   }
   if (FailAtDeadline(pass) || FollowDependencies(pass)) return;
   // Suspending a job that has used up its restarts does not give it another.
-  if (pass.job.spec.suspend && internal.sequel != api::Sequel::kFailure) return Suspend(pass);
-  if (internal.stage == Stage::kWaiting) return StepWaiting(pass, verdict);
-  if (internal.sequel != api::Sequel::kFailure && (WithdrawEditedTrainer(pass) || GiveWay(pass))) return;
+  if (pass.job.spec.suspend && !internal.IsFailing()) return Suspend(pass);
+  if (!internal.IsPlaced()) return StepWaiting(pass, verdict);
+  if (!internal.IsFailing() && (WithdrawEditedTrainer(pass) || GiveWay(pass))) return;
   FollowReservations(pass);
-  if (internal.stage == Stage::kWaiting) return;
-  internal.stage == Stage::kStopping ? StepStopping(pass) : StepAttempt(pass);
+  if (!internal.IsPlaced()) return;
+  internal.Is<api::Stopping>() ? StepStopping(pass) : StepAttempt(pass);
 }
 
 // Pods whose trainer has ended stay for `kubectl logs`.
@@ -193,7 +188,7 @@ void StepFinished(Pass& pass) {
 
 void KeepSupportingObjects(Pass& pass) {
   if (pass.status.IsFinished()) return;
-  const bool has_pods = pass.internal.stage != Stage::kWaiting || !pass.internal.steps.empty();
+  const bool has_pods = pass.internal.IsPlaced() || !pass.internal.steps.generations.empty();
   pass.out.actions.create_service =
       has_pods && pass.blueprint() != nullptr && pass.children.service == ServiceState::kMissing;
   AdoptService(pass);
@@ -212,11 +207,11 @@ void ReportStuckWorkers(Pass& pass) {
 void CountWorkers(Pass& pass) {
   api::TrainJobStatus& status = pass.status;
   // Pods that are kept stay ready to the kubelet while their trainers are dead.
-  const bool killed = pass.internal.stage == Stage::kStopping && pass.internal.in_place == status.attempt;
-  const bool active = pass.internal.stage != Stage::kWaiting && !killed;
+  const bool killed = pass.internal.Is<api::Stopping>() && pass.internal.gang().in_place == status.attempt;
+  const bool active = pass.internal.IsPlaced() && !killed;
   const auto ready = !active ? 0 : std::ranges::count_if(pass.roster.current, [&](const WorkerPtr& worker) {
     return worker && worker->ready && worker->rank < pass.roster.seats &&
-           worker->generation == pass.internal.GenerationOf(worker->rank);
+           worker->generation == pass.internal.GenerationOf(worker->id());
   });
   const Blueprint* blueprint = pass.blueprint();
   if (status.IsFinished()) {
@@ -251,7 +246,7 @@ void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
 
 bool IsRunning(const placement::Holding& holder, const World& world) {
   const api::TrainJob* job = world.jobs.FindStored(holder.job);
-  return job != nullptr && job->status.internal.stage == Stage::kRunning;
+  return job != nullptr && job->status.internal.Is<api::Running>();
 }
 
 Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
@@ -296,11 +291,9 @@ Decision StepOrphans(const Children& children, std::string_view deleted_uid, con
 bool StillMatters(const api::Worker& departed, const api::TrainJob& job) {
   const api::InternalStatus& internal = job.status.internal;
   if (departed.job_uid != job.meta.uid) return false;
-  if (departed.rank < 0) {
-    return departed.generation == internal.GenerationOf(departed.rank) && !internal.steps_done.contains(-departed.rank);
-  }
-  if (internal.stage == Stage::kWaiting) return false;
-  return internal.stage == Stage::kStopping || departed.generation == internal.GenerationOf(departed.rank);
+  const bool current = departed.generation == internal.GenerationOf(departed.id());
+  if (departed.step) return current && !internal.steps.done.contains(departed.rank);
+  return internal.Is<api::Stopping>() || (internal.IsPlaced() && current);
 }
 
 }  // namespace shunter::lifecycle

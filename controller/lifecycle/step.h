@@ -69,7 +69,7 @@ Support AgentKeyOf(const api::TrainJob& job);
 struct Children {
   std::vector<WorkerPtr> workers;   // Also those of a deleted job of that name.
   std::vector<WorkerPtr> departed;  // The last sight of pods that are gone.
-  std::set<int> creating;           // Ranks whose pod has been asked for and not seen yet.
+  std::set<api::PodId> creating;    // Asked for, and not seen yet.
   std::set<int> absent;             // Ranks that a live read did not find.
   std::optional<CreateRefusal> refusal;
   ServiceState service = ServiceState::kMissing;
@@ -150,7 +150,7 @@ inline constexpr auto kBeneficiaryNames = std::to_array<std::string_view>({"Rese
 
 // What the metrics count.
 struct Tally {
-  std::optional<placement::Refusal> fallback;
+  std::optional<placement::Reason> fallback;
   std::optional<api::Cause> restart;
   std::optional<Beneficiary> eviction;
   std::optional<Duration> queue_wait;

@@ -17,7 +17,7 @@ std::optional<api::TrainJobStatus> InheritedOutcome(const api::TrainJob& job) {
       status.message = condition.message;
       status.completion_time = condition.last_transition;
       status.observed_generation = job.meta.generation.value_or(0);
-      status.internal = {};
+      status.internal = {.state = api::Finished{}};
       return status;
     }
   }
@@ -37,7 +37,7 @@ void TakeOver(api::TrainJobStatus& status, Time now) {
 std::optional<std::string> WhyLeftToTrainer(const api::TrainJob& job, Trainer trainer) {
   if (trainer == Trainer::kHasJob) return "it owns a JobSet, so Kubeflow Trainer has taken it";
   const api::TrainJobStatus& status = job.status;
-  const bool begun = status.IsFinished() || status.attempt > 0 || !status.internal.steps.empty();
+  const bool begun = status.IsFinished() || status.attempt > 0 || !status.internal.steps.generations.empty();
   if (trainer == Trainer::kAbsent || begun || job.spec.managed_by == api::kShunterManager) return std::nullopt;
   return fmt::format(
       "Kubeflow Trainer's webhook configuration exists, so its controller may run the job; for Shunter to run it, "
@@ -57,7 +57,7 @@ void LeaveToTrainer(Pass& pass, const std::string& why) {
   AbandonSteps(pass);
   status.phase.reset();
   status.ready.clear();
-  pass.internal.waiting_since.reset();
+
   pass.Explain(NameOf(kCause), message, Notify::kWarning);
 }
 

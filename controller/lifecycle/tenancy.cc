@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
-#include "placement/admission/rules.h"
+#include "placement/admission/reservations.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -31,16 +31,17 @@ std::optional<std::vector<api::Charge>> RenewedCharges(const Pass& pass) {
 const placement::Holding* Obstructing(const Pass& pass, const api::Victim& victim) {
   const placement::Holding* holding = pass.world.books.FindHolding(victim.job);
   if (holding == nullptr || (!holding->tenure.leaving && !victim.Is(holding->tenure.admission))) return nullptr;
-  const bool on_plan = std::ranges::any_of(pass.internal.plan.nodes,
-                                           [&](const std::string& node) { return holding->amounts.contains(node); });
-  return on_plan || holding->awaited() > 0 ? holding : nullptr;
+  const bool on_plan = std::ranges::any_of(pass.internal.gang().nodes, [&](const api::PlannedNode& node) {
+    return node && holding->footprint.nodes.contains(*node);
+  });
+  return on_plan || holding->footprint.awaited > 0 ? holding : nullptr;
 }
 
 std::optional<std::string> FindLostSeat(const Pass& pass) {
-  for (const std::string& node : pass.internal.plan.nodes) {
-    const placement::NodeBook* book = pass.world.books.Find(node);
+  for (const api::PlannedNode& node : pass.internal.gang().nodes) {
+    const placement::NodeBook* book = pass.world.books.FindPlanned(node);
     const bool usable = book != nullptr && book->presence == placement::Presence::kPresent && book->IsUsable();
-    if (!usable && node != placement::kNodeToCome) return node;
+    if (!usable && node) return node;
   }
   return std::nullopt;
 }
@@ -76,7 +77,7 @@ void FollowReservations(Pass& pass) {
                          fmt::format("{}; the job goes on under {}", what, pass.status.placement->reservation));
   }
   // Only a Guaranteed job may have others evicted.
-  if (!pass.internal.victims.empty()) return Withdraw(pass, api::Cause::kCapacityLost, what);
+  if (!pass.internal.victims().empty()) return Withdraw(pass, api::Cause::kCapacityLost, what);
   admission.charges.clear();
   admission.tier = api::Tier::kSpot;
   ShowTerms(pass);
@@ -91,7 +92,7 @@ bool GiveWay(Pass& pass) {
   for (const placement::Holding* holding : pass.world.books.ClaimantsOf(*own)) {
     const api::TrainJob* claimant = pass.world.jobs.FindStored(holding->job);
     if (claimant == nullptr || claimant->meta.deleted || claimant->spec.suspend || !claimant->status.placement ||
-        std::ranges::none_of(claimant->status.internal.victims, is_this)) {
+        std::ranges::none_of(claimant->status.internal.victims(), is_this)) {
       continue;
     }
     const std::string& reservation = claimant->status.placement->reservation;
@@ -111,7 +112,7 @@ void AwaitVictims(Pass& pass) {
                     fmt::format("the node {}, which it waited for, takes no work now", *node));
   }
   std::vector<std::string> remaining;
-  for (const api::Victim& victim : pass.internal.victims) {
+  for (const api::Victim& victim : pass.internal.victims()) {
     const placement::Holding* holding = Obstructing(pass, victim);
     if (holding == nullptr) continue;
     const placement::Tenure& tenure = holding->tenure;
@@ -124,8 +125,8 @@ void AwaitVictims(Pass& pass) {
     remaining.push_back(victim.job);
   }
   if (remaining.empty()) {
-    pass.internal.victims.clear();
-    pass.internal.attempt_started = pass.now;
+    pass.As<api::Starting>().victims.clear();
+    pass.attempt().started = pass.now;
     return pass.Explain(reason::kStartingWorkers, "the Spot jobs have made room");
   }
   const std::string jobs = Plural(std::ssize(remaining), "Spot job");

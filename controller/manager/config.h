@@ -4,23 +4,15 @@
 #include <vector>
 
 #include "base/result.h"
-#include "devices/catalogue.h"
-#include "lifecycle/step.h"
+#include "engine/settings.h"
 
 namespace shunter::manager {
 
 // The configuration file. docs/operator.md lists its keys.
-struct Config {
-  lifecycle::Timings timings;
-  Seconds hold_after{600};
-  placement::Scaling scaling;
+struct Config : engine::Settings {
   // Each takes a connection and a thread, which is 150 KiB. The key sets both.
   int max_concurrent_writes = 16;
   int max_concurrent_writes_in_backlog = 32;
-  // Otherwise only those that name Shunter in `spec.managedBy`.
-  bool manage_all_jobs = true;
-  std::string agent_image{render::kDefaultAgentImage};
-  devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   // ClusterTrainingRuntimes that the operator keeps installed.
   std::vector<api::Runtime> runtimes;
 };

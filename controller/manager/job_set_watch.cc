@@ -31,17 +31,17 @@ void ReportFailure(const kube::Response& response) {
 
 }  // namespace
 
-std::optional<OwningJob> DecodeOwningJob(const nlohmann::json& object) {
+std::optional<engine::OwningJob> DecodeOwningJob(const nlohmann::json& object) {
   const api::ObjectMeta meta = api::DecodeMeta(object);
   const api::OwnerReference* job = api::ControllingJob(meta.owners);
   if (job == nullptr) return std::nullopt;
-  return OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
+  return engine::OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
 }
 
-JobSetWatch::JobSetWatch(kube::Client& client, kube::EventLoop& loop, ClusterState& state)
+JobSetWatch::JobSetWatch(kube::Client& client, kube::EventLoop& loop, engine::Engine& engine)
     : client_(client),
       loop_(loop),
-      state_(state),
+      engine_(engine),
       definition_(client, loop,
                   {.source = {.resource = resource::Definitions(),
                               .selector = {.fields = "metadata.name=" + resource::JobSets().Name()},
@@ -57,18 +57,20 @@ void JobSetWatch::Follow(const std::string& version) {
   // Under a new version the old one is still served, and a gap between two watches would hand every job over.
   if (version.empty() != job_sets_.has_value()) return;
   if (job_sets_) {
-    for (const auto& job_set : *job_sets_) state_.ChangeJobSet(job_set.get(), nullptr);
+    for (const auto& job_set : *job_sets_) engine_.Apply(engine::Update<engine::OwningJob>{job_set});
     return job_sets_.reset();
   }
   kube::Resource job_sets = resource::JobSets();
   job_sets.version = version;
-  job_sets_.emplace(client_, loop_,
-                    kube::Cache<OwningJob>::Options{
-                        .source = {.resource = std::move(job_sets), .unread = {"replicatedJobs"}},
-                        .decode = DecodeOwningJob,
-                        .on_change = [this](const auto& before, const auto& after,
-                                            const auto& /*last*/) { state_.ChangeJobSet(before.get(), after.get()); },
-                        .on_failure = ReportFailure});
+  job_sets_.emplace(
+      client_, loop_,
+      kube::Cache<engine::OwningJob>::Options{.source = {.resource = std::move(job_sets), .unread = {"replicatedJobs"}},
+                                              .decode = DecodeOwningJob,
+                                              .on_change =
+                                                  [this](const auto& before, const auto& after, const auto& /*last*/) {
+                                                    engine_.Apply(engine::Update<engine::OwningJob>{before, after});
+                                                  },
+                                              .on_failure = ReportFailure});
   job_sets_->Start();
 }
 

@@ -10,7 +10,9 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "lifecycle/takeover.h"
 #include "manager/process_stats.h"
+#include "placement/cache/statuses.h"
 
 namespace shunter::manager {
 namespace {
@@ -128,15 +130,38 @@ void AddProcess(Registry& registry) {
 struct Meter {
   Counter* seconds = nullptr;
   int64_t devices = 0;
-  kube::Instant since;
+  Instant since;
 
-  void Advance(kube::Instant now) {
+  void Advance(Instant now) {
     seconds->Increment(static_cast<double>(devices) * InSeconds(now - since));
     since = now;
   }
 };
 
 }  // namespace
+
+Census Census::Of(const engine::Snapshot& snapshot) {
+  const Time now = snapshot.world.now;
+  const placement::Books& books = snapshot.cluster.books;
+  Census census{.pools = placement::TotalsBySupply(books, now),
+                .pending = snapshot.queue.Pending(),
+                .queue_depth = snapshot.woken};
+  census.node_outage = books.silence() != placement::Silence::kFew;
+  for (const auto& [supply, stock] : books.stocks()) {
+    if (stock.price) census.prices[supply] = *stock.price;
+    if (snapshot.cluster.surroundings.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
+  }
+  for (const auto& [name, promise] : books.forward().promises())
+    ++census.reservations[placement::PhaseOf(promise, now)];
+  for (const auto& [name, node] : books.nodes()) census.suspect_nodes += node->suspect_until > now ? 1 : 0;
+  for (const auto& [key, slot] : snapshot.cluster.slots) {
+    census.stuck_workers += slot.stuck_workers;
+    const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
+    if (job != nullptr && !lifecycle::WhyLeftToTrainer(*job, snapshot.cluster.TrainerFor(*job)))
+      ++census.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
+  }
+  return census;
+}
 
 struct Metrics::Series {
   Registry registry;
@@ -181,9 +206,7 @@ Metrics::Metrics() : series_(std::make_unique<Series>()) {
       .SetToCurrentTime();
 
   // A counter that is born at 1 hides its first increase from rate().
-  for (const std::string_view refusal : placement::kRefusalNames) {
-    if (refusal != NameOf(placement::Refusal::kHoldingOut)) ByReason(series_->fallbacks, refusal);
-  }
+  for (const placement::Reason& reason : placement::reason::kOfFallbacks) ByReason(series_->fallbacks, reason.name);
   for (size_t index = 0; index < api::kCauseNames.size(); ++index) {
     const auto cause = static_cast<api::Cause>(index);
     ByReason(series_->deletions, NameOf(cause));
@@ -229,7 +252,7 @@ void Metrics::ObserveRequest(std::string_view method, int code, kube::Clock::dur
 
 void Metrics::MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign) {
   const std::scoped_lock lock(series_->mutex);
-  const kube::Instant now = kube::Clock::now();
+  const Instant now = kube::Clock::now();
   for (const auto& [supply, count] : devices) {
     Meter& meter = series_->meters[{ns, tier, supply}];
     if (meter.seconds == nullptr) {

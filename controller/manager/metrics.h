@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "engine/engine.h"
 #include "kube/clock.h"
-#include "lifecycle/step.h"
 #include "placement/cache/totals.h"
 
 namespace shunter::manager {
@@ -29,6 +29,8 @@ struct Census {
   int suspect_nodes = 0;
   bool node_outage = false;
   size_t queue_depth = 0;
+
+  static Census Of(const engine::Snapshot& snapshot);
 };
 
 // Thread-safe.

@@ -42,8 +42,7 @@ class Operator {
                     {.max_in_flight = static_cast<size_t>(options.config.max_concurrent_writes),
                      .max_in_flight_in_backlog = static_cast<size_t>(options.config.max_concurrent_writes_in_backlog),
                      .gate = [this] { return MayWrite(); }}),
-        reconciler_(options.config, loop_, dispatcher_, metrics_),
-        custody_(reconciler_.state(), options.config.manage_all_jobs) {}
+        reconciler_(options.config, loop_, dispatcher_, metrics_) {}
 
   Result<void> Run() {
     if (auto serving = Serve(); !serving) return serving;
@@ -86,7 +85,8 @@ class Operator {
     return {};
   }
 
-  // Runs `task` on the loop thread and waits. It may still run after a false return, so it must own what it uses.
+  // Runs `task` on the loop thread once its batch has had its tick, and waits. It may still run after a false return,
+  // so it must own what it uses.
   bool OnLoop(std::function<void()> task) {
     struct Signal {
       std::mutex mutex;
@@ -94,12 +94,13 @@ class Operator {
       bool done = false;
     };
     const auto signal = std::make_shared<Signal>();
-    loop_.Post([task = std::move(task), signal] {
+    auto run = [task = std::move(task), signal] {
       task();
       const std::scoped_lock lock(signal->mutex);
       signal->done = true;
       signal->changed.notify_all();
-    });
+    };
+    loop_.Post([this, run = std::move(run)] { after_tick_.emplace_back(run); });
     std::unique_lock lock(signal->mutex);
     return signal->changed.wait_for(lock, stopped_.get_token(), kLoopTimeout, [&] { return signal->done; });
   }
@@ -109,7 +110,7 @@ class Operator {
     const bool counted = OnLoop([this, census] {
       if (stage_ != Stage::kLeading || !MayWrite()) return;
 
-      *census = reconciler_.TakeCensus();
+      *census = Census::Of(reconciler_.engine().snapshot());
     });
     return counted ? HttpReply{200, metrics_.Scrape(*census)} : HttpReply{503, "the event loop does not answer\n"};
   }
@@ -124,14 +125,15 @@ class Operator {
       if (stage_ != Stage::kChecking) return;
       if (!checked) return Fail(checked.error());
       stage_ = Stage::kSyncing;
-      watches_.emplace(client_, loop_, reconciler_.state(), custody_);
+      watches_.emplace(client_, loop_, reconciler_.engine());
     });
   }
 
   void OnIdle() {
     if (stage_ == Stage::kSyncing && watches_->synced()) OnSynced();
     if (stage_ == Stage::kLeading) reconciler_.RunDue();
-    if (stage_ == Stage::kStandby) reconciler_.DropUnusedSlots();
+    if (stage_ == Stage::kStandby) reconciler_.engine().StandBy();
+    for (const auto& task : std::exchange(after_tick_, {})) task();
     if (stage_ == Stage::kDraining && dispatcher_.idle()) loop_.Stop();
   }
 
@@ -176,12 +178,7 @@ class Operator {
     const auto behind = std::make_shared<bool>(false);
     const auto refresh = [this, behind](const nlohmann::json& object) {
       loop_.Post([this, behind, job = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(object))] {
-        // Only the watch may add a job: this one may have been deleted since it was listed.
-        if (reconciler_.state().Knows(*job)) {
-          reconciler_.state().SetJob(job);
-        } else if (job->status.internal.stage != api::Stage::kWaiting && !custody_.WhyLeftAlone(*job)) {
-          *behind = true;
-        }
+        if (!reconciler_.engine().Refresh(job)) *behind = true;
       });
     };
     return client_.List(resource::TrainJobs(), "", {}, refresh, stop).response.ok() && OnLoop([] {}) && !*behind;
@@ -189,8 +186,8 @@ class Operator {
 
   void Lead() {
     stage_ = Stage::kLeading;
-    reconciler_.WakeAll();
-    log::Info("leading", {{"nodes", reconciler_.state().books.nodes().size()}});
+    reconciler_.engine().BeginLeading();
+    log::Info("leading", {{"nodes", reconciler_.engine().snapshot().cluster.books.nodes().size()}});
   }
 
   // Takes no new decision, and lets the calls under way finish.
@@ -212,6 +209,7 @@ class Operator {
   Result<void> outcome_;
   std::atomic<bool> ready_ = false;
   std::stop_source stopped_;
+  std::vector<kube::EventLoop::Task> after_tick_;
   // Each may use those before it.
   Metrics metrics_;
   kube::EventLoop loop_;
@@ -220,7 +218,7 @@ class Operator {
   kube::Client client_;
   kube::Dispatcher dispatcher_;
   Reconciler reconciler_;
-  Custody custody_;
+
   std::optional<Watches> watches_;
   std::jthread background_;
   std::vector<std::unique_ptr<HttpServer>> servers_;

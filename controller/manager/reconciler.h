@@ -1,87 +1,62 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <set>
 #include <string>
 
+#include "engine/engine.h"
 #include "kube/dispatcher.h"
 #include "kube/event_loop.h"
 #include "kube/event_recorder.h"
-#include "kube/work_queue.h"
 #include "manager/agents/agents.h"
-#include "manager/calls/calls.h"
 #include "manager/calls/executor.h"
 #include "manager/calls/status_writer.h"
-#include "manager/cluster_state.h"
-#include "manager/config.h"
-#include "manager/dry_runs.h"
 #include "manager/metrics.h"
-#include "manager/pool_statuses.h"
-#include "manager/runtime_checks.h"
 
 namespace shunter::manager {
 
-// Steps the jobs that events have woken, walks the queue when more may fit, and hands the decisions to the status
-// writer and the executor. Use it on the loop thread.
-class Reconciler {
+inline engine::Now ReadClocks() { return {kube::WallTime(), kube::Clock::now()}; }
+
+// Drives the engine against an API server: it turns commands into calls, and replies into outcomes. Use it on the loop
+// thread.
+class Reconciler : private engine::Observer {
  public:
   // The references must outlive it. With no `make_channel`, agents are dialled over TCP.
-  Reconciler(const Config& config, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics,
+  Reconciler(const engine::Settings& settings, kube::EventLoop& loop, kube::Dispatcher& dispatcher, Metrics& metrics,
              const AgentChannelMaker& make_channel = {});
 
-  ClusterState& state() { return state_; }
-
-  // Does all the work that is due, and sets a timer for the next. The state must be synced.
+  engine::Engine& engine() { return engine_; }
+  // One tick, and a timer for the next.
   void RunDue();
 
-  // For a standby, in place of RunDue(): forgets the names under which nothing is left.
-  void DropUnusedSlots();
-  // Wakes every job, for a process that begins to lead.
-  void WakeAll();
-
-  // Does the work that is due first, so that the books hold the events of this batch.
-  Census TakeCensus();
-
  private:
-  void Reconcile(const std::string& key);
-  void AwaitUnseenPods(const std::string& key, JobSlot& slot);
-  void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
-  void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
-  Duration DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision);
-  void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
-  void ServeQueue();
-  bool Answer(const std::string& key, const placement::Verdict& verdict);
-  void WakeAt(const std::string& key, std::optional<Time> time);
-  void SweepSnapshotsSoon();
-  void SetTimer();
-  lifecycle::World World() const {
-    return {state_.books, waiting_.holds(), state_.surroundings, state_, config_.timings, now_};
-  }
+  void Run(const engine::WriteStatus& write) { writer_.Write(write.job); }
+  void Run(const engine::Publish& publish) { writer_.Publish(*publish.job, publish.stored); }
+  void Run(const engine::Act& act);
+  void Run(engine::CreatePod create) { executor_.CreatePod(std::move(create)); }
+  void Run(const engine::ConfirmPod& confirm) { executor_.ConfirmPod(confirm.job, confirm.pod); }
+  void Run(const engine::CheckPod& check);
+  void Run(const engine::ReadRuntime& read);
+  void Run(const engine::DeleteStoredRuntime& stored);
+  void Run(const engine::WritePoolStatus& write);
+  void Run(const engine::LinkAgents& link) { agents_.Link(link); }
 
-  const Config& config_;
+  void OnPass(Instant::duration waited) override;
+  void OnDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign) override;
+  void OnUnreadable(const std::string& job, const api::FieldError& error) override;
+  void OnRefused(const std::string& job, const lifecycle::CreateRefusal& refusal) override;
+
   kube::EventLoop& loop_;
   Metrics& metrics_;
-  kube::WorkQueue queue_;
-  ClusterState state_;
+  engine::Engine engine_;
   kube::EventRecorder events_;
   Calls calls_;
-  StatusWriter writer_;
-  Executor executor_;
-  RuntimeChecks runtime_checks_{calls_, state_};
-  DryRuns dry_runs_{calls_, state_, queue_};
+  StatusWriter writer_{calls_, engine_.cluster(), events_, metrics_};
+  Executor executor_{calls_, engine_.cluster(), metrics_};
   Agents agents_;
-  PoolStatuses pool_statuses_;
-  placement::Queue waiting_;
-  std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
-
-  // The time of this batch, on both clocks.
-  Time now_;
-  kube::Instant instant_;
-
-  std::optional<kube::Instant> statuses_at_;
-  std::optional<kube::Instant> sweep_at_;
   kube::EventLoop::Timer timer_;
+  Instant pass_began_;
+  // So that a failure which repeats is logged once.
+  bool runtime_reads_fail_ = false;
+  std::string pool_status_error_;
 };
 
 }  // namespace shunter::manager

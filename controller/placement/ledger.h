@@ -39,7 +39,7 @@ struct Memo {
 
   // Why a gang does not fit the nodes, whoever asks.
   struct Shortage {
-    Finding finding;
+    Refusal refusal;
     bool too_large = false;  // For the empty pool.
   };
 
@@ -59,7 +59,7 @@ struct Ledger {
   Time now;
   std::string job;  // The one that asks. What it already holds counts against no promise or limit.
   Tenant tenant;
-  NodeAmounts taken;  // Beyond the books. Negative for what the job may use again.
+  Footprint taken;  // Beyond the books. Negative for what the job may use again.
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
 

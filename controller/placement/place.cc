@@ -4,33 +4,66 @@
 
 #include <algorithm>
 
-#include "placement/admission/quota.h"
-#include "placement/admission/rules.h"
+#include "placement/admission/reservations.h"
 #include "placement/fit/seating.h"
+#include "placement/fit/shortage.h"
 #include "placement/preemption/eviction.h"
-#include "placement/reservations/reserved_supply.h"
-#include "placement/wording.h"
+#include "placement/unknown_names.h"
 
 namespace shunter::placement {
 namespace {
+
+struct OpensLater {
+  Time at;
+
+  std::string Describe() const { return fmt::format("opens at {} (waitSeconds)", FormatTime(WholeSeconds(at))); }
+  bool operator==(const OpensLater&) const = default;
+};
+
+struct OtherTierOnly {
+  api::Tier tier;
+
+  std::string Describe() const {
+    return fmt::format("the pool takes only {0} jobs; set tier: {0} to use it", NameOf(tier));
+  }
+  bool operator==(const OtherTierOnly&) const = default;
+};
+
+struct NodesAreHeld {
+  std::string Describe() const { return "the nodes that it needs are held for a job that has waited longer"; }
+  bool operator==(const NodesAreHeld&) const = default;
+};
+
+struct RefusedByServer {
+  std::string message;
+
+  std::string Describe() const { return message; }
+  bool operator==(const RefusedByServer&) const = default;
+};
+
+struct CoolsDown {
+  Time until;
+
+  std::string Describe() const {
+    return "workers were not scheduled in time, so it cools down until " + FormatTime(WholeSeconds(until));
+  }
+  bool operator==(const CoolsDown&) const = default;
+};
 
 class Walk {
  public:
   Walk(const Ledger& ledger, const Demand& demand) : ledger_(ledger), demand_(demand) {}
 
   Verdict Run() && {
-    if (auto objection = CheckGroup(ledger_)) {
-      return {.findings = {{demand_.options.front().choice, {}, objection->refusal, std::move(objection->text)}},
-              .for_any_tenant = false};
-    }
+    if (auto refusal = CheckGroup(ledger_))
+      return {.findings = {{demand_.options.front().choice, {}, "", std::move(*refusal)}}, .for_any_tenant = false};
     verdict_.retry_at = demand_.evicts_from;
-    verdict_.for_any_tenant = demand_.quotas.empty();
+
     for (const api::AvoidedNode& node : demand_.avoided_nodes) KeepEarliest(verdict_.retry_at, node.until);
     for (const auto& [supply, until] : demand_.out_of_stock) KeepEarliest(verdict_.retry_at, until);
     for (const Option& option : demand_.options) {
       if (option.opens_at) {
-        Refuse(option, {}, Refusal::kHoldingOut,
-               fmt::format("opens at {} (waitSeconds)", FormatTime(WholeSeconds(*option.opens_at))));
+        Refuse(option, {}, {reason::kHoldingOut, OpensLater{*option.opens_at}});
         KeepEarliest(verdict_.retry_at, option.opens_at);
       } else if (TryOption(option)) {
         return std::move(verdict_);
@@ -38,26 +71,29 @@ class Walk {
     }
     if (second_try_) {
       verdict_.plan = std::move(second_try_);
-      verdict_.findings.resize(findings_before_second_try_);
+      ForgetFindingsFrom(findings_before_second_try_);
     }
     return std::move(verdict_);
   }
 
  private:
   // Always false, for the checks below to return.
-  bool Refuse(const Option& option, const Supply& supply, Refusal refusal, std::string_view text) {
-    std::string subject = option.devices ? option.devices->name + ": " : "";
-    if (!supply.accelerator.empty()) subject = supply.ToString() + ": ";
-    verdict_.findings.push_back({option.choice, supply, refusal, subject + std::string(text)});
+  bool Refuse(const Option& option, const Supply& supply, Refusal refusal) {
+    verdict_.findings.push_back(
+        {option.choice, supply, option.devices ? option.devices->name : "", std::move(refusal)});
     return false;
+  }
+
+  void ForgetFindingsFrom(size_t count) {
+    while (verdict_.findings.size() > count) verdict_.findings.pop_back();
   }
 
   bool TryOption(const Option& option) {
     const Books& books = ledger_.books;
     const size_t findings = verdict_.findings.size();
     for (size_t i = 0; option.devices && i < option.pools.size(); ++i) {
-      if (const auto unknown = DescribeUnknownPool(option.pools[i], books.stocks(), books.pools())) {
-        Refuse(option, {}, Refusal::kUnknownPool, *unknown);
+      if (const auto unknown = UnknownPool::Find(option.pools[i], books.stocks(), books.pools())) {
+        Refuse(option, {}, {reason::kUnknownPool, *unknown});
       }
     }
     const bool no_pool_exists = !option.pools.empty() && verdict_.findings.size() - findings == option.pools.size();
@@ -67,7 +103,7 @@ class Walk {
       return is_whole(site) && (site.growth || SurveySite({ledger_, demand_, option, site}).eligible > 0);
     };
     // With discovered pools autoscaled, a pool that has no nodes yet is no mistake.
-    if (no_pool_exists && !sites.empty()) verdict_.findings.resize(findings);
+    if (no_pool_exists && !sites.empty()) ForgetFindingsFrom(findings);
     for (const Site& site : sites) {
       // A plain GPU request means whole GPUs, unless slices or shares are all that the job can reach.
       if (!is_whole(site) && std::ranges::any_of(sites, suits)) break;
@@ -75,8 +111,10 @@ class Walk {
     }
     if (!sites.empty() || no_pool_exists) return false;
     const bool unknown = option.devices->lookalikes && SitesFor(books, {.devices = option.devices}).empty();
-    return Refuse(option, {}, unknown ? Refusal::kUnknownAccelerator : Refusal::kNoMatchingNodes,
-                  DescribeAbsence(*option.devices, books, unknown ? std::vector<std::string>() : option.pools));
+    return Refuse(
+        option, {},
+        {unknown ? reason::kUnknownAccelerator : reason::kNoMatchingNodes,
+         AbsentDevices::Of(*option.devices, books.stocks(), unknown ? std::vector<std::string>() : option.pools)});
   }
 
   static bool FitsButForHolds(Inquiry inquiry) {
@@ -89,17 +127,15 @@ class Walk {
     const Supply& supply = inquiry.site.supply;
     const Survey survey = SurveySite(inquiry);
     const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
-    Refusal refusal = survey.eligible == 0 && !may_grow ? Refusal::kNoMatchingNodes : Refusal::kInsufficientCapacity;
+    Reason refusal = survey.eligible == 0 && !may_grow ? reason::kNoMatchingNodes : reason::kInsufficientCapacity;
     const bool too_large =
         !may_grow && (!survey.always_short_of.empty() ||
                       (option.devices ? survey.workers_when_empty < option.workers : survey.eligible == 0));
-    if (survey.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = Refusal::kKubeletRejected;
-    if (may_grow && demand_.out_of_stock.contains(supply)) refusal = Refusal::kOutOfStock;
-    if (refusal == Refusal::kInsufficientCapacity && FitsButForHolds(inquiry)) {
-      return {{option.choice, supply, Refusal::kNodesHeld,
-               "the nodes that it needs are held for a job that has waited longer"}};
-    }
-    return {{option.choice, supply, refusal, DescribeShortage(inquiry, survey)}, too_large};
+    if (survey.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = reason::kKubeletRejected;
+    if (may_grow && demand_.out_of_stock.contains(supply)) refusal = reason::kOutOfStock;
+    if (refusal == reason::kInsufficientCapacity && FitsButForHolds(inquiry))
+      return {{reason::kNodesHeld, NodesAreHeld()}};
+    return {{refusal, Shortage::Of(inquiry, survey)}, too_large};
   }
 
   Memo::Question QuestionOf(const Inquiry& inquiry) const {
@@ -120,17 +156,13 @@ class Walk {
     const Memo::Shortage shortage = known != nullptr ? *known : FindShortage(inquiry);
     if (ledger_.memo != nullptr && inquiry.site.stock != nullptr)
       ledger_.memo->shortages.emplace(QuestionOf(inquiry), shortage);
-    if (shortage.too_large) return Refuse(option, supply, shortage.finding.refusal, shortage.finding.text);
-    if (!option.refusal.empty()) return Refuse(option, supply, Refusal::kCreateRefused, option.refusal);
-    if (const auto quota = FindExceededQuota(inquiry, [](const Holding& /*any*/) { return true; })) {
-      return Refuse(option, supply, Refusal::kQuotaExceeded, *quota);
-    }
-    if (ledger_.books.IsRationed(supply)) {
-      verdict_.for_any_tenant = false;
-      const auto charges = CheckEntitlement(inquiry, /*emptied=*/true);
-      if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
-    }
-    return Refuse(option, supply, shortage.finding.refusal, shortage.finding.text);
+    if (shortage.too_large) return Refuse(option, supply, shortage.refusal);
+    if (!option.refusal.empty())
+      return Refuse(option, supply, {reason::kCreateRefused, RefusedByServer{option.refusal}});
+    if (IsRationed(ledger_.books, demand_, supply)) verdict_.for_any_tenant = false;
+    AdmissionRequest request = AdmissionRequest::Of(inquiry);
+    request.emptied = true;
+    return Refuse(option, supply, CheckAdmission(request).value_or(shortage.refusal));
   }
 
   const api::CoolDown* CoolDownOn(const Supply& supply) const {
@@ -161,20 +193,16 @@ class Walk {
   bool TrySite(Inquiry inquiry) {
     const Option& option = inquiry.option;
     const Supply& supply = inquiry.site.supply;
-    if (const Pool* pool = inquiry.site.pool(); pool != nullptr && !pool->Admits(option.tier)) {
-      return Refuse(
-          option, supply, Refusal::kTierNotAllowed,
-          fmt::format("the pool takes only {0} jobs; set tier: {0} to use it", NameOf(pool->spec().tiers[0])));
-    }
+    if (const Pool* pool = inquiry.site.pool(); pool != nullptr && !pool->Admits(option.tier))
+      return Refuse(option, supply, {reason::kTierNotAllowed, OtherTierOnly{pool->spec().tiers[0]}});
     if (ledger_.taken.empty() && !MayFit(ledger_.books, option, inquiry.site)) return RefuseShortage(inquiry);
-    if (ledger_.books.IsRationed(supply)) verdict_.for_any_tenant = false;
-    auto charges = CheckEntitlement(inquiry);
-    if (!charges) return Refuse(option, supply, charges.error().refusal, charges.error().text);
-
-    inquiry.heeds_holds = charges->empty() || TotalOf(*charges) < DevicesOn(option, inquiry.site);
+    if (IsRationed(ledger_.books, demand_, supply)) verdict_.for_any_tenant = false;
+    const AdmissionRequest request = AdmissionRequest::Of(inquiry);
+    if (auto refusal = CheckAdmission(request)) return Refuse(option, supply, std::move(*refusal));
+    inquiry.heeds_holds = !IsCovered(request);
     Plan plan{.choice = option.choice,
               .supply = supply,
-              .admission = {0, ledger_.now, option.tier, ledger_.tenant.priority, std::move(*charges)}};
+              .admission = {0, ledger_.now, option.tier, ledger_.tenant.priority, ChargesFor(request)}};
     if (KnownShortage(inquiry) != nullptr || !FindSeats(inquiry, plan)) return RefuseShortage(inquiry);
     return Accept(inquiry, std::move(plan));
   }
@@ -182,12 +210,12 @@ class Walk {
   bool Accept(const Inquiry& inquiry, Plan plan) {
     const Option& option = inquiry.option;
     const Supply& supply = inquiry.site.supply;
-    const auto is_victim = [&](const Holding& holding) {
-      return std::ranges::count(plan.victims, holding.job, &api::Victim::job) > 0;
-    };
     if (demand_.exceeded_quota || !plan.victims.empty()) {
-      if (const auto quota = FindExceededQuota(inquiry, is_victim))
-        return Refuse(option, supply, Refusal::kQuotaExceeded, *quota);
+      AdmissionRequest request = AdmissionRequest::Of(inquiry);
+      request.displaced = [&](const Holding& holding) {
+        return std::ranges::count(plan.victims, holding.job, &api::Victim::job) > 0;
+      };
+      if (auto refusal = CheckAdmission(request)) return Refuse(option, supply, std::move(*refusal));
     }
     const api::CoolDown* cooling = CoolDownOn(supply);
     if (cooling == nullptr || (cooling->growth_only && CountNodesToCome(plan.nodes) == 0)) {
@@ -200,9 +228,7 @@ class Walk {
       second_try_ = std::move(plan);
       findings_before_second_try_ = verdict_.findings.size();
     }
-    return Refuse(option, supply, Refusal::kScheduleTimeout,
-                  fmt::format("workers were not scheduled in time, so it cools down until {}",
-                              FormatTime(WholeSeconds(cooling->until))));
+    return Refuse(option, supply, {reason::kScheduleTimeout, CoolsDown{cooling->until}});
   }
 
   const Ledger& ledger_;
@@ -233,11 +259,11 @@ const Option& OptionOf(const Demand& demand, int choice) {
   return *std::ranges::find(demand.options, choice, &Option::choice);
 }
 
-NodeAmounts FootprintOf(const Books& books, const Demand& demand, const Plan& plan) {
+Footprint FootprintOf(const Books& books, const Demand& demand, const Plan& plan) {
   const Option& option = OptionOf(demand, plan.choice);
-  NodeAmounts amounts;
-  for (const std::string& node : plan.nodes) amounts[node].Add(FootprintOn(books, node, option, plan.supply));
-  return amounts;
+  Footprint footprint;
+  for (const api::PlannedNode& node : plan.nodes) AddSeats(books, node, option, plan.supply, 1, footprint);
+  return footprint;
 }
 
 }  // namespace shunter::placement

@@ -19,6 +19,6 @@ bool CouldEverFit(const Ledger& ledger, const Demand& demand);
 const Option& OptionOf(const Demand& demand, int choice);
 
 // What the plan's workers take.
-NodeAmounts FootprintOf(const Books& books, const Demand& demand, const Plan& plan);
+Footprint FootprintOf(const Books& books, const Demand& demand, const Plan& plan);
 
 }  // namespace shunter::placement

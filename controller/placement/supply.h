@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/internal_status.h"
 #include "api/resources.h"
 
 namespace shunter::placement {
@@ -32,10 +33,37 @@ inline const api::Resources& AmountsOn(const NodeAmounts& amounts, std::string_v
   return found == amounts.end() ? kNothing : found->second;
 }
 
-// In a plan, this stands for any node that an autoscaler has yet to add. It is stored, and no real node has the name.
-inline constexpr std::string_view kNodeToCome = "+";
-inline int64_t CountNodesToCome(std::span<const std::string> plan) { return std::ranges::count(plan, kNodeToCome); }
-// The resource under which the books count devices on such nodes.
-inline constexpr std::string_view kAwaitedDevices = "shunter.dev/awaited";
+// What a job takes of the cluster.
+struct Footprint {
+  NodeAmounts nodes;
+  // On nodes that an autoscaler has yet to add. The devices are apart, since their resource name is not known yet.
+  api::Resources to_come;
+  int64_t awaited = 0;
+
+  api::Resources& On(const api::PlannedNode& node) { return node ? nodes[*node] : to_come; }
+  bool AwaitsNodes() const { return awaited != 0 || !to_come.empty(); }
+  bool empty() const { return nodes.empty() && !AwaitsNodes(); }
+
+  void Add(const Footprint& other, int sign) {
+    for (const auto& [node, amounts] : other.nodes) nodes[node].Add(amounts, sign);
+    to_come.Add(other.to_come, sign);
+    awaited += sign * other.awaited;
+  }
+
+  // Makes it cover `other` too, node by node.
+  void RaiseTo(const Footprint& other) {
+    for (const auto& [node, amounts] : other.nodes) {
+      if (!amounts.empty()) nodes[node].RaiseTo(amounts);
+    }
+    to_come.RaiseTo(other.to_come);
+    awaited = std::max(awaited, other.awaited);
+  }
+
+  bool operator==(const Footprint&) const = default;
+};
+
+inline int64_t CountNodesToCome(std::span<const api::PlannedNode> plan) {
+  return std::count(plan.begin(), plan.end(), std::nullopt);
+}
 
 }  // namespace shunter::placement

@@ -6,12 +6,15 @@
 
 namespace shunter::placement {
 
-Refusal Verdict::MainRefusal() const { return std::ranges::min(findings, {}, &Finding::refusal).refusal; }
+Reason Verdict::MainReason() const { return std::ranges::min(findings, {}, &Finding::reason).reason(); }
 
 std::string Verdict::Summary() const {
   std::vector<std::string> texts;
   texts.reserve(findings.size());
-  for (const Finding& finding : findings) texts.push_back(finding.text);
+  for (const Finding& finding : findings) {
+    const std::string subject = finding.supply.accelerator.empty() ? finding.request : finding.supply.ToString();
+    texts.push_back((subject.empty() ? "" : subject + ": ") + finding.refusal.Describe());
+  }
   return Join(texts, "; ");
 }
 

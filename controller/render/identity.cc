@@ -62,33 +62,34 @@ Standing StandingOf(const Workload& workload, const Member& member, bool in_grou
 std::string CoordinatorAddress(const Workload& workload, const Layout& layout) {
   const auto& [name, replica, index] = *workload.coordinator;
   const auto role = static_cast<size_t>(std::ranges::find(workload.roles, name, &Role::name) - workload.roles.begin());
-  return AddressOf(workload, layout.At(layout.RanksOf(role, replica).front() + index));
+  return AddressOf(workload, layout.At(layout.PodsOf(role, replica)[static_cast<size_t>(index)]));
 }
 
 // What the operator reads back from a pod, which a template therefore cannot set.
-void SetOwnAnnotations(const Workload& workload, const Role& role, int rank, int generation, api::StringMap& map) {
+void SetOwnAnnotations(const Workload& workload, const Role& role, api::PodId pod, int generation,
+                       api::StringMap& map) {
   const auto set = [&](std::string_view key, bool needed, std::string_view value) {
     map.erase(std::string(key));
     if (needed) map.emplace(key, value);
   };
   const std::string_view main = role.main ? std::string_view(role.Main().name) : api::kEveryContainer;
   set(api::kGenerationKey, true, std::to_string(generation));
-  set(api::kJobRankKey, workload.roles.size() > 1, std::to_string(rank));
+  set(api::kJobRankKey, workload.roles.size() > 1, std::to_string(api::ToAnnotation(pod)));
   set(api::kMainContainerKey, main != api::kTrainerContainer, main);
 }
 
 }  // namespace
 
-std::string HostName(const Workload& workload, int num_nodes, int rank) {
-  return HostNameOf(workload, Layout(workload, num_nodes).At(rank));
+std::string HostName(const Workload& workload, int num_nodes, api::PodId pod) {
+  return HostNameOf(workload, Layout(workload, num_nodes).At(pod));
 }
 
 std::string HostAddress(const Workload& workload, int num_nodes, int rank) {
   return AddressOf(workload, Layout(workload, num_nodes).At(rank));
 }
 
-std::string PodName(const Workload& workload, int num_nodes, int rank, int generation) {
-  return fmt::format("{}-{}", HostName(workload, num_nodes, rank), PodSuffix(workload.job.uid, generation));
+std::string PodName(const Workload& workload, int num_nodes, api::PodId pod, int generation) {
+  return fmt::format("{}-{}", HostName(workload, num_nodes, pod), PodSuffix(workload.job.uid, generation));
 }
 
 api::ObjectMeta OwnedMeta(const Workload& workload, std::string name) {
@@ -101,10 +102,10 @@ api::ObjectMeta OwnedMeta(const Workload& workload, std::string name) {
   return meta;
 }
 
-api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, int generation) {
+api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, api::PodId pod, int generation) {
   const api::ObjectMeta& job = workload.job;
   const Layout layout(workload, num_nodes);
-  const Member member = layout.At(rank);
+  const Member member = layout.At(pod);
   const Role& role = member.role;
   const std::string group = GroupName(workload, member);
   const Standing overall = StandingOf(workload, member, /*in_group=*/false);
@@ -126,7 +127,7 @@ api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, in
   };
   if (workload.coordinator) identity.emplace("jobset.sigs.k8s.io/coordinator", CoordinatorAddress(workload, layout));
   // insert() keeps what is there, so the order below is the order of precedence.
-  api::ObjectMeta meta = OwnedMeta(workload, PodName(workload, num_nodes, rank, generation));
+  api::ObjectMeta meta = OwnedMeta(workload, PodName(workload, num_nodes, pod, generation));
   // The coordinator's address may be too long for a label.
   std::ranges::copy_if(identity, std::inserter(meta.labels, meta.labels.end()),
                        [](const auto& entry) { return entry.second.size() <= kMaxLabelLength; });
@@ -136,7 +137,7 @@ api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, int rank, in
 
   meta.annotations = std::move(identity);
   meta.annotations.insert(role.pod.meta.annotations.begin(), role.pod.meta.annotations.end());
-  SetOwnAnnotations(workload, role, rank, generation, meta.annotations);
+  SetOwnAnnotations(workload, role, pod, generation, meta.annotations);
   meta.annotations.emplace("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
   meta.annotations.emplace("karpenter.sh/do-not-disrupt", "true");
   meta.annotations.emplace("kubectl.kubernetes.io/default-container", role.Main().name);

@@ -1,4 +1,5 @@
 #include "render/layout.h"
+#include <algorithm>
 
 namespace shunter::render {
 
@@ -22,10 +23,18 @@ Layout::Layout(const Workload& workload, int num_nodes) : workload_(workload), s
   }
 }
 
-Member Layout::At(int rank) const {
+std::vector<api::PodId> Layout::PodsIn(Ranks span) {
+  std::vector<api::PodId> pods(span.size());
+  std::ranges::transform(span, pods.begin(), api::FromAnnotation);
+  return pods;
+}
+
+Member Layout::At(api::PodId pod) const {
+  const int rank = api::ToAnnotation(pod);
   size_t role = workload_.nodes;
   for (size_t i = 0; i < blocks_.size(); ++i) {
-    if (const Ranks ranks = RanksOf(i); !ranks.empty() && rank >= ranks.front() && rank <= ranks.back()) role = i;
+    const Ranks span = Span(i, 0, workload_.roles[i].replicas);
+    if (!span.empty() && rank >= span.front() && rank <= span.back()) role = i;
   }
   const int offset = rank - blocks_[role].first;
   const int pods = blocks_[role].pods;

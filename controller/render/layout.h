@@ -3,6 +3,7 @@
 #include <ranges>
 #include <vector>
 
+#include "api/pod_id.h"
 #include "render/workload.h"
 
 namespace shunter::render {
@@ -17,7 +18,7 @@ struct Member {
 };
 
 // Gives every pod of a job a rank: the seats count from 0, a seated launcher first, and the companions follow. The
-// steps take the ranks below 0. Ranks are stored, so this order must not change.
+// steps have ranks of their own. Ranks are stored, so this order must not change.
 class Layout {
  public:
   using Ranks = std::ranges::iota_view<int, int>;
@@ -27,20 +28,27 @@ class Layout {
 
   int seats() const { return seats_; }
   int companions() const { return end_ - seats_; }
-  Ranks steps() const { return Ranks(begin_, 0); }
+  std::vector<api::PodId> steps() const { return PodsIn(Ranks(begin_, 0)); }
 
-  Ranks RanksOf(size_t role) const { return RanksOf(role, 0, workload_.roles[role].replicas); }
-  Ranks RanksOf(size_t role, int replica) const { return RanksOf(role, replica, replica + 1); }
-  // The rank must be one of the job's.
-  Member At(int rank) const;
+  std::vector<api::PodId> PodsOf(size_t role) const { return PodsIn(Span(role, 0, workload_.roles[role].replicas)); }
+  std::vector<api::PodId> PodsOf(size_t role, int replica) const { return PodsIn(Span(role, replica, replica + 1)); }
+  // The same for a role of the gang. A step's has none.
+  Ranks RanksOf(size_t role) const { return InGang(Span(role, 0, workload_.roles[role].replicas)); }
+  Ranks RanksOf(size_t role, int replica) const { return InGang(Span(role, replica, replica + 1)); }
+  // The pod must be one of the job's.
+  Member At(api::PodId pod) const;
+  Member At(int rank) const { return At(api::PodId{rank}); }
 
  private:
+  // In the numbers of api::ToAnnotation().
   struct Block {
     int first = 0;
     int pods = 0;
   };
 
-  Ranks RanksOf(size_t role, int from_replica, int to_replica) const {
+  static std::vector<api::PodId> PodsIn(Ranks span);
+  static Ranks InGang(Ranks span) { return *span.begin() < 0 ? Ranks(0, 0) : span; }
+  Ranks Span(size_t role, int from_replica, int to_replica) const {
     const auto [first, pods] = blocks_[role];
     return Ranks(first + (from_replica * pods), first + (to_replica * pods));
   }

@@ -158,16 +158,16 @@ api::PodSpec CommonSpec(const Workload& workload, const Choice& choice, const Ro
 }
 
 api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat& seat) {
-  const Member member = Layout(workload, choice.num_nodes).At(seat.rank);
+  const Member member = Layout(workload, choice.num_nodes).At(seat.pod);
   const Role& role = member.role;
-  api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.rank, seat.generation), CommonSpec(workload, choice, role)};
+  api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.pod, seat.generation), CommonSpec(workload, choice, role)};
   api::PodSpec& spec = pod.spec;
-  spec.hostname = HostName(workload, choice.num_nodes, seat.rank);
+  spec.hostname = HostName(workload, choice.num_nodes, seat.pod);
   if (seat.access && choice.devices) GiveDevices(role, *seat.access, choice.devices->count, spec);
   if (seat.access) Reach(*seat.access, spec);
   for (const std::string& label : seat.together_by) KeepTogether(workload, label, spec);
   if (role.part == Part::kSeated && choice.devices && !choice.devices->topology.empty()) {
-    ConfigureTpu(workload, choice, seat.rank, role.MainIn(spec));
+    ConfigureTpu(workload, choice, seat.pod.rank, role.MainIn(spec));
   }
   pod.meta.annotations.insert(seat.annotations.begin(), seat.annotations.end());
   pod.meta.annotations.erase(std::string(api::kTierAnnotation));

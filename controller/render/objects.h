@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/pod.h"
+#include "api/pod_id.h"
 #include "devices/offer.h"
 #include "render/workload.h"
 
@@ -12,7 +13,7 @@ namespace shunter::render {
 
 // Where one pod goes. Only a seated one gets devices or a node.
 struct Seat {
-  int rank = 0;
+  api::PodId pod;
   int generation = 1;
   int gang_generation = 1;  // The attempt in which its peers started, which a worker that is replaced alone joins.
   std::optional<devices::Access> access;

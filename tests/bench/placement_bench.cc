@@ -51,25 +51,28 @@ class Cluster {
   template <typename Event>
   void Measure(benchmark::State& state, Duration pause, const Event& event) {
     std::vector<double> micros;
-    int decisions = 0;
+    int64_t decisions = 0;
     for ([[maybe_unused]] const auto iteration : state) {
       Refill();
       Start(queue_.Serve(now_));
       Start(queue_.Serve(now_));
       now_ += pause;
+      decisions -= queue_.decisions();
       const auto start = std::chrono::steady_clock::now();
       event();
       Round round = queue_.Serve(now_);
       const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
       state.SetIterationTime(took.count());
       micros.push_back(took.count() * 1e6);
-      decisions += round.decisions;
+      decisions += queue_.decisions();
+
       Start(round);
     }
     std::ranges::sort(micros);
     state.counters["median_us"] = micros[micros.size() / 2];
     state.counters["p99_us"] = micros[micros.size() * 99 / 100];
-    state.counters["decisions"] = benchmark::Counter(decisions, benchmark::Counter::kAvgIterations);
+    state.counters["decisions"] =
+        benchmark::Counter(static_cast<double>(decisions), benchmark::Counter::kAvgIterations);
     state.counters["queued"] = static_cast<double>(queue_.size());
   }
 
@@ -159,7 +162,7 @@ class Cluster {
       }
       Tenure tenure = holding.tenure;
       tenure.victims.clear();
-      books_.SetHolding(applicant.job, holding.amounts, std::move(tenure));
+      books_.SetHolding(applicant.job, holding.footprint, std::move(tenure));
       running_.push_back(applicant.job);
     }
   }

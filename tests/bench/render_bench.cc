@@ -28,7 +28,7 @@ void RenderGang(benchmark::State& state, const char* runtime_spec) {
     const Choice& choice = workload.choices.front();
     Seat seat{.access = AssumedAccess(*choice.devices, catalogue), .pinned_node = "node"};
     size_t bytes = workload.framework == Framework::kMpi ? api::Encode(RenderHostfile(workload, choice)).size() : 0;
-    for (; seat.rank < workers; ++seat.rank) bytes += api::Encode(RenderWorker(workload, choice, seat)).size();
+    for (; seat.pod.rank < workers; ++seat.pod.rank) bytes += api::Encode(RenderWorker(workload, choice, seat)).size();
     benchmark::DoNotOptimize(bytes);
   }
   state.SetItemsProcessed(static_cast<int64_t>(state.iterations()) * workers);

@@ -176,7 +176,7 @@ TEST_F(InterferenceTest, RunningJobWhoseServiceIsTakenBacksOff) {
   AddForeignService();
 
   const int creates = proxy_.Count("POST", "services");
-  const kube::Instant start = kube::Clock::now();
+  const Instant start = kube::Clock::now();
   proxy_.CatchUp("services");
   // Waits that double from 5 ms add up to 2.5 s by the tenth attempt. A slow machine only makes it later.
   Eventually([&] { return proxy_.Count("POST", "services") >= creates + 10; });

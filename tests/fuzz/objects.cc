@@ -68,7 +68,7 @@ void CheckPod(const render::Workload& workload, const render::Choice& choice, co
          "a pod is the job's alone, in its namespace");
   Expect(pod.meta.name.size() <= 63, "a pod's name fits a label");
   const auto seen = api::DecodePod(nlohmann::json::parse(api::Encode(pod)));
-  Expect(seen && seen->worker && seen->worker->rank == seat.rank && seen->worker->generation == seat.generation &&
+  Expect(seen && seen->worker && seen->worker->id() == seat.pod && seen->worker->generation == seat.generation &&
              !seen->worker->spot,
          "the operator knows its pod again, whatever the template says");
 }
@@ -77,8 +77,8 @@ void CheckRendering(const render::Workload& workload, const devices::Catalogue& 
   const render::Choice& choice = workload.choices.back();
   const render::Layout layout(workload, choice.num_nodes);
   for (size_t role = 0; role < workload.roles.size(); ++role) {
-    if (layout.RanksOf(role).empty()) continue;
-    render::Seat seat{.rank = layout.RanksOf(role).back(), .generation = 2};
+    if (layout.PodsOf(role).empty()) continue;
+    render::Seat seat{.pod = layout.PodsOf(role).back(), .generation = 2};
     if (choice.devices && workload.roles[role].part == render::Part::kSeated) {
       seat.access = devices::AssumedAccess(*choice.devices, catalogue);
     }

@@ -18,8 +18,8 @@ class Playback : public kube::Transport {
   Playback(std::string_view input, size_t piece_size, std::stop_source stop)
       : input_(input), piece_size_(piece_size), stop_(std::move(stop)) {}
 
-  kube::Response RoundTrip(const kube::Request& /*request*/, kube::Instant /*deadline*/,
-                           const std::stop_token& /*stop*/, const kube::BodyReader& reader) override {
+  kube::Response RoundTrip(const kube::Request& /*request*/, Instant /*deadline*/, const std::stop_token& /*stop*/,
+                           const kube::BodyReader& reader) override {
     if (++calls_ > 2) {
       stop_.request_stop();
       return kube::NoAnswer(kube::Failure::kCancelled, "the input has ended");

@@ -41,9 +41,9 @@ class SoakTest : public ChurnFixture {
     try {
       // A burst, so that the operator's threads and buffers have their full size early.
       for (int count = 0; count < kConcurrentWrites; ++count) SubmitJob();
-      const kube::Instant end = kube::Clock::now() + length;
+      const Instant end = kube::Clock::now() + length;
       for (int moves = 0; kube::Clock::now() < end || moves < kLeastMoves; ++moves) {
-        const kube::Instant next = kube::Clock::now() + kMoveInterval;
+        const Instant next = kube::Clock::now() + kMoveInterval;
         Move(injector, weather);
         injector.supervisor().With([&](Operator& shunter) {
           samples.push_back(Footprint::Of(shunter.process().pid()));

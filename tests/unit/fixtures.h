@@ -5,10 +5,10 @@
 #include <string>
 
 #include "api/codec/codec.h"
-#include "devices/catalogue.h"
+#include "engine/settings.h"
 #include "yaml/yaml.h"
 
-// What the clusters in memory share.
+// What the tests on the simulator share.
 namespace shunter {
 
 template <typename Decode>
@@ -18,9 +18,11 @@ auto FromYaml(Decode decode, const std::string& text) {
   return decode(documents->front().value());
 }
 
-inline const devices::Catalogue& TheCatalogue() {
-  static const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
-  return catalogue;
+// Every change is written at once, so that a test need not wait to read it.
+inline const engine::Settings& TheSettings(bool autoscale_discovered_pools = false) {
+  static const engine::Settings kFixed{.paced = false};
+  static const engine::Settings kAutoscaled{.scaling = {.discovered_pools = true}, .paced = false};
+  return autoscale_discovered_pools ? kAutoscaled : kFixed;
 }
 
 inline std::shared_ptr<const api::Runtime> TheRuntime() {

@@ -11,17 +11,22 @@ namespace shunter::api {
 std::span<const std::string_view> NamesOf(Phase /*phase*/) { return kPhaseNames; }
 std::span<const std::string_view> NamesOf(Cause /*cause*/) { return kCauseNames; }
 
-std::span<const std::string_view> NamesOf(Stage /*stage*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Waiting", "Starting", "Running", "Stopping"});
-  return kNames;
-}
-
 std::span<const std::string_view> NamesOf(Sequel /*sequel*/) {
   static constexpr auto kNames = std::to_array<std::string_view>({"SamePlacement", "BestChoice", "Failure"});
   return kNames;
 }
 
 namespace {
+
+// In the order of State's alternatives. A finished job is stored as Waiting, and its phase tells it apart.
+enum class Stage : uint8_t { kWaiting, kStarting, kRunning, kStopping };
+
+std::span<const std::string_view> NamesOf(Stage /*stage*/) {
+  static constexpr auto kNames = std::to_array<std::string_view>({"Waiting", "Starting", "Running", "Stopping"});
+  return kNames;
+}
+
+constexpr std::string_view kNodeToCome = "+";
 
 // A rank, a count of ranks or a generation.
 std::optional<int> ParseCount(std::string_view text, int limit = kMaxWorkers) {
@@ -30,12 +35,13 @@ std::optional<int> ParseCount(std::string_view text, int limit = kMaxWorkers) {
   return static_cast<int>(*number);
 }
 
-// "node-a*2,node-b"
+// "node-a*2,node-b,+"
 std::vector<std::string> Pack(const NodePlan& plan) {
   std::vector<std::string> runs;
-  for (size_t start = 0, end = 0; start < plan.nodes.size(); start = end) {
-    while (end < plan.nodes.size() && plan.nodes[end] == plan.nodes[start]) ++end;
-    runs.push_back(end - start == 1 ? plan.nodes[start] : fmt::format("{}*{}", plan.nodes[start], end - start));
+  for (size_t start = 0, end = 0; start < plan.size(); start = end) {
+    while (end < plan.size() && plan[end] == plan[start]) ++end;
+    runs.push_back(plan[start].value_or(std::string(kNodeToCome)));
+    if (end - start > 1) runs.back() += fmt::format("*{}", end - start);
   }
   return runs;
 }
@@ -45,8 +51,9 @@ bool Unpack(std::string_view run, NodePlan& plan) {
   const auto parts = Split(run, '*');
   if (!parts.empty() && parts[0].size() > kMaxNodeName) return false;
   const auto length = parts.size() == 2 ? ParseCount(parts[1]) : std::optional(1);
-  if (parts.empty() || parts.size() > 2 || !length || std::ssize(plan.nodes) + *length > kMaxWorkers) return false;
-  plan.nodes.insert(plan.nodes.end(), static_cast<size_t>(*length), std::string(parts[0]));
+  if (parts.empty() || parts.size() > 2 || !length || std::ssize(plan) + *length > kMaxWorkers) return false;
+  plan.insert(plan.end(), static_cast<size_t>(*length),
+              parts[0] == kNodeToCome ? PlannedNode() : PlannedNode(parts[0]));
   return true;
 }
 
@@ -225,47 +232,90 @@ void Map(Fields& field, FatalRule& rule) {
   field.IgnoreRest();
 }
 
+namespace {
+
+// The members of every state lie side by side in `status.internal`.
+void MapMembers(Fields& field, Gang& gang) {
+  field("trainerHash", gang.trainer_hash);
+  field("choiceKey", gang.choice_key);
+  MapPacked(field, "plan", gang.nodes);
+  field.Sparse("loose", gang.loose);
+  field.Sparse("generation", gang.generation);
+  MapPacked(field, "replaced", gang.replaced);
+  field("inPlace", gang.in_place);
+  MapPacked(field, "succeeded", gang.succeeded);
+  if (field.reading() || gang.companions > 0) field.InRange("companions", gang.companions, 0, kMaxWorkers);
+}
+
+// Without a member that its state needs, a plan is dropped, and the job is then placed again.
+template <typename T>
+void MapNeeded(Fields& field, std::string_view key, T& member, Gang& gang) {
+  std::optional<T> stored = field.reading() ? std::nullopt : std::optional(member);
+  field(key, stored);
+  if (!stored) gang.nodes.clear();
+  member = stored.value_or(member);
+}
+
+void MapAttempt(Fields& field, Gang& gang, Attempt& attempt) {
+  MapMembers(field, gang);
+  MapNeeded(field, "attemptStarted", attempt.started, gang);
+  field("runningSince", attempt.running_since);
+  field("causeAwaitedSince", attempt.cause_awaited_since);
+}
+
+void MapMembers(Fields& field, Waiting& waiting) {
+  field("waitingSince", waiting.since);
+  // A gang that cannot be read shows that the status is not of this format, whatever its stage says.
+  if (Gang none; field.reading()) MapMembers(field, none);
+}
+
+void MapMembers(Fields& field, Starting& starting) {
+  MapAttempt(field, starting.gang, starting.attempt);
+  field("victims", starting.victims);
+  field.Sparse("scalingUp", starting.scaling_up);
+  field.Sparse("gated", starting.gated);
+  field("ungatedAt", starting.ungated_at);
+}
+
+void MapMembers(Fields& field, Running& running) { MapAttempt(field, running.gang, running.attempt); }
+
+void MapMembers(Fields& field, Stopping& stopping) {
+  MapMembers(field, stopping.gang);
+  MapNeeded(field, "sequel", stopping.next, stopping.gang);
+  field("fatalRule", stopping.fatal_rule);
+}
+
+void MapMembers(Fields& field, Finished& finished) { MapMembers(field, finished.gang); }
+
+}  // namespace
+
 void Map(Fields& field, InternalStatus& internal) {
   field("version", internal.version);
-  field("stage", internal.stage);
-  field("sequel", internal.sequel);
-  field("fatalRule", internal.fatal_rule);
+  Stage stage = internal.IsPlaced() ? static_cast<Stage>(internal.state.index()) : Stage::kWaiting;
+  field("stage", stage);
+  if (field.reading() && stage == Stage::kStarting) internal.state = Starting{};
+  if (field.reading() && stage == Stage::kRunning) internal.state = Running{};
+  if (field.reading() && stage == Stage::kStopping) internal.state = Stopping{};
+  std::visit([&](auto& state) { MapMembers(field, state); }, internal.state);
   field("runtimeHash", internal.runtime_hash);
-  field("trainerHash", internal.trainer_hash);
-  field("choiceKey", internal.choice_key);
   field("ranOn", internal.ran_on);
-  MapPacked(field, "plan", internal.plan);
-  field.Sparse("unpinned", internal.unpinned);
-  field.Sparse("loose", internal.loose);
-  field.Sparse("scalingUp", internal.scaling_up);
-  field.Sparse("gated", internal.gated);
-  field("ungatedAt", internal.ungated_at);
-  field.Sparse("generation", internal.generation);
-  MapPacked(field, "replaced", internal.replaced);
-  field.Sparse("inPlace", internal.in_place);
-  MapPacked(field, "succeeded", internal.succeeded);
-  if (field.reading() || internal.companions > 0) field.InRange("companions", internal.companions, 0, kMaxWorkers);
-  MapPacked(field, "steps", internal.steps);
-  MapPacked(field, "stepsDone", internal.steps_done);
-  field.Sparse("stepsRan", internal.steps_ran);
   field("firstQueued", internal.first_queued);
-  field("waitingSince", internal.waiting_since);
   field("resumed", internal.resumed);
-  field("attemptStarted", internal.attempt_started);
-  field("runningSince", internal.running_since);
-  field("causeAwaitedSince", internal.cause_awaited_since);
-  field("restartingSince", internal.restarting_since);
-  field("notBefore", internal.not_before);
-  field.Sparse("rapidRestarts", internal.rapid_restarts);
-  field.Sparse("setbacks", internal.setbacks);
-  field.Sparse("startTimeouts", internal.start_timeouts);
   field.Sparse("restored", internal.restored);
-  field("coolDowns", internal.cool_downs);
-  field("avoidedNodes", internal.avoided_nodes);
-  field("quota", internal.quota);
-  field.Sparse("admission", internal.admission);
-  field("victims", internal.victims);
   field("met", internal.met);
+  field.Sparse("admission", internal.admission);
+  MapPacked(field, "steps", internal.steps.generations);
+  MapPacked(field, "stepsDone", internal.steps.done);
+  field.Sparse("stepsRan", internal.steps.ran);
+  field("notBefore", internal.backoff.not_before);
+  field("restartingSince", internal.backoff.restarting_since);
+  field.Sparse("rapidRestarts", internal.backoff.rapid_restarts);
+  field.Sparse("setbacks", internal.backoff.setbacks);
+  field.Sparse("startTimeouts", internal.backoff.start_timeouts);
+  field("coolDowns", internal.avoid.cool_downs);
+  field("avoidedNodes", internal.avoid.nodes);
+  field("quota", internal.avoid.quota);
+  field.Sparse("unpinned", internal.avoid.pinning);
   field.IgnoreRest();
 }
 
@@ -285,6 +335,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("ignoredFields", status.ignored_fields);
   field("conditions", status.conditions);
   field("trainerStatus", status.trainer_status);
+  if (field.reading() && status.IsFinished()) status.internal.state = Finished{};
   field("internal", status.internal);
   field.IgnoreRest();
 }

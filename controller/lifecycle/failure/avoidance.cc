@@ -23,14 +23,14 @@ bool CanDoWithout(const Pass& pass, const std::string& node) {
 }  // namespace
 
 void AvoidNode(Pass& pass, const std::string& node, bool excluded) {
-  auto& avoided = pass.internal.avoided_nodes;
+  auto& avoided = pass.internal.avoid.nodes;
   std::erase_if(avoided, [&](const api::AvoidedNode& old) { return old.name == node || old.until <= pass.now; });
   if (avoided.size() == kMaxAvoidedNodes) avoided.erase(avoided.begin());
   avoided.push_back({node, pass.now + pass.world.timings.avoid_node, excluded});
 }
 
 void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
-  auto& avoided = pass.internal.avoided_nodes;
+  auto& avoided = pass.internal.avoid.nodes;
   const Time just_added = pass.status.history.back().end_time + pass.world.timings.avoid_node;
   std::set<std::string_view> suspects;
   for (const Trouble& trouble : troubles) {
@@ -43,7 +43,7 @@ void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
       return old.name == node && old.until > pass.now && (old.excluded || (!rejected && old.until >= just_added));
     });
     // A full list is not rotated here, or each pass would change it again.
-    const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.stage == api::Stage::kStopping;
+    const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.Is<api::Stopping>();
     if (known || full || (!rejected && !suspects.contains(node))) continue;
     // What fails on several nodes at once, or takes too much of one, is more likely the job's doing.
     const bool to_blame = suspects.size() == 1 && trouble.failure.reason != kExceededRequest;
@@ -52,7 +52,7 @@ void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
 }
 
 bool IsAvoided(const Pass& pass, std::string_view node, bool only_excluded) {
-  return std::ranges::any_of(pass.internal.avoided_nodes, [&](const api::AvoidedNode& old) {
+  return std::ranges::any_of(pass.internal.avoid.nodes, [&](const api::AvoidedNode& old) {
     return old.name == node && old.until > pass.now && (old.excluded || !only_excluded);
   });
 }

@@ -114,15 +114,15 @@ std::string WhatHappened(const Trouble& trouble) {
 
 }  // namespace
 
-std::string NameOfRank(int rank, std::string_view job) {
-  if (job.empty()) return fmt::format("rank {}", rank);
-  return rank < 0 ? OneLine(job) : fmt::format("rank {} ({})", rank, OneLine(job));
+std::string NameOfRank(api::PodId pod, std::string_view job) {
+  if (job.empty()) return fmt::format("rank {}", pod.rank);
+  return pod.step ? OneLine(job) : fmt::format("rank {} ({})", pod.rank, OneLine(job));
 }
 
 std::string Trouble::Describe() const {
   const std::string_view said =
       detail.empty() && cause == Cause::kWorkerFailed ? MostTellingLine(failure.log_tail) : detail;
-  return fmt::format("{}{} {}{}", NameOfRank(failure.rank, failure.job),
+  return fmt::format("{}{} {}{}", NameOfRank({failure.rank, step}, failure.job),
                      failure.node.empty() ? "" : " on " + failure.node, WhatHappened(*this),
                      said.empty() ? "" : ": " + OneLine(Head(said, kMaxDetail)));
 }
@@ -195,6 +195,7 @@ Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<ap
   Trouble trouble = TroubleOf(cause, worker.rank, worker.node, now);
   api::Failure& failure = trouble.failure;
   failure.job = worker.role;
+  trouble.step = worker.step;
   trouble.pod = api::KeyOf(worker.ns, worker.name);
   trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
   if (worker.exit) {

@@ -40,6 +40,7 @@ inline Blame BlameIn(const api::AttemptRecord& record) {
 struct Trouble {
   api::Cause cause = api::Cause::kWorkerFailed;
   api::Failure failure;
+  bool step = false;
   std::string detail;           // Kubernetes' own words, if it gave any.
   std::string seen_at_version;  // Orders troubles within one second.
   Blame blame = Blame::kOwn;
@@ -62,7 +63,7 @@ struct Trouble {
 };
 
 // "rank 2"; under a runtime with several jobs "rank 0 (launcher)", or a step's name alone.
-std::string NameOfRank(int rank, std::string_view job);
+std::string NameOfRank(api::PodId pod, std::string_view job);
 
 // A kubelet that stops a pod, for a shutdown or under pressure, reports the trainer's exit first and its own part in it
 // only with the pod's last phase. While that phase is due, this is how long it is worth waiting for on a Ready node.

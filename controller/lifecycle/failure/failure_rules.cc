@@ -114,8 +114,8 @@ int TimesSeen(const api::Failure& failure, const Pass& pass) {
     return failure.reason != kExceededRequest && end - start >= std::chrono::hours(1);
   };
   std::span earlier(pass.status.history);
-  Time start = pass.internal.attempt_started.value_or(pass.now);
-  if (pass.internal.stage == api::Stage::kStopping) {
+  Time start = pass.internal.attempt().value_or(api::Attempt{pass.now}).started;
+  if (pass.internal.Is<api::Stopping>()) {
     start = earlier.back().start_time;
     earlier = earlier.first(earlier.size() - 1);
   }

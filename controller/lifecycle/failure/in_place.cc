@@ -46,12 +46,12 @@ bool StopInPlace(Pass& pass) {
   const int attempt = pass.status.attempt;
   bool confirmed = true;
   for (int rank = 0; rank < pass.roster.size(); ++rank) {
-    if (pass.internal.GenerationOf(rank) == attempt) continue;
+    if (pass.gang().GenerationOf(rank) == attempt) continue;
     const WorkerPtr& worker = pass.roster.At(rank);
     const bool stays = CanStay(pass, worker);
     if (stays && HasConfirmed(*worker, attempt)) continue;
     confirmed = false;
-    if (!stays || CallAgent(pass, worker, {channel::Verb::kKill, attempt})) pass.internal.replaced[rank] = attempt;
+    if (!stays || CallAgent(pass, worker, {channel::Verb::kKill, attempt})) pass.gang().replaced[rank] = attempt;
   }
   return confirmed;
 }

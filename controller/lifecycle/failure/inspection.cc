@@ -56,7 +56,7 @@ void Inspect(WorkerPtr& worker, const Children& children, Time now, bool may_suc
 }
 
 bool SeeksCause(const api::TrainJobStatus& status) {
-  return status.internal.stage == api::Stage::kStopping && !status.history.empty() && status.history.back().counted &&
+  return status.internal.Is<api::Stopping>() && !status.history.empty() && status.history.back().counted &&
          BlameIn(status.history.back()) > Blame::kOwn;
 }
 
@@ -75,10 +75,10 @@ void InspectEnded(Pass& pass) {
   const api::InternalStatus& internal = pass.internal;
   for (const auto* workers : {&pass.roster.current, &pass.roster.steps, &pass.departed.current, &pass.departed.steps}) {
     std::ranges::copy_if(*workers, std::back_inserter(pass.out.actions.read_events), [&](const WorkerPtr& worker) {
-      return worker && worker->events_unread && !(worker->rank < 0 && internal.steps_done.contains(-worker->rank));
+      return worker && worker->events_unread && !(worker->step && internal.steps.done.contains(worker->rank));
     });
   }
-  const bool stopping = internal.stage == api::Stage::kStopping;
+  const bool stopping = internal.Is<api::Stopping>();
   if (stopping && !SeeksCause(pass.status)) return;
   const auto& outputs = pass.children.script_outputs;
   const auto has_unread_log = [&](const WorkerPtr& worker) {

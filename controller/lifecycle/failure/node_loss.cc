@@ -57,7 +57,8 @@ std::optional<Time> ExpectedBy(const Pass& pass, const placement::NodeBook& book
   if (!bare && !tainted && !IsTakenByMistake(pass, book)) return std::nullopt;
   const Time ended = pass.status.history.empty() ? Time() : pass.status.history.back().end_time;
   const api::InternalStatus& internal = pass.internal;
-  return *std::max({std::optional(ended), node.readiness_since, internal.not_before, internal.attempt_started}) +
+  const Time started = internal.attempt().value_or(api::Attempt()).started;
+  return *std::max({std::optional(std::max(ended, started)), node.readiness_since, internal.backoff.not_before}) +
          pass.world.timings.unreachable_wait;
 }
 
@@ -87,12 +88,12 @@ bool IsLost(const api::Worker& worker, const World& world) {
 
 bool AwaitNodes(Pass& pass) {
   if (pass.internal.ran_on.empty()) return false;
-  for (const std::string& node : pass.internal.plan.nodes) {
-    const placement::NodeBook* book = pass.world.books.Find(node);
+  for (const api::PlannedNode& node : pass.internal.gang().nodes) {
+    const placement::NodeBook* book = pass.world.books.FindPlanned(node);
     const auto until = book != nullptr ? ExpectedBy(pass, *book) : std::nullopt;
     if (!until || pass.Reached(*until)) continue;
     pass.Explain(reason::kNodeUnreachable,
-                 fmt::format("{} takes no worker now; the job keeps its devices, and waits for that node {}", node,
+                 fmt::format("{} takes no worker now; the job keeps its devices, and waits for that node {}", *node,
                              Until(*until)),
                  Notify::kWarning);
     return true;

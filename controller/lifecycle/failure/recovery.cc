@@ -56,63 +56,64 @@ int CurrentLimit(const Pass& pass) {
 
 // A follow-up that fails must not undo the training before it.
 bool RestartsAlone(const Pass& pass, const std::vector<Trouble>& troubles) {
-  const Gates gates(pass, pass.internal.succeeded);
+  const Gates gates(pass, pass.internal.gang().succeeded);
   return pass.resolution.recovery.strategy == api::Strategy::kReplaceWorker ||
          std::ranges::all_of(troubles, [&](const Trouble& trouble) { return gates.IsFollowUp(trouble.failure.rank); });
 }
 
 Sequel SequelOf(const Pass& pass, Cause cause) {
-  const bool whole_gang = pass.internal.generation == pass.status.attempt;
+  const bool whole_gang = pass.internal.gang().generation == pass.status.attempt;
   return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? Sequel::kBestChoice
                                                                                 : Sequel::kSamePlacement;
 }
 
 bool IsInPlace(const Pass& pass) {
-  return pass.internal.in_place == pass.status.attempt && pass.internal.sequel != Sequel::kFailure;
+  return pass.internal.gang().in_place == pass.status.attempt && !pass.internal.IsFailing();
 }
 
 void ReplaceEveryPod(Pass& pass) {
-  pass.internal.generation = pass.status.attempt;
-  pass.internal.replaced.clear();
-  pass.internal.in_place = 0;
+  api::Gang& gang = pass.gang();
+  gang.generation = pass.status.attempt;
+  gang.replaced.clear();
+  gang.in_place.reset();
 }
 
 // Takes the next attempt's number, and makes stale the pods that it will not keep: with no troubles given, all.
 void OpenNextAttempt(Pass& pass, const std::vector<Trouble>& troubles) {
-  api::InternalStatus& internal = pass.internal;
+  auto& [gang, next, fatal_rule] = pass.As<api::Stopping>();
   const api::AttemptRecord& record = pass.status.history.back();
   const int attempt = ++pass.status.attempt;
   if (record.counted) ++pass.status.restarts;
   if (!troubles.empty() && RestartsAlone(pass, troubles)) {
-    for (const Trouble& trouble : troubles) internal.replaced[trouble.failure.rank] = attempt;
+    for (const Trouble& trouble : troubles) gang.replaced[trouble.failure.rank] = attempt;
   } else if (!troubles.empty() && CanRestartInPlace(pass, troubles)) {
-    internal.in_place = attempt;
+    gang.in_place = attempt;
     for (const Trouble& trouble : troubles) {
-      if (trouble.cause == Cause::kAgentLost) internal.replaced[trouble.failure.rank] = attempt;
+      if (trouble.cause == Cause::kAgentLost) gang.replaced[trouble.failure.rank] = attempt;
     }
     StopInPlace(pass);
   } else {
     ReplaceEveryPod(pass);
   }
-  internal.sequel = SequelOf(pass, record.cause);
-  internal.fatal_rule.reset();
-
-  if (record.cause == Cause::kKubeletRejected) internal.rapid_restarts = std::max(internal.rapid_restarts, 1);
+  next = SequelOf(pass, record.cause);
+  fatal_rule.reset();
+  int& rapid_restarts = pass.internal.backoff.rapid_restarts;
+  if (record.cause == Cause::kKubeletRejected) rapid_restarts = std::max(rapid_restarts, 1);
   BackOff(pass);
 }
 
 void ExplainStopping(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
   std::string next = "restarting at no cost";
-  if (const auto& rule = pass.internal.fatal_rule) {
+  if (const auto& rule = pass.As<api::Stopping>().fatal_rule) {
     next = fmt::format("{} fails the job, so its workers are being stopped", NameOfRule(*rule));
-  } else if (pass.internal.sequel == Sequel::kFailure) {
+  } else if (pass.internal.IsFailing()) {
     next = "no restarts are left, so its workers are being stopped";
   } else if (record.counted) {
     next = fmt::format("restart {} of {}", pass.status.restarts, CurrentLimit(pass));
   }
   if (IsInPlace(pass)) {
-    const auto replaced = std::ranges::count(pass.internal.replaced | std::views::values, pass.status.attempt);
+    const auto replaced = std::ranges::count(pass.internal.gang().replaced | std::views::values, pass.status.attempt);
     next += replaced == 0 ? ", in place" : fmt::format(", in place, replacing {}", Plural(replaced, "pod"));
   }
   pass.Explain(NameOf(record.cause), fmt::format("{}; {}", record.message, next));
@@ -128,11 +129,11 @@ std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
   std::vector<WorkerPtr> ended;
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     ended.insert(ended.end(), roster->stale.begin(), roster->stale.end());
-    if (pass.internal.sequel != Sequel::kFailure && !IsInPlace(pass)) continue;
+    if (!pass.internal.IsFailing() && !IsInPlace(pass)) continue;
     std::ranges::copy_if(roster->current, std::back_inserter(ended),
                          [](const WorkerPtr& worker) { return worker != nullptr; });
   }
-  std::erase_if(ended, [](const WorkerPtr& worker) { return worker->rank < 0; });
+  std::erase_if(ended, [](const WorkerPtr& worker) { return worker->step; });
   return ended;
 }
 
@@ -157,11 +158,11 @@ void Excuse(Pass& pass, const Trouble& excuse) {
   record.cause = excuse.cause;
   record.message = excuse.Describe();
   AddFailure(record, excuse.failure);
-  if (pass.internal.sequel == Sequel::kFailure) {
+  if (pass.internal.IsFailing()) {
     OpenNextAttempt(pass, {});
   } else {
     pass.status.restarts = std::max(0, pass.status.restarts - 1);
-    pass.internal.sequel = SequelOf(pass, record.cause);
+    pass.As<api::Stopping>().next = SequelOf(pass, record.cause);
   }
   AnnounceFailure(pass);
 }
@@ -175,7 +176,7 @@ struct LateEvidence {
 LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   LateEvidence evidence;
   // The rules see the count as it was when the attempt ended.
-  const int restarts = pass.status.restarts - (pass.internal.sequel == Sequel::kFailure ? 0 : 1);
+  const int restarts = pass.status.restarts - (pass.internal.IsFailing() ? 0 : 1);
   const auto add = [&](Trouble trouble) {
     trouble = Judged(std::move(trouble), pass, restarts);
     (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
@@ -201,10 +202,10 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
     }
   }
   // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
-  if (pass.internal.sequel != Sequel::kFailure && pass.internal.GangAttempt() != pass.status.attempt) {
+  if (!pass.internal.IsFailing() && pass.internal.gang().WholeAttempt() != pass.status.attempt) {
     RecordSuccesses(pass);
     for (Trouble& trouble : FindTroubles(pass)) {
-      pass.internal.replaced[trouble.failure.rank] = pass.status.attempt;
+      pass.gang().replaced[trouble.failure.rank] = pass.status.attempt;
       if (trouble.cause != Cause::kPodDeleted) add(std::move(trouble));
     }
   }
@@ -218,8 +219,8 @@ void CallOffRestart(Pass& pass) {
   pass.status.restarts = std::max(0, pass.status.restarts - 1);
   for (const auto* workers : {&pass.roster.stale, &pass.roster.current}) {
     for (const WorkerPtr& worker : *workers) {
-      if (worker && worker->exit && worker->rank >= 0 && worker->rank < pass.roster.size()) {
-        pass.internal.replaced[worker->rank] = worker->generation;
+      if (worker && worker->exit && !worker->step && worker->rank < pass.roster.size()) {
+        pass.As<api::Finished>().gang.replaced[worker->rank] = worker->generation;
       }
     }
   }
@@ -239,11 +240,12 @@ void WeighLateEvidence(Pass& pass, bool pods_remain) {
     for (auto* troubles : {&evidence.crashes, &evidence.excuses}) {
       std::erase_if(*troubles, [](const Trouble& trouble) { return trouble.blame == Blame::kSymptom; });
     }
-    if (had_only_symptoms) pass.internal.fatal_rule.reset();
+    if (had_only_symptoms) pass.As<api::Stopping>().fatal_rule.reset();
   }
   if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
-  const bool charged = pass.internal.sequel != Sequel::kFailure;
-  if (const Trouble* fatal = FindRuledFatal(evidence.crashes); fatal != nullptr && !pass.internal.fatal_rule) {
+  const bool charged = !pass.internal.IsFailing();
+  if (const Trouble* fatal = FindRuledFatal(evidence.crashes);
+      fatal != nullptr && !pass.As<api::Stopping>().fatal_rule) {
     FailByRule(pass, fatal->ruling.rule, fatal->Describe());
   }
   if (pass.status.IsFinished() || FailOnFatalCode(pass, evidence.crashes)) {
@@ -251,32 +253,30 @@ void WeighLateEvidence(Pass& pass, bool pods_remain) {
     return;
   }
   // Its user may raise maxRestarts at any time.
-  if (!charged && !pass.internal.fatal_rule && pass.status.restarts < CurrentLimit(pass)) {
+  if (!charged && !pass.As<api::Stopping>().fatal_rule && pass.status.restarts < CurrentLimit(pass)) {
     OpenNextAttempt(pass, {});
   }
 }
 
 void Requeue(Pass& pass) {
   const api::AttemptRecord& record = pass.status.history.back();
-  ReleasePlan(pass);
-  pass.status.phase = Phase::kQueued;
-  pass.internal.waiting_since = pass.now;
+  ReleasePlan(pass, pass.now);
   pass.Explain(NameOf(record.cause), record.message + "; returning to the queue");
 }
 
 // A restarting job does not queue for the devices that it still holds.
 void PlaceAgain(Pass& pass) {
   if (pass.blueprint() == nullptr) return Requeue(pass);
-  const bool whole_gang = pass.internal.GangAttempt() == pass.status.attempt;
+  const bool whole_gang = pass.internal.gang().WholeAttempt() == pass.status.attempt;
   std::vector<int> vacant;
   for (int rank = 0; rank < pass.roster.seats; ++rank) {
-    if (!pass.roster.At(rank) && (whole_gang || !pass.internal.succeeded.contains(rank))) vacant.push_back(rank);
+    if (!pass.roster.At(rank) && (whole_gang || !pass.internal.gang().succeeded.contains(rank))) vacant.push_back(rank);
   }
   const auto choice = pass.PlacedChoice();
-  if (choice && pass.internal.sequel == Sequel::kSamePlacement) {
+  if (choice && pass.As<api::Stopping>().next == Sequel::kSamePlacement) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
   }
-  if (pass.internal.sequel == Sequel::kSamePlacement && choice && AwaitNodes(pass)) return;
+  if (pass.As<api::Stopping>().next == Sequel::kSamePlacement && choice && AwaitNodes(pass)) return;
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
   if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);
@@ -297,8 +297,8 @@ void PlaceAgain(Pass& pass) {
 }  // namespace
 
 void BackOff(Pass& pass) {
-  if (const int repeats = pass.internal.rapid_restarts++; repeats > 0) {
-    pass.internal.not_before = pass.now + std::min(kMaxBackoff, Doubled(Seconds(1), repeats - 1, 6));
+  if (const int repeats = pass.internal.backoff.rapid_restarts++; repeats > 0) {
+    pass.internal.backoff.not_before = pass.now + std::min(kMaxBackoff, Doubled(Seconds(1), repeats - 1, 6));
   }
 }
 
@@ -308,7 +308,7 @@ bool AwaitCause(Pass& pass, std::span<const Trouble> troubles) {
   if (troubles.empty() || !std::ranges::all_of(troubles, only_follows) ||
       std::ranges::none_of(pass.roster.current, runs))
     return false;
-  std::optional<Time>& since = pass.internal.cause_awaited_since;
+  std::optional<Time>& since = pass.attempt().cause_awaited_since;
   if (!since) since = pass.now;
   return !pass.Reached(*since + kWaitForCause);
 }
@@ -317,19 +317,19 @@ void Recover(Pass& pass, std::vector<Trouble> troubles) {
   api::InternalStatus& internal = pass.internal;
   SortCauseFirst(troubles);
   const Trouble& decisive = Decisive(troubles);
-  if (RunningTime(pass, troubles) >= kSteadyRun) internal.rapid_restarts = 0;
+  if (RunningTime(pass, troubles) >= kSteadyRun) internal.backoff.rapid_restarts = 0;
   EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
   pass.status.history.back().counted = decisive.IsCounted();
   if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
 
   AvoidFailingNodes(pass, troubles);
   pass.status.phase = Phase::kRestarting;
-  internal.stage = api::Stage::kStopping;
-  if (!internal.restarting_since) internal.restarting_since = pass.now;
+  pass.Enter(api::Stopping{pass.gang()});
+  if (!internal.backoff.restarting_since) internal.backoff.restarting_since = pass.now;
   const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(Causes(troubles)) : nullptr;
-  if (fatal != nullptr) internal.fatal_rule = fatal->ruling.rule;
+  if (fatal != nullptr) pass.As<api::Stopping>().fatal_rule = fatal->ruling.rule;
   if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
-    internal.sequel = Sequel::kFailure;
+    pass.As<api::Stopping>().next = Sequel::kFailure;
   } else {
     OpenNextAttempt(pass, troubles);
   }
@@ -340,7 +340,7 @@ void StepStopping(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
   std::vector<WorkerPtr> doomed = pass.roster.stale;
   bool in_doubt = false;
-  if (internal.sequel == Sequel::kFailure) {
+  if (internal.IsFailing()) {
     // The failed pods stay, for `kubectl logs`. Peers that were told to stop are waited for until they are gone.
     std::vector<WorkerPtr> peers = WorkersToStop(pass.roster);
     RemoveWorkers(peers, pass.world, pass.out);
@@ -362,18 +362,19 @@ void StepStopping(Pass& pass) {
   if (pods_remain || internal != stored.internal || pass.status.history != stored.history) return;
 
   const api::AttemptRecord& record = pass.status.history.back();
-  if (const auto& rule = stored.internal.fatal_rule) return FailByRule(pass, *rule, record.message);
-  if (internal.sequel == Sequel::kFailure) return FailForRestarts(pass, CurrentLimit(pass), record.message);
-  if (internal.not_before && !pass.Reached(*internal.not_before)) {
-    return pass.Explain(reason::kBackingOff,
-                        fmt::format("{}, at {}", pass.status.message, FormatTime(WholeSeconds(*internal.not_before))));
+  if (const auto& rule = std::get<api::Stopping>(stored.internal.state).fatal_rule)
+    return FailByRule(pass, *rule, record.message);
+  if (internal.IsFailing()) return FailForRestarts(pass, CurrentLimit(pass), record.message);
+  if (internal.backoff.not_before && !pass.Reached(*internal.backoff.not_before)) {
+    return pass.Explain(reason::kBackingOff, fmt::format("{}, at {}", pass.status.message,
+                                                         FormatTime(WholeSeconds(*internal.backoff.not_before))));
   }
   const Cause cause = record.cause;
   if (const auto node = RepeatOffender(pass.status); node && !IsAvoided(pass, *node)) {
     AvoidNode(pass, *node, /*excluded=*/false);
   }
   PlaceAgain(pass);
-  if (internal.stage != api::Stage::kStopping) pass.out.tally.restart = cause;
+  if (!internal.Is<api::Stopping>()) pass.out.tally.restart = cause;
 }
 
 }  // namespace shunter::lifecycle

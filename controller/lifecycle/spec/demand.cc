@@ -53,11 +53,12 @@ void AddVolumes(const api::TrainJob& job, const Blueprint& blueprint, const Surr
 // Whether the last attempt has shown that the next would probably end alike, unless someone edits the job or mends the
 // cluster.
 bool WouldFailAgain(const api::TrainJob& job, const api::InternalStatus& internal, const Blueprint& blueprint) {
-  if (internal.setbacks == 0 || job.status.history.empty()) return false;
+  if (internal.backoff.setbacks == 0 || job.status.history.empty()) return false;
   const api::Cause cause = job.status.history.back().cause;
-  const bool had_nodes = internal.unpinned && !internal.cool_downs.empty() && !internal.cool_downs.back().growth_only;
+  const bool had_nodes =
+      internal.avoid.pinning && !internal.avoid.cool_downs.empty() && !internal.avoid.cool_downs.back().growth_only;
   return cause == api::Cause::kCreateRefused || (cause == api::Cause::kScheduleTimeout && had_nodes &&
-                                                 (blueprint.unseen_constraints || internal.setbacks > 1));
+                                                 (blueprint.unseen_constraints || internal.backoff.setbacks > 1));
 }
 
 // What keeps the job out of the queue for a claim, once the choices that the claim rules out are dropped.
@@ -134,11 +135,11 @@ std::optional<Time> Surroundings::OutOfStockUntil(const placement::Supply& suppl
 placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
                                 const Blueprint& blueprint, const Surroundings& surroundings, Time now) {
   placement::Demand demand = blueprint.demand;
-  demand.cool_downs = internal.cool_downs;
+  demand.cool_downs = internal.avoid.cool_downs;
   // What ran a moment ago and does not start again may only have met an outage of its registry.
-  const bool was_restart = internal.restarting_since && !internal.ran_on.empty();
-  demand.failed_to_start = internal.start_timeouts > 0 && !was_restart;
-  std::ranges::copy_if(internal.avoided_nodes, std::back_inserter(demand.avoided_nodes),
+  const bool was_restart = internal.backoff.restarting_since && !internal.ran_on.empty();
+  demand.failed_to_start = internal.backoff.start_timeouts > 0 && !was_restart;
+  std::ranges::copy_if(internal.avoid.nodes, std::back_inserter(demand.avoided_nodes),
                        [&](const api::AvoidedNode& node) { return node.until > now; });
   for (const auto& [where, until] : surroundings.stock_outs) {
     if (until <= now || (!where.second.empty() && where.second != job.meta.ns)) continue;
@@ -146,11 +147,12 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
   }
   AddVolumes(job, blueprint, surroundings, demand);
   const auto& history = job.status.history;
-  if (WouldFailAgain(job, internal, blueprint) || (internal.start_timeouts > 0 && was_restart && !history.empty())) {
+  if (WouldFailAgain(job, internal, blueprint) ||
+      (internal.backoff.start_timeouts > 0 && was_restart && !history.empty())) {
     const Time again = history.back().end_time + std::chrono::hours(1);
     if (again > now) demand.evicts_from = again;
   }
-  AddQuotas(job, internal.quota, blueprint, surroundings, demand);
+  AddQuotas(job, internal.avoid.quota, blueprint, surroundings, demand);
   return demand;
 }
 
@@ -160,9 +162,10 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
   const render::Workload& workload = blueprint.workload;
   const auto priority = PriorityOf(workload.priority_class, surroundings);
   if (!priority) return std::unexpected(priority.error());
+  const auto* waiting = std::get_if<api::Waiting>(&internal.state);
   placement::Applicant applicant{.job = job.meta.Key(),
                                  .created = job.meta.created.value_or(now),
-                                 .waiting_since = internal.waiting_since.value_or(now),
+                                 .waiting_since = waiting != nullptr ? waiting->since.value_or(now) : now,
                                  .admissions = internal.admission.number,
                                  .tenant = TenantOf(job, internal),
                                  .demand = CurrentDemand(job, internal, blueprint, surroundings, now)};

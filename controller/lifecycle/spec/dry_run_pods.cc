@@ -22,8 +22,8 @@ std::vector<DryRunPod> FirstPods(const render::Workload& workload, int choice) {
   std::vector<DryRunPod> pods;
   for (size_t role = 0; role < workload.roles.size(); ++role) {
     const auto ranks = layout.RanksOf(role);
-    if (ranks.empty() || ranks.front() < 0) continue;
-    pods.push_back({choice, role, {.rank = ranks.front(), .tier = ChoiceOf(workload, choice).tier}});
+    if (ranks.empty()) continue;
+    pods.push_back({choice, role, {.pod = {ranks.front()}, .tier = ChoiceOf(workload, choice).tier}});
   }
   return pods;
 }
@@ -56,7 +56,7 @@ std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::B
   const SeatPlan seats(books, option, plan.supply, plan.nodes, plan.admission.tier, blueprint.pinnable);
   std::vector<DryRunPod> pods = FirstPods(blueprint.workload, plan.choice);
   for (DryRunPod& pod : pods) {
-    if (IsSeated(blueprint.workload, pod)) pod.seat = seats.SeatOf(pod.seat.rank);
+    if (IsSeated(blueprint.workload, pod)) pod.seat = seats.SeatOf(pod.seat.pod.rank);
   }
   return pods;
 }

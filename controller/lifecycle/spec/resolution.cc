@@ -58,8 +58,8 @@ void RelateWorkers(const render::Workload& workload, placement::Option& option) 
   for (const api::SpreadConstraint& spread : spreads)
     option.node_requirements.push_back({spread.term.topology_key, "Exists"});
   if (ranks.size() < 2 || (!spec.affinity && spreads.empty())) return;
-  const api::ObjectMeta first = render::WorkerMeta(workload, option.workers, ranks.front(), 1);
-  const api::ObjectMeta last = render::WorkerMeta(workload, option.workers, ranks.back(), 1);
+  const api::ObjectMeta first = render::WorkerMeta(workload, option.workers, {ranks.front()}, 1);
+  const api::ObjectMeta last = render::WorkerMeta(workload, option.workers, {ranks.back()}, 1);
   const auto add = [&](const api::PodAffinityTerm& term, std::vector<std::string>& labels) {
     if (Selects(term, first, last) && std::ranges::count(labels, term.topology_key) == 0)
       labels.push_back(term.topology_key);
@@ -102,7 +102,7 @@ bool SelectSameNodes(const PodNeeds& first, const PodNeeds& second) {
 }
 
 // What does not differ between the choices.
-void AddSeats(const render::Workload& workload, const std::map<size_t, PodNeeds>& seats, Blueprint& blueprint) {
+void AddCommonNeeds(const render::Workload& workload, const std::map<size_t, PodNeeds>& seats, Blueprint& blueprint) {
   const PodNeeds& planned = seats.at(PlannedRole(workload));
   placement::Demand& demand = blueprint.demand;
   demand.node_selector = planned.node_selector;
@@ -162,7 +162,7 @@ Blueprint BlueprintFor(render::Workload workload, const DryRunResults& dry_runs)
   placement::Demand& demand = blueprint.demand;
   for (int index = 0; index < std::ssize(workload.choices); ++index) {
     const auto seats = NeedsOfSeats(workload, index, dry_runs);
-    if (index == 0) AddSeats(workload, seats, blueprint);
+    if (index == 0) AddCommonNeeds(workload, seats, blueprint);
     placement::Option& option = demand.options.emplace_back(OptionFor(workload, index, seats));
     demand.one_per_node = demand.one_per_node || !option.apart_by.empty();
     std::erase(option.apart_by, api::kHostLabel);
@@ -203,7 +203,7 @@ Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime>
 }
 
 bool KeepsRuntime(const api::TrainJobStatus& status) {
-  return status.internal.stage != api::Stage::kWaiting || !status.internal.ran_on.empty() || status.internal.steps_ran;
+  return status.internal.IsPlaced() || !status.internal.ran_on.empty() || status.internal.steps.ran;
 }
 
 }  // namespace shunter::lifecycle

@@ -23,7 +23,7 @@ bool AllReady(const Pass& pass, const api::RankSet& succeeded, render::Layout::R
 std::optional<render::Layout> LayoutOf(const Pass& pass) {
   if (pass.blueprint() == nullptr || !pass.status.placement) return std::nullopt;
   render::Layout layout(pass.blueprint()->workload, pass.status.placement->num_nodes);
-  return layout.companions() == pass.internal.companions ? std::optional(std::move(layout)) : std::nullopt;
+  return layout.companions() == pass.internal.gang().companions ? std::optional(std::move(layout)) : std::nullopt;
 }
 
 Gates::Gates(const Pass& pass, const api::RankSet& succeeded) : pass_(pass), layout_(LayoutOf(pass)) {
@@ -62,13 +62,14 @@ std::string Gates::DescribeWait(int rank) const {
 int Gates::CountDueRoles() const { return static_cast<int>(std::ranges::count(gates_, true, &Gate::due)); }
 
 void OpenFollowUps(Pass& pass) {
-  if (pass.internal.companions == 0 || pass.internal.stage != api::Stage::kRunning) return;
-  const int before = Gates(pass, pass.job.status.internal.succeeded).CountDueRoles();
-  if (Gates(pass, pass.internal.succeeded).CountDueRoles() > before) pass.internal.stage = api::Stage::kStarting;
+  if (pass.internal.gang().companions == 0 || !pass.internal.Is<api::Running>()) return;
+  const int before = Gates(pass, pass.job.status.internal.gang().succeeded).CountDueRoles();
+  if (Gates(pass, pass.internal.gang().succeeded).CountDueRoles() > before)
+    pass.Enter(api::Starting{pass.gang(), pass.attempt()});
 }
 
 bool MeetsSuccessPolicy(const Pass& pass) {
-  const api::RankSet& succeeded = pass.internal.succeeded;
+  const api::RankSet& succeeded = pass.internal.gang().succeeded;
   if (std::ssize(succeeded) == pass.roster.size()) return true;
   const auto layout = succeeded.empty() ? std::nullopt : LayoutOf(pass);
   if (!layout) return false;

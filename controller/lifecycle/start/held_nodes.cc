@@ -40,7 +40,7 @@ Others OthersOn(const NodeBook& book, const Pass& pass, const placement::Ledger&
   Others others;
   for (const Holding* holder : book.holders) {
     if (holder->job == ledger.job || holder->tenure.leaving) continue;
-    others.amounts.Add(placement::AmountsOn(holder->amounts, book.node->name));
+    others.amounts.Add(holder->On(book.node->name));
     others.unseen = others.unseen || !IsRunning(*holder, pass.world);
     others.restarting = others.restarting || IsRestarting(*holder, pass.world);
   }
@@ -102,10 +102,10 @@ OffLimits OffLimits::ForSeats(const Pass& pass, int choice) {
   const placement::Books& books = pass.world.books;
   const placement::Option& option = pass.blueprint()->demand.options[static_cast<size_t>(choice)];
   const placement::Supply supply = pass.PlacedSupply();
-  Pods pods{.footprint = [&](const NodeBook& book) { return FootprintOn(books, book.node->name, option, supply); },
+  Pods pods{.footprint = [&](const NodeBook& book) { return FootprintOn(books, book, option, supply); },
             .count = option.workers,
             .use_devices = option.devices.has_value(),
-            .lack_seats = placement::CountNodesToCome(pass.internal.plan.nodes) > 0};
+            .lack_seats = placement::CountNodesToCome(pass.internal.gang().nodes) > 0};
   if (!option.devices) {
     for (const auto& [name, book] : books.nodes()) pods.nodes.push_back(book);
   } else if (const auto stock = books.stocks().find(supply); stock != books.stocks().end()) {
@@ -124,7 +124,7 @@ OffLimits OffLimits::ForUnplanned(const Pass& pass, const render::Role& role) {
   return {pass, pods};
 }
 
-api::NodeSelectorTerm OffLimits::Term(std::string_view planned_node) const {
+api::NodeSelectorTerm OffLimits::Term(const api::PlannedNode& planned_node) const {
   api::NodeSelectorTerm term;
   api::Requirement hosts{std::string(api::kHostLabel), "NotIn"};
   for (const api::Node* node : nodes_) {
@@ -146,7 +146,7 @@ bool AvoidsInVain(Pass& pass, const api::Worker& worker, const render::Role& rol
   if (!worker.avoids_nodes || !worker.unschedulable || worker.deletion_deadline) return false;
   const auto choice = pass.PlacedChoice();
   const bool seated = role.part == render::Part::kSeated;
-  if (seated && (!choice || placement::CountNodesToCome(pass.internal.plan.nodes) == 0)) return false;
+  if (seated && (!choice || placement::CountNodesToCome(pass.internal.gang().nodes) == 0)) return false;
   pass.Reached(pass.now + kLookAgain);
   // Its list may be outdated although there still is one. A worker has the schedule timeout for that.
   if (!seated && pass.now >= worker.created + std::chrono::minutes(5)) return true;
@@ -155,7 +155,7 @@ bool AvoidsInVain(Pass& pass, const api::Worker& worker, const render::Role& rol
 
 bool IsOnHeldDevices(const Pass& pass, const api::Worker& worker) {
   const bool in_seat =
-      worker.rank < pass.roster.seats && pass.internal.plan.nodes[static_cast<size_t>(worker.rank)] == worker.node;
+      worker.rank < pass.roster.seats && pass.internal.gang().nodes[static_cast<size_t>(worker.rank)] == worker.node;
   if (in_seat || !worker.HoldsResources() || !pass.world.books.IsOvercommitted(worker.node)) return false;
   return std::ranges::any_of(pass.world.books.Find(worker.node)->holders, [&](const Holding* holder) {
     return holder->job != pass.job.meta.Key() && IsRestarting(*holder, pass.world);

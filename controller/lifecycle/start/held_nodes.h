@@ -17,7 +17,7 @@ class OffLimits {
   static OffLimits ForUnplanned(const Pass& pass, const render::Role& role);
 
   // What a pod's node must be like. Its own seat is always allowed.
-  api::NodeSelectorTerm Term(std::string_view planned_node = {}) const;
+  api::NodeSelectorTerm Term(const api::PlannedNode& planned_node = {}) const;
   bool empty() const { return nodes_.empty(); }
 
  private:

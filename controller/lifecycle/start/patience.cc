@@ -39,14 +39,14 @@ Word LatestWord(const api::Worker& worker, const World& world) {
 }
 
 // The time for which a restarting job has waited for a node to be back does not count.
-Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
+Time WaitingSince(Pass& pass, std::span<const WorkerPtr> unbound) {
   Time since = std::ranges::min(unbound, {}, &api::Worker::created)->created;
-  since = std::max(since, pass.internal.ungated_at.value_or(since));
+  since = std::max(since, pass.As<api::Starting>().ungated_at.value_or(since));
   if (pass.internal.ran_on.empty()) return since;
   for (const WorkerPtr& worker : unbound) {
     if (worker->rank >= pass.roster.seats) continue;
     const placement::NodeBook* book =
-        pass.world.books.Find(pass.internal.plan.nodes[static_cast<size_t>(worker->rank)]);
+        pass.world.books.FindPlanned(pass.internal.gang().nodes[static_cast<size_t>(worker->rank)]);
     if (book == nullptr || book->node->readiness != api::Readiness::kReady) continue;
     since = std::max(since, book->node->readiness_since.value_or(since));
   }
@@ -58,7 +58,7 @@ Time WaitingSince(const Pass& pass, std::span<const WorkerPtr> unbound) {
 Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   const placement::Books& books = pass.world.books;
   const placement::Supply supply = pass.PlacedSupply();
-  Patience patience{.autoscaled = placement::AwaitsAutoscaler(books, supply, pass.internal.plan.nodes)};
+  Patience patience{.autoscaled = placement::AwaitsAutoscaler(books, supply, pass.internal.gang().nodes)};
   Seconds timeout =
       pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
   if (patience.autoscaled) timeout = placement::ScaleUpTimeout(books, supply);
@@ -83,8 +83,8 @@ Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   if (refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock)
     patience.stock_out = {pass.now + pass.world.timings.cool_down, first.verified};
   // Events expire, and a new operator may decide before it has read them.
-  if (scaling != nullptr) pass.internal.scaling_up = true;
-  if (pass.internal.scaling_up) timeout *= 2;
+  if (scaling != nullptr) pass.As<api::Starting>().scaling_up = true;
+  if (pass.As<api::Starting>().scaling_up) timeout *= 2;
   // A creation time is rounded down to the second.
   patience.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
   patience.words = "within " + FormatDuration(timeout);

@@ -54,19 +54,13 @@ bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
   return false;
 }
 
-WorkerPtr FindStep(const Roster& roster, int rank) {
-  const auto found = std::ranges::find(roster.steps, rank, &api::Worker::rank);
-  return found == roster.steps.end() ? nullptr : *found;
-}
-
 // A step has no peers, so it is run again alone, and its failure is final as soon as its cause is sure.
 void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& trouble) {
   api::InternalStatus& internal = pass.internal;
   const std::string message = trouble.Describe();
   Trouble recorded = trouble;
   recorded.failure.rank = index;
-  internal.attempt_started = step.created;
-  EndAttempt(pass, trouble.cause, message, {&recorded, 1});
+  RecordEnd(pass, step.created, trouble.cause, message, {&recorded, 1});
   const bool counted = pass.status.history.back().counted = trouble.IsCounted();
   const int limit = RestartLimit(pass.resolution, step.role);
   if (counted && FailOnFatalCode(pass, {&trouble, 1})) return;
@@ -74,7 +68,7 @@ void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& 
   if (counted && pass.status.restarts >= limit) return FailForRestarts(pass, limit, message);
 
   if (counted) ++pass.status.restarts;
-  ++internal.steps[-step.rank];
+  ++internal.steps.generations[step.rank];
   // The scheduler would choose the same node again, and a kubelet's refusal is about this pod alone.
   if (!step.pod_failure) AvoidFailingNodes(pass, {&trouble, 1});
   BackOff(pass);
@@ -85,43 +79,43 @@ void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& 
 
 // False if it failed the job.
 bool WatchSteps(Pass& pass, const render::Layout& layout) {
-  for (const int rank : layout.steps()) {
-    const WorkerPtr live = FindStep(pass.roster, rank);
-    const WorkerPtr step = live ? live : FindStep(pass.departed, rank);
-    if (!step || pass.internal.steps_done.contains(-rank)) continue;
-    if (step->generation != pass.internal.GenerationOf(rank)) continue;
+  for (const api::PodId pod : layout.steps()) {
+    const WorkerPtr& live = pass.roster.Find(pod);
+    const WorkerPtr& step = live ? live : pass.departed.Find(pod);
+    if (!step || pass.internal.steps.done.contains(pod.rank)) continue;
+    if (step->generation != pass.internal.GenerationOf(pod)) continue;
     pass.Follow(*step);
     auto trouble = Diagnose(*step, /*gone=*/!live, pass.world);
     if (!trouble || (trouble->IsCounted() && IsExitInDoubt(*step, pass.world))) continue;
-    RecoverStep(pass, *step, layout.At(rank).index, Judged(std::move(*trouble), pass, pass.status.restarts));
+    RecoverStep(pass, *step, layout.At(pod).index, Judged(std::move(*trouble), pass, pass.status.restarts));
     if (pass.status.IsFinished()) return false;
   }
   return true;
 }
 
 // The steps whose turn has come, and that have not succeeded.
-std::vector<int> StepsUnderWay(const Pass& pass, const render::Layout& layout) {
-  const auto is_done = [&](int rank) { return pass.internal.steps_done.contains(-rank); };
+std::vector<api::PodId> StepsUnderWay(const Pass& pass, const render::Layout& layout) {
+  const auto is_done = [&](api::PodId pod) { return pod.step && pass.internal.steps.done.contains(pod.rank); };
   const auto is_met = [&](const render::Role::Dependency& dependency) {
-    return std::ranges::all_of(layout.RanksOf(dependency.role), is_done);
+    return std::ranges::all_of(layout.PodsOf(dependency.role), is_done);
   };
-  std::vector<int> ranks;
-  for (const int rank : layout.steps()) {
-    if (!is_done(rank) && std::ranges::all_of(layout.At(rank).role.depends_on, is_met)) ranks.push_back(rank);
-  }
-  return ranks;
+  std::vector<api::PodId> steps = layout.steps();
+  std::erase_if(steps, [&](api::PodId pod) {
+    return is_done(pod) || !std::ranges::all_of(layout.At(pod).role.depends_on, is_met);
+  });
+  return steps;
 }
 
-void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& missing) {
+void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<api::PodId>& missing) {
   const Children& children = pass.children;
   if (children.refusal || children.service != ServiceState::kPresent) return;
   if (CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world) > 0) return;
-  if (pass.internal.not_before && !pass.Reached(*pass.internal.not_before)) return;
-  for (const int rank : missing) {
-    const int generation = pass.internal.GenerationOf(rank);
-    if (children.creating.contains(rank)) continue;
-    pass.out.actions.create.emplace_back(rank, generation, generation).avoidance =
-        OffLimits::ForUnplanned(pass, layout.At(rank).role).Term();
+  if (pass.internal.backoff.not_before && !pass.Reached(*pass.internal.backoff.not_before)) return;
+  for (const api::PodId pod : missing) {
+    const int generation = *pass.internal.GenerationOf(pod);
+    if (children.creating.contains(pod)) continue;
+    pass.out.actions.create.emplace_back(pod, generation, generation).avoidance =
+        OffLimits::ForUnplanned(pass, layout.At(pod).role).Term();
   }
 }
 
@@ -137,17 +131,17 @@ bool ExplainHeldUp(Pass& pass, const api::Worker& step) {
   return true;
 }
 
-void RunSteps(Pass& pass, const render::Layout& layout, const std::vector<int>& ranks) {
-  std::vector<int> missing;
+void RunSteps(Pass& pass, const render::Layout& layout, const std::vector<api::PodId>& steps) {
+  std::vector<api::PodId> missing;
   std::vector<std::string> names;
   bool explained = false;
-  for (const int rank : ranks) {
-    pass.internal.steps.emplace(-rank, 1);
-    const WorkerPtr step = FindStep(pass.roster, rank);
-    if (!step) missing.push_back(rank);
-    if (step && AvoidsInVain(pass, *step, layout.At(rank).role)) pass.internal.steps[-rank] = step->generation + 1;
+  for (const api::PodId pod : steps) {
+    int& generation = pass.internal.steps.generations.emplace(pod.rank, 1).first->second;
+    const WorkerPtr& step = pass.roster.Find(pod);
+    if (!step) missing.push_back(pod);
+    if (step && AvoidsInVain(pass, *step, layout.At(pod).role)) generation = step->generation + 1;
     explained = explained || (step && ExplainHeldUp(pass, *step));
-    const std::string& name = layout.At(rank).role.name;
+    const std::string& name = layout.At(pod).role.name;
     if (names.empty() || names.back() != name) names.push_back(name);
   }
   CreateSteps(pass, layout, missing);
@@ -167,13 +161,12 @@ bool Prepare(Pass& pass) {
   }
   const render::Layout layout(workload, workload.choices.front().num_nodes);
   if (!WatchSteps(pass, layout)) return false;
-  const std::vector<int> ranks = StepsUnderWay(pass, layout);
-  if (!ranks.empty()) {
-    RunSteps(pass, layout, ranks);
+  if (const auto steps = StepsUnderWay(pass, layout); !steps.empty()) {
+    RunSteps(pass, layout, steps);
     return false;
   }
   if (!layout.steps().empty() && pass.status.attempt == 0) {
-    pass.internal.rapid_restarts = 0;
+    pass.internal.backoff.rapid_restarts = 0;
     if (pass.resolution.recovery.limit_by_job) pass.status.restarts = 0;
   }
   return true;
@@ -182,23 +175,23 @@ bool Prepare(Pass& pass) {
 void RecordSteps(Pass& pass) {
   for (const Roster* roster : {&pass.roster, &pass.departed}) {
     for (const WorkerPtr& step : roster->steps) {
-      if (step->generation != pass.internal.GenerationOf(step->rank)) continue;
-      pass.internal.steps_ran = pass.internal.steps_ran || step->started;
-      if (HasSucceeded(*step, pass.world)) pass.internal.steps_done.insert(-step->rank);
+      if (step->generation != pass.internal.GenerationOf(step->id())) continue;
+      pass.internal.steps.ran = pass.internal.steps.ran || step->started;
+      if (HasSucceeded(*step, pass.world)) pass.internal.steps.done.insert(step->rank);
     }
   }
 }
 
 void AbandonSteps(Pass& pass) {
-  for (auto& [step, generation] : pass.internal.steps) {
-    if (!pass.internal.steps_done.contains(step)) ++generation;
+  for (auto& [step, generation] : pass.internal.steps.generations) {
+    if (!pass.internal.steps.done.contains(step)) ++generation;
   }
 }
 
 void TendSteps(Pass& pass) {
   const bool finished = pass.status.IsFinished();
   for (const WorkerPtr& step : pass.roster.steps) {
-    const bool over = finished || pass.internal.steps_done.contains(-step->rank);
+    const bool over = finished || pass.internal.steps.done.contains(step->rank);
     (finished && !step->exit ? RemoveWorkers : WatchOverRemoval)({&step, 1}, pass.world, pass.out);
     if (over) StopSidecars(step, pass.out);
   }

@@ -5,7 +5,7 @@
 namespace shunter::lifecycle {
 
 SeatPlan::SeatPlan(const placement::Books& books, const placement::Option& option, const placement::Supply& supply,
-                   std::span<const std::string> nodes, api::Tier tier, bool pinned)
+                   std::span<const api::PlannedNode> nodes, api::Tier tier, bool pinned)
     : books_(books),
       option_(option),
       site_(placement::FindSite(books, option, supply).value()),
@@ -15,11 +15,11 @@ SeatPlan::SeatPlan(const placement::Books& books, const placement::Option& optio
       open_domain_(placement::CountNodesToCome(nodes) > 0) {}
 
 render::Seat SeatPlan::SeatOf(int rank) const {
-  const std::string& node = nodes_[static_cast<size_t>(rank)];
-  const bool pinned = pinned_ && node != placement::kNodeToCome;
-  render::Seat seat{.rank = rank,
+  const api::PlannedNode& node = nodes_[static_cast<size_t>(rank)];
+  const bool pinned = pinned_ && node;
+  render::Seat seat{.pod = {rank},
                     .access = placement::AccessFor(books_, option_, site_, node, pinned, open_domain_),
-                    .pinned_node = pinned ? node : "",
+                    .pinned_node = pinned ? *node : "",
                     .tier = tier_};
   if (const placement::Pool* pool = site_.pool()) seat.annotations = pool->spec().pod_annotations;
   if (open_domain_) seat.together_by = placement::OpenDomainLabels(option_, site_);

@@ -13,7 +13,7 @@ namespace shunter::lifecycle {
 class SeatPlan {
  public:
   SeatPlan(const placement::Books& books, const placement::Option& option, const placement::Supply& supply,
-           std::span<const std::string> nodes, api::Tier tier, bool pinned);
+           std::span<const api::PlannedNode> nodes, api::Tier tier, bool pinned);
 
   render::Seat SeatOf(int rank) const;
 
@@ -21,7 +21,7 @@ class SeatPlan {
   const placement::Books& books_;
   const placement::Option& option_;
   const placement::Site site_;
-  const std::span<const std::string> nodes_;
+  const std::span<const api::PlannedNode> nodes_;
   const api::Tier tier_;
   const bool pinned_;
   const bool open_domain_;

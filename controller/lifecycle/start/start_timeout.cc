@@ -23,9 +23,10 @@ bool CannotClear(const api::Notice& error) {
 }
 
 std::string Describe(const Pass& pass, const api::Worker& worker, Duration timeout) {
-  const std::string rank = NameOfRank(worker.rank, worker.role);
-  const std::string within = fmt::format("within {} (spec.placement.startTimeoutSeconds{})", FormatDuration(timeout),
-                                         pass.internal.start_timeouts > 1 ? ", doubled after each timeout" : "");
+  const std::string rank = NameOfRank(worker.id(), worker.role);
+  const std::string within =
+      fmt::format("within {} (spec.placement.startTimeoutSeconds{})", FormatDuration(timeout),
+                  pass.internal.backoff.start_timeouts > 1 ? ", doubled after each timeout" : "");
   if (worker.gated) return fmt::format("the scheduling gate of {} was not lifted {}", rank, within);
   if (!worker.blocked)
     return fmt::format("{} on {} {} {}", rank, worker.node, worker.started ? "was not ready" : "did not start", within);
@@ -41,7 +42,7 @@ bool IsOverdue(Pass& pass, const api::Worker& worker, Duration timeout) {
   if (worker.initializing || LossTime(worker, pass.world)) return false;
   Time since = worker.bound + worker.init_time;
   // A pod that restarts in place was bound long ago.
-  if (worker.started) since = std::max(since, *pass.internal.attempt_started);
+  if (worker.started) since = std::max(since, pass.attempt().started);
   // A kubelet that is back must have time to report what has started meanwhile.
   const placement::NodeBook* book = pass.world.books.Find(worker.node);
   if (book != nullptr && book->node->readiness_since > worker.created)
@@ -69,14 +70,15 @@ bool WithdrawUnstarted(Pass& pass, const Gates& gates, bool gated) {
   api::InternalStatus& internal = pass.internal;
   const Seconds first =
       pass.blueprint() != nullptr ? pass.blueprint()->workload.start_timeout : render::Workload{}.start_timeout;
-  const Duration timeout = Doubled(first, internal.start_timeouts, kMaxStartDoublings);
+  const Duration timeout = Doubled(first, internal.backoff.start_timeouts, kMaxStartDoublings);
   for (const WorkerPtr& worker : pass.roster.current) {
     if (!worker || (worker->node.empty() && !worker->gated) || worker->exit || worker->deletion_deadline) continue;
     const bool awaited = worker->started ? gated && !worker->ready : !worker->HasLiveAgent();
     // Withdrawing the gang for a follow-up would throw away what has been trained.
     if (!awaited || gates.IsFollowUp(worker->rank) || !IsOverdue(pass, *worker, timeout)) continue;
-    internal.not_before =
-        pass.now + std::min(kMaxStartBackoff, Doubled(kFirstBackoff, internal.start_timeouts++, kMaxStartDoublings));
+    internal.backoff.not_before =
+        pass.now +
+        std::min(kMaxStartBackoff, Doubled(kFirstBackoff, internal.backoff.start_timeouts++, kMaxStartDoublings));
     if (!worker->gated) AvoidNode(pass, worker->node, /*excluded=*/false);
     Withdraw(pass, api::Cause::kStartTimeout, Describe(pass, *worker, timeout));
     return true;

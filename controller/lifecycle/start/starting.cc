@@ -38,10 +38,10 @@ Progress MeasureProgress(const Pass& pass, const Gates& gates) {
     if (!gates.IsDue(rank)) continue;
     ++progress.due;
     const WorkerPtr& worker = pass.roster.At(rank);
-    if (pass.internal.succeeded.contains(rank) || (worker && worker->started)) {
+    if (pass.internal.gang().succeeded.contains(rank) || (worker && worker->started)) {
       ++progress.started;
     } else if (!worker) {
-      if (!pass.children.creating.contains(rank)) progress.missing.push_back(rank);
+      if (!pass.children.creating.contains({rank})) progress.missing.push_back(rank);
     } else if (!worker->deletion_deadline) {
       // Withdrawing the gang for a follow-up would throw away what has been trained.
       if (worker->node.empty() && !gates.IsFollowUp(rank)) progress.unbound.push_back(worker);
@@ -55,8 +55,8 @@ Progress MeasureProgress(const Pass& pass, const Gates& gates) {
 }
 
 bool IsPinned(const Pass& pass) {
-  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.unpinned && !pass.internal.loose &&
-         !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
+  return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.avoid.pinning &&
+         !pass.internal.gang().loose && !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
 }
 
 // Nodes that came for a request with no model have told theirs by now.
@@ -74,17 +74,17 @@ void EnterRunning(Pass& pass) {
   for (const WorkerPtr& worker : pass.roster.current) {
     // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
     if (worker && worker->rank < pass.roster.seats && !worker->node.empty())
-      internal.plan.nodes[static_cast<size_t>(worker->rank)] = worker->node;
+      pass.gang().nodes[static_cast<size_t>(worker->rank)] = worker->node;
   }
-  if (internal.restarting_since) pass.out.tally.recovery = pass.now - *internal.restarting_since;
-  internal.stage = api::Stage::kRunning;
-  internal.ran_on = internal.choice_key;
-  internal.running_since = pass.now;
-  internal.restarting_since.reset();
-  internal.setbacks = 0;
-  internal.start_timeouts = 0;
-  internal.cool_downs.clear();
-  internal.quota.clear();
+  if (internal.backoff.restarting_since) pass.out.tally.recovery = pass.now - *internal.backoff.restarting_since;
+  pass.attempt().running_since = pass.now;
+  pass.Enter(api::Running{pass.gang(), pass.attempt()});
+  internal.ran_on = internal.gang().choice_key;
+  internal.backoff.restarting_since.reset();
+  internal.backoff.setbacks = 0;
+  internal.backoff.start_timeouts = 0;
+  internal.avoid.cool_downs.clear();
+  internal.avoid.quota.clear();
   StepRunning(pass);
 }
 
@@ -94,12 +94,12 @@ void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up
   api::InternalStatus& internal = pass.internal;
   // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
   if (following_up ||
-      (pass.status.phase == api::Phase::kRestarting && pass.now < *internal.attempt_started + kRestartPatience)) {
+      (pass.status.phase == api::Phase::kRestarting && pass.now < pass.attempt().started + kRestartPatience)) {
     pass.out.actions.retry_refused = true;
     return pass.Explain(reason::kStartingWorkers, refusal.message + "; trying again");
   }
-  internal.not_before = pass.now + Doubled(Seconds(1), internal.setbacks++, kMaxDoublings);
-  internal.quota = refusal.quota;
+  internal.backoff.not_before = pass.now + Doubled(Seconds(1), internal.backoff.setbacks++, kMaxDoublings);
+  internal.avoid.quota = refusal.quota;
   Withdraw(pass, refusal.cause(), refusal.message);
 }
 
@@ -107,12 +107,13 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
   constexpr int kMaxDoublings = 3;
   api::InternalStatus& internal = pass.internal;
   const placement::Supply supply = pass.PlacedSupply();
-  std::erase_if(internal.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
-  internal.cool_downs.push_back({supply.pool, supply.accelerator,
-                                 pass.now + Doubled(pass.world.timings.cool_down, internal.setbacks++, kMaxDoublings),
-                                 patience.stock_out, placement::CountNodesToCome(internal.plan.nodes) > 0});
-  // The scheduler saw something that the plan did not, so from now on it chooses the nodes.
-  if (!patience.autoscaled) internal.unpinned = true;
+  std::erase_if(internal.avoid.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
+  internal.avoid.cool_downs.push_back(
+      {supply.pool, supply.accelerator,
+       pass.now + Doubled(pass.world.timings.cool_down, internal.backoff.setbacks++, kMaxDoublings), patience.stock_out,
+       placement::CountNodesToCome(internal.gang().nodes) > 0});
+
+  if (!patience.autoscaled) internal.avoid.pinning = true;
   std::string said = patience.autoscaler_said;
   if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
   Withdraw(pass, Cause::kScheduleTimeout,
@@ -147,7 +148,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   if (movable.empty()) return true;
   std::ranges::sort(movable);
   const auto plan = ReseatRanks(pass, choice, movable);
-  std::vector<std::string>& nodes = pass.internal.plan.nodes;
+  api::NodePlan& nodes = pass.gang().nodes;
   if (plan && plan->nodes == nodes) return true;
   if (!plan && AwaitNodes(pass)) return false;
 
@@ -156,7 +157,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   for (const int rank : movable) {
     const auto index = static_cast<size_t>(rank);
     if (plan && (plan->nodes[index] == nodes[index] || !pass.roster.At(rank))) continue;
-    troubles.push_back(TroubleOf(Cause::kCapacityLost, rank, nodes[index], pass.now));
+    troubles.push_back(TroubleOf(Cause::kCapacityLost, rank, nodes[index].value_or(""), pass.now));
   }
   if (troubles.empty()) {
     nodes = plan->nodes;
@@ -164,7 +165,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
     // Twice running is no race: the pods are larger than planned, as with an injected sidecar, or the plan is blind to
     // a rule.
     const auto& history = pass.status.history;
-    if (!history.empty() && history.back().cause == Cause::kCapacityLost) pass.internal.unpinned = true;
+    if (!history.empty() && history.back().cause == Cause::kCapacityLost) pass.internal.avoid.pinning = true;
     Recover(pass, std::move(troubles));
   }
   return false;
@@ -175,15 +176,16 @@ bool YieldsToClaimant(Pass& pass) {
   constexpr Seconds kHeadStart{5};
   const placement::Books& books = pass.world.books;
   const auto stock = books.stocks().find(pass.PlacedSupply());
-  if (stock == books.stocks().end() || placement::CountNodesToCome(pass.internal.plan.nodes) == 0) return false;
+  if (stock == books.stocks().end() || placement::CountNodesToCome(pass.internal.gang().nodes) == 0) return false;
   for (const auto& [node, member] : stock->second.members()) {
     for (const placement::Holding* holder : member.book->holders) {
       const api::TrainJob* other = holder->tenure.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
       if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;
       const api::InternalStatus& theirs = other->status.internal;
-      if (holder->tenure.IsClaim() || !theirs.victims.empty()) return !pass.Reached(pass.now + Seconds(1));
-      const bool starting = theirs.stage == api::Stage::kStarting && theirs.attempt_started;
-      if (starting && holder->awaited() == 0 && !pass.Reached(*theirs.attempt_started + kHeadStart)) return true;
+      if (holder->tenure.IsClaim() || !theirs.victims().empty()) return !pass.Reached(pass.now + Seconds(1));
+      const bool starting = theirs.Is<api::Starting>();
+      if (starting && holder->footprint.awaited == 0 && !pass.Reached(theirs.attempt()->started + kHeadStart))
+        return true;
     }
   }
   return false;
@@ -213,7 +215,7 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
   std::optional<SeatPlan> seats;
   if (missing.front() < pass.roster.seats) {
     seats.emplace(pass.world.books, demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
-                  internal.plan.nodes, internal.admission.tier, IsPinned(pass));
+                  internal.gang().nodes, internal.admission.tier, IsPinned(pass));
   }
   pass.out.actions.create_choice = choice;
   const render::Layout layout = *LayoutOf(pass);
@@ -221,16 +223,17 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
   for (const int rank : missing) {
     if (!gates.IsOpen(rank)) continue;
     render::Seat& seat = pass.out.actions.create.emplace_back(
-        rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.rank = rank, .tier = internal.admission.tier});
-    seat.generation = internal.GenerationOf(rank);
-    seat.gang_generation = internal.GangAttempt();
+        rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.pod = {rank}, .tier = internal.admission.tier});
+    seat.generation = internal.gang().GenerationOf(rank);
+    seat.gang_generation = internal.gang().WholeAttempt();
     if (!seat.pinned_node.empty()) continue;
     const render::Role& role = layout.At(rank).role;
     const bool seated = rank < pass.roster.seats;
     if (!off_limits.contains(&role)) {
       off_limits.emplace(&role, seated ? OffLimits::ForSeats(pass, choice) : OffLimits::ForUnplanned(pass, role));
     }
-    seat.avoidance = off_limits.at(&role).Term(seated ? internal.plan.nodes[static_cast<size_t>(rank)] : "");
+    seat.avoidance =
+        off_limits.at(&role).Term(seated ? internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt);
   }
 }
 
@@ -307,8 +310,8 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
 }  // namespace
 
 void StepStarting(Pass& pass) {
-  if (!pass.internal.victims.empty()) return AwaitVictims(pass);
-  const Gates gates(pass, pass.internal.succeeded);
+  if (!pass.internal.victims().empty()) return AwaitVictims(pass);
+  const Gates gates(pass, pass.internal.gang().succeeded);
   const Progress progress = MeasureProgress(pass, gates);
   if (progress.started == progress.due) return EnterRunning(pass);
   if (pass.children.refusal) {
@@ -316,8 +319,8 @@ void StepStarting(Pass& pass) {
     return WithdrawRefused(pass, *pass.children.refusal, following_up);
   }
   std::optional<Patience> patience;
-  if (std::exchange(pass.internal.gated, progress.gated != nullptr) && !progress.gated)
-    pass.internal.ungated_at = pass.now;
+  auto& starting = pass.As<api::Starting>();
+  if (std::exchange(starting.gated, progress.gated != nullptr) && !progress.gated) starting.ungated_at = pass.now;
   if (!progress.unbound.empty() && !progress.gated) patience = PatienceWith(pass, progress.unbound);
   if (patience && pass.Reached(patience->until)) {
     if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *patience);

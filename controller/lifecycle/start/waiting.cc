@@ -12,8 +12,6 @@
 namespace shunter::lifecycle {
 namespace {
 
-using placement::Refusal;
-
 // While a withdrawn gang goes, or the job backs off, the reason stays what ended its last attempt.
 void ExplainPause(Pass& pass, std::string_view what) {
   const auto& history = pass.status.history;
@@ -26,21 +24,18 @@ void ExplainPause(Pass& pass, std::string_view what) {
 }
 
 void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
-  const Refusal refusal = verdict.MainRefusal();
+  const placement::Reason refusal = verdict.MainReason();
   std::string message = verdict.Summary();
   if (verdict.holds_nodes) message += ". It has waited long enough to hold nodes against later jobs";
   const auto& history = pass.status.history;
   const api::Cause last = history.empty() ? api::Cause::kCompleted : history.back().cause;
   // The node that it keeps off rejected nothing.
   const std::string_view why =
-      refusal == Refusal::kKubeletRejected && last == api::Cause::kGpuFault ? NameOf(last) : NameOf(refusal);
+      refusal == placement::reason::kKubeletRejected && last == api::Cause::kGpuFault ? NameOf(last) : NameOf(refusal);
   // These follow from the last attempt, whose record has the server's or the kubelet's own words.
   if (NameOf(last) == why || last == api::Cause::kCreateRefused || last == api::Cause::kStartTimeout)
     message += ". Last attempt: " + history.back().message;
-  const bool routine = refusal == Refusal::kInsufficientCapacity || refusal == Refusal::kHoldingOut ||
-                       refusal == Refusal::kReserved || refusal == Refusal::kNodesHeld ||
-                       refusal == Refusal::kConcurrencyLimit;
-  pass.Explain(why, std::move(message), routine ? Notify::kNormal : Notify::kWarning);
+  pass.Explain(why, std::move(message), refusal.routine ? Notify::kNormal : Notify::kWarning);
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
@@ -55,14 +50,14 @@ std::optional<Problem> FindRationing(const placement::Books& books, const api::R
   }
   for (const auto& [name, promise] : books.forward().promises()) {
     if (in_reach.contains(promise.supply) && promise.honoured_since && now < promise.end() && !promise.IsFor(ns)) {
-      return Problem{NameOf(Refusal::kReserved), "take devices of the reservation " + name};
+      return Problem{NameOf(placement::reason::kReserved), "take devices of the reservation " + name};
     }
   }
   for (const auto& [name, pool] : books.pools()) {
     if (std::ranges::find(in_reach, name, &placement::Supply::pool) == in_reach.end()) continue;
     for (const api::PoolLimit& limit : pool.spec().limits) {
       if (std::ranges::find(limit.namespaces, ns) == limit.namespaces.end()) continue;
-      return Problem{NameOf(Refusal::kPoolLimit), "pass the namespace's limit in the pool " + name};
+      return Problem{NameOf(placement::reason::kPoolLimit), "pass the namespace's limit in the pool " + name};
     }
   }
   return std::nullopt;
@@ -103,15 +98,15 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
       CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world);
   if (lingering > 0 || !pass.children.creating.empty())
     return ExplainPause(pass, "waiting for the earlier workers to stop");
-  if (internal.not_before && !pass.Reached(*internal.not_before)) {
-    return ExplainPause(pass, "trying again at " + FormatTime(WholeSeconds(*internal.not_before)));
+  if (internal.backoff.not_before && !pass.Reached(*internal.backoff.not_before)) {
+    return ExplainPause(pass, "trying again at " + FormatTime(WholeSeconds(*internal.backoff.not_before)));
   }
 
   auto applicant = ApplicantFor(pass.job, internal, *pass.blueprint(), pass.world.surroundings, pass.now);
   if (!applicant) return refuse(applicant.error());
   applicant->demand.needs_service = pass.children.service == ServiceState::kMissing;
   if (!internal.first_queued) internal.first_queued = pass.now;
-  if (!internal.waiting_since) internal.waiting_since = pass.now;
+  if (auto& since = pass.As<api::Waiting>().since; !since) since = pass.now;
   if (verdict != nullptr && verdict->plan) return AcceptVerdict(pass, *verdict);
   pass.out.applicant = std::move(*applicant);
   if (verdict != nullptr) ExplainVerdict(pass, *verdict);

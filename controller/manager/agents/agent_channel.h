@@ -25,7 +25,7 @@ class AgentChannel {
     std::string pod_uid;
     api::Contact contact = api::Contact::kAnswers;
     std::optional<channel::Report> report;  // The latest, which is signed and within bounds, and may still be a lie.
-    kube::Instant received;
+    Instant received;
   };
   // Runs on the loop thread: when the contact or the agent's state has changed, and with the answer to a call.
   using Listener = std::function<void(const News&)>;

@@ -44,7 +44,7 @@ class AgentLink {
 
   api::Contact contact_ = api::Contact::kDialling;
   std::optional<channel::Report> report_;
-  kube::Instant received_;
+  Instant received_;
   bool tell_next_report_ = false;
   bool has_news_ = false;
 };

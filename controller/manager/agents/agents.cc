@@ -11,15 +11,6 @@ namespace {
 using api::AgentSight;
 using api::Contact;
 
-template <typename Change>
-void ChangeSight(lifecycle::WorkerPtr& worker, Change change) {
-  auto sight = worker->agent ? std::make_shared<AgentSight>(*worker->agent) : std::make_shared<AgentSight>();
-  change(*sight);
-  auto changed = std::make_shared<api::Worker>(*worker);
-  changed->agent = std::move(sight);
-  worker = std::move(changed);
-}
-
 // Valid UTF-8 with no control characters, as a status will hold it.
 std::string AsText(const std::string& output) {
   if (output.empty()) return {};
@@ -53,38 +44,27 @@ void TakeReport(const channel::Report& report, const api::Worker& worker, Time h
 
 }  // namespace
 
-Agents::Agents(ClusterState& state, const AgentChannelMaker& make_channel)
+Agents::Agents(engine::ClusterState& state, const AgentChannelMaker& make_channel)
     : state_(state), channel_(make_channel([this](const AgentChannel::News& news) { Hear(news); })) {}
 
-void Agents::Follow(const std::string& key, JobSlot& slot, Time now) {
-  const JobState* job = slot.state.get();
-  const auto is_wanted = [&](const api::Worker& worker) {
-    return worker.HasLiveAgent() && job != nullptr && job->job->meta.uid == worker.job_uid;
-  };
+void Agents::Link(const engine::LinkAgents& link) {
+  engine::JobSlot& slot = state_.slots.at(link.key);
   std::erase_if(slot.linked, [&](const std::string& uid) {
     const auto worker = slot.workers.find(uid);
-    if (worker != slot.workers.end() && is_wanted(*worker->second)) return false;
+    if (worker != slot.workers.end() && slot.NeedsLink(*worker->second)) return false;
     channel_->Close(uid);
     return true;
   });
-  for (auto& [uid, worker] : slot.workers) {
-    if (!is_wanted(*worker)) continue;
-    // Its time runs even with no key, so that a job whose Secret cannot be read falls back too.
-    if (!worker->agent) ChangeSight(worker, [&](AgentSight& sight) { sight.silent_since = now; });
-    if (job->agent_key.empty() || !slot.linked.insert(uid).second) continue;
-    channel_->Open({key, uid, worker->agent_address, job->agent_key});
+  for (const auto& [uid, worker] : slot.workers) {
+    if (!slot.NeedsLink(*worker) || slot.state->agent_key.empty() || !slot.linked.insert(uid).second) continue;
+    channel_->Open({link.key, uid, worker->agent_address, slot.state->agent_key});
     if (worker->agent->call) channel_->Send(uid, *worker->agent->call);
   }
+  if (slot.IsUnused()) state_.WakeJob(link.key);
 }
 
-void Agents::Call(JobSlot& slot, const lifecycle::AgentCall& call, Time now) {
-  const auto worker = slot.workers.find(call.worker->uid);
-  if (worker == slot.workers.end()) return;
-  ChangeSight(worker->second, [&](AgentSight& sight) {
-    sight.call = call.call;
-    sight.called = now;
-  });
-  if (slot.linked.contains(worker->first)) channel_->Send(worker->first, call.call);
+void Agents::Call(const std::string& key, const lifecycle::AgentCall& call) {
+  if (state_.slots.at(key).linked.contains(call.worker->uid)) channel_->Send(call.worker->uid, call.call);
 }
 
 void Agents::Hear(const AgentChannel::News& news) {
@@ -94,14 +74,11 @@ void Agents::Hear(const AgentChannel::News& news) {
   if (found == slot->second.workers.end()) return;
   const Time now = kube::WallTime();
   const Time heard = now - std::chrono::floor<Duration>(kube::Clock::now() - news.received);
-  const api::Worker& worker = *found->second;
-  ChangeSight(found->second, [&](AgentSight& sight) {
-    if (news.report) TakeReport(*news.report, worker, heard, sight);
-    if (std::exchange(sight.contact, news.contact) == Contact::kAnswers) sight.silent_since = now;
-    // Unlike the other calls, the same question may be asked again.
-    if (news.contact == Contact::kAnswers && sight.call && sight.call->verb == channel::Verb::kStatus)
-      sight.call.reset();
-  });
+  AgentSight& sight = engine::EditAgent(found->second);
+  if (news.report) TakeReport(*news.report, *found->second, heard, sight);
+  if (std::exchange(sight.contact, news.contact) == Contact::kAnswers) sight.silent_since = now;
+  // Unlike the other calls, the same question may be asked again.
+  if (news.contact == Contact::kAnswers && sight.call && sight.call->verb == channel::Verb::kStatus) sight.call.reset();
   state_.WakeJob(news.job);
 }
 

@@ -4,8 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "engine/cluster_state.h"
+#include "engine/commands.h"
 #include "manager/agents/agent_channel.h"
-#include "manager/cluster_state.h"
 
 namespace shunter::manager {
 
@@ -13,16 +14,15 @@ namespace shunter::manager {
 // a new leader asks again.
 class Agents {
  public:
-  Agents(ClusterState& state, const AgentChannelMaker& make_channel);
+  Agents(engine::ClusterState& state, const AgentChannelMaker& make_channel);
 
-  // Opens and closes links to match the slot's pods. Call it before the job is stepped.
-  void Follow(const std::string& key, JobSlot& slot, Time now);
-  void Call(JobSlot& slot, const lifecycle::AgentCall& call, Time now);
+  void Link(const engine::LinkAgents& link);
+  void Call(const std::string& key, const lifecycle::AgentCall& call);
 
  private:
   void Hear(const AgentChannel::News& news);
 
-  ClusterState& state_;
+  engine::ClusterState& state_;
   const std::unique_ptr<AgentChannel> channel_;
 };
 

@@ -6,21 +6,21 @@
 
 namespace shunter::manager {
 
-void Calls::ForJob(const std::shared_ptr<JobState>& job, Make make, Done done, Turn turn) {
+void Calls::ForJob(const JobHandle& job, Make make, Done done, Turn turn) {
   const std::string key = job->job->meta.Key();
   const std::weak_ptr<JobState> weak = job;
   auto build = [this, weak, make = std::move(make)]() -> std::optional<kube::Request> {
     const auto state = weak.lock();
     if (!state) return std::nullopt;
     auto request = make(*state);
-    if (!request) state_.WakeJob(state->job->meta.Key());
+    if (!request) engine_.cluster().WakeJob(state->job->meta.Key());
     return request;
   };
   auto finish = [this, weak, done = std::move(done)](const kube::Response& response) {
     const auto state = weak.lock();
     if (!state) return;
     done(*state, response);
-    Finish(state->job->meta.Key(), response);
+    engine_.CallEnded(state->job->meta.Key(), response.ok());
   };
   if (turn == Turn::kFirst) {
     dispatcher_.SubmitFirst(key, std::move(build), std::move(finish));
@@ -32,29 +32,19 @@ void Calls::ForJob(const std::shared_ptr<JobState>& job, Make make, Done done, T
 void Calls::ForSlot(const std::string& key, std::function<kube::Request()> make,
                     std::function<void(JobSlot&, const kube::Response&)> done) {
   dispatcher_.Submit(key, std::move(make), [this, key, done = std::move(done)](const kube::Response& response) {
-    const auto slot = state_.slots.find(key);
-    if (slot == state_.slots.end()) return;
+    const auto slot = engine_.cluster().slots.find(key);
+    if (slot == engine_.cluster().slots.end()) return;
     done(slot->second, response);
-    Finish(key, response);
+    engine_.CallEnded(key, response.ok());
   });
 }
 
-void Calls::Finish(const std::string& key, const kube::Response& response) {
-  // A read may succeed and still show a failure, which has then been noted.
-  const auto slot = state_.slots.find(key);
-  const bool backing_off = slot != state_.slots.end() && kube::Clock::now() < slot->second.retry_at;
-  if (response.ok() && !backing_off) queue_.Forget(key);
-  state_.WakeJob(key);
+void Calls::NoteFailure(const std::string& key, std::string_view action, const kube::Response& response) {
+  if (engine_.CallFailed(key)) LogFailure(key, action, response);
 }
 
-void Calls::NoteFailure(const std::string& key, std::string_view action, const kube::Response& response) {
-  const auto found = state_.slots.find(key);
-  if (found == state_.slots.end()) return;
-  JobSlot& slot = found->second;
-  // Many calls fail together, and count as one failure.
-  const kube::Instant now = kube::Clock::now();
-  if (now < slot.retry_at) return;
-  slot.retry_at = queue_.AddAfterFailure(key, now);
+void Calls::LogFailure(const std::string& key, std::string_view action, const kube::Response& response) {
+  JobSlot& slot = engine_.cluster().slots.at(key);
   metrics_.CountRetry();
   // The client itself reports an outage, once.
   std::string error = fmt::format("{} {}", action, response.code);

@@ -16,6 +16,7 @@
 namespace shunter::manager {
 namespace {
 
+using engine::PendingPod;
 using State = PendingPod::State;
 
 // A pod that has lost its owner or its rank will never reach the job through the watch.
@@ -25,25 +26,16 @@ bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
   return pod && pod->worker && pod->worker->job_uid == job.meta.uid;
 }
 
-// A create waits in its lane, and the job may move on meanwhile.
-bool IsStillWanted(const JobState& job, const render::Seat& seat) {
-  const api::InternalStatus& internal = job.Intended().internal;
-  const api::Stage stage = seat.rank < 0 ? api::Stage::kWaiting : api::Stage::kStarting;
-  return !job.job->meta.deleted && !job.job->spec.suspend && !job.refusal && internal.stage == stage &&
-         internal.GenerationOf(seat.rank) == seat.generation &&
-         (seat.pinned_node.empty() || seat.pinned_node == internal.plan.nodes[static_cast<size_t>(seat.rank)]);
-}
-
 // Null once the watch has shown the pod.
-PendingPod* FindPending(JobState& job, int rank, const std::string& name) {
-  const auto found = job.creating.find(rank);
+PendingPod* FindPending(JobState& job, api::PodId id, const std::string& name) {
+  const auto found = job.creating.find(id);
   return found != job.creating.end() && found->second.name == name ? &found->second : nullptr;
 }
 
 void Accept(PendingPod& pod) {
   pod.state = State::kAccepted;
   pod.sent = true;
-  pod.check_at = kube::Clock::now() + kWatchPatience;
+  pod.check_at = kube::Clock::now() + engine::kWatchPatience;
   pod.refusal.reset();
 }
 
@@ -55,7 +47,10 @@ std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
 
 }  // namespace
 
-void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions) {
+void Executor::Run(const std::string& key, const lifecycle::Actions& actions) {
+  const auto found = state_.slots.find(key);
+  if (found == state_.slots.end()) return;
+  JobSlot& slot = found->second;
   for (const lifecycle::Deletion& deletion : actions.remove) DeletePod(key, slot, deletion);
   for (const lifecycle::WorkerPtr& worker : actions.stop_sidecars) {
     PatchPod(key, slot, &JobSlot::expediting, *worker, ExpediteDeadlineRequest(*worker), "stop a pod's sidecars");
@@ -67,14 +62,10 @@ void Executor::Run(const std::string& key, JobSlot& slot, const lifecycle::Actio
   if (actions.create_service) services_.Create(slot.state);
   if (actions.adopt_service) services_.Adopt(slot.state, *slot.service);
   for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
-  for (const render::Seat& seat : actions.create) CreatePod(slot.state, actions.create_choice, seat);
+
   for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
   if (!actions.read_events.empty()) inspector_.ReadEvents(slot.state, actions.read_events);
   for (const lifecycle::WorkerPtr& worker : actions.read_logs) inspector_.ReadLog(slot.state, worker);
-  if (actions.retry_refused) {
-    calls_.NoteFailure(key, "create the job's objects", {.code = 403, .message = slot.state->refusal->message});
-    slot.state->refusal.reset();
-  }
   if (actions.delete_job) DeleteJob(slot.state);
   ConfirmNodes(key, slot);
 }
@@ -104,66 +95,44 @@ void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
   }
 }
 
-void Executor::StoreRuntime(const Job& job) {
+void Executor::StoreRuntime(const JobHandle& job) {
   const std::string snapshot = ClusterState::SnapshotKeyOf(*job);
   const std::string ns = job->job->meta.ns;
-  if (!storing_.insert(snapshot).second) return;
-  const auto make = [ns, runtime = job->resolution.runtime] {
-    return CreateRequest(resource::ConfigMaps(), ns, api::Encode(render::RenderSnapshot(*runtime, ns)));
-  };
+  if (snapshot.empty() || !storing_.insert(snapshot).second) return;
+  const std::string body = api::Encode(render::RenderSnapshot(*job->resolution.runtime, ns));
   // The namespace's jobs share it, so the call must outlive the one that asked.
-  calls_.ForCluster(make, [this, snapshot, ns](const kube::Response& response) {
-    storing_.erase(snapshot);
-    const bool stored = response.ok() || response.IsAlreadyExists();
-    if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
-    const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
-    state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
-      if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
-      if (refusal) waiting.Refuse(*refusal);
-      if (!stored) calls_.NoteFailure(key, "store the runtime", response);
-      state_.WakeJob(key);
-    });
-  });
-}
-
-bool Executor::SweepSnapshots() {
-  bool any = false;
-  std::set<std::string> needed;
-  state_.ForEachJob(
-      "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
-  for (const auto& [key, snapshot] : state_.snapshots) {
-    if (needed.contains(key)) continue;
-    any = true;
-    // A job that needs it a moment later stores it again.
-    const DeleteTarget target{snapshot->meta.ns, snapshot->meta.name, snapshot->meta.uid};
-    calls_.ForCluster([target] { return DeleteRequest(resource::ConfigMaps(), target); },
-                      [name = key](const kube::Response& response) {
-                        log::Debug("swept a runtime snapshot", {{"configMap", name}, {"code", response.code}});
+  calls_.ForCluster(CreateRequest(resource::ConfigMaps(), ns, body),
+                    [this, snapshot, ns](const kube::Response& response) {
+                      storing_.erase(snapshot);
+                      const bool stored = response.ok() || response.IsAlreadyExists();
+                      if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
+                      const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
+                      state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
+                        if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
+                        if (refusal) waiting.Refuse(*refusal);
+                        if (!stored) calls_.NoteFailure(key, "store the runtime", response);
+                        state_.WakeJob(key);
                       });
-  }
-  return any;
+                    });
 }
 
-void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
-  const auto& blueprint = *job->resolution.blueprint;
-  const auto index = static_cast<size_t>(choice);
-  const std::string name =
-      render::PodName(blueprint->workload, blueprint->workload.choices[index].num_nodes, seat.rank, seat.generation);
-  job->creating[seat.rank] = {.name = name};
-
-  const auto make = [blueprint, index, seat, name](JobState& state) -> std::optional<kube::Request> {
-    if (FindPending(state, seat.rank, name) == nullptr) return std::nullopt;
-    if (!IsStillWanted(state, seat)) {
-      state.creating.erase(seat.rank);
+void Executor::CreatePod(engine::CreatePod create) {
+  const JobHandle job = std::move(create.job);
+  const api::PodId id = create.seat.pod;
+  const std::string name = create.name;
+  auto make = [id, create = std::move(create)](JobState& state) -> std::optional<kube::Request> {
+    if (FindPending(state, id, create.name) == nullptr) return std::nullopt;
+    if (!state.StillWants(create.seat)) {
+      state.creating.erase(id);
       return std::nullopt;
     }
-    state.creating.at(seat.rank).sent = true;
-    const render::Workload& workload = blueprint->workload;
+    state.creating.at(id).sent = true;
+    const render::Workload& workload = create.blueprint->workload;
     return CreateRequest(resource::Pods(), workload.job.ns,
-                         api::Encode(render::RenderWorker(workload, workload.choices[index], seat)));
+                         api::Encode(render::RenderWorker(workload, workload.choices[create.choice], create.seat)));
   };
-  calls_.ForJob(job, make, [this, rank = seat.rank, name](JobState& state, const kube::Response& response) {
-    PendingPod* pod = FindPending(state, rank, name);
+  calls_.ForJob(job, std::move(make), [this, id, name](JobState& state, const kube::Response& response) {
+    PendingPod* pod = FindPending(state, id, name);
     if (pod == nullptr) return;
     if (response.ok()) return Accept(*pod);
     // Under a full quota, a repeated create of a pod that exists is refused for the quota. So even a refusal is
@@ -175,26 +144,12 @@ void Executor::CreatePod(const Job& job, int choice, const render::Seat& seat) {
   });
 }
 
-std::optional<kube::Instant> Executor::CheckPendingPods(const Job& job) {
-  const kube::Instant now = kube::Clock::now();
-  std::optional<kube::Instant> next;
-  for (auto& [rank, pod] : job->creating) {
-    if (pod.state == State::kAccepted && pod.check_at > now) {
-      next = std::min(next.value_or(pod.check_at), pod.check_at);
-    } else if (pod.state != State::kBusy) {
-      pod.state = State::kBusy;
-      ReadPendingPod(job, rank);
-    }
-  }
-  return next;
-}
-
-void Executor::ReadPendingPod(const Job& job, int rank) {
-  const std::string name = job->creating.at(rank).name;
+void Executor::ConfirmPod(const JobHandle& job, api::PodId id) {
+  const std::string name = job->creating.at(id).name;
   calls_.ForJob(
       job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
-      [this, rank, name](JobState& state, const kube::Response& response) {
-        PendingPod* pod = FindPending(state, rank, name);
+      [this, id, name](JobState& state, const kube::Response& response) {
+        PendingPod* pod = FindPending(state, id, name);
         if (pod == nullptr) return;
         if (response.ok() && IsWorkerOf(response, *state.job)) return Accept(*pod);
         if (!response.ok() && !response.IsNotFound()) {
@@ -203,21 +158,21 @@ void Executor::ReadPendingPod(const Job& job, int rank) {
         }
         if (response.ok()) pod->refusal = NameTaken("pod", name);
         if (pod->refusal) state.Refuse(std::move(*pod->refusal));
-        state.creating.erase(rank);
+        state.creating.erase(id);
       },
       Calls::Turn::kFirst);
 }
 
-void Executor::ReadMissingPod(const Job& job, int rank) {
+void Executor::ReadMissingPod(const JobHandle& job, int rank) {
   const api::TrainJobStatus& status = job->job->status;
   // Without a runtime the pod's name is unknown, and the cache has to be believed.
   if (!job->resolution.blueprint) {
     job->absent.insert(rank);
     return state_.WakeJob(job->job->meta.Key());
   }
-  if (job->creating.contains(rank) || !job->reading.insert(rank).second) return;
-  const std::string name = render::PodName((*job->resolution.blueprint)->workload, status.placement->num_nodes, rank,
-                                           status.internal.GenerationOf(rank));
+  if (job->creating.contains({rank}) || !job->reading.insert(rank).second) return;
+  const std::string name = render::PodName((*job->resolution.blueprint)->workload, status.placement->num_nodes, {rank},
+                                           status.internal.gang().GenerationOf(rank));
   calls_.ForJob(
       job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
       [this, rank, name, attempt = status.attempt](JobState& state, const kube::Response& response) {
@@ -226,7 +181,7 @@ void Executor::ReadMissingPod(const Job& job, int rank) {
         if (response.IsNotFound() || (response.ok() && !IsWorkerOf(response, *state.job))) {
           state.absent.insert(rank);
         } else if (response.ok()) {
-          Accept(state.creating[rank] = {.name = name});  // The watch is behind.
+          Accept(state.creating[{rank}] = {.name = name});  // The watch is behind.
         } else {
           calls_.NoteFailure(state.job->meta.Key(), "read a pod", response);
         }
@@ -275,7 +230,7 @@ void Executor::PatchPod(const std::string& key, JobSlot& slot, std::set<std::str
       });
 }
 
-void Executor::DeleteJob(const Job& job) {
+void Executor::DeleteJob(const JobHandle& job) {
   if (std::exchange(job->deleting, true)) return;
   // The version keeps a TTL that was raised a moment ago from being overruled.
   const api::ObjectMeta& meta = job->job->meta;

@@ -17,27 +17,19 @@ class Executor {
  public:
   Executor(Calls& calls, ClusterState& state, Metrics& metrics) : calls_(calls), state_(state), metrics_(metrics) {}
 
-  void Run(const std::string& key, JobSlot& slot, const lifecycle::Actions& actions);
-
-  // Reads the pods whose create has no certain outcome. Returns when it should next be called.
-  std::optional<kube::Instant> CheckPendingPods(const std::shared_ptr<JobState>& job);
-
-  // Deletes the runtime snapshots that no job needs. False if there were none.
-  bool SweepSnapshots();
+  void Run(const std::string& key, const lifecycle::Actions& actions);
+  void CreatePod(engine::CreatePod create);
+  void ConfirmPod(const JobHandle& job, api::PodId id);
 
  private:
-  using Job = std::shared_ptr<JobState>;
-
   void ConfirmNodes(const std::string& key, JobSlot& slot);
-  void StoreRuntime(const Job& job);
-  void CreatePod(const Job& job, int choice, const render::Seat& seat);
-  void ReadPendingPod(const Job& job, int rank);
-  void ReadMissingPod(const Job& job, int rank);
+  void StoreRuntime(const JobHandle& job);
+  void ReadMissingPod(const JobHandle& job, int rank);
   void DeletePod(const std::string& key, JobSlot& slot, const lifecycle::Deletion& deletion);
   // Once for each pod, which `sent` keeps track of.
   void PatchPod(const std::string& key, JobSlot& slot, std::set<std::string> JobSlot::* sent, const api::Worker& worker,
                 kube::Request patch, std::string_view purpose);
-  void DeleteJob(const Job& job);
+  void DeleteJob(const JobHandle& job);
 
   Calls& calls_;
   ClusterState& state_;

@@ -9,7 +9,7 @@
 
 namespace shunter::manager {
 
-void Inspector::ReadEvents(const std::shared_ptr<JobState>& job, std::span<const lifecycle::WorkerPtr> workers) {
+void Inspector::ReadEvents(const JobHandle& job, std::span<const lifecycle::WorkerPtr> workers) {
   if (std::exchange(job->reading_events, true)) return;
   const auto make = [](JobState& state) {
     return ListRequest(resource::Events(), state.job->meta.ns, {.fields = "reason=Evicted"});
@@ -27,7 +27,7 @@ void Inspector::ReadEvents(const std::shared_ptr<JobState>& job, std::span<const
   calls_.ForJob(job, make, done, Calls::Turn::kFirst);
 }
 
-void Inspector::ReadLog(const std::shared_ptr<JobState>& job, const lifecycle::WorkerPtr& worker) {
+void Inspector::ReadLog(const JobHandle& job, const lifecycle::WorkerPtr& worker) {
   if (!job->reading_logs.insert(worker->uid).second) return;
   calls_.ForJob(
       job, [worker](JobState& /*state*/) { return LogRequest(*worker); },

@@ -13,9 +13,9 @@ class Inspector {
   Inspector(Calls& calls, ClusterState& state) : calls_(calls), state_(state) {}
 
   // The watch of events may be behind that of pods. One read serves all the workers.
-  void ReadEvents(const std::shared_ptr<JobState>& job, std::span<const lifecycle::WorkerPtr> workers);
+  void ReadEvents(const JobHandle& job, std::span<const lifecycle::WorkerPtr> workers);
   // It is tried once, since the node may not answer.
-  void ReadLog(const std::shared_ptr<JobState>& job, const lifecycle::WorkerPtr& worker);
+  void ReadLog(const JobHandle& job, const lifecycle::WorkerPtr& worker);
 
  private:
   Calls& calls_;

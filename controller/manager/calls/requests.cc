@@ -83,17 +83,6 @@ kube::Request CreateRequest(const kube::Resource& resource, const std::string& n
           .body = std::move(body)};
 }
 
-kube::Request DryRunRequest(const api::Pod& pod) {
-  kube::Request request = CreateRequest(resource::Pods(), pod.meta.ns, api::Encode(pod));
-  request.query.emplace_back("dryRun", "All");
-  return request;
-}
-
-std::optional<api::PodSpec> AdmittedIn(const kube::Response& response) {
-  const auto pod = kube::ParseObject(response.body);
-  return response.ok() && pod ? std::optional(api::DecodePodSpec(*pod)) : std::nullopt;
-}
-
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name) {
   return {.path = resource.ObjectPath(ns, name)};
 }
@@ -107,18 +96,30 @@ std::optional<nlohmann::json> ListIn(const kube::Response& response) {
   return response.ok() && list && list->contains("items") ? std::optional(std::move(*list)) : std::nullopt;
 }
 
-kube::Request NeighboursRequest(const api::PodAffinityTerm& term, const std::string& ns) {
-  std::vector<std::string> labels;
-  for (const auto& [key, value] : term.pods->labels) labels.push_back(fmt::format("{}={}", key, value));
-  const bool anywhere = term.namespace_selector || !term.namespaces.empty();
-  return ListRequest(resource::Pods(), anywhere ? "" : ns, {.labels = Join(labels, ",")});
+kube::Request RequestFor(const engine::CheckPod& check) {
+  const std::string& ns = check.job->meta.ns;
+  if (const auto& rule = check.entry.rule) {
+    // It lists at least the pods that the rule is about.
+    std::vector<std::string> labels;
+    for (const auto& [key, value] : rule->term.pods->labels) labels.push_back(fmt::format("{}={}", key, value));
+    const bool anywhere = rule->term.namespace_selector || !rule->term.namespaces.empty();
+    return ListRequest(resource::Pods(), anywhere ? "" : ns, {.labels = Join(labels, ",")});
+  }
+  kube::Request request = CreateRequest(
+      resource::Pods(), ns, api::Encode(lifecycle::RenderDryRun(check.blueprint->workload, check.entry.pod)));
+  request.query.emplace_back("dryRun", "All");
+  return request;
 }
 
-std::optional<std::vector<lifecycle::Neighbour>> NeighboursIn(const kube::Response& response) {
-  const auto list = ListIn(response);
-  if (!list) return std::nullopt;
+engine::PodCheck ResultOf(const engine::CheckPod& check, const kube::Response& response) {
+  const auto reply = kube::ParseObject(response.body);
+  if (!response.ok() || !reply) {
+    if (auto refusal = RefusalOfWorker(response, *check.job); refusal && !check.entry.rule) return std::move(*refusal);
+    return engine::NoAnswer{response.code == 0 || response.IsThrottled() || response.code >= 500};
+  }
+  if (!check.entry.rule) return api::DecodePodSpec(*reply);
   std::vector<lifecycle::Neighbour> neighbours;
-  for (const nlohmann::json& object : kube::Member(*list, "items")) {
+  for (const nlohmann::json& object : kube::Member(*reply, "items")) {
     const auto pod = api::DecodePod(object);
     if (!pod || (pod->worker && !pod->worker->HoldsResources())) continue;
     neighbours.push_back({api::DecodeMeta(object), pod->worker ? pod->worker->node : pod->node,

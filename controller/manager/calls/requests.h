@@ -4,25 +4,20 @@
 #include <optional>
 #include <string>
 
+#include "engine/commands.h"
 #include "kube/request.h"
-#include "lifecycle/spec/neighbours.h"
-#include "lifecycle/step.h"
 
 // The operator's calls, and what their failures mean.
 namespace shunter::manager {
 
 // A misspelt field is refused by name, where the server would otherwise drop it.
 kube::Request CreateRequest(const kube::Resource& resource, const std::string& ns, std::string body);
-// The server admits the pod, and stores nothing.
-kube::Request DryRunRequest(const api::Pod& pod);
-std::optional<api::PodSpec> AdmittedIn(const kube::Response& response);
+kube::Request RequestFor(const engine::CheckPod& check);
+engine::PodCheck ResultOf(const engine::CheckPod& check, const kube::Response& response);
 kube::Request GetRequest(const kube::Resource& resource, const std::string& ns, const std::string& name);
 kube::Request ListRequest(const kube::Resource& resource, const std::string& ns, const kube::Selector& selector);
 // Nothing unless the reply to such a request holds the list.
 std::optional<nlohmann::json> ListIn(const kube::Response& response);
-// For at least the pods that a term of a pod in `ns` is about.
-kube::Request NeighboursRequest(const api::PodAffinityTerm& term, const std::string& ns);
-std::optional<std::vector<lifecycle::Neighbour>> NeighboursIn(const kube::Response& response);
 // For the end of the log of a worker that has exited.
 kube::Request LogRequest(const api::Worker& worker);
 // It fails if the Service has changed since it was seen.

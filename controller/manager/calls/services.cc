@@ -38,7 +38,7 @@ std::string FindForeignPod(const nlohmann::json& list, const api::TrainJob& job)
 
 }  // namespace
 
-void Services::Create(const Job& job) {
+void Services::Create(const JobHandle& job) {
   if (std::exchange(job->creating_service, true)) return;
   const auto make = [blueprint = *job->resolution.blueprint](JobState& state) {
     return CreateRequest(resource::Services(), state.job->meta.ns,
@@ -52,7 +52,7 @@ void Services::Create(const Job& job) {
   });
 }
 
-void Services::Read(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
+void Services::Read(const JobHandle& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
   calls_.ForJob(
       job, [name](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
       [this, name, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
@@ -65,7 +65,7 @@ void Services::Read(const Job& job, const std::string& name, std::optional<lifec
       });
 }
 
-void Services::Adopt(const Job& job, const api::JobService& service) {
+void Services::Adopt(const JobHandle& job, const api::JobService& service) {
   if (!job->next_adoption || *job->next_adoption > kube::Clock::now()) return;
   job->next_adoption.reset();
   const auto make = [](JobState& state) {
@@ -84,7 +84,7 @@ void Services::Adopt(const Job& job, const api::JobService& service) {
   });
 }
 
-void Services::SetOwner(const Job& job, const api::JobService& service) {
+void Services::SetOwner(const JobHandle& job, const api::JobService& service) {
   calls_.ForJob(
       job, [service](JobState& state) { return AdoptServiceRequest(service, state.job->meta); },
       [this, name = service.name](JobState& state, const kube::Response& response) {

@@ -11,17 +11,15 @@ namespace shunter::manager {
 // Gives each job its headless Service.
 class Services {
  public:
-  using Job = std::shared_ptr<JobState>;
-
   Services(Calls& calls, ClusterState& state) : calls_(calls), state_(state) {}
 
-  void Create(const Job& job);
+  void Create(const JobHandle& job);
   // Makes the job the owner of a Service that has none, unless it selects someone else's live pod.
-  void Adopt(const Job& job, const api::JobService& service);
+  void Adopt(const JobHandle& job, const api::JobService& service);
 
  private:
-  void Read(const Job& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);
-  void SetOwner(const Job& job, const api::JobService& service);
+  void Read(const JobHandle& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);
+  void SetOwner(const JobHandle& job, const api::JobService& service);
 
   Calls& calls_;
   ClusterState& state_;

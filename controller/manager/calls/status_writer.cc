@@ -10,17 +10,9 @@
 
 namespace shunter::manager {
 
-void StatusWriter::Write(const std::shared_ptr<JobState>& job, lifecycle::Decision decision) {
-  job->pending = PendingStatus{.status = std::move(decision.status),
-                               .base_version = job->job->meta.resource_version,
-                               .events = std::move(decision.events),
-                               .tally = decision.tally};
-  job->last_write = kube::Clock::now();
-  Resend(job);
-}
+using engine::Engine;
 
-void StatusWriter::Resend(const std::shared_ptr<JobState>& job) {
-  if (std::exchange(job->pending->in_flight, true)) return;
+void StatusWriter::Write(const JobHandle& job) {
   const auto make = [](JobState& state) {
     api::ObjectMeta meta = state.job->meta;
     meta.resource_version = state.pending->base_version;
@@ -34,25 +26,23 @@ void StatusWriter::Resend(const std::shared_ptr<JobState>& job) {
       Calls::Turn::kFirst);
 }
 
-void StatusWriter::OnReply(const std::shared_ptr<JobState>& job, const kube::Response& response) {
-  PendingStatus& pending = *job->pending;
-  const bool version_moved = job->job->meta.resource_version != pending.base_version;
+void StatusWriter::OnReply(const JobHandle& job, const kube::Response& response) {
+  const bool version_moved = job->job->meta.resource_version != job->pending->base_version;
   if (response.IsConflict() && !version_moved) return ReadLive(job);
-  pending.in_flight = false;
-  pending.stored = response.ok() && Adopt(*job, response, /*live=*/false);
-  if (pending.stored || version_moved) return;
-  calls_.NoteFailure(job->job->meta.Key(), "write the status", response);
-  // A status that the server will not take must not keep devices, or a turn in the queue, from other jobs.
+  if (response.ok() && Adopt(*job, response, /*live=*/false))
+    return Engine::StatusWritten(*job, Engine::Written::kStored);
+  if (!version_moved) calls_.NoteFailure(job->job->meta.Key(), "write the status", response);
   const bool too_large = response.message.contains("request is too large");  // etcd's limit, which gives a 500.
-  if (response.IsForbidden() || response.IsInvalid() || response.IsNotFound() || too_large) job->pending.reset();
+  const bool refused = response.IsForbidden() || response.IsInvalid() || response.IsNotFound() || too_large;
+  Engine::StatusWritten(*job, refused && !version_moved ? Engine::Written::kRefused : Engine::Written::kUnknown);
 }
 
 // After a conflict, when the watch is behind.
-void StatusWriter::ReadLive(const std::shared_ptr<JobState>& job) {
+void StatusWriter::ReadLive(const JobHandle& job) {
   calls_.ForJob(
       job, [](JobState& state) { return GetRequest(resource::TrainJobs(), state.job->meta.ns, state.job->meta.name); },
       [this](JobState& state, const kube::Response& response) {
-        state.pending->in_flight = false;
+        Engine::StatusWritten(state, Engine::Written::kUnknown);
         const bool version_moved = state.job->meta.resource_version != state.pending->base_version;
         if (version_moved || (response.ok() && Adopt(state, response, /*live=*/true))) return;
         calls_.NoteFailure(state.job->meta.Key(), "read the job", response);
@@ -70,16 +60,7 @@ bool StatusWriter::Adopt(const JobState& job, const kube::Response& response, bo
   return true;
 }
 
-void StatusWriter::Settle(JobState& job) {
-  if (!job.pending) return;
-  const PendingStatus& pending = *job.pending;
-  if (pending.in_flight || (!pending.stored && job.job->meta.resource_version == pending.base_version)) return;
-  // The reply may have been lost although the write was not.
-  if (pending.stored || job.job->status == pending.status) Publish(*job.job, pending);
-  job.pending.reset();
-}
-
-void StatusWriter::Publish(const api::TrainJob& job, const PendingStatus& stored) {
+void StatusWriter::Publish(const api::TrainJob& job, const engine::PendingStatus& stored) {
   const std::string key = job.meta.Key();
   const api::TrainJobStatus& status = stored.status;
   log::Debug("status stored", {{"job", key}, {"attempt", status.attempt}, {"reason", status.reason}});
@@ -94,9 +75,6 @@ void StatusWriter::Publish(const api::TrainJob& job, const PendingStatus& stored
                    kube::WallTime());
   }
   metrics_.Count(stored.tally);
-  for (const api::AvoidedNode& node : status.internal.avoided_nodes) {
-    if (node.excluded) state_.books.Suspect(node.name, node.until);
-  }
 }
 
 }  // namespace shunter::manager

@@ -68,7 +68,7 @@ struct Supplier::Errand {
   }
 };
 
-void Supplier::Supply(const std::shared_ptr<JobState>& job, const lifecycle::Support& support) {
+void Supplier::Supply(const JobHandle& job, const lifecycle::Support& support) {
   if (!job->supplying.insert(support.name).second) return;
   Errand errand{support, job->resolution.blueprint.value_or(nullptr), job->job->status.attempt};
   // A Secret that someone has deleted comes back with the key that the running agents have.
@@ -95,7 +95,7 @@ void Supplier::Supply(const std::shared_ptr<JobState>& job, const lifecycle::Sup
 }
 
 // Under a full quota, even a create of what exists is refused.
-void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& errand, const kube::Response& refused) {
+void Supplier::Inspect(const JobHandle& job, const Errand& errand, const kube::Response& refused) {
   const auto make = [errand](JobState& state) {
     kube::Request request = GetRequest(errand.Collection(), state.job->meta.ns, errand.support.name);
     // The operator never needs an SSH key again.
@@ -135,7 +135,7 @@ void Supplier::Inspect(const std::shared_ptr<JobState>& job, const Errand& erran
 }
 
 // The next pass creates the new one.
-void Supplier::DeleteOutdated(const std::shared_ptr<JobState>& job, const Errand& errand, const std::string& uid) {
+void Supplier::DeleteOutdated(const JobHandle& job, const Errand& errand, const std::string& uid) {
   const DeleteTarget target{job->job->meta.ns, errand.support.name, uid};
   calls_.ForJob(
       job, [target](JobState& /*state*/) { return DeleteRequest(resource::ConfigMaps(), target); },

@@ -12,13 +12,13 @@ class Supplier {
  public:
   explicit Supplier(Calls& calls) : calls_(calls) {}
 
-  void Supply(const std::shared_ptr<JobState>& job, const lifecycle::Support& support);
+  void Supply(const JobHandle& job, const lifecycle::Support& support);
 
  private:
   struct Errand;
 
-  void Inspect(const std::shared_ptr<JobState>& job, const Errand& errand, const kube::Response& refused);
-  void DeleteOutdated(const std::shared_ptr<JobState>& job, const Errand& errand, const std::string& uid);
+  void Inspect(const JobHandle& job, const Errand& errand, const kube::Response& refused);
+  void DeleteOutdated(const JobHandle& job, const Errand& errand, const std::string& uid);
 
   Calls& calls_;
 };

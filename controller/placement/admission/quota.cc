@@ -1,8 +1,10 @@
-#include "placement/admission/quota.h"
+// ResourceQuotas. The API server enforces them, so they are checked here only where a refusal would cost others.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "placement/admission/admission.h"
 
 namespace shunter::placement {
 namespace {
@@ -36,38 +38,57 @@ struct Usage {
   api::Resources going;
 };
 
-Usage UsageOf(const Ledger& ledger, const std::function<bool(const Holding&)>& gone) {
+Usage UsageOf(const AdmissionRequest& request) {
   Usage usage;
-  for (const Holding* holding : ledger.books.HoldingsIn(ledger.tenant.ns)) {
-    const bool going = holding->job == ledger.job || gone(*holding);
-    for (const auto& [node, amounts] : holding->amounts) {
-      if (!going) usage.staying.Add(amounts);
-      if (going != holding->tenure.podless) (going ? usage.going : usage.planned).Add(amounts);
-    }
+  for (const Holding* holding : request.books.HoldingsIn(request.tenant.ns)) {
+    const bool going = holding->job == request.job || !request.displaced || request.displaced(*holding);
+    api::Resources amounts = holding->footprint.to_come;
+    for (const auto& [node, there] : holding->footprint.nodes) amounts.Add(there);
+    if (!going) usage.staying.Add(amounts);
+    if (going != holding->tenure.podless) (going ? usage.going : usage.planned).Add(amounts);
   }
   return usage;
 }
 
-api::Resources RequestsOfGang(const Inquiry& inquiry) {
-  const Site& site = inquiry.site;
+api::Resources RequestsOfGang(const AdmissionRequest& request) {
+  const Site& site = request.site;
   const devices::Offer* offer = site.stock != nullptr ? &site.stock->sample : nullptr;
-  if (offer == nullptr && inquiry.option.devices) offer = &site.growth->offer;
-  api::Resources requests = inquiry.demand.companion_requests;
-  requests.Add(inquiry.option.requests, inquiry.option.workers);
-  if (offer != nullptr) requests.Add(offer->access.resource, inquiry.option.TotalDevices());
+  if (offer == nullptr && request.option.devices) offer = &site.growth->offer;
+  api::Resources requests = request.demand.companion_requests;
+  requests.Add(request.option.requests, request.option.workers);
+  if (offer != nullptr) requests.Add(offer->access.resource, request.option.TotalDevices());
   return requests;
 }
 
-}  // namespace
+struct OverQuota {
+  std::string name;
+  std::string key;
+  int64_t need = 0;
+  int64_t used = 0;
+  int64_t hard = 0;
 
-std::optional<std::string> FindExceededQuota(const Inquiry& inquiry, const std::function<bool(const Holding&)>& gone) {
-  if (inquiry.demand.quotas.empty()) return std::nullopt;
-  api::Resources requests = RequestsOfGang(inquiry);
-  if (inquiry.demand.needs_service) requests.Add("services", 1);
-  api::Resources limits = inquiry.demand.companion_limits;
-  limits.Add(inquiry.option.limits, inquiry.option.workers);
-  const Usage usage = UsageOf(inquiry.ledger, gone);
-  for (const Quota& quota : inquiry.demand.quotas) {
+  std::string Describe() const {
+    const auto amount = [&](int64_t units) { return api::FormatAmount(MeasureOf(key).resource, units); };
+    return fmt::format("the ResourceQuota {} has too little {} left: the job needs {}{}", name, key, amount(need),
+                       need > hard ? fmt::format(" of its {}, so ask for less or have it raised", amount(hard))
+                                   : fmt::format(", and others use {} of its {}", amount(used), amount(hard)));
+  }
+
+  bool operator==(const OverQuota&) const = default;
+};
+
+bool HasQuotas(const Books& /*books*/, const Demand& demand, const Supply& /*supply*/) {
+  return !demand.quotas.empty();
+}
+
+std::optional<Refusal> CheckQuotas(const AdmissionRequest& request) {
+  if (!request.emptied && !request.displaced) return std::nullopt;
+  api::Resources requests = RequestsOfGang(request);
+  if (request.demand.needs_service) requests.Add("services", 1);
+  api::Resources limits = request.demand.companion_limits;
+  limits.Add(request.option.limits, request.option.workers);
+  const Usage usage = UsageOf(request);
+  for (const Quota& quota : request.demand.quotas) {
     for (const auto& [key, hard] : quota.hard) {
       const Measure measure = MeasureOf(key);
       const std::string_view resource = measure.resource;
@@ -77,16 +98,15 @@ std::optional<std::string> FindExceededQuota(const Inquiry& inquiry, const std::
       // The server counts no plan whose pods are yet to come. A pod's limit is at least its request.
       if (!quota.scoped)
         used = std::max(used + usage.planned.Get(resource) - usage.going.Get(resource), usage.staying.Get(resource));
-      if (need + used <= measure.Amount(hard)) continue;
-      const std::string limit = api::FormatAmount(resource, measure.Amount(hard));
-      return fmt::format("the ResourceQuota {} has too little {} left: the job needs {}{}", quota.name, key,
-                         api::FormatAmount(resource, need),
-                         need > measure.Amount(hard)
-                             ? fmt::format(" of its {}, so ask for less or have it raised", limit)
-                             : fmt::format(", and others use {} of its {}", api::FormatAmount(resource, used), limit));
+      if (need + used > measure.Amount(hard))
+        return Refusal(reason::kQuotaExceeded, OverQuota{quota.name, key, need, used, measure.Amount(hard)});
     }
   }
   return std::nullopt;
 }
+
+}  // namespace
+
+extern const AdmissionCheck kQuotaCheck{HasQuotas, CheckQuotas};
 
 }  // namespace shunter::placement

@@ -100,7 +100,7 @@ void Books::CountForeign(const std::string& node, const api::Resources& requests
 
 void Books::CountOnNodes(const Holding& holding, int sign) {
   const Tenure& tenure = holding.tenure;
-  for (const auto& [node, amounts] : holding.amounts) {
+  for (const auto& [node, amounts] : holding.footprint.nodes) {
     const Entry entry = books_.try_emplace(node).first;
     NodeBook& book = entry->second;
     (tenure.IsClaim() ? book.claimed : book.committed).Add(amounts, sign);
@@ -112,28 +112,31 @@ void Books::CountOnNodes(const Holding& holding, int sign) {
     }
     Restock(entry);
   }
+  if (holding.footprint.AwaitsNodes()) news_.changed.emplace();
   if (sign > 0) {
+    if (holding.footprint.AwaitsNodes()) awaiting_.push_back(&holding);
     if (!tenure.group.empty()) groups_.emplace(tenure.group, holding.job);
     for (const api::Victim& victim : tenure.victims) claimants_.emplace(victim.job, &holding);
     return;
   }
+  if (holding.footprint.AwaitsNodes()) std::erase(awaiting_, &holding);
   groups_.erase({tenure.group, holding.job});
   if (tenure.IsClaim()) std::erase_if(claimants_, [&](const auto& entry) { return entry.second == &holding; });
 }
 
 // Which supply a device belongs to follows its node, so this is counted again when that changes.
 void Books::CountDevices(Holding& holding, int sign) {
-  int64_t all = 0;
+  int64_t all = holding.footprint.awaited + DevicesIn(holding.footprint.to_come);
   if (sign > 0) holding.devices.clear();
-  for (const auto& [node, amounts] : holding.amounts) {
+  for (const auto& [node, amounts] : holding.footprint.nodes) {
     all += DevicesIn(amounts);
     const NodeBook& book = books_.find(node)->second;
     for (size_t i = 0; sign > 0 && i < book.stocks.size(); ++i) {
       AddTo(holding.devices, book.stocks[i]->supply, amounts.Get(book.offers[i].access.resource));
     }
   }
-  if (sign > 0) AddTo(holding.devices, holding.tenure.supply, holding.awaited());
-  AddTo(awaited_, holding.tenure.supply, sign * holding.awaited());
+  if (sign > 0) AddTo(holding.devices, holding.tenure.supply, holding.footprint.awaited);
+  AddTo(awaited_, holding.tenure.supply, sign * holding.footprint.awaited);
   AddTo(namespace_devices_, holding.ns(), sign * all);
   for (const auto& [supply, devices] : holding.devices) {
     AddTo(pool_devices_, std::pair(supply.pool, holding.ns()), sign * devices);
@@ -142,36 +145,30 @@ void Books::CountDevices(Holding& holding, int sign) {
   forward_.Count(holding, sign);
 }
 
-void Books::SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenure) {
-  const auto known = holdings_.find(job);
-  if (known == holdings_.end() ? amounts.empty() : known->second.amounts == amounts && known->second.tenure == tenure) {
-    return;
-  }
+void Books::SetHolding(const std::string& job, Footprint footprint, Tenure tenure) {
+  const Holding* known = FindHolding(job);
+  if (known == nullptr ? footprint.empty() : known->footprint == footprint && known->tenure == tenure) return;
   Holding& holding = holdings_[job];
   CountDevices(holding, -1);
   CountOnNodes(holding, -1);
-  const Holding before = std::exchange(holding, {job, std::move(amounts), std::move(tenure)});
-  if (!holding.amounts.empty()) {
+  const Holding before = std::exchange(holding, {job, std::move(footprint), std::move(tenure)});
+  if (!holding.footprint.empty()) {
     CountOnNodes(holding, 1);
     CountDevices(holding, 1);
   }
   const bool loosened = Loosens(before.tenure, holding.tenure);
   if (loosened || before.devices != holding.devices) NoteRelease(before);
-  for (const auto& [node, held] : before.amounts) {
+  for (const auto& [node, held] : before.footprint.nodes) {
     const Entry entry = books_.find(node);
-    if (loosened || !Covers(AmountsOn(holding.amounts, node), held)) NoteGain(entry->second);
-    if (node == kNodeToCome) news_.gained.insert(before.tenure.supply);
+    if (loosened || !Covers(holding.On(node), held)) NoteGain(entry->second);
+
     DropIfUnused(entry);
   }
-  const bool left_group = holding.amounts.empty() || before.tenure.group != holding.tenure.group;
+  if (before.footprint.AwaitsNodes()) news_.gained.insert(before.tenure.supply);
+  const bool left_group = holding.footprint.empty() || before.tenure.group != holding.tenure.group;
   if (left_group && !before.tenure.group.empty()) news_.groups.insert(before.tenure.group);
-  if (holding.amounts.empty()) holdings_.erase(job);
+  if (holding.footprint.empty()) holdings_.erase(job);
   ++changes_;
-}
-
-bool Books::IsRationed(const Supply& supply) const {
-  const auto pool = pools().find(supply.pool);
-  return forward().HasPromises(supply) || (pool != pools().end() && !pool->second.spec().limits.empty());
 }
 
 void Books::Suspect(const std::string& node, Time until) {
@@ -190,10 +187,10 @@ const Holding* Books::FindHolding(std::string_view job) const {
   return found == holdings_.end() ? nullptr : &found->second;
 }
 
-const NodeAmounts& Books::HoldingOf(std::string_view job) const {
-  static const NodeAmounts kNothing;
+const Footprint& Books::HoldingOf(std::string_view job) const {
+  static const Footprint kNothing;
   const Holding* holding = FindHolding(job);
-  return holding == nullptr ? kNothing : holding->amounts;
+  return holding == nullptr ? kNothing : holding->footprint;
 }
 
 std::vector<const Holding*> Books::HoldingsIn(std::string_view ns) const {
@@ -231,7 +228,7 @@ bool Books::IsOvercommitted(std::string_view node) const {
 int64_t Books::DevicesIn(const api::Resources& resources) const {
   int64_t devices = 0;
   for (const auto& [name, amount] : resources) {
-    if (name == kAwaitedDevices || (name.contains('/') && catalogue_.IsAccelerator(name))) devices += amount;
+    if (name.contains('/') && catalogue_.IsAccelerator(name)) devices += amount;
   }
   return devices;
 }

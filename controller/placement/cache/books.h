@@ -51,7 +51,7 @@ class Books {
     CountForeign(node, requests, priority, -1);
   }
   // Replaces all that the job "namespace/name" holds.
-  void SetHolding(const std::string& job, NodeAmounts amounts, Tenure tenure = {});
+  void SetHolding(const std::string& job, Footprint footprint, Tenure tenure = {});
   // Makes the node every job's last resort for a while.
   void Suspect(const std::string& node, Time until);
 
@@ -68,11 +68,11 @@ class Books {
   const Stocks& stocks() const { return stocks_; }
   const Pools& pools() const { return pools_; }
   const Forward& forward() const { return forward_; }
-  // Whether a promise or a limit makes the answer for this supply depend on who asks.
-  bool IsRationed(const Supply& supply) const;
+
   const NodeBook* Find(std::string_view node) const;
+  const NodeBook* FindPlanned(const api::PlannedNode& node) const { return node ? Find(*node) : nullptr; }
   const Holding* FindHolding(std::string_view job) const;
-  const NodeAmounts& HoldingOf(std::string_view job) const;
+  const Footprint& HoldingOf(std::string_view job) const;
   std::vector<const Holding*> HoldingsIn(std::string_view ns) const;
   // The jobs that name this one as a victim.
   std::vector<const Holding*> ClaimantsOf(const Holding& victim) const;
@@ -87,6 +87,8 @@ class Books {
   int64_t DevicesOfNamespace(const std::string& ns, const std::string& pool) const;
   int64_t Awaited(const Supply& supply) const { return CountOf(awaited_, supply); }
 
+  // The jobs that have workers on nodes to come.
+  const std::vector<const Holding*>& awaiting() const { return awaiting_; }
   // It grows with every change.
   uint64_t changes() const { return changes_; }
 
@@ -125,6 +127,7 @@ class Books {
   std::map<std::string, int64_t, std::less<>> namespace_devices_;
   std::map<std::pair<std::string, std::string>, int64_t> pool_devices_;  // By pool and namespace.
   std::map<Supply, int64_t> awaited_;
+  std::vector<const Holding*> awaiting_;
   std::set<std::pair<std::string_view, std::string_view>> groups_;  // Group and job.
   std::multimap<std::string_view, const Holding*> claimants_;       // By victim.
   std::map<std::string, int, std::less<>> advertised_;              // By how many nodes.

@@ -4,6 +4,7 @@
 
 #include "devices/expected.h"
 #include "placement/cache/books.h"
+#include "placement/registry.h"
 
 namespace shunter::placement {
 namespace {
@@ -107,7 +108,8 @@ const Pool* Books::CountInPools(const NodeBook& book, int sign) {
 void Books::List(Entry entry) {
   NodeBook& book = entry->second;
   present_[entry->first] = &book;
-  book.offers = devices::OffersOf(*book.node, catalogue_);
+  for (DeviceSource* source : DeviceSources())
+    std::ranges::move(source(*book.node, catalogue_), std::back_inserter(book.offers));
   book.repartitioning = devices::IsRepartitioning(*book.node);
   book.shutting_down = !devices::ShutdownSignOf(*book.node).empty();
   book.draining = devices::IsDraining(*book.node);

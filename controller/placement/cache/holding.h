@@ -31,12 +31,12 @@ struct Tenure {
 // All that one job has in the books.
 struct Holding {
   std::string job;  // "namespace/name"
-  NodeAmounts amounts;
+  Footprint footprint;
   Tenure tenure;
   std::map<Supply, int64_t> devices;  // Those on nodes to come too.
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
-  int64_t awaited() const { return AmountsOn(amounts, kNodeToCome).Get(kAwaitedDevices); }
+  const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
 };
 
 }  // namespace shunter::placement

@@ -109,7 +109,7 @@ int64_t Stock::Stranded(const Holding* but) const {
   if (growth || stranded_ == 0) return 0;
   int64_t devices = stranded_;
   if (but == nullptr || but->tenure.IsSpot() || but->tenure.IsClaim()) return devices;
-  for (const auto& [node, amounts] : but->amounts) {
+  for (const auto& [node, amounts] : but->footprint.nodes) {
     const auto member = members_.find(node);
     if (member != members_.end() && !member->second.usable)
       devices -= amounts.Get(member->second.offer->access.resource);

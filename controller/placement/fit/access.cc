@@ -48,7 +48,7 @@ devices::Access DeviceAccess(const Books& books, const devices::DeviceRequest& r
 
 }  // namespace
 
-bool AwaitsAutoscaler(const Books& books, const Supply& supply, std::span<const std::string> plan) {
+bool AwaitsAutoscaler(const Books& books, const Supply& supply, std::span<const api::PlannedNode> plan) {
   const auto stock = books.stocks().find(supply);
   const bool named = stock != books.stocks().end() && stock->second.pool != nullptr && stock->second.growth;
   return named || CountNodesToCome(plan) > 0;
@@ -60,9 +60,9 @@ Seconds ScaleUpTimeout(const Books& books, const Supply& supply) {
                                                                : books.scaling().timeout;
 }
 
-devices::Access AccessFor(const Books& books, const Option& option, const Site& site, std::string_view node,
+devices::Access AccessFor(const Books& books, const Option& option, const Site& site, const api::PlannedNode& node,
                           bool pinned, bool open_domain) {
-  const NodeBook* book = node == kNodeToCome ? nullptr : books.Find(node);
+  const NodeBook* book = books.FindPlanned(node);
   devices::Access access = option.devices ? DeviceAccess(books, *option.devices, site, book) : devices::Access{};
   if (const Pool* pool = site.pool()) {
     access.selector.insert(pool->spec().node_selector.begin(), pool->spec().node_selector.end());

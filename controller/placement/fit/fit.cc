@@ -150,7 +150,7 @@ class Surveyor {
   bool IsFull(const Member& member) {
     if (member.offer == nullptr || IsDrained() || !inquiry_.heeds_claims) return false;
     const int64_t free = member.free + member.preemptible + (supposing_ == Supposing::kSpotGone ? member.spot : 0);
-    const NodeAmounts& taken = inquiry_.ledger.taken;
+    const NodeAmounts& taken = inquiry_.ledger.taken.nodes;
     if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.book->node->name))) return false;
     survey_.largest_free_block = std::max(survey_.largest_free_block, free);
     ++full_nodes_;
@@ -163,7 +163,7 @@ class Surveyor {
       int64_t free = book.Idle(resource) + book.Preemptible(resource, option_.preempts_below);
       for (const Holding* holder : book.holders) {
         const bool goes = !holder->tenure.stuck && !holder->tenure.IsClaim();
-        if (goes) free += AmountsOn(holder->amounts, book.node->name).Get(resource);
+        if (goes) free += holder->On(book.node->name).Get(resource);
       }
       return free;
     }
@@ -260,7 +260,7 @@ api::Resources Inquiry::FootprintFor(const devices::Offer* offer) const {
 int64_t Inquiry::Free(const NodeBook& book, std::string_view resource) const {
   const int64_t free =
       (heeds_claims ? book.Free(resource) : book.Idle(resource)) + book.Preemptible(resource, option.preempts_below);
-  return ledger.taken.empty() ? free : free - AmountsOn(ledger.taken, book.node->name).Get(resource);
+  return ledger.taken.nodes.empty() ? free : free - AmountsOn(ledger.taken.nodes, book.node->name).Get(resource);
 }
 
 int64_t Inquiry::Held(const NodeBook& book, std::string_view resource) const {
@@ -280,7 +280,7 @@ std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<st
 
 std::vector<Candidate> FindCandidates(const Inquiry& inquiry) {
   const Stock* stock = inquiry.site.stock;
-  const bool by_free_devices = stock != nullptr && inquiry.ledger.taken.empty() && inquiry.heeds_claims &&
+  const bool by_free_devices = stock != nullptr && inquiry.ledger.taken.nodes.empty() && inquiry.heeds_claims &&
                                !inquiry.ledger.books.HasPlaceholders() && inquiry.option.apart_by.empty();
   if (!by_free_devices) return SurveySite(inquiry).candidates;
   return Surveyor(inquiry, Supposing::kNothing).VisitFullestFirst(*stock).candidates;

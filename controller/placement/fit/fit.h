@@ -59,6 +59,8 @@ enum class Obstacle : uint8_t {
 struct Hindrance {
   int nodes = 0;
   std::string detail;  // The first such node's taint, label or resource.
+
+  bool operator==(const Hindrance&) const = default;
 };
 
 struct Candidate {
@@ -75,8 +77,7 @@ struct Candidate {
   }
 };
 
-struct Survey {
-  std::vector<Candidate> candidates;
+struct NodeCounts {
   std::map<Obstacle, Hindrance> obstacles;
   int offering = 0;  // Nodes that have the devices asked for.
   int eligible = 0;  // Those of them that could ever serve the job.
@@ -87,6 +88,12 @@ struct Survey {
   int64_t workers_when_empty = 0;
   std::string always_short_of;  // A resource, if no eligible node is large enough for one worker.
   bool shares_nodes = false;    // Some eligible node is large enough for two workers.
+
+  bool operator==(const NodeCounts&) const = default;
+};
+
+struct Survey : NodeCounts {
+  std::vector<Candidate> candidates;
 };
 
 enum class Supposing : uint8_t {

@@ -7,9 +7,9 @@ namespace shunter::placement {
 namespace {
 
 // Ranks that move must join the others.
-void KeepToDomain(const Books& books, const Option& option, const std::vector<std::string>& plan, Demand& demand) {
-  for (const std::string& node : plan) {
-    const NodeBook* book = books.Find(node);
+void KeepToDomain(const Books& books, const Option& option, const api::NodePlan& plan, Demand& demand) {
+  for (const api::PlannedNode& node : plan) {
+    const NodeBook* book = books.FindPlanned(node);
     if (book == nullptr || book->presence != Presence::kPresent) continue;
     for (const std::string& label : option.together_by) {
       demand.node_selector.emplace(label, api::ValueOf(book->node->labels, label));
@@ -42,7 +42,7 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Op
   return domains;
 }
 
-std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers) {
+api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers) {
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
     return std::tuple(candidate.last_resort, candidate.free_devices);
   });
@@ -56,7 +56,7 @@ std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers
       workers -= here;
     }
   }
-  std::vector<std::string> nodes;
+  api::NodePlan nodes;
   for (size_t i = 0; i < candidates.size(); ++i)
     nodes.insert(nodes.end(), static_cast<size_t>(seats[i]), candidates[i].book->node->name);
   return nodes;
@@ -65,7 +65,7 @@ std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers
 int64_t SeatsToCome(const Inquiry& inquiry) {
   const auto& [ledger, demand, option, site, holds, claims, may_grow] = inquiry;
   if (!site.growth) return 0;
-  const int64_t own = -AmountsOn(ledger.taken, kNodeToCome).Get(kAwaitedDevices);
+  const int64_t own = -ledger.taken.awaited;
   int64_t workers = WorkersToCome(ledger.books, option, site, own);
   if (workers <= 0) return workers;
   if (!may_grow || demand.out_of_stock.contains(site.supply) || ObstacleToGrowth(inquiry)) return 0;
@@ -73,7 +73,7 @@ int64_t SeatsToCome(const Inquiry& inquiry) {
   return demand.one_per_node && each ? workers / (*each / option.devices->count) : workers;
 }
 
-std::optional<std::vector<std::string>> Seat(const Inquiry& inquiry) {
+std::optional<api::NodePlan> Seat(const Inquiry& inquiry) {
   const int64_t workers = inquiry.option.workers;
   const int64_t to_come = SeatsToCome(inquiry);
   // Nodes that have come for other jobs look free until their pods are bound.
@@ -91,33 +91,37 @@ std::optional<std::vector<std::string>> Seat(const Inquiry& inquiry) {
     return std::tuple(std::max<int64_t>(0, needed - domain.workers), welcome < needed, free_devices, domain.workers);
   });
   if (best->workers + to_come < workers) return std::nullopt;
-  std::vector<std::string> nodes = Pack(std::move(best->candidates), workers);
-  nodes.resize(static_cast<size_t>(workers), std::string(kNodeToCome));
+  api::NodePlan nodes = Pack(std::move(best->candidates), workers);
+  nodes.resize(static_cast<size_t>(workers));
   return nodes;
 }
 
-std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, const Option& option, const Supply& supply,
-                                               std::vector<std::string> plan, const std::vector<int>& movable) {
+std::optional<api::NodePlan> Reseat(Ledger ledger, Demand demand, const Option& option, const Supply& supply,
+                                    api::NodePlan plan, const std::vector<int>& movable,
+                                    const std::set<int>& displaced) {
   const auto site = FindSite(ledger.books, option, supply);
   if (!site) return std::nullopt;
+  for (const int rank : displaced) plan[static_cast<size_t>(rank)].reset();
   KeepToDomain(ledger.books, option, plan, demand);
   // A job keeps the seats it has, even on nodes that are held or claimed for another.
   std::map<std::string_view, Candidate> room;
   std::set<std::string_view> planned;
-  for (const int rank : movable) planned.insert(plan[static_cast<size_t>(rank)]);
+  for (const int rank : movable) {
+    if (const api::PlannedNode& node = plan[static_cast<size_t>(rank)]) planned.insert(*node);
+  }
   for (const Candidate& candidate : CandidatesAmong({ledger, demand, option, *site, false, false}, planned)) {
     room.emplace(candidate.book->node->name, candidate);
   }
   for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);
   std::vector<int> unseated;
   for (const int rank : movable) {
-    std::string& node = plan[static_cast<size_t>(rank)];
-    const auto own = room.find(node);
-    if (node == kNodeToCome ? site->growth != nullptr : own != room.end() && own->second.workers-- > 0) {
-      ledger.taken[node].Add(FootprintOn(ledger.books, node, option, supply));
+    api::PlannedNode& node = plan[static_cast<size_t>(rank)];
+    const auto own = node ? room.find(*node) : room.end();
+    if (node ? own != room.end() && own->second.workers-- > 0 : site->growth && !displaced.contains(rank)) {
+      AddSeats(ledger.books, node, option, supply, 1, ledger.taken);
     } else {
       unseated.push_back(rank);
-      node.clear();
+      node.reset();
     }
   }
   if (unseated.empty()) return plan;
@@ -125,13 +129,14 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, con
   const Inquiry inquiry{ledger, demand, option, *site};
   std::vector<Candidate> candidates = SurveySite(inquiry).candidates;
   if (demand.one_per_node) {
-    const std::set<std::string_view> occupied(plan.begin(), plan.end());
+    const std::set<api::PlannedNode> occupied(plan.begin(), plan.end());
     std::erase_if(candidates, [&](const Candidate& other) { return occupied.contains(other.book->node->name); });
   }
   for (const std::string& label : option.apart_by) {
     std::set<std::string_view> occupied;
-    for (const std::string& node : plan) {
-      if (const NodeBook* book = ledger.books.Find(node)) occupied.insert(api::ValueOf(book->node->labels, label));
+    for (const api::PlannedNode& node : plan) {
+      if (const NodeBook* book = ledger.books.FindPlanned(node))
+        occupied.insert(api::ValueOf(book->node->labels, label));
     }
     occupied.erase("");
     std::erase_if(candidates, [&](const Candidate& other) {
@@ -140,21 +145,26 @@ std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, con
   }
   // With every node of the old domain gone, the gang is placed afresh.
   if (SplitIntoDomains(candidates, option).size() > 1) return std::nullopt;
-  std::vector<std::string> seats = Pack(std::move(candidates), std::ssize(unseated));
+  api::NodePlan seats = Pack(std::move(candidates), std::ssize(unseated));
   if (std::ssize(seats) + SeatsToCome(inquiry) < std::ssize(unseated)) return std::nullopt;
-  seats.resize(unseated.size(), std::string(kNodeToCome));
+  seats.resize(unseated.size());
   for (size_t i = 0; i < seats.size(); ++i) plan[static_cast<size_t>(unseated[i])] = std::move(seats[i]);
   return plan;
 }
 
-api::Resources FootprintOn(const Books& books, std::string_view node, const Option& option, const Supply& supply) {
+api::Resources FootprintOn(const Books& books, const NodeBook& book, const Option& option, const Supply& supply) {
   api::Resources footprint = NodeRequests(books, option);
-  if (!option.devices) return footprint;
-  const NodeBook* book = books.Find(node);
-  const devices::Offer* offer = book != nullptr ? book->OfferOf(supply.accelerator) : nullptr;
+  const devices::Offer* offer = option.devices ? book.OfferOf(supply.accelerator) : nullptr;
   if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
-  if (node == kNodeToCome) footprint.Add(kAwaitedDevices, option.devices->count);
   return footprint;
+}
+
+void AddSeats(const Books& books, const api::PlannedNode& node, const Option& option, const Supply& supply, int seats,
+              Footprint& footprint) {
+  const NodeBook* book = books.FindPlanned(node);
+  footprint.On(node).Add(book != nullptr ? FootprintOn(books, *book, option, supply) : NodeRequests(books, option),
+                         seats);
+  if (!node && option.devices) footprint.awaited += int64_t{seats} * option.devices->count;
 }
 
 }  // namespace shunter::placement

@@ -20,20 +20,25 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Op
 
 // One node for each worker, filling the fullest nodes first so that large blocks stay whole, and placeholders'
 // room last. Fewer if room runs out.
-std::vector<std::string> Pack(std::vector<Candidate> candidates, int64_t workers);
+api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers);
 
 // How many of the job's workers may wait for new nodes. Negative while other jobs await nodes that have come.
 int64_t SeatsToCome(const Inquiry& inquiry);
 
 // Seats the gang in the tightest domain that holds it, else in the roomiest and on nodes to come.
-std::optional<std::vector<std::string>> Seat(const Inquiry& inquiry);
+std::optional<api::NodePlan> Seat(const Inquiry& inquiry);
 
 // Seats the `movable` ranks of a plan again within its supply and domain, each on its own node if that still has room.
-// The ledger must not count those ranks.
-std::optional<std::vector<std::string>> Reseat(Ledger ledger, Demand demand, const Option& option, const Supply& supply,
-                                               std::vector<std::string> plan, const std::vector<int>& movable);
+// Those that are also `displaced` have no claim to their own. The ledger must not count the movable ranks.
+std::optional<api::NodePlan> Reseat(Ledger ledger, Demand demand, const Option& option, const Supply& supply,
+                                    api::NodePlan plan, const std::vector<int>& movable,
+                                    const std::set<int>& displaced);
 
-// What one worker takes on the node, which may be one to come.
-api::Resources FootprintOn(const Books& books, std::string_view node, const Option& option, const Supply& supply);
+// What one worker takes on the node.
+api::Resources FootprintOn(const Books& books, const NodeBook& book, const Option& option, const Supply& supply);
+
+// Adds what so many workers take there.
+void AddSeats(const Books& books, const api::PlannedNode& node, const Option& option, const Supply& supply, int seats,
+              Footprint& footprint);
 
 }  // namespace shunter::placement

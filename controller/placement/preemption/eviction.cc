@@ -5,58 +5,15 @@
 #include <unordered_map>
 
 #include "placement/fit/seating.h"
+#include "placement/preemption/victims.h"
 
 namespace shunter::placement {
 namespace {
 
 // A Spot job on the nodes of one domain.
-struct Tenancy {
-  const Holding* holding = nullptr;
-  bool going = false;          // It is leaving already, so that taking its place costs nothing.
-  int64_t devices = 0;         // What its eviction costs, wherever they are.
+struct Occupant : Tenancy {
   std::vector<size_t> shares;  // Into `Model::shares_`.
-
-  Duration Age() const { return -holding->tenure.admission.time.time_since_epoch(); }
-  auto FirstToGo() const {
-    return std::tuple<bool, int, int64_t, Duration, const std::string&>(!going, holding->tenure.admission.priority,
-                                                                        devices, Age(), holding->job);
-  }
 };
-
-// What a set of victims loses. The least is best.
-struct Harm {
-  int priority = INT32_MIN;  // The highest.
-  int64_t devices = 0;
-  Duration age = Duration::min();  // Of the oldest.
-  int jobs = 0;
-
-  Harm With(const Tenancy& victim) const {
-    if (victim.going) return *this;
-    return {std::max(priority, victim.holding->tenure.admission.priority), devices + victim.devices,
-            std::max(age, victim.Age()), jobs + 1};
-  }
-  auto operator<=>(const Harm&) const = default;
-};
-
-bool IsGoing(const Holding& holding, const Books& books) {
-  const auto is_it = [&](const api::Victim& victim) {
-    return victim.job == holding.job && victim.Is(holding.tenure.admission);
-  };
-  return holding.tenure.leaving || std::ranges::any_of(books.ClaimantsOf(holding), [&](const Holding* claimant) {
-           return std::ranges::any_of(claimant->tenure.victims, is_it);
-         });
-}
-
-// Their pods are not pinned, and the scheduler would give them whatever an eviction frees.
-std::vector<const Holding*> OthersAwaitingNodes(const Inquiry& inquiry) {
-  std::vector<const Holding*> others;
-  const NodeBook* to_come = inquiry.site.growth ? inquiry.ledger.books.Find(kNodeToCome) : nullptr;
-  if (to_come == nullptr) return others;
-  std::ranges::copy_if(to_come->holders, std::back_inserter(others), [&](const Holding* holding) {
-    return holding->tenure.supply == inquiry.site.supply && holding->job != inquiry.ledger.job;
-  });
-  return others;
-}
 
 using Order = std::vector<size_t>;  // Of tenancies.
 
@@ -118,7 +75,7 @@ class Model {
     }
     std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.workers == 0; });
     eviction.nodes = Pack(std::move(candidates_), workers);
-    eviction.nodes.resize(static_cast<size_t>(workers), std::string(kNodeToCome));
+    eviction.nodes.resize(static_cast<size_t>(workers));
     return eviction;
   }
 
@@ -138,16 +95,12 @@ class Model {
       free_.push_back(inquiry.Free(book, resource) - inquiry.Held(book, resource));
     }
     for (const Holding* holder : book.holders) {
-      if (!holder->tenure.IsSpot() || holder->tenure.stuck || holder->job == inquiry.ledger.job) continue;
+      if (!MayBeEvicted(*holder, inquiry)) continue;
       const auto [entry, added] = known.try_emplace(holder, tenancies_.size());
-      if (added) {
-        int64_t devices = 0;
-        for (const auto& [supply, count] : holder->devices) devices += count;
-        tenancies_.push_back({holder, IsGoing(*holder, inquiry.ledger.books), devices});
-      }
+      if (added) tenancies_.push_back({Tenancy::Of(*holder, inquiry.ledger.books)});
       tenancies_[entry->second].shares.push_back(shares_.size());
       shares_.push_back({node, held_.size()});
-      const api::Resources& amounts = AmountsOn(holder->amounts, book.node->name);
+      const api::Resources& amounts = holder->On(book.node->name);
       for (const auto& [resource, need] : footprint) held_.push_back(amounts.Get(resource));
     }
   }
@@ -265,18 +218,11 @@ class Model {
   std::vector<size_t> first_;
   std::vector<int64_t> need_;
   std::vector<int64_t> free_;
-  std::vector<Tenancy> tenancies_;
+  std::vector<Occupant> tenancies_;
   std::vector<Share> shares_;
   std::vector<int64_t> held_;
   int64_t seats_ = 0;
 };
-
-bool MayEvict(const Inquiry& inquiry) {
-  const Stock* stock = inquiry.site.stock;
-  return inquiry.option.tier == api::Tier::kGuaranteed && inquiry.demand.MayDisplace(inquiry.option) &&
-         stock != nullptr &&
-         std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
-}
 
 }  // namespace
 

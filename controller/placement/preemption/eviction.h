@@ -10,7 +10,7 @@
 namespace shunter::placement {
 
 struct Eviction {
-  std::vector<std::string> nodes;  // By rank.
+  api::NodePlan nodes;  // By rank.
   std::vector<api::Victim> victims;
 };
 

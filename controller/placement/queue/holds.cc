@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "placement/admission/quota.h"
-#include "placement/admission/rules.h"
+#include "placement/admission/reservations.h"
 #include "placement/fit/seating.h"
 #include "placement/place.h"
 
@@ -61,8 +60,8 @@ std::vector<Candidate> RankNodes(const Inquiry& inquiry) {
 
 // Whether waiting for nodes to drain could turn this refusal, and no other job stands before this one there.
 bool CouldHold(const Ledger& ledger, const Demand& demand, const Finding& finding) {
-  const bool for_room = finding.refusal == Refusal::kInsufficientCapacity || finding.refusal == Refusal::kNodesHeld;
-  if (!for_room && finding.refusal != Refusal::kReserved) return false;
+  const bool for_room = finding.reason() == reason::kInsufficientCapacity || finding.reason() == reason::kNodesHeld;
+  if (!for_room && finding.reason() != reason::kReserved) return false;
   const Option& option = OptionOf(demand, finding.choice);
   const auto stands_before = [&](const Hold& hold) {
     return hold.supply == finding.supply && hold.tier == option.tier && hold.priority >= ledger.tenant.priority &&
@@ -98,11 +97,12 @@ void FollowProgress(const Ledger& ledger, const Seats& needed, Duration patience
   }
 }
 
-// Whether the quotas have room once the jobs on these nodes have left.
-bool FitsQuotasOnceDrained(const Inquiry& inquiry, const NodeAmounts& nodes) {
-  return !FindExceededQuota(inquiry, [&](const Holding& holding) {
-    return std::ranges::any_of(holding.amounts, [&](const auto& entry) { return nodes.contains(entry.first); });
-  });
+// Whether the job would be admitted once the jobs on these nodes have left.
+bool IsAdmittedOnceDrained(AdmissionRequest request, const NodeAmounts& nodes) {
+  request.displaced = [&](const Holding& holding) {
+    return std::ranges::any_of(holding.footprint.nodes, [&](const auto& entry) { return nodes.contains(entry.first); });
+  };
+  return !CheckAdmission(request);
 }
 
 }  // namespace
@@ -113,19 +113,21 @@ std::optional<Hold> PlanHold(const Ledger& ledger, const Demand& demand, const V
     const Option& option = OptionOf(demand, finding.choice);
     const Site site = *FindSite(ledger.books, option, finding.supply);
     const Inquiry inquiry{ledger, demand, option, site};
-    const auto charges = CheckEntitlement(inquiry, /*emptied=*/true);
-    if (!charges) continue;
-    // Nodes would drain for nothing while the job is at its limit.
-    if (const auto now = CheckEntitlement(inquiry); !now && now.error().refusal == Refusal::kPoolLimit) continue;
-    const int64_t unpromised = DevicesOn(option, site) - TotalOf(*charges);
+    AdmissionRequest request = AdmissionRequest::Of(inquiry);
+    // Nodes would drain for nothing while the job is at a limit of its own.
+    const auto now = CheckAdmission(request);
+    if (now && now->reason() != reason::kReserved && now->reason() != reason::kNodesHeld) continue;
+    request.emptied = true;
+    if (CheckAdmission(request)) continue;
+    const int64_t unpromised = request.devices() - TotalOf(ChargesFor(request));
     // A job that waits for its own reservation takes nothing from the others.
-    if (unpromised == 0 && finding.refusal == Refusal::kReserved) continue;
+    if (unpromised == 0 && finding.reason() == reason::kReserved) continue;
     const std::vector<Candidate> ranked = RankNodes(inquiry);
     if (ranked.empty()) continue;
     Hold hold{ledger.job, site.supply, option.tier, ledger.tenant.priority, unpromised};
     FollowProgress(ledger, FirstSeats(inquiry, ranked, option.workers), patience, hold);
     hold.nodes = FirstSeats(inquiry, ranked, option.workers + hold.spare_seats).nodes;
-    if (FitsQuotasOnceDrained(inquiry, hold.nodes)) return hold;
+    if (IsAdmittedOnceDrained(request, hold.nodes)) return hold;
   }
   return std::nullopt;
 }

@@ -8,8 +8,8 @@ namespace shunter::placement {
 
 void AddPending(const Demand& demand, const Verdict& verdict, std::map<Supply, int64_t>& pending) {
   const auto wanted = std::ranges::find_if(verdict.findings, [](const Finding& finding) {
-    return !finding.supply.pool.empty() && finding.refusal != Refusal::kNoMatchingNodes &&
-           finding.refusal != Refusal::kTierNotAllowed;
+    return !finding.supply.pool.empty() && finding.reason() != reason::kNoMatchingNodes &&
+           finding.reason() != reason::kTierNotAllowed;
   });
   if (wanted == verdict.findings.end()) return;
   const Option& option = OptionOf(demand, wanted->choice);

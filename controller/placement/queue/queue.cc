@@ -23,6 +23,11 @@ Applicant Queue::ApplicantOf(const Entry& entry) {
           entry.admissions,       *entry.line->tenant, *entry.line->shape->demand};
 }
 
+Score Queue::ScoreOf(const Entry& entry) const {
+  return placement::ScoreOf({*entry.line->tenant, *entry.line->shape->demand, entry.created, entry.holds_nodes},
+                            books_);
+}
+
 bool Queue::Set(Applicant applicant) {
   std::optional<Hold> hold;
   if (const auto known = entries_.find(applicant.job); known != entries_.end()) {
@@ -150,11 +155,7 @@ std::vector<Applicant> Queue::InOrder() const {
   std::vector<const Entry*> order;
   order.reserve(entries_.size());
   for (const auto& [job, entry] : entries_) order.push_back(&entry);
-  std::ranges::sort(order, {}, [&](const Entry* entry) {
-    const Tenant& tenant = *entry->line->tenant;
-    return std::tuple(-int64_t{tenant.priority}, !entry->holds_nodes, books_.DevicesOfNamespace(tenant.ns),
-                      entry->Seniority());
-  });
+  std::ranges::sort(order, {}, [&](const Entry* entry) { return std::pair(ScoreOf(*entry), entry->Seniority()); });
   std::vector<Applicant> applicants;
   applicants.reserve(order.size());
   for (const Entry* entry : order) applicants.push_back(ApplicantOf(*entry));

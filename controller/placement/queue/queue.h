@@ -11,6 +11,7 @@
 
 #include "placement/fit/sites.h"
 #include "placement/ledger.h"
+#include "placement/queue/order.h"
 #include "placement/verdict.h"
 
 namespace shunter::placement {
@@ -39,12 +40,11 @@ struct Grant {
 struct Round {
   std::vector<Grant> grants;          // In the order they were served.
   std::vector<std::string> answered;  // Jobs that still wait, and whose verdict is new or has changed.
-  int decisions = 0;                  // How often a job's choices were walked.
 };
 
-// The waiting jobs, served by priority, then the namespace that holds the fewest devices, then age, then name. Smaller
-// jobs pass a blocked one, but in each pool the first blocked job that has waited `hold_after`, and could start there
-// once the running jobs had left, holds its nodes against later jobs of its tier.
+// The waiting jobs, served in the order of order.h. Smaller jobs pass a blocked one, but in each pool the first blocked
+// job that has waited `hold_after`, and could start there once the running jobs had left, holds its nodes against later
+// jobs of its tier.
 //
 // Jobs with one demand share a shape, and those that are also one tenant share a line, of which only the first is ever
 // placed. A round looks only at the shapes that want a supply which has gained. Not thread-safe.
@@ -67,6 +67,8 @@ class Queue {
   // Why the job waits. Its words may be a moment old.
   std::optional<Verdict> VerdictOf(std::string_view job) const;
   std::span<const Hold> holds() const { return holds_; }
+  // How often a job's choices have been walked.
+  int64_t decisions() const { return decisions_; }
   size_t size() const { return entries_.size(); }
   // Whether the job holds nodes, or is one of the `count` oldest.
   bool IsAmongFirst(std::string_view job, size_t count) const;
@@ -86,7 +88,7 @@ class Queue {
     Time waiting_since;
     int admissions = 0;
     Line* line = nullptr;
-    bool holds_nodes = false;  // Then it goes first, or it would lose them the moment they are free.
+    bool holds_nodes = false;
     bool answered = false;
 
     auto Seniority() const { return std::tuple(created, job.substr(job.find('/')), job); }
@@ -125,6 +127,7 @@ class Queue {
   using Entries = std::map<std::string, Entry, std::less<>>;
 
   static Applicant ApplicantOf(const Entry& entry);
+  Score ScoreOf(const Entry& entry) const;
   void Watch(Shape& shape);
   void Unwatch(Shape& shape);
   void SetDue(Line& line, std::optional<Time> due);
@@ -150,6 +153,7 @@ class Queue {
   std::set<Supply> stale_;
   std::optional<Time> refresh_at_;
   uint64_t rounds_ = 0;
+  int64_t decisions_ = 0;
 };
 
 }  // namespace shunter::placement

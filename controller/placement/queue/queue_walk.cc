@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "placement/admission/rules.h"
+#include "placement/admission/reservations.h"
 #include "placement/fit/seating.h"
 #include "placement/place.h"
 #include "placement/preemption/eviction.h"
@@ -20,9 +20,7 @@ constexpr Duration kRefreshDelayPerJob{1};
 
 class Queue::Walk {
  public:
-  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {
-    for (const Hold& hold : queue.holds_) holder_lines_.insert(queue.entries_.find(hold.job)->second.line);
-  }
+  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {}
 
   Round Run() && {
     books_.Settle(now_);
@@ -46,11 +44,11 @@ class Queue::Walk {
 
  private:
   struct Turn {
-    std::tuple<int64_t, bool, int64_t> rank;  // By priority, hold and its namespace's devices, when it was lined up.
+    Score score;  // When it was lined up.
     const Entry* first = nullptr;
 
     bool operator<(const Turn& other) const {
-      return rank != other.rank ? rank > other.rank : first->Seniority() > other.first->Seniority();
+      return score != other.score ? score > other.score : first->Seniority() > other.first->Seniority();
     }
   };
 
@@ -122,30 +120,28 @@ class Queue::Walk {
     return prospects;
   }
 
-  Standing StandingOf(const Line& line, const Prospect& prospect) {
-    const auto under = [&](std::span<const Hold> holds) {
-      return placement::StandingOf(books_, *line.tenant, *prospect.option, prospect.site, holds, memo_, now_);
-    };
-    const Standing standing = under(queue_.holds_);
-    return standing == Standing::kBarred && holder_lines_.contains(&line) ? under({}) : standing;
+  AdmissionRequest RequestOf(const Line& line, const Prospect& prospect) {
+    const std::string_view job = line.jobs.empty() ? "" : (*line.jobs.begin())->job;
+    return {books_,           now_,          job,           *line.tenant, *line.shape->demand,
+            *prospect.option, prospect.site, queue_.holds_, &memo_};
   }
 
   bool IsHopeful(const Line& line, const std::vector<const Prospect*>& prospects) {
-    return std::ranges::any_of(
-        prospects, [&](const Prospect* prospect) { return StandingOf(line, *prospect) != Standing::kBarred; });
+    return std::ranges::any_of(prospects,
+                               [&](const Prospect* prospect) { return !CheckAdmission(RequestOf(line, *prospect)); });
   }
 
-  // Node by node, but without the words for a refusal. One look serves every line of the shape.
+  // Node by node, but without the facts for a refusal. One look serves every line of the shape.
   bool HasRoom(const Line& line) {
     const Entry& entry = **line.jobs.begin();
     return std::ranges::any_of(line.shape->prospects, [&](const Prospect& prospect) {
-      const Standing standing = StandingOf(line, prospect);
-      const std::tuple question(&prospect, line.tenant->priority, standing == Standing::kOrdinary);
-      if (standing == Standing::kBarred || (!entry.holds_nodes && no_room_.contains(question))) return false;
+      const AdmissionRequest request = RequestOf(line, prospect);
+      const bool heeds_holds = !IsCovered(request);
+      const std::tuple question(&prospect, line.tenant->priority, heeds_holds);
+      if ((!entry.holds_nodes && no_room_.contains(question)) || CheckAdmission(request)) return false;
       if (MayFit(books_, *prospect.option, prospect.site)) {
         const Ledger ledger = LedgerFor(entry);
-        const Inquiry inquiry{ledger, *line.shape->demand, *prospect.option, prospect.site,
-                              standing == Standing::kOrdinary};
+        const Inquiry inquiry{ledger, *line.shape->demand, *prospect.option, prospect.site, heeds_holds};
         if (Seat(inquiry) || CouldFitByEviction(inquiry)) return true;
       }
       if (!entry.holds_nodes) no_room_.insert(question);
@@ -160,10 +156,7 @@ class Queue::Walk {
     memo_ = {};
   }
 
-  Turn TurnOf(const Line& line) const {
-    const Entry* first = *line.jobs.begin();
-    return {{-int64_t{line.tenant->priority}, !first->holds_nodes, books_.DevicesOfNamespace(line.tenant->ns)}, first};
-  }
+  Turn TurnOf(const Line& line) const { return {queue_.ScoreOf(**line.jobs.begin()), *line.jobs.begin()}; }
 
   void LineUp(Line& line, bool needs_verdict) {
     line.needs_verdict = line.needs_verdict || needs_verdict;
@@ -172,7 +165,7 @@ class Queue::Walk {
     std::push_heap(turns_.begin(), turns_.end());
   }
 
-  // A namespace's turn comes again as soon as it holds the fewest devices, counting those it has just been given.
+  // A grant may have changed a score since its line was lined up.
   Line* NextTurn() {
     while (!turns_.empty()) {
       std::pop_heap(turns_.begin(), turns_.end());
@@ -181,7 +174,7 @@ class Queue::Walk {
       Line& line = *turn.first->line;
       line.lined_up_in = 0;
       if (line.jobs.empty()) continue;
-      if (TurnOf(line).rank == turn.rank) return &line;
+      if (TurnOf(line).score == turn.score) return &line;
       LineUp(line, /*needs_verdict=*/false);
     }
     return nullptr;
@@ -218,7 +211,7 @@ class Queue::Walk {
     Refused& refused = ordinary ? refused_[{line.shape, line.tenant->priority}] : own;
     std::shared_ptr<const Verdict> verdict = refused.verdict;
     if (!verdict) {
-      ++round_.decisions;
+      ++queue_.decisions_;
       Verdict placed = Place(LedgerFor(entry), *line.shape->demand);
       if (placed.plan) return Admit(entry, std::move(placed));
       verdict = std::make_shared<const Verdict>(std::move(placed));
@@ -239,8 +232,8 @@ class Queue::Walk {
     if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
     std::optional<Hold> hold;
     if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict, patience_);
-    const auto is_open_to_all = [&](const Finding& finding) { return !books_.IsRationed(finding.supply); };
-    refused.cannot_hold = !hold && demand.quotas.empty() && std::ranges::all_of(line.verdict->findings, is_open_to_all);
+    const auto is_open_to_all = [&](const Finding& finding) { return !IsRationed(books_, demand, finding.supply); };
+    refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->findings, is_open_to_all);
     const std::optional<Hold> before = queue_.TakeHold(entry);
     if (hold) {
       hold->created = entry.created;
@@ -271,7 +264,7 @@ class Queue::Walk {
       Release(SuppliesUnder(*queue_.TakeHold(other), books_));
     }
     queue_.holds_.push_back(hold);
-    holder_lines_.insert(entry.line);
+
     SetHoldsNodes(entry, true);
   }
 
@@ -347,7 +340,7 @@ class Queue::Walk {
   std::set<std::tuple<const Prospect*, int, bool>> no_room_;
   std::map<std::pair<const Shape*, int>, Refused> refused_;
   std::set<const Line*> reworded_;
-  std::set<const Line*> holder_lines_;  // Their own hold does not bind them.
+
   std::vector<std::pair<Entry*, Verdict>> granted_;
   Round round_;
 };

@@ -49,6 +49,11 @@ int64_t Outlook::RoomFor(std::string_view ns) const {
   return devices;
 }
 
+const Promise* Outlook::LackingFor(std::string_view ns) const {
+  const auto found = std::ranges::find_if(lacking_, [&](const Promise* promise) { return promise->IsFor(ns); });
+  return found == lacking_.end() ? nullptr : *found;
+}
+
 const Outlook::Spare* Outlook::SpareUntil(Time until) const {
   const auto later = std::ranges::lower_bound(spare_, until, {}, &Spare::from);
   return later == spare_.begin() ? nullptr : &*std::prev(later);
@@ -176,6 +181,7 @@ Outlook Forward::OutlookOf(const Stock& stock, Time now, const Holding* without,
     outlook.spare_.push_back({step.from, spare, step.promise});
   }
   for (const Promise* promise : ledger->second.promises) {
+    if (promise->missing > 0 && promise->IsActive(now)) outlook.lacking_.push_back(promise);
     const int64_t room = promise->IsActive(now) ? promise->kept() - ChargedTo(parts, promise->reservation.meta.uid) : 0;
     if (room <= 0) continue;
     const auto& namespaces = promise->reservation.spec.namespaces;

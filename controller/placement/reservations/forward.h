@@ -66,6 +66,8 @@ class Outlook {
   // Draws on the namespace's active reservations, those that end last first. It may fall short of `devices`.
   std::vector<api::Charge> ChargesFor(std::string_view ns, int64_t devices) const;
   int64_t RoomFor(std::string_view ns) const;
+  // An active reservation of the namespace that has lost devices, or null.
+  const Promise* LackingFor(std::string_view ns) const;
   // Null when nothing is promised before `until`.
   const Spare* SpareUntil(Time until) const;
 
@@ -76,6 +78,7 @@ class Outlook {
     int64_t devices = 0;
   };
 
+  std::vector<const Promise*> lacking_;
   std::vector<Spare> spare_;                     // Falling.
   std::multimap<std::string_view, Room> rooms_;  // By namespace.
 };

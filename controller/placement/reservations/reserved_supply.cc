@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "devices/request.h"
+#include "placement/unknown_names.h"
 
 namespace shunter::placement {
 namespace {
@@ -21,25 +22,13 @@ bool IsMeant(const api::ReservationSpec& spec, const devices::Offer& offer, cons
 
 }  // namespace
 
-std::optional<std::string> DescribeUnknownPool(const std::string& name, const Stocks& stocks, const Pools& pools) {
-  const auto first = stocks.lower_bound({name, ""});
-  if (pools.contains(name) || (first != stocks.end() && first->first.pool == name)) return std::nullopt;
-  std::set<std::string> names;
-  for (const auto& [supply, stock] : stocks) names.insert(supply.pool);
-  for (const auto& [other, pool] : pools) names.insert(other);
-  const auto likely = Nearest(name, {names.begin(), names.end()}, 1);
-  return fmt::format(
-      "there is no pool \"{}\"; {}", OneLine(name),
-      likely.empty() ? "create it, or name one from `shunter pools`" : "did you mean " + likely[0] + "?");
-}
-
 std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation,
                                                  const std::string& so_far, const Stocks& stocks, const Pools& pools,
                                                  const devices::Catalogue& catalogue) {
   const api::ReservationSpec& spec = reservation.spec;
   if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
-  if (const auto unknown = DescribeUnknownPool(spec.pool, stocks, pools)) {
-    return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + *unknown});
+  if (const auto unknown = UnknownPool::Find(spec.pool, stocks, pools)) {
+    return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + unknown->Describe()});
   }
   if (const auto pool = pools.find(spec.pool); pool != pools.end() && !pool->second.Admits(api::Tier::kGuaranteed)) {
     return std::unexpected(Unresolved{

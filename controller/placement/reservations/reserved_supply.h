@@ -11,7 +11,4 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
                                                  const std::string& so_far, const Stocks& stocks, const Pools& pools,
                                                  const devices::Catalogue& catalogue);
 
-// Such as `there is no pool "clod"; did you mean cloud?`. Nothing if it is a named or a discovered pool.
-std::optional<std::string> DescribeUnknownPool(const std::string& name, const Stocks& stocks, const Pools& pools);
-
 }  // namespace shunter::placement

@@ -123,7 +123,7 @@ void Proxy::ExpireAtNextEvent(const std::string& watch) {
 void Proxy::ResetConnections() {
   std::unique_lock lock(mutex_);
   // No watch may begin meanwhile, or its thread would be waited for.
-  const kube::Instant back = std::exchange(away_until_, kube::Instant::max());
+  const Instant back = std::exchange(away_until_, Instant::max());
   lock.unlock();
   EndWatches();
   server_.ResetConnections();
@@ -223,7 +223,7 @@ bool Proxy::PassEvent(kube::Peer& peer, const std::string& watch, std::string_vi
   std::unique_lock lock(mutex_);
   WatchPlan& plan = plans_[watch];
   while (kube::Clock::now() < plan.silent_until && !stop.stop_requested()) {
-    const kube::Instant until = plan.silent_until;
+    const Instant until = plan.silent_until;
     changed_.wait_until(lock, stop, until, [&] { return plan.silent_until != until; });
   }
   const Harm harm = std::exchange(plan.next, Harm::kNone);

@@ -79,7 +79,7 @@ class Proxy {
  private:
   enum class Harm : uint8_t { kNone, kCut, kExpire };
   struct WatchPlan {
-    kube::Instant silent_until;
+    Instant silent_until;
     Harm next = Harm::kNone;
   };
 
@@ -102,7 +102,7 @@ class Proxy {
   int held_ = 0;
   std::map<std::string, WatchPlan> plans_;
   std::stop_source watches_;
-  kube::Instant away_until_;
+  Instant away_until_;
   std::map<std::pair<std::string, std::string>, int> counts_;
   int writes_ = 0;
 

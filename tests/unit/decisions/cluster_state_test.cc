@@ -1,15 +1,15 @@
-#include "manager/cluster_state.h"
+#include "engine/cluster_state.h"
 
 #include <gtest/gtest.h>
 
-namespace shunter::manager {
+namespace shunter::engine {
 namespace {
 
 constexpr const char* kGpu = "nvidia.com/gpu";
 
 api::TrainJobStatus PlannedOn(const std::string& node) {
   return {.placement = api::Placement{.accelerator = "nvidia-gpu", .count = 8, .num_nodes = 1, .pool = "nvidia-gpu"},
-          .internal = {.stage = api::Stage::kStarting, .plan = {{node}}, .generation = 1}};
+          .internal = {.state = api::Starting{{.nodes = {node}, .generation = 1}}}};
 }
 
 TEST(ClusterStateTest, MoveThatIsNotStoredYetHoldsBothSeats) {
@@ -65,4 +65,4 @@ TEST(ClusterStateTest, RuntimeThatWasReadLiveStandsUntilTheWatchReachesIt) {
 }
 
 }  // namespace
-}  // namespace shunter::manager
+}  // namespace shunter::engine

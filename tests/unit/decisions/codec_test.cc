@@ -63,10 +63,10 @@ TEST(CodecTest, StatusOfFormatOneOpensAndLosesNothingWhenWrittenBack) {
   const api::TrainJob job = WithStatus(kStoredStatus);
   ASSERT_FALSE(job.unreadable_status);
   const api::InternalStatus& internal = job.status.internal;
-  EXPECT_EQ(internal.stage, api::Stage::kStopping);
-  EXPECT_THAT(internal.plan.nodes, ElementsAre("a", "a", "b", "c"));
-  EXPECT_THAT(internal.succeeded, ElementsAre(0, 1, 3));
-  EXPECT_THAT(internal.replaced, ElementsAre(Pair(2, 3)));
+  EXPECT_TRUE(internal.Is<api::Stopping>());
+  EXPECT_THAT(internal.gang().nodes, ElementsAre("a", "a", "b", "c"));
+  EXPECT_THAT(internal.gang().succeeded, ElementsAre(0, 1, 3));
+  EXPECT_THAT(internal.gang().replaced, ElementsAre(Pair(2, 3)));
   EXPECT_EQ(job.status.history.at(0).failures.at(0).exit_code, 1);
   // A job that was placed before there were tiers is Guaranteed.
   std::string with_tier = kStoredStatus;

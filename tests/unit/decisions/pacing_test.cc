@@ -1,8 +1,8 @@
-#include "manager/pacing.h"
+#include "engine/pacing.h"
 
 #include <gtest/gtest.h>
 
-namespace shunter::manager {
+namespace shunter::engine {
 namespace {
 
 using namespace std::chrono_literals;
@@ -33,4 +33,4 @@ TEST(Pacing, AJobInAWaveOfStartsAsksAgainAndWritesOnceTheWaveHasPassed) {
 }
 
 }  // namespace
-}  // namespace shunter::manager
+}  // namespace shunter::engine

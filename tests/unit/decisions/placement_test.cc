@@ -41,11 +41,11 @@ class PlacementTest : public testing::Test {
 
   void AddWithJob(const Node& node, int gpus) {
     Add(node);
-    books.SetHolding("running/" + node.name(), {{node.name(), Amounts(gpus)}});
+    books.SetHolding("running/" + node.name(), {{{node.name(), Amounts(gpus)}}});
   }
 
   Verdict Try(const Demand& demand, Time now = kNow) const { return Place({.books = books, .now = now}, demand); }
-  std::vector<std::string> Seats(const Demand& demand) const { return Try(demand).plan.value().nodes; }
+  api::NodePlan Seats(const Demand& demand) const { return Try(demand).plan.value().nodes; }
 
   Applicant& Enqueue(const std::string& ns, const std::string& name, int age_seconds, Demand demand) {
     const Time created = kNow - Seconds(age_seconds);
@@ -119,7 +119,7 @@ TEST_F(PlacementTest, MessageNamesEachObstacle) {
   demand.node_selector = {{"zone", "x"}};
 
   const Verdict verdict = Try(demand);
-  EXPECT_EQ(verdict.MainRefusal(), Refusal::kInsufficientCapacity);
+  EXPECT_EQ(verdict.MainReason(), reason::kInsufficientCapacity);
   for (const char* part :
        {"h100: needs 2 nodes with 8 free, 1 has them", "1 node cordoned", "1 node not ready",
         "1 node outside the job's node selector", "team=nlp:NoSchedule", "changing MIG layout",
@@ -140,7 +140,7 @@ TEST_F(PlacementTest, PoolThatTimedOutIsTriedAgainOnlyOnceCoolAndLast) {
   Demand demand = Wanting({"h100", "a100"}, 8);
   const Time cool = kNow + Seconds(60);
   demand.cool_downs = {{"h100", "h100", cool}};
-  EXPECT_EQ(Try(demand).MainRefusal(), Refusal::kScheduleTimeout);
+  EXPECT_EQ(Try(demand).MainReason(), reason::kScheduleTimeout);
   EXPECT_EQ(Try(demand).retry_at, cool);
   EXPECT_EQ(Try(demand, cool).plan.value().choice, 0);
   Add(Node("a").Gpus("a100-80gb"));
@@ -159,7 +159,7 @@ TEST_F(PlacementTest, QuotaPassesOverOnlyTheChoicesThatExceedIt) {
 
 TEST_F(PlacementTest, QueueIsByPriorityThenFewestDevicesThenAgeThenName) {
   Add(Node("a").Gpus("h100", 64));
-  books.SetHolding("rich/running", {{"a", Amounts(8)}});
+  books.SetHolding("rich/running", {{{"a", Amounts(8)}}});
   const Demand one = Wanting({"h100"}, 1);
   Enqueue("rich", "oldest", 500, one);
   Enqueue("poor", "b", 10, one);
@@ -211,7 +211,7 @@ TEST_F(PlacementTest, JobThatCouldNeverFitHoldsNothing) {
 TEST_F(PlacementTest, StreamFromOtherNamespacesCannotStarveAnOverdueJob) {
   AddWithJob(Node("a").Gpus("h100"), 1);
   Add(Node("l").Gpus("l4"));
-  books.SetHolding("rich/running", {{"l", Amounts(8)}});
+  books.SetHolding("rich/running", {{{"l", Amounts(8)}}});
   Enqueue("rich", "large", 9000, Wanting({"h100"}, 8));
   Enqueue("poor", "blocked", 1, Wanting({"h100"}, 8));
   ASSERT_THAT(Started(), testing::IsEmpty());
@@ -256,12 +256,13 @@ TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
     const auto& plan = verdict.plan;
     const Option& option = OptionOf(applicant.demand, plan->choice);
     ASSERT_EQ(std::ssize(plan->nodes), option.workers);
-    for (int rank = 0; const std::string& node : plan->nodes) {
+    for (int rank = 0; const api::PlannedNode& planned : plan->nodes) {
+      const std::string& node = planned.value();
       const devices::Offer* offer = books.Find(node)->OfferOf(plan->supply.accelerator);
       ASSERT_TRUE(offer != nullptr && IsRequested(*option.devices, *offer) && books.Find(node)->IsUsable());
       api::Resources worker = option.requests;
       worker.Add(offer->access.resource, option.devices->count);
-      books.SetHolding(applicant.job + "/" + std::to_string(rank++), {{node, worker}});
+      books.SetHolding(applicant.job + "/" + std::to_string(rank++), {{{node, worker}}});
       EXPECT_FALSE(books.IsOvercommitted(node));
     }
   }
@@ -269,7 +270,7 @@ TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
 
 TEST_P(RandomPlacementTest, BooksKeptEventByEventEqualBooksBuiltAfresh) {
   std::map<std::string, api::Node> nodes;
-  std::map<std::string, NodeAmounts> holdings;
+  std::map<std::string, Footprint> holdings;
   std::vector<std::pair<std::string, api::Resources>> pods;
   for (int event = 0; event < 100; ++event) {
     const std::string node = AnyNode();
@@ -277,7 +278,7 @@ TEST_P(RandomPlacementTest, BooksKeptEventByEventEqualBooksBuiltAfresh) {
     const int kind = Below(6);
     if (kind == 0) books.SetNode(nodes[node] = MakeNode(node));
     if (kind == 1 && nodes.erase(node) > 0) books.RemoveNode(node);
-    if (kind == 2) books.SetHolding(job, holdings[job] = {{node, Amounts(Below(4), 1)}, {AnyNode(), Amounts(1)}});
+    if (kind == 2) books.SetHolding(job, holdings[job] = {{{node, Amounts(Below(4), 1)}, {AnyNode(), Amounts(1)}}});
     if (kind == 3) books.SetHolding(job, holdings[job] = {});
     if (kind == 4) books.AddForeignPod(node, pods.emplace_back(node, Amounts(Below(3), 2)).second);
     if (kind == 5 && !pods.empty()) {

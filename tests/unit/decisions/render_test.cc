@@ -165,10 +165,10 @@ TEST(RenderTest, LongestNamesStayValidAndDistinctForAThousandWorkersAndTenRestar
   for (const char* last : {"a", "b"}) {
     const render::Workload workload = Resolve(Job("", "uid: u, name: " + std::string(62, 'x') + last));
     for (int rank = 0; rank < 1000; ++rank) {
-      hosts.insert(render::HostName(workload, 1000, rank));
-      for (int attempt = 1; attempt <= 11; ++attempt) pods.insert(render::PodName(workload, 1000, rank, attempt));
+      hosts.insert(render::HostName(workload, 1000, {rank}));
+      for (int attempt = 1; attempt <= 11; ++attempt) pods.insert(render::PodName(workload, 1000, {rank}, attempt));
     }
-    for (const auto& [key, value] : render::WorkerMeta(workload, 1000, 999, 11).labels)
+    for (const auto& [key, value] : render::WorkerMeta(workload, 1000, {999}, 11).labels)
       EXPECT_LE(value.size(), 63U) << key;
   }
   EXPECT_EQ(hosts.size(), 2000U);

@@ -139,7 +139,7 @@ void Agents::Probe(const std::string& uid, const std::weak_ptr<Link>& link) {
 void Agents::Report(const std::string& uid) {
   if (!links_.contains(uid) || ContactWith(uid) != Contact::kAnswers) return;
   const Agent& agent = agents_.at(uid);
-  const auto since = [this](kube::Instant then) { return std::chrono::floor<Duration>(timeline_.now() - then); };
+  const auto since = [this](Instant then) { return std::chrono::floor<Duration>(timeline_.now() - then); };
   channel::Report report{.attempt = agent.state.attempt,
                          .fence = agent.state.fence,
                          .alive = agent.state.alive,

@@ -42,9 +42,9 @@ class Agents {
     agent::State state;
     bool frozen = false;
     bool defiant = false;
-    kube::Instant ended;
+    Instant ended;
     std::string output;
-    std::optional<kube::Instant> quiet_since;
+    std::optional<Instant> quiet_since;
   };
   struct Link {
     std::string job;

@@ -36,7 +36,7 @@ class ApiServer {
     std::string type;  // As a watch names it.
     sim::Value object;
     int64_t version = 0;
-    kube::Instant time;
+    Instant time;
   };
   using Objects = std::map<std::string, sim::Value>;  // By "namespace/name".
 

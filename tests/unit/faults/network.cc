@@ -45,7 +45,7 @@ void Network::ResumeIfDue(Watch& watch) {
   }
 }
 
-std::optional<kube::Instant> Network::NextEvent(const Watch& watch) {
+std::optional<Instant> Network::NextEvent(const Watch& watch) {
   for (const ApiServer::Change& change : std::span(server_.changes()).subspan(watch.version)) {
     if (change.plural == watch.plural && IsSelected(change.object, watch.query)) {
       return saboteur_.WhenShown(change);
@@ -54,8 +54,8 @@ std::optional<kube::Instant> Network::NextEvent(const Watch& watch) {
   return std::nullopt;
 }
 
-kube::Response Network::RoundTrip(const kube::Request& request, kube::Instant /*deadline*/,
-                                  const std::stop_token& /*stop*/, const kube::BodyReader& reader) {
+kube::Response Network::RoundTrip(const kube::Request& request, Instant /*deadline*/, const std::stop_token& /*stop*/,
+                                  const kube::BodyReader& reader) {
   if (severed_) return Broken();
   const Address address = Address::OfPath(request.path);
   const bool follows = request.method == "GET" && address.name.empty() && address.ns.empty();

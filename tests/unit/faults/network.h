@@ -19,7 +19,7 @@ class Network : public kube::Transport {
   Network(Timeline& timeline, ApiServer& server, Saboteur& saboteur, std::function<void()> after_chore);
 
   void TakeChore(kube::Chore chore);
-  kube::Response RoundTrip(const kube::Request& request, kube::Instant deadline, const std::stop_token& stop,
+  kube::Response RoundTrip(const kube::Request& request, Instant deadline, const std::stop_token& stop,
                            const kube::BodyReader& reader) override;
 
   // Nothing more gets through, in either direction.
@@ -35,7 +35,7 @@ class Network : public kube::Transport {
 
   void RunChore(const kube::Chore& chore);
   void ResumeIfDue(Watch& watch);
-  std::optional<kube::Instant> NextEvent(const Watch& watch);
+  std::optional<Instant> NextEvent(const Watch& watch);
   kube::Response Call(const kube::Request& request);
   kube::Response Stream(Watch& watch, const kube::Query& query, const kube::BodyReader& reader);
 

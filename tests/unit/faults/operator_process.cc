@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "manager/config.h"
 #include "manager/reconciler.h"
 #include "manager/watches.h"
 #include "network.h"
@@ -28,11 +29,11 @@ class OperatorProcess::Parts {
           loop_.Post(std::move(task));
           PlanBatch();
         })),
-        custody_(reconciler_.state(), DefaultConfig().manage_all_jobs),
-        watches_(client_, loop_, reconciler_.state(), custody_) {
+
+        watches_(client_, loop_, reconciler_.engine()) {
     loop_.SetIdleHandler([this] {
       if (!leading_ && !watches_.synced()) return;
-      if (!std::exchange(leading_, true)) reconciler_.WakeAll();
+      if (!std::exchange(leading_, true)) reconciler_.engine().BeginLeading();
       reconciler_.RunDue();
     });
   }
@@ -44,24 +45,24 @@ class OperatorProcess::Parts {
 
   std::string DescribeBooks() {
     std::string text;
-    const manager::Census census = reconciler_.TakeCensus();
+    const manager::Census census = manager::Census::Of(reconciler_.engine().snapshot());
     for (const auto& [supply, totals] : census.pools) {
       text += fmt::format("{}: {} free, {} guaranteed, {} spot; ", supply.ToString(), totals.free, totals.guaranteed(),
                           totals.spot);
     }
-    for (const auto& [key, slot] : reconciler_.state().slots) text += key + "; ";
+    for (const auto& [key, slot] : reconciler_.engine().snapshot().cluster.slots) text += key + "; ";
     return text;
   }
 
  private:
   // The loop runs only when it would have woken by itself, so a wake-up that the operator forgets is missed.
   void PlanBatch() {
-    const std::optional<kube::Instant> due = loop_.NextDue();
+    const std::optional<Instant> due = loop_.NextDue();
     if (!due || !planned_.insert(std::max(*due, timeline_.now())).second) return;
     timeline_.At(*due, [this] {
       planned_.erase(timeline_.now());
       if (dead_) return;
-      if (loop_.NextDue().value_or(kube::Instant::max()) <= timeline_.now()) {
+      if (loop_.NextDue().value_or(Instant::max()) <= timeline_.now()) {
         loop_.Post([this] { loop_.Stop(); });
         loop_.Run();
       }
@@ -72,14 +73,14 @@ class OperatorProcess::Parts {
   Timeline& timeline_;
   bool leading_ = false;
   bool dead_ = false;
-  std::set<kube::Instant> planned_;
+  std::set<Instant> planned_;
   manager::Metrics metrics_;
   kube::EventLoop loop_;
   Network* const network_;  // The client owns it.
   kube::Client client_;
   kube::Dispatcher dispatcher_;
   manager::Reconciler reconciler_;
-  manager::Custody custody_;
+
   manager::Watches watches_;
 };
 

@@ -36,8 +36,8 @@ bool Saboteur::IsArmedFor(const ApiServer::Change& change) const {
          change.version > writes_[fault_->write];
 }
 
-kube::Instant Saboteur::WhenShown(const ApiServer::Change& change) {
-  const kube::Instant made = change.time;
+Instant Saboteur::WhenShown(const ApiServer::Change& change) {
+  const Instant made = change.time;
   if (!IsArmedFor(change) || fault_->kind != Kind::kWatchLags) return made;
   if (!lag_began_) lag_began_ = made;
   return made < *lag_began_ + lag_ ? made + lag_ : made;

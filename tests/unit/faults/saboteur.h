@@ -24,7 +24,7 @@ class Saboteur {
   kube::Response Write(const std::function<kube::Response()>& apply);
 
   // When a watch may show the change.
-  kube::Instant WhenShown(const ApiServer::Change& change);
+  Instant WhenShown(const ApiServer::Change& change);
   // Call it for each event that a watch is about to show. It may give kWatchCut or kWatchGone.
   std::optional<Kind> OnEvent(const ApiServer::Change& change);
 
@@ -46,7 +46,7 @@ class Saboteur {
   std::vector<int64_t> writes_;                // The server's version before each.
   std::map<std::string, int64_t> last_event_;  // By watch: the last version that it showed.
   Duration lag_{};
-  std::optional<kube::Instant> lag_began_;  // With the first change after the write.
+  std::optional<Instant> lag_began_;  // With the first change after the write.
 };
 
 }  // namespace shunter::faults

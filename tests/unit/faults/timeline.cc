@@ -9,7 +9,7 @@ namespace shunter::faults {
 namespace {
 
 // A monotonic clock is never near zero, which the operator takes for "long ago".
-constexpr kube::Instant kStart(std::chrono::hours(24));
+constexpr Instant kStart(std::chrono::hours(24));
 constexpr Time kWallStart = std::chrono::sys_days(std::chrono::year(2030) / 1 / 1);
 constexpr int kMaxTasks = 20'000;
 
@@ -25,10 +25,10 @@ Timeline::~Timeline() { current = nullptr; }
 
 Time Timeline::WallTime() const { return kWallStart + std::chrono::floor<Duration>(now_ - kStart); }
 
-void Timeline::At(kube::Instant instant, Task task) { agenda_.emplace(std::max(instant, now_), std::move(task)); }
+void Timeline::At(Instant instant, Task task) { agenda_.emplace(std::max(instant, now_), std::move(task)); }
 
 bool Timeline::RunUntil(const std::function<bool()>& done, kube::Clock::duration limit) {
-  const kube::Instant end = now_ + limit;
+  const Instant end = now_ + limit;
   while (!done()) {
     if (agenda_.empty() || agenda_.begin()->first > end) {
       now_ = std::max(now_, end);
@@ -57,7 +57,7 @@ void Timeline::Trace(const std::function<std::string()>& line) const {
 // These take the place of kube/clock.cc, which the linker then leaves out.
 namespace shunter {
 
-kube::Instant kube::Clock::now() { return faults::current->now(); }
+Instant kube::Clock::now() { return faults::current->now(); }
 
 bool kube::Sleep(Clock::duration duration, const std::stop_token& /*stop*/) {
   faults::current->RunFor(duration);

@@ -20,11 +20,11 @@ class Timeline {
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
 
-  kube::Instant now() const { return now_; }
+  Instant now() const { return now_; }
   Time WallTime() const;
 
   // Tasks of one instant run in the order in which they were given.
-  void At(kube::Instant instant, Task task);
+  void At(Instant instant, Task task);
   void After(kube::Clock::duration delay, Task task) { At(now_ + delay, std::move(task)); }
 
   // Runs tasks until `done` holds, or else `limit` has passed, which gives false. A task may call these, and is then
@@ -43,8 +43,8 @@ class Timeline {
  private:
   const int seed_;
   const bool tracing_;
-  kube::Instant now_;
-  std::multimap<kube::Instant, Task> agenda_;
+  Instant now_;
+  std::multimap<Instant, Task> agenda_;
   std::mt19937 random_;
   int tasks_run_ = 0;
 };

@@ -7,10 +7,10 @@
 #include <semaphore>
 #include <thread>
 
+#include "base/work_queue.h"
 #include "kube/dispatcher.h"
 #include "kube/event_loop.h"
 #include "kube/event_recorder.h"
-#include "kube/work_queue.h"
 #include "log/log.h"
 #include "support.h"
 

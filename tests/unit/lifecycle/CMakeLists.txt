@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(lifecycle_test ${sources})
-target_link_libraries(lifecycle_test PRIVATE shunter_lifecycle shunter_yaml GTest::gmock GTest::gtest_main)
+target_link_libraries(lifecycle_test PRIVATE shunter_simulator shunter_yaml GTest::gmock GTest::gtest_main)
 add_test(NAME lifecycle_test COMMAND lifecycle_test)
 set_tests_properties(lifecycle_test PROPERTIES LABELS unit TIMEOUT 120)

@@ -18,7 +18,7 @@ class HoldingTest : public testing::Test {
     for (const char* name : {"a", "b", "c"}) books_.SetNode({.name = name, .allocatable = Gpus()});
     job_.meta.uid = "job";
     status().placement = {.accelerator = "nvidia-gpu", .count = 8, .num_nodes = 2, .pool = "nvidia-gpu"};
-    status().internal = {.stage = api::Stage::kStarting, .plan = {{"a", "b"}}, .generation = 1};
+    status().internal = {.state = api::Starting{{.nodes = {"a", "b"}, .generation = 1}}};
   }
 
   api::TrainJobStatus& status() { return job_.status; }
@@ -31,7 +31,7 @@ class HoldingTest : public testing::Test {
   std::map<std::string, int64_t> Held() const {
     std::map<std::string, int64_t> held;
     const Resolution resolution = Resolve(job_, nullptr, catalogue_);
-    for (const auto& [node, amounts] : HoldingOf(job_, job_.status, resolution, workers_, books_)) {
+    for (const auto& [node, amounts] : HoldingOf(job_, job_.status, resolution, workers_, books_).nodes) {
       held[node] = amounts.Get(kGpu);
     }
     return held;

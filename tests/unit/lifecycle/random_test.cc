@@ -48,8 +48,8 @@ class Chaos {
 
   const TinyCluster& Heal() {
     for (int index = 0; index < kNodes; ++index) cluster_.SetReachable(NodeName(index), true);
-    cluster_.rejecting.clear();
-    cluster_.never_stops.clear();
+    cluster_.faults.rejecting_nodes.clear();
+    cluster_.faults.slow_nodes.clear();
     cluster_.EditSpec(recovery_);
     cluster_.Advance(std::chrono::hours(1));
     return cluster_;
@@ -62,40 +62,42 @@ class Chaos {
 
   void CheckOrder() {
     const api::InternalStatus& internal = cluster_.status().internal;
-    const api::Worker* step = cluster_.PodOf(-1);
-    EXPECT_TRUE(!cluster_.status().placement || internal.steps_done.contains(1)) << "placed before its step had ended";
-    EXPECT_FALSE(step_done_ && (!internal.steps_done.contains(1) || (step != nullptr && !step->exit)))
+    const WorkerPtr step = cluster_.PodOf(StepPod(1));
+    EXPECT_TRUE(!cluster_.status().placement || internal.steps.done.contains(1)) << "placed before its step had ended";
+    EXPECT_FALSE(step_done_ && (!internal.steps.done.contains(1) || (step != nullptr && !step->exit)))
         << "repeated its step";
-    step_done_ = internal.steps_done.contains(1);
-    const api::Worker* last = cluster_.PodOf(kWorkers);
-    if (last == nullptr || last->generation != internal.GenerationOf(kWorkers)) return;
-    for (int rank = 0; rank < kWorkers; ++rank) EXPECT_TRUE(internal.succeeded.contains(rank)) << "followed up early";
+    step_done_ = internal.steps.done.contains(1);
+    const WorkerPtr last = cluster_.PodOf(kWorkers);
+    if (last == nullptr || last->generation != internal.gang().GenerationOf(kWorkers)) return;
+    for (int rank = 0; rank < kWorkers; ++rank)
+      EXPECT_TRUE(internal.gang().succeeded.contains(rank)) << "followed up early";
   }
 
   void Fault() {
     const int rank = Below(kWorkers + (2 * extra_ranks_)) - extra_ranks_;
+    const api::PodId pod = api::FromAnnotation(rank);
     const std::string node = NodeName(Below(kNodes));
     switch (Below(10)) {
       case 0:
         ++crashes_;
-        return cluster_.Exit(rank, Below(20) == 0 ? 42 : 1);
+        return cluster_.Exit(pod, Below(20) == 0 ? 42 : 1);
       case 1:
         finished_ranks_.insert(rank);
-        return cluster_.Exit(rank, 0);
+        return cluster_.Exit(pod, 0);
       case 2:
-        return cluster_.Evict(rank);
+        return cluster_.Evict(pod);
       case 3:
-        return cluster_.Delete(rank);
+        return cluster_.Delete(pod);
       case 4:
         return cluster_.SetReachable(node, Below(3) > 0);
       case 5:
         return cluster_.EditSpec(recovery_ + (Below(3) == 0 ? ", suspend: true" : ""));
       case 6:
-        return SometimesAdd(cluster_.rejecting, node);
+        return SometimesAdd(cluster_.faults.rejecting_nodes, node);
       case 7:
-        return SometimesAdd(cluster_.never_stops, node);
+        return SometimesAdd(cluster_.faults.slow_nodes, node);
       case 8:
-        cluster_.sigterm_exit_code = std::array{0, 1, 42, 143}[Below(4)];
+        cluster_.faults.sigterm_exit_code = std::array{0, 1, 42, 143}[Below(4)];
         return;
       default:
         return cluster_.RestartOperator();
@@ -127,7 +129,7 @@ TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
     const api::TrainJobStatus& status = cluster.status();
     EXPECT_TRUE(status.IsFinished() || status.phase == api::Phase::kRunning) << status.message;
     EXPECT_EQ(std::ranges::count(cluster.pods(), false, &api::Worker::terminal),
-              status.IsFinished() ? 0 : kWorkers - std::ssize(status.internal.succeeded));
+              status.IsFinished() ? 0 : kWorkers - std::ssize(status.internal.gang().succeeded));
     outcomes.insert(*status.phase);
   }
   EXPECT_EQ(outcomes.size(), 3) << "the seeds should reach Running, Complete and Failed";

@@ -37,15 +37,18 @@ class RuntimeTest : public testing::Test {
     cluster_.Run();
   }
 
-  void Exit(int rank, int code) {
-    cluster_.Exit(rank, code);
+  void Exit(int rank, int code) { Exit(api::PodId{rank}, code); }
+
+  void Exit(api::PodId pod, int code) {
+    cluster_.Exit(pod, code);
     cluster_.Advance(2min);
   }
 
+  // As their annotations have them, so a step's is negative.
   std::vector<int> LiveRanks() const {
     std::vector<int> ranks;
-    for (const api::Worker& pod : cluster_.pods()) {
-      if (!pod.terminal) ranks.push_back(pod.rank);
+    for (const WorkerPtr& pod : cluster_.pods()) {
+      if (!pod->terminal) ranks.push_back(api::ToAnnotation(pod->id()));
     }
     std::ranges::sort(ranks);
     return ranks;
@@ -68,7 +71,7 @@ class RuntimeTest : public testing::Test {
   TinyCluster cluster_{2, 2};
 };
 
-// The steps take the ranks -1 and -2, in the runtime's order.
+// The steps take the ranks 1 and 2, in the runtime's order.
 const std::string& TwoSteps() {
   static const std::string kText = JobSet(Job("fetch") + Job("unpack", After("fetch")) + Job("node", After("unpack")));
   return kText;
@@ -78,17 +81,17 @@ TEST_F(RuntimeTest, StepsRunInOrderBeforeTheJobIsPlacedAndNeverAgain) {
   Start(TwoSteps());
   EXPECT_THAT(LiveRanks(), ElementsAre(-1));
   EXPECT_EQ(status().reason, "Initializing");
-  const WorkerPtr step = std::make_shared<const api::Worker>(*cluster().PodOf(-1));
+  const WorkerPtr step = std::make_shared<const api::Worker>(*cluster().PodOf(StepPod(1)));
   EXPECT_FALSE(TenureOfPods({&step, 1}).leaving) << "a claimant would wait for the whole download";
   EXPECT_THAT(Counts(), ElementsAre("fetch:1/1/0/0", "unpack:0/0/0/0", "node:0/0/0/0"));
-  Exit(-1, 0);
+  Exit(StepPod(1), 0);
   EXPECT_THAT(LiveRanks(), ElementsAre(-2));
   EXPECT_FALSE(status().placement || status().internal.first_queued);
-  Exit(-2, 0);
+  Exit(StepPod(2), 0);
   EXPECT_THAT(LiveRanks(), ElementsAre(0, 1));
   EXPECT_EQ(status().attempt, 1);
 
-  cluster().Delete(-1);
+  cluster().Delete(StepPod(1));
   cluster().RestartOperator();
   Exit(0, 1);
   cluster().EditSpec("suspend: true");
@@ -96,33 +99,33 @@ TEST_F(RuntimeTest, StepsRunInOrderBeforeTheJobIsPlacedAndNeverAgain) {
   cluster().EditSpec("");
   cluster().Run();
   EXPECT_THAT(LiveRanks(), ElementsAre(0, 1));
-  EXPECT_EQ(cluster().PodOf(-1), nullptr);
-  EXPECT_EQ(cluster().PodOf(-2)->generation, 1);
+  EXPECT_EQ(cluster().PodOf(StepPod(1)), nullptr);
+  EXPECT_EQ(cluster().PodOf(StepPod(2))->generation, 1);
   EXPECT_THAT(Counts(), ElementsAre("fetch:0/0/1/0", "unpack:0/0/1/0", "node:1/1/0/0"));
 }
 
 TEST_F(RuntimeTest, StepThatFailsRunsAgainAloneUntilTheRestartsAreUsedUp) {
   Start(TwoSteps(), "recovery: {maxRestarts: 1}");
-  Exit(-1, 0);
-  cluster().Evict(-2);
+  Exit(StepPod(1), 0);
+  cluster().Evict(StepPod(2));
   cluster().Advance(1min);
   EXPECT_EQ(status().restarts, 0);
-  Exit(-2, 3);
+  Exit(StepPod(2), 3);
   EXPECT_EQ(status().restarts, 1);
   EXPECT_THAT(LiveRanks(), ElementsAre(-2));
-  EXPECT_EQ(cluster().PodOf(-1)->generation, 1);
-  Exit(-2, 3);
+  EXPECT_EQ(cluster().PodOf(StepPod(1))->generation, 1);
+  Exit(StepPod(2), 3);
   EXPECT_EQ(status().reason, "ReachedMaxRestarts");
   EXPECT_THAT(status().message, HasSubstr("unpack on aside exited with code 3"));
   EXPECT_EQ(status().history.back().failures.front().job, "unpack");
-  EXPECT_NE(cluster().PodOf(-2), nullptr) << "its log should stay";
+  EXPECT_NE(cluster().PodOf(StepPod(2)), nullptr) << "its log should stay";
   EXPECT_THAT(Counts(), ElementsAre("fetch:0/0/1/0", "unpack:0/0/0/1", "node:0/0/0/0"));
 }
 
 TEST_F(RuntimeTest, EachJobKeepsToItsOwnBackoffLimit) {
   Start(JobSet(Job("fetch", "", "backoffLimit: 1") + Job("node", After("fetch"), "backoffLimit: 2")));
-  Exit(-1, 1);
-  Exit(-1, 0);
+  Exit(StepPod(1), 1);
+  Exit(StepPod(1), 0);
   Exit(0, 1);
   Exit(0, 1);
   EXPECT_EQ(status().phase, Phase::kRunning);
@@ -132,7 +135,7 @@ TEST_F(RuntimeTest, EachJobKeepsToItsOwnBackoffLimit) {
 
 TEST_F(RuntimeTest, StepWithAFatalCodeFailsTheJobAndIsNamedWithoutARank) {
   Start(TwoSteps(), "recovery: {failOnExitCodes: [42]}");
-  Exit(-1, 42);
+  Exit(StepPod(1), 42);
   EXPECT_EQ(status().reason, "FatalExitCode");
   EXPECT_THAT(status().message, testing::StartsWith("fetch "));
   EXPECT_EQ(status().restarts, 0);
@@ -140,7 +143,7 @@ TEST_F(RuntimeTest, StepWithAFatalCodeFailsTheJobAndIsNamedWithoutARank) {
 
 TEST_F(RuntimeTest, StepsBackoffLimitIsNotTheTrainers) {
   Start(JobSet(Job("fetch", "", "backoffLimit: 0") + Job("node", After("fetch"), "backoffLimit: 2")));
-  Exit(-1, 1);
+  Exit(StepPod(1), 1);
   EXPECT_THAT(status().message, HasSubstr("maxRestarts (0) is used up"));
 }
 
@@ -159,7 +162,7 @@ TEST_F(RuntimeTest, SuspendingStopsAStepAndTheDeadlineDoesToo) {
 }
 
 TEST_F(RuntimeTest, LauncherWaitsForReadyNodesAndItsSuccessStopsThem) {
-  cluster().never_ready = {1};
+  cluster().faults.unready_ranks = {1};
   Start("mlPolicy: {mpi: {runLauncherAsNode: true}}, " +
         JobSet(Job("node") + Job("launcher", After("node", "Ready")),
                "successPolicy: {operator: All, targetReplicatedJobs: [launcher]}"));
@@ -178,11 +181,11 @@ TEST_F(RuntimeTest, LauncherWaitsForReadyNodesAndItsSuccessStopsThem) {
 TEST_F(RuntimeTest, CompanionsTakeNoSeatAndRestartWithTheGang) {
   Start(JobSet(Job("server", "replicas: 2") + Job("node"), "startupPolicy: {startupPolicyOrder: InOrder}"));
   EXPECT_THAT(LiveRanks(), ElementsAre(0, 1, 2, 3));
-  EXPECT_EQ(cluster().pods().front().role, "server");
+  EXPECT_EQ(cluster().pods().front()->role, "server");
   EXPECT_THAT(Counts(), ElementsAre("server:2/2/0/0", "node:1/1/0/0"));
   Exit(3, 1);
   EXPECT_THAT(status().history.back().message, HasSubstr("rank 3 (server)"));
-  for (const api::Worker& pod : cluster().pods()) EXPECT_EQ(pod.generation, 2);
+  for (const WorkerPtr& pod : cluster().pods()) EXPECT_EQ(pod->generation, 2);
   for (const int rank : {0, 1, 2}) Exit(rank, 0);
   EXPECT_EQ(status().phase, Phase::kRunning);
   Exit(3, 0);
@@ -220,7 +223,7 @@ TEST_F(RuntimeTest, JobThatHasTrainedIsNotEvictedAndKeepsItsTurn) {
   Exit(1, 0);
   api::TrainJob job{.spec = {.concurrency = api::Concurrency{"nightly"}}, .status = status()};
   job.status.internal.admission.tier = api::Tier::kSpot;
-  job.status.internal.companions = 0;
+  std::get<api::Running>(job.status.internal.state).gang.companions = 0;
   EXPECT_FALSE(TenureOf(job, job.status).IsSpot());
   const devices::Catalogue catalogue;
   const Resolution unresolved{.blueprint = std::unexpected(Problem{})};
@@ -245,9 +248,9 @@ TEST_F(RuntimeTest, InitializerThatOnlyHasToBeReadyRunsBesideTheTrainer) {
 
 TEST_F(RuntimeTest, RetriesOfAStepLeaveTheTrainerItsDefaultRestarts) {
   Start(TwoSteps());
-  Exit(-1, 1);
-  Exit(-1, 0);
-  Exit(-2, 0);
+  Exit(StepPod(1), 1);
+  Exit(StepPod(1), 0);
+  Exit(StepPod(2), 0);
   EXPECT_EQ(status().phase, Phase::kRunning);
   EXPECT_EQ(status().restarts, 0);
 }

@@ -246,11 +246,11 @@ TEST(EndingTest, PodThatCannotStartIsReportedAndGivenUpAfterFiveMinutes) {
 
 TEST(NodeTest, RejectionsAreRetriedAtABoundedRateUntilTheNodeHeals) {
   TinyCluster cluster(2, 1, "recovery: {maxRestarts: 0}");
-  cluster.rejecting = {"node-0", "node-1"};
+  cluster.faults.rejecting_nodes = {"node-0", "node-1"};
   cluster.Advance(1h);
   EXPECT_GT(cluster.status().attempt, 4);
   EXPECT_LT(cluster.status().attempt, 20);
-  cluster.rejecting.clear();
+  cluster.faults.rejecting_nodes.clear();
   cluster.Advance(11min);
   EXPECT_EQ(cluster.status().phase, Phase::kRunning);
 }
@@ -264,9 +264,9 @@ TEST(NodeTest, RepeatOffenderIsStillUsedWhenThereIsNoOther) {
 TEST(NodeTest, FailuresOnDifferentNodesMoveNobody) {
   TinyCluster cluster(4, 2, kManyRestarts);
   cluster.Run();
-  const api::NodePlan plan = cluster.status().internal.plan;
+  const api::NodePlan plan = cluster.status().internal.gang().nodes;
   for (const int rank : {0, 0, 1, 0, 0}) CrashAndRecover(cluster, rank);
-  EXPECT_EQ(cluster.status().internal.plan, plan);
+  EXPECT_EQ(cluster.status().internal.gang().nodes, plan);
 }
 
 TEST(NodeTest, UnreachableNodeIsGivenAMinute) {
@@ -284,7 +284,7 @@ TEST(NodeTest, PodStuckOnAReadyNodeIsReportedAndNeverForced) {
   TinyCluster cluster(4, 2);
   cluster.Run();
   const api::Worker stuck = *cluster.PodOf(1);
-  cluster.never_stops = {stuck.node};
+  cluster.faults.slow_nodes = {stuck.node};
   cluster.Exit(0, 1);
   cluster.Advance(30s);
   EXPECT_EQ(cluster.stuck_workers(), 0);
@@ -294,7 +294,7 @@ TEST(NodeTest, PodStuckOnAReadyNodeIsReportedAndNeverForced) {
   EXPECT_THAT(cluster.status().message, HasSubstr(stuck.name));
   EXPECT_EQ(cluster.pods().size(), 1);
 
-  cluster.never_stops.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Run();
   EXPECT_EQ(cluster.status().phase, Phase::kRunning);
 }
@@ -303,7 +303,7 @@ TEST(NodeTest, StuckPodWhoseNodeThenDiesGoesBeforeItsSuccessorComes) {
   TinyCluster cluster(4, 2);
   cluster.Run();
   const std::string node = cluster.PodOf(1)->node;
-  cluster.never_stops = {node};
+  cluster.faults.slow_nodes = {node};
   cluster.Exit(0, 1);
   cluster.Advance(1h);
   cluster.SetReachable(node, false);
@@ -355,7 +355,7 @@ TEST(SuccessTest, RankThatSucceededHasNoSeatUntilTheGangIsPlannedAgain) {
   cluster.Exit(1, 1);
   cluster.Settle();
   ASSERT_EQ(cluster.status().phase, Phase::kRestarting);
-  EXPECT_THAT(cluster.status().internal.succeeded, ElementsAre(0));
+  EXPECT_THAT(cluster.status().internal.gang().succeeded, ElementsAre(0));
   cluster.Run();
   EXPECT_EQ(cluster.status().ready, "3/3");
 }

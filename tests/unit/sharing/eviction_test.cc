@@ -71,7 +71,7 @@ TEST_F(EvictionTest, TakesTheNodeThatIsCheapestToEmpty) {
 
 TEST_F(EvictionTest, TakesTheLowestPriorityEvenIfThatMeansMoreGangs) {
   AddNodes(2);
-  cluster.SetPriorityClass("high", 10);
+  cluster.Apply(api::PriorityClass{"high", 10});
   for (const char* job : {"s/low-1", "s/low-2"}) Start(job, 1, 4);
   Start("s/high", 1, 8, "tier: Spot, priorityClassName: high");
   Start("g/job", 1, 8, "");
@@ -93,16 +93,16 @@ TEST_F(EvictionTest, FreedDevicesGoToTheClaimantAcrossARestartAndAreCountedOnce)
   AddNodes(2);
   Start("s/first", 1, 8);
   Start("s/second", 1, 8);
-  cluster.slow_nodes = {"n1"};
+  cluster.faults.slow_nodes = {"n1"};
   Start("g/job", 2, 8, "");
-  cluster.SetPriorityClass("high", 10);
+  cluster.Apply(api::PriorityClass{"high", 10});
   Start("g/urgent", 1, 8, "priorityClassName: high");
   cluster.RestartOperator();
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("g/job"), "Starting/EvictingSpotJobs");
   const placement::Totals totals = TotalsBySupply(cluster.state().books, cluster.now()).at({"h100", "h100"});
   EXPECT_EQ(std::tuple(totals.guaranteed(), totals.spot, totals.free), std::tuple(8, 8, 0));
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("g/job"), "Running");
   EXPECT_EQ(cluster.StateOf("g/urgent"), "Queued/InsufficientCapacity");
@@ -115,12 +115,12 @@ TEST_F(EvictionTest, RestartDoesNotTakeBackASeatThatItGaveUpToAClaimant) {
   cluster.Exit("g/old", 0, /*only_rank=*/1);
   cluster.Run();
   Start("s/quick", 1, 4);
-  cluster.slow_nodes = {"n0"};
+  cluster.faults.slow_nodes = {"n0"};
   Start("g/claimant", 3, 4, "");
   ASSERT_EQ(cluster.StateOf("g/claimant"), "Starting/EvictingSpotJobs");
   cluster.Exit("g/old", 1);
   cluster.Run();
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("g/claimant"), "Running");
   EXPECT_EQ(cluster.Status("g/claimant").attempt, 1);
@@ -130,10 +130,10 @@ TEST_F(EvictionTest, TwoClaimantsShareOneVictim) {
   AddNodes(2);
   Start("s/old", 1, 8);
   Start("s/new", 1, 8);
-  cluster.slow_nodes = {"n1"};
+  cluster.faults.slow_nodes = {"n1"};
   Start("g/first", 1, 4, "");
   Start("g/second", 1, 4, "");
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Run();
   EXPECT_THAT(Evicted(), ElementsAre("s/new"));
   for (const char* job : {"g/first", "g/second"}) EXPECT_EQ(cluster.Status(job).attempt, 1);
@@ -144,7 +144,7 @@ TEST_F(EvictionTest, ClaimantTurnsElsewhereWhenItsVictimDoesNotStop) {
   AddNodes(2);
   Start("s/old", 1, 8);
   Start("s/wedged", 1, 8);
-  cluster.slow_nodes = {"n1"};
+  cluster.faults.slow_nodes = {"n1"};
   Start("g/job", 1, 8, "");
   cluster.Advance(2min);
   EXPECT_EQ(cluster.StateOf("g/job"), "Running");
@@ -165,12 +165,12 @@ TEST_F(EvictionTest, SpotJobIsNotStartedOnlyToBeEvictedInTheSameRound) {
 TEST_F(EvictionTest, JobWhosePodsAreRefusedDoesNotEvictAgainAndAgain) {
   AddNodes(1);
   Start("s/spot", 1, 8);
-  cluster.refused_jobs = {"g/job"};
+  cluster.faults.refused_jobs = {"g/job"};
   Start("g/job", 1, 8, "");
   cluster.Advance(50min);
   EXPECT_EQ(cluster.Status("s/spot").attempt, 2);
   EXPECT_THAT(cluster.Status("g/job").message, HasSubstr("a webhook says no"));
-  cluster.refused_jobs.clear();
+  cluster.faults.refused_jobs.clear();
   cluster.Advance(20min);
   EXPECT_EQ(cluster.StateOf("g/job"), "Running");
 }
@@ -203,12 +203,12 @@ TEST_F(EvictionTest, PodsThatAwaitNodesDoNotTakeWhatAClaimantHasFreed) {
 
 TEST_F(EvictionTest, VictimThatRunsAgainIsNotFreeToTakeASecondTime) {
   AddNodes(3);
-  cluster.SetPriorityClass("high", 10);
+  cluster.Apply(api::PriorityClass{"high", 10});
 
   Start("s/fast", 1, 8, "tier: Spot, priorityClassName: high");
   Start("s/slow", 1, 8, "tier: Spot, priorityClassName: high");
   Start("g/keeper", 1, 8, "");
-  cluster.slow_nodes = {"n1"};
+  cluster.faults.slow_nodes = {"n1"};
   Start("g/first", 2, 8, "");
   cluster.Exit("g/keeper", 0);
   cluster.AddNode("n3");

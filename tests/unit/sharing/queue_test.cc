@@ -27,14 +27,14 @@ TEST(QueueTest, EventThatFreesNothingUsefulDecidesNothing) {
   for (int index = 0; index < 50; ++index)
     cluster.Apply(fmt::format("team-{}/job", index), Wanting(1, 4 + (index % 5)));
   cluster.Advance(1min);
-  cluster.decisions = 0;
+  const int64_t before = cluster.queue().decisions();
   cluster.Exit("a/small", 0);
   cluster.Exit("a/elsewhere", 0);
   cluster.Run();
-  EXPECT_EQ(cluster.decisions, 0);
+  EXPECT_EQ(cluster.queue().decisions() - before, 0);
   cluster.Advance(2s);
   EXPECT_THAT(cluster.Status("team-7/job").message, HasSubstr("the largest free block is 2"));
-  EXPECT_EQ(cluster.decisions, 5) << "one for each demand";
+  EXPECT_EQ(cluster.queue().decisions() - before, 5) << "one for each demand";
 }
 
 TEST(QueueTest, OverdueTrialsOfOneNamespaceDoNotJumpTheTurnsOfAnother) {
@@ -55,13 +55,13 @@ TEST(StartTest, ClaimThatBindsWhileThePodsWaitCostsNoAttempt) {
   SharedCluster cluster;
   cluster.AddNode("n0");
   cluster.AddNode("n1");
-  cluster.SetClaim("a/data", "");
+  cluster.Apply(api::VolumeClaim{"a/data", ""});
   cluster.Apply("a/job", Wanting(2, 8) +
                              ", podSpecOverrides: [{targetJobs: [{name: node}], "
                              "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}]");
   cluster.Run();
   ASSERT_EQ(cluster.StateOf("a/job"), "Starting/Unschedulable");
-  cluster.SetClaim("a/data", "volume");
+  cluster.Apply(api::VolumeClaim{"a/data", "volume"});
   // The scheduler gives rank 0 the other's seat, and has yet to look at rank 1 again.
   cluster.Bind(cluster.PodsOf("a/job").at(0), "n1");
   cluster.Run();
@@ -151,11 +151,11 @@ TEST(PoolTest, JobThatLosesANodeDoesNotComeBackPastTheLimit) {
   cluster.Apply("a/first", Wanting(2, 8));
   cluster.Run();
   cluster.Apply("a/second", Wanting(1, 8));
-  cluster.slow_nodes = {"n1"};
-  cluster.RemoveNode("n0");
+  cluster.faults.slow_nodes = {"n1"};
+  cluster.DeleteNode("n0");
   cluster.Run();
   ASSERT_EQ(cluster.StateOf("a/second"), "Running");
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Advance(10s);
   EXPECT_EQ(cluster.StateOf("a/first"), "Queued/PoolLimit");
 }
@@ -167,11 +167,11 @@ TEST(PoolTest, JobWhoseLostNodeReturnsDoesNotComeBackPastTheLimit) {
   cluster.Apply("a/first", Wanting(2, 8));
   cluster.Run();
   cluster.Apply("a/second", Wanting(1, 8));
-  cluster.slow_nodes = {"n1"};
-  cluster.RemoveNode("n0");
+  cluster.faults.slow_nodes = {"n1"};
+  cluster.DeleteNode("n0");
   cluster.Run();
   cluster.AddNode("n0", "site: lab");
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Advance(10s);
   EXPECT_EQ(cluster.StateOf("a/second"), "Running");
   EXPECT_EQ(cluster.StateOf("a/first"), "Queued/PoolLimit");
@@ -193,11 +193,11 @@ TEST(OrderTest, DeletedJobKeepsItsTurnUntilItsPodsAreGone) {
   cluster.AddNode("n0");
   for (const char* job : {"a/first", "a/second"}) cluster.Apply(job, Wanting(1, 1) + ", concurrency: {group: g}");
   cluster.Run();
-  cluster.slow_nodes = {"n0"};
-  cluster.Delete("a/first");
+  cluster.faults.slow_nodes = {"n0"};
+  cluster.DeleteJob("a/first");
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("a/second"), "Queued/ConcurrencyLimit");
-  cluster.slow_nodes.clear();
+  cluster.faults.slow_nodes.clear();
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("a/second"), "Running");
 }
@@ -229,7 +229,7 @@ TEST(PoolTest, UnpinnedPodsStayOutOfAnotherPoolWithTheSameModel) {
                              "{podAntiAffinity: {preferredDuringSchedulingIgnoredDuringExecution: []}}}}]");
   cluster.Run();
   const lifecycle::WorkerPtr pod = cluster.PodsOf("x/job").at(0);
-  ASSERT_EQ(cluster.SeatOf(pod).pinned_node, "");
+  ASSERT_EQ(cluster.SeatOf(*pod).pinned_node, "");
   EXPECT_EQ(pod->node, "b");
   EXPECT_EQ(cluster.Status("x/job").placement->pool, "h100-discovered");
 }

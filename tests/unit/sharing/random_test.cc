@@ -35,10 +35,10 @@ struct Reached {
 };
 
 int64_t DevicesOf(const api::TrainJobStatus& status) {
-  const bool planned = status.internal.stage != api::Stage::kWaiting;
-  return planned
-             ? int64_t{status.placement->count} * (status.placement->num_nodes - std::ssize(status.internal.succeeded))
-             : 0;
+  const bool planned = status.internal.IsPlaced();
+  return planned ? int64_t{status.placement->count} *
+                       (status.placement->num_nodes - std::ssize(status.internal.gang().succeeded))
+                 : 0;
 }
 
 bool Covers(const api::ReservationSpec& spec, Time time) {
@@ -77,10 +77,10 @@ class Chaos {
 
   // With the faults and promises over, jobs end as soon as they run.
   void HealAndDrain() {
-    cluster_.slow_nodes.clear();
+    cluster_.faults.slow_nodes.clear();
     for (int index = 0; index < 3 * kNodesPerPool; ++index) AddNode(index);
     for (const auto& [name, reservation] : std::map(cluster_.store().reservations)) {
-      if (!reservation.spec.end) cluster_.RemoveReservation(name);
+      if (!reservation.spec.end) cluster_.DeleteReservation(name);
     }
     for (size_t round = 0; round < 3 + specs_.size(); ++round) {
       cluster_.Advance(std::chrono::minutes(30));
@@ -146,22 +146,22 @@ class Chaos {
     const std::string job = AnyJob();
     switch (Below(10)) {
       case 0:
-        return cluster_.RemoveNode(node);
+        return cluster_.DeleteNode(node);
       case 1:
         if (cluster_.store().nodes.contains(node)) {
           api::Node cordoned = cluster_.store().nodes.at(node);
           cordoned.cordoned = true;
-          cluster_.SetNode(cordoned);
+          cluster_.Apply(cordoned);
         }
         return;
       case 2:
-        cluster_.slow_nodes = {node};
+        cluster_.faults.slow_nodes = {node};
         return;
       case 3:
-        return cluster_.RemoveReservation(fmt::format("r{}", Below(6)));
+        return cluster_.DeleteReservation(fmt::format("r{}", Below(6)));
       case 4:
         specs_.erase(job);
-        return cluster_.Delete(job);
+        return cluster_.DeleteJob(job);
       case 5:
         for (const auto& [key, spec] : specs_) {
           cluster_.Autoscale(key, index % 3 > 0 ? api::ScaleSignal::kOutOfStock : api::ScaleSignal::kScalingUp);
@@ -176,9 +176,17 @@ class Chaos {
     }
   }
 
-  // With the write that is under way, if there is one.
-  const api::TrainJobStatus& Intended(const std::string& key) const {
-    return cluster_.state().FindJob(key)->Intended();
+  // With the write that is under way, or the grant that awaits a dry run.
+  api::TrainJobStatus Intended(const std::string& key) const {
+    const engine::JobState& job = *cluster_.state().FindJob(key);
+    if (!job.grant) return job.Intended();
+    const placement::Plan& plan = *job.grant->verdict.plan;
+    const placement::Option& option = job.grant->applicant.demand.options[0];
+    return {.placement = api::Placement{.count = option.devices->count,
+                                        .num_nodes = option.workers,
+                                        .pool = plan.supply.pool,
+                                        .tier = plan.admission.tier},
+            .internal = {.state = api::Starting{{.nodes = plan.nodes}}, .admission = plan.admission}};
   }
 
   int64_t CapacityOf(const std::string& pool) const {
@@ -195,7 +203,7 @@ class Chaos {
       if (PoolOf(name) != pool || pool == "cloud" || !node.cordoned) continue;
       for (const placement::Holding* holder : cluster_.state().books.Find(name)->holders) {
         const bool stays = time == cluster_.now() || time < holder->tenure.deadline.value_or(Time::max());
-        devices += stays && !holder->tenure.IsSpot() ? holder->amounts.at(name).Get(kGpu) : 0;
+        devices += stays && !holder->tenure.IsSpot() ? holder->On(name).Get(kGpu) : 0;
       }
     }
     return devices;
@@ -234,29 +242,31 @@ class Chaos {
       if (DevicesOf(status) == 0) continue;
       EXPECT_LE(in_groups[job.meta.ns] += job.spec.concurrency ? 1 : 0, 1) << "two jobs of a group hold devices";
       if (status.placement->pool == "named" && job.meta.ns != "c") {
-        const auto is_gone = [&](const std::string& node) { return !cluster_.store().nodes.contains(node); };
+        const auto is_gone = [&](const api::PlannedNode& node) {
+          return !node || !cluster_.store().nodes.contains(*node);
+        };
         limited += std::max<int64_t>(
-            0,
-            DevicesOf(status) - (status.placement->count * std::ranges::count_if(status.internal.plan.nodes, is_gone)));
+            0, DevicesOf(status) -
+                   (status.placement->count * std::ranges::count_if(status.internal.gang().nodes, is_gone)));
       }
-      if (!status.internal.victims.empty()) {
+      if (!status.internal.victims().empty()) {
         EXPECT_TRUE(cluster_.PodsOf(key).empty()) << key << " has pods before its victims are gone";
         continue;
       }
       // A pod's own node counts, where there is one.
-      std::vector<std::string> seats = status.internal.plan.nodes;
+      api::NodePlan seats = status.internal.gang().nodes;
       for (const lifecycle::WorkerPtr& pod : cluster_.PodsOf(key)) {
         const bool current =
-            pod->generation == status.internal.GenerationOf(pod->rank) && pod->rank < std::ssize(seats);
+            pod->generation == status.internal.GenerationOf(pod->id()) && pod->rank < std::ssize(seats);
         if (current && !pod->node.empty()) seats[pod->rank] = pod->terminal ? "" : pod->node;
       }
       for (size_t rank = 0; rank < seats.size(); ++rank) {
-        if (status.internal.succeeded.contains(static_cast<int>(rank)) || seats[rank].empty()) continue;
+        if (status.internal.gang().succeeded.contains(static_cast<int>(rank)) || seats[rank] == "") continue;
         // The scheduler chooses the nodes of an autoscaled pool, so there only the pool's size binds a plan.
         const bool cloud = status.placement->pool == "cloud";
-        if (cloud && (seats[rank] == "+" || cluster_.store().nodes.contains(seats[rank])))
+        if (cloud && (!seats[rank] || cluster_.store().nodes.contains(*seats[rank])))
           in_pools["cloud"] += status.placement->count;
-        if (!cloud && !status.internal.unpinned) on_nodes[seats[rank]] += status.placement->count;
+        if (!cloud && !status.internal.avoid.pinning) on_nodes[seats[rank].value()] += status.placement->count;
       }
     }
     for (const auto& [node, devices] : on_nodes) EXPECT_LE(devices, kGpusPerNode) << node << " is committed twice";
@@ -285,15 +295,15 @@ class Chaos {
   int64_t OutsideAt(const std::string& pool, Time time, const std::string& but) const {
     int64_t devices = 0;
     for (const auto& [key, job] : cluster_.store().jobs) {
-      const api::TrainJobStatus& status = Intended(key);
+      const api::TrainJobStatus status = Intended(key);
       const auto deadline = lifecycle::DeadlineOf(job, status.internal);
       if (key == but || DevicesOf(status) == 0 || status.placement->pool != pool ||
           status.placement->tier == Tier::kSpot)
         continue;
       if (deadline && *deadline <= time) continue;
       int64_t own = 0;
-      for (const std::string& node : status.internal.plan.nodes) {
-        if (node == "+" || cluster_.store().nodes.contains(node)) own += status.placement->count;
+      for (const api::PlannedNode& node : status.internal.gang().nodes) {
+        if (!node || cluster_.store().nodes.contains(*node)) own += status.placement->count;
       }
       own = std::min(own, cluster_.state().books.FindHolding(key) != nullptr
                               ? placement::CountOf(cluster_.state().books.FindHolding(key)->devices,
@@ -332,7 +342,7 @@ class Chaos {
       if (PoolOf(name) != pool || node.cordoned) continue;
       int64_t free = kGpusPerNode;
       for (const placement::Holding* holder : cluster_.state().books.Find(name)->holders) {
-        if (!gone.contains(holder->job)) free -= holder->amounts.at(name).Get(kGpu);
+        if (!gone.contains(holder->job)) free -= holder->On(name).Get(kGpu);
       }
       seats += std::max<int64_t>(free, 0) / applicant.demand.options[0].devices->count;
     }
@@ -342,7 +352,7 @@ class Chaos {
   void CheckGrant(const placement::Grant& grant) {
     const auto& [applicant, verdict] = grant;
     const placement::Plan& plan = *verdict.plan;
-    const int64_t on_nodes = std::ssize(plan.nodes) - std::ranges::count(plan.nodes, "+");
+    const int64_t on_nodes = std::ssize(plan.nodes) - placement::CountNodesToCome(plan.nodes);
     reached_.scale_ups += on_nodes < std::ssize(plan.nodes) ? 1 : 0;
     if (plan.admission.tier == Tier::kGuaranteed) CheckPromisesAreKept(applicant, plan);
     if (plan.victims.empty()) return;
@@ -369,7 +379,9 @@ class Chaos {
   void CheckRebuiltBooks() {
     cluster_.StoreStatuses();
     for (cluster_.RunOperator(); cluster_.StoreStatuses();) cluster_.RunOperator();
-    const auto rebuilt = cluster_.Rebuild([](const std::string& /*key*/) {});
+    engine::Observer nobody;
+    const auto engine = cluster_.NewEngine(nobody);
+    const engine::ClusterState* rebuilt = &engine->snapshot().cluster;
     const placement::Books& running = cluster_.state().books;
     EXPECT_TRUE(TotalsBySupply(running, cluster_.now()) == TotalsBySupply(rebuilt->books, cluster_.now()));
     for (const auto& [key, slot] : cluster_.state().slots) {

@@ -57,8 +57,8 @@ TEST_F(ReservationTest, SaysByHowMuchAndWhenItFallsShortAndIsHonouredOnceItFits)
   EXPECT_EQ(cluster.ReservationStatus("wide").short_at, clash);
   Reserve("before", "b", 16, "end: " + cluster.In(clash - cluster.now()));
   EXPECT_EQ(PhaseOf("before"), "Active");
-  cluster.RemoveReservation("later");
-  cluster.RemoveReservation("before");
+  cluster.DeleteReservation("later");
+  cluster.DeleteReservation("before");
   cluster.Run();
   EXPECT_EQ(PhaseOf("wide"), "Active");
 }
@@ -82,7 +82,7 @@ TEST_F(ReservationTest, OldestPromiseHoldsWhenThePoolShrinksEvenAfterAnEdit) {
   Reserve("z-oldest", "a", 8);
   Reserve("a-newest", "b", 8);
   Reserve("z-oldest", "a", 8, "end: " + cluster.In(24h));
-  cluster.RemoveNode("n1");
+  cluster.DeleteNode("n1");
   cluster.Run();
   EXPECT_EQ(PhaseOf("z-oldest"), "Active");
   EXPECT_EQ(PhaseOf("a-newest"), "Unhonoured");
@@ -91,7 +91,7 @@ TEST_F(ReservationTest, OldestPromiseHoldsWhenThePoolShrinksEvenAfterAnEdit) {
 TEST_F(ReservationTest, JobThatLosesItsNodeDoesNotMoveOntoPromisedDevices) {
   Reserve("r", "nlp", 8);
   Start("a/job", Wanting(1, 8));
-  cluster.RemoveNode(cluster.PodsOf("a/job").at(0)->node);
+  cluster.DeleteNode(cluster.PodsOf("a/job").at(0)->node);
   cluster.Advance(1min);
   EXPECT_EQ(cluster.StateOf("a/job"), "Queued/Reserved");
 }
@@ -99,7 +99,7 @@ TEST_F(ReservationTest, JobThatLosesItsNodeDoesNotMoveOntoPromisedDevices) {
 TEST_F(ReservationTest, SaysSoWhenAShrinkLeavesAGuaranteedJobOnItsDevices) {
   Reserve("r", "nlp", 8);
   Start("a/job", Wanting(1, 8));
-  cluster.RemoveNode("n1");
+  cluster.DeleteNode("n1");
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("a/job"), "Running");
   EXPECT_EQ(cluster.ReservationStatus("r").reason, "PartlyOccupied");
@@ -157,7 +157,7 @@ TEST_F(ReservationTest, StandsWhenItsPoolGainsAnotherModel) {
 TEST_F(ReservationTest, DeletingItDemotesNobodyNorDoesASuccessorOfItsName) {
   Reserve("r", "nlp", 8, "end: " + cluster.In(1h));
   Start("nlp/job", Wanting(1, 8));
-  cluster.RemoveReservation("r");
+  cluster.DeleteReservation("r");
   Reserve("r", "nlp", 8, "end: " + cluster.In(1min));
   cluster.Advance(2h);
   EXPECT_EQ(cluster.Status("nlp/job").placement->tier, Tier::kGuaranteed);

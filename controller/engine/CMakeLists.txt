@@ -1,0 +1,1 @@
+shunter_layer(engine PUBLIC shunter_lifecycle)

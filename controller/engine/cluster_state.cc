@@ -1,0 +1,321 @@
+#include "engine/cluster_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace shunter::engine {
+namespace {
+
+// What the executor learnt of one attempt says nothing of the next.
+void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
+  const api::TrainJobStatus& after = state.job->status;
+  if (after.attempt != before.attempt || after.internal.state.index() != before.internal.state.index()) {
+    state.absent.clear();
+    state.refusal.reset();
+    state.supplied.clear();
+  }
+  // The pods of a restart in place keep their UIDs.
+  const bool restarted = before.internal.Is<api::Stopping>() && !after.internal.Is<api::Stopping>();
+  if (restarted || after.IsFinished()) {
+    state.events_read.clear();
+    state.script_outputs.clear();
+    state.reading_logs.clear();
+  }
+  std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
+}
+
+lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
+  using lifecycle::ServiceState;
+  const JobState& state = *slot.state;
+  if (state.service_created || (slot.service && slot.service->job_uid == state.job->meta.uid))
+    return ServiceState::kPresent;
+  if (!slot.service) return ServiceState::kMissing;
+  if (!slot.service->job_uid.empty()) return ServiceState::kPredecessors;
+  const auto& blueprint = state.resolution.blueprint;
+  const bool needed = blueprint && *blueprint && (*blueprint)->workload.network.subdomain == slot.service->name;
+  return needed ? ServiceState::kOwnerless : ServiceState::kMissing;
+}
+
+}  // namespace
+
+void ClusterState::SetJob(JobPtr job, bool live) {
+  const std::string key = job->meta.Key();
+  std::shared_ptr<JobState>& state = slots[key].state;
+  if (!state || state->job->meta.uid != job->meta.uid) {
+    const auto replaced = std::exchange(state, std::make_shared<JobState>(JobState{.job = std::move(job)}));
+    if (replaced) FollowRelations(replaced->job.get(), nullptr);
+    FollowRelations(nullptr, state->job.get());
+  } else if (live || !api::IsNewerVersion(state->job->meta.resource_version, job->meta.resource_version)) {
+    const JobPtr before = std::exchange(state->job, std::move(job));
+    ForgetEndedAttempt(*state, before->status);
+    FollowRelations(before.get(), state->job.get());
+  }
+  wake_(key);
+}
+
+const JobState* ClusterState::FindJob(std::string_view key) const {
+  const auto found = slots.find(key);
+  return found == slots.end() ? nullptr : found->second.state.get();
+}
+
+const api::TrainJob* ClusterState::FindStored(std::string_view key) const {
+  const JobState* state = FindJob(key);
+  return state == nullptr || TrainerFor(*state->job) == lifecycle::Trainer::kHasJob ? nullptr : state->job.get();
+}
+
+std::vector<const api::TrainJob*> ClusterState::DependantsOf(std::string_view key) const {
+  std::vector<const api::TrainJob*> jobs;
+  for (auto entry = dependants_.lower_bound({std::string(key), ""}); entry != dependants_.end() && entry->first == key;
+       ++entry) {
+    if (const api::TrainJob* job = FindStored(entry->second)) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+// Wakes the jobs whose step reads this one's: its victims, those it waits for, and those that wait for it.
+void ClusterState::FollowRelations(const api::TrainJob* before, const api::TrainJob* after) {
+  const api::ObjectMeta& meta = (after != nullptr ? after : before)->meta;
+  const std::string key = meta.Key();
+  for (const api::TrainJob* job : {before, after}) {
+    for (size_t i = 0; job != nullptr && i < job->spec.after.size(); ++i) {
+      std::pair relation(api::KeyOf(meta.ns, job->spec.after[i].name), key);
+      const api::TrainJob* awaited = FindStored(relation.first);
+      if (awaited != nullptr && awaited->status.IsFinished()) wake_(relation.first);  // Its TTL may have waited.
+      if (job == after) {
+        dependants_.insert(std::move(relation));
+      } else {
+        dependants_.erase(relation);
+      }
+    }
+  }
+  for (size_t i = 0; after != nullptr && i < after->status.internal.victims().size(); ++i) {
+    wake_(after->status.internal.victims()[i].job);
+  }
+  const bool reshaped = before == nullptr || after == nullptr || before->meta.generation != meta.generation;
+  if (!reshaped && before->status.IsFinished() == after->status.IsFinished()) return;
+  // A cycle that opens or closes here is reported by each job on it.
+  std::set<std::string> woken = {key};
+  for (std::vector<std::string> pending = {key}; !pending.empty();) {
+    const std::string awaited = std::move(pending.back());
+    pending.pop_back();
+    for (const api::TrainJob* dependant : DependantsOf(awaited)) {
+      if (!woken.insert(dependant->meta.Key()).second) continue;
+      wake_(dependant->meta.Key());
+      if (reshaped) pending.push_back(dependant->meta.Key());
+    }
+  }
+}
+
+bool ClusterState::Knows(const api::TrainJob& job) const {
+  const JobState* known = FindJob(job.meta.Key());
+  return known != nullptr && known->job->meta.uid == job.meta.uid;
+}
+
+void ClusterState::RemoveJob(const api::TrainJob& job) {
+  if (!Knows(job)) return;
+  const std::string key = job.meta.Key();
+  JobSlot& slot = slots.at(key);
+  slot.deleted_uid = job.meta.uid;
+  for (const auto& [id, pod] : slot.state->creating) {
+    if (pod.sent) slot.unseen[id] = pod.name;
+  }
+  FollowRelations(std::exchange(slot.state, nullptr)->job.get(), nullptr);
+  wake_(key);
+}
+
+void ClusterState::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after,
+                             const api::ObservedPod* last) {
+  const bool both_foreign = before != nullptr && after != nullptr && !before->worker && !after->worker;
+  if (both_foreign && before->node == after->node && before->requests == after->requests) return;
+
+  if (after != nullptr && !after->worker) {
+    books.AddForeignPod(after->node, after->requests, after->priority);
+    // It may have taken a seat that a job had planned on.
+    if (books.IsOvercommitted(after->node)) WakeJobsOn(after->node);
+  }
+  if (before != nullptr && !before->worker) books.RemoveForeignPod(before->node, before->requests, before->priority);
+
+  const lifecycle::WorkerPtr was = before != nullptr ? before->worker : nullptr;
+  const lifecycle::WorkerPtr is = after != nullptr ? after->worker : nullptr;
+  // A pod that is orphaned or adopted leaves its job without being deleted.
+  if (was && (!is || is->JobKey() != was->JobKey()))
+    SetWorker(last != nullptr && last->worker ? last->worker : was, /*gone=*/true);
+  if (is) SetWorker(is, /*gone=*/false);
+}
+
+void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
+  const std::string key = worker->JobKey();
+  JobSlot& slot = slots[key];
+  if (const auto earlier = slot.workers.find(worker->uid); earlier != slot.workers.end() && earlier->second->started) {
+    if (earlier->second->exit || earlier->second->agent || earlier->second->rebooted || !worker->started) {
+      worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
+    }
+  }
+  if (placement::CountOf(slot.unseen, worker->id()) == worker->name) slot.unseen.erase(worker->id());
+  if (JobState* state = slot.state.get()) {
+    const auto pending = state->creating.find(worker->id());
+    // A pod that goes may be the one whose name is being created again.
+    if (pending != state->creating.end() && pending->second.name == worker->name && !gone)
+      state->creating.erase(pending);
+    if (!slot.workers.contains(worker->uid)) {
+      std::erase_if(state->departed, [&](const lifecycle::WorkerPtr& old) { return old->name == worker->name; });
+    }
+    if (gone && lifecycle::StillMatters(*worker, *state->job)) state->departed.push_back(worker);
+  }
+  if (gone) {
+    slot.deleting.erase(worker->uid);
+    slot.expediting.erase(worker->uid);
+    slot.detaching.erase(worker->uid);
+    slot.workers.erase(worker->uid);
+  } else {
+    slot.workers[worker->uid] = worker;
+  }
+  wake_(key);
+}
+
+void ClusterState::WakeHolders() const {
+  for (const auto& [key, slot] : slots) {
+    if (books.FindHolding(key) != nullptr) wake_(key);
+  }
+}
+
+void ClusterState::SetPool(api::AcceleratorPool pool) {
+  if (books.SetPool(std::move(pool))) WakeHolders();
+}
+
+void ClusterState::RemovePool(const std::string& name) {
+  books.RemovePool(name);
+  WakeHolders();
+}
+
+void ClusterState::SetReservation(api::AcceleratorReservation reservation) {
+  const auto known = books.forward().promises().find(reservation.meta.name);
+  const bool end_moved =
+      known != books.forward().promises().end() && known->second.reservation.spec.end != reservation.spec.end;
+  books.SetReservation(std::move(reservation));
+  if (end_moved) WakeHolders();
+}
+
+void ClusterState::SetScaleEvent(api::ScaleEvent event) {
+  const std::string ns(api::NamespaceOf(event.subject));
+  api::ScaleEvent& known = surroundings.scale_events[event.subject];
+  if (event.time < known.time) return;
+  if (event.signal == api::ScaleSignal::kRefused && !known.key.empty()) {
+    // It adds nothing to a refusal, and of two autoscalers in one cluster each refuses the other's pods.
+    if (known.signal != api::ScaleSignal::kScalingUp || known.source != event.source) return;
+    // When Karpenter gives up on a pod, its last NodeClaim still tells why.
+    event.node_claim = known.node_claim;
+  }
+  known = std::move(event);
+  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+    const api::InternalStatus& internal = state.job->status.internal;
+    if (internal.Is<api::Starting>() && internal.gang().loose) wake_(job);
+  });
+}
+
+void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
+  const auto known = surroundings.scale_events.find(event.subject);
+  if (known != surroundings.scale_events.end() && known->second.key == event.key)
+    surroundings.scale_events.erase(known);
+}
+
+void ClusterState::SetPodEvent(api::PodEvent event) {
+  const std::string ns(api::NamespaceOf(event.pod));
+  const std::string_view pod = std::string_view(event.pod).substr(ns.size() + 1);
+  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+    if (HasWorker(*state.job, pod)) wake_(job);
+  });
+  std::pair key(event.pod, event.key);
+  pod_events_[std::move(key)] = std::move(event);
+}
+
+void ClusterState::SetTrainerRunning(bool running) {
+  if (std::exchange(trainer_running_, running) == running) return;
+  ForEachJob("", [&](const std::string& job, const JobState& /*state*/) { wake_(job); });
+}
+
+void ClusterState::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
+  if (after != nullptr) job_set_owners_.insert(after->uid);
+  if (before != nullptr) job_set_owners_.extract(before->uid);
+  if (before != nullptr && after != nullptr && *before == *after) return;
+  for (const OwningJob* owner : {before, after}) {
+    if (owner != nullptr) wake_(owner->key);
+  }
+}
+
+lifecycle::Trainer ClusterState::TrainerFor(const api::TrainJob& job) const {
+  if (job_set_owners_.contains(job.meta.uid)) return lifecycle::Trainer::kHasJob;
+  return trainer_running_ ? lifecycle::Trainer::kRunning : lifecycle::Trainer::kAbsent;
+}
+
+void ClusterState::ChangeService(const api::JobService* before, const api::JobService* after) {
+  for (const api::JobService* service : {before, after}) {
+    if (service == nullptr) continue;
+    JobSlot& slot = slots[service->job];
+    slot.service = service == after ? std::optional(*after) : std::nullopt;
+    if (slot.state) slot.state->service_created = false;
+    wake_(service->job);
+  }
+}
+
+void ClusterState::WakeWaiting(std::string_view ns) {
+  ForEachJob(ns, [&](const std::string& job, JobState& state) {
+    // From here on the watch tells whether the claim exists.
+    std::erase_if(state.supplied, [&](const lifecycle::Support& support) {
+      return support.kind == lifecycle::Support::Kind::kClaim &&
+             surroundings.claims.contains(api::KeyOf(state.job->meta.ns, support.name));
+    });
+    if (state.job->status.phase == api::Phase::kQueued) wake_(job);
+  });
+}
+
+void ClusterState::ForEachJob(std::string_view ns,
+                              const std::function<void(const std::string&, JobState&)>& visit) const {
+  const std::string prefix = ns.empty() ? "" : fmt::format("{}/", ns);
+  for (auto slot = slots.lower_bound(prefix); slot != slots.end() && slot->first.starts_with(prefix); ++slot) {
+    if (slot->second.state) visit(slot->first, *slot->second.state);
+  }
+}
+
+lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
+  lifecycle::Children children;
+  children.workers.reserve(slot.workers.size());
+  for (const auto& [uid, worker] : slot.workers) children.workers.push_back(worker);
+  if (!slot.state) return children;
+
+  const JobState& state = *slot.state;
+  children.departed = state.departed;
+  for (const auto& [id, pod] : state.creating) children.creating.insert(children.creating.end(), id);
+  for (const auto& [id, name] : slot.unseen) children.creating.insert(id);
+  children.absent = state.absent;
+  children.refusal = state.refusal;
+  children.supplied = state.supplied;
+  children.knows_agent_key = !state.agent_key.empty();
+  children.service = ServiceStateOf(slot);
+  children.pod_behind_service = state.pod_behind_service;
+  children.trainer = TrainerFor(*state.job);
+  children.events_read = state.events_read;
+  children.script_outputs = state.script_outputs;
+  for (const auto* workers : {&children.workers, &children.departed}) {
+    for (size_t i = 0; !pod_events_.empty() && i < workers->size(); ++i) {
+      const api::Worker& worker = *(*workers)[i];
+      const std::string pod = api::KeyOf(worker.ns, worker.name);
+      for (auto entry = pod_events_.lower_bound({pod, ""}); entry != pod_events_.end() && entry->first.first == pod;
+           ++entry) {
+        if (entry->second.IsAbout(worker)) children.pod_events.emplace(worker.uid, entry->second);
+      }
+    }
+  }
+  const std::string snapshot = SnapshotKeyOf(state);
+  children.runtime_stored = snapshots.contains(snapshot) || snapshots_created.contains(snapshot);
+  return children;
+}
+
+bool ClusterState::HasWorker(const api::TrainJob& job, std::string_view pod_name) const {
+  return std::ranges::any_of(slots.at(job.meta.Key()).workers,
+                             [&](const auto& entry) { return entry.second->name == pod_name; });
+}
+
+}  // namespace shunter::engine

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/change.h"
+#include "engine/job_state.h"
+#include "placement/cache/books.h"
+
+namespace shunter::engine {
+
+// The engine's picture of the cluster. Each change wakes the jobs that it concerns.
+class ClusterState : public lifecycle::JobDirectory {
+ public:
+  using Slots = std::map<std::string, JobSlot, std::less<>>;
+  // Asks for a pass over the job "namespace/name".
+  using Wake = std::function<void(const std::string&)>;
+
+  ClusterState(const devices::Catalogue& catalogue, Wake wake, placement::Scaling scaling = {})
+      : books(catalogue, scaling), catalogue_(catalogue), wake_(std::move(wake)) {}
+
+  // An older version of a job than the one known is ignored, unless it is from a live read.
+  void SetJob(JobPtr job, bool live = false);
+  void RemoveJob(const api::TrainJob& job);
+  // `before` or `after` is null for a pod that is new or gone. `last` is the final state of one that is gone.
+  void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
+  void SetNode(placement::NodePtr node, Time now);
+  void RemoveNode(const std::string& name);
+  void SetPool(api::AcceleratorPool pool);
+  void RemovePool(const std::string& name);
+  void SetReservation(api::AcceleratorReservation reservation);
+
+  void SetScaleEvent(api::ScaleEvent event);
+  void RemoveScaleEvent(const api::ScaleEvent& event);
+  void SetPodEvent(api::PodEvent event);
+  void RemovePodEvent(const api::PodEvent& event) { pod_events_.erase({event.pod, event.key}); }
+  void SetTrainerRunning(bool running);
+  // `before` or `after` is null for an object that is new or gone.
+  void ChangeJobSet(const OwningJob* before, const OwningJob* after);
+  void ChangeService(const api::JobService* before, const api::JobService* after);
+  // A null runtime or snapshot removes it.
+  void SetRuntime(const std::string& key, RuntimePtr runtime);
+  void SetSnapshot(const std::string& key, RuntimePtr snapshot);
+  // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
+  void AdvanceRuntime(const std::string& key, RuntimePtr read);
+  // Tells of a change to `surroundings` that may concern the waiting jobs of a namespace, or with none of all.
+  void WakeWaiting(std::string_view ns);
+
+  // The job "namespace/name", or null.
+  const JobState* FindJob(std::string_view key) const;
+  const api::TrainJob* FindStored(std::string_view key) const override;
+  std::vector<const api::TrainJob*> DependantsOf(std::string_view key) const override;
+  // Whether this very job, and not another of its name, is known.
+  bool Knows(const api::TrainJob& job) const;
+  // Brings the job's resolution up to date with its spec and runtime.
+  void Resolve(JobState& state) const;
+  lifecycle::Children ChildrenOf(const JobSlot& slot) const;
+  lifecycle::Trainer TrainerFor(const api::TrainJob& job) const;
+  bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
+  // Brings the books up to date with what the slot holds.
+  void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
+  // Call it before the woken jobs are stepped.
+  void SettleBooks(Time now);
+  static std::string RuntimeKeyOf(const api::TrainJob& job);
+  // The key of the ConfigMap that the job needs, or empty text.
+  static std::string SnapshotKeyOf(const JobState& state);
+  // Calls `visit` for each job of the namespace, or with none of the cluster.
+  void ForEachJob(std::string_view ns, const std::function<void(const std::string&, JobState&)>& visit) const;
+
+  void WakeJob(const std::string& key) const { wake_(key); }
+
+  placement::Books books;
+  lifecycle::Surroundings surroundings;
+  std::string agent_image{render::kDefaultAgentImage};
+  Slots slots;
+  std::map<std::string, RuntimePtr, std::less<>> snapshots;
+  std::set<std::string, std::less<>> snapshots_created;  // Not yet shown by the watch.
+  bool snapshot_arrived = false;                         // Its job may have gone before the watch showed it.
+
+ private:
+  void SetWorker(lifecycle::WorkerPtr worker, bool gone);
+  void MarkRebooted(const placement::NodeBook& book);
+  void WakeJobsOn(std::string_view node) const;
+  void WakeHolders() const;
+  void NoteStockOut(const placement::Supply& supply, const api::StockOut& stock_out, const std::string& ns);
+  void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
+  RuntimePtr RuntimeFor(const JobState& state) const;
+
+  const devices::Catalogue& catalogue_;
+  const Wake wake_;
+  std::map<std::string, RuntimePtr, std::less<>> runtimes_;   // A cluster-scoped one has the key "/name".
+  std::set<std::string> runtimes_ahead_;                      // Of the watch.
+  std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.
+  std::map<std::pair<std::string, std::string>, api::PodEvent> pod_events_;  // By the pod's key and its own.
+  std::multiset<std::string> job_set_owners_;                                // UIDs.
+  bool trainer_running_ = false;
+};
+
+}  // namespace shunter::engine

@@ -1,0 +1,209 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace shunter::engine {
+namespace {
+
+constexpr Seconds kMaxRetryDelay{5};
+// Jobs that follow one another share a stored runtime, so it is not deleted between them.
+constexpr Seconds kSweepDelay{30};
+// Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
+constexpr Duration kLongestSleep = std::chrono::hours(1);
+
+// For the kinds that are only looked up.
+template <typename T>
+void Mirror(const Update<T>& update, std::string T::* key, lifecycle::Surroundings::ByKey<T>& objects,
+            ClusterState& state) {
+  if (update.before && update.after && *update.before == *update.after) return;
+  const std::string& name = update.either().*key;
+  if (update.after) {
+    objects[name] = *update.after;
+  } else {
+    objects.erase(name);
+  }
+  state.WakeWaiting(name.contains('/') ? api::NamespaceOf(name) : "");
+}
+
+}  // namespace
+
+Engine::Engine(const Settings& settings, Observer& observer)
+    : settings_(settings),
+      observer_(observer),
+      queue_(kMaxRetryDelay),
+      state_(settings.catalogue, [this](const std::string& key) { queue_.Add(key, now_.steady); }, settings.scaling) {
+  state_.agent_image = settings.agent_image;
+}
+
+void Engine::Apply(const Change& change) {
+  lifecycle::Surroundings& around = state_.surroundings;
+  const Overloaded apply{
+      [&](const Update<api::TrainJob>& job) {
+        job.after ? custody_.SetJob(job.after) : custody_.RemoveJob(*job.before);
+      },
+      [&](const Update<api::Runtime>& runtime) { state_.SetRuntime(runtime.either().meta.Key(), runtime.after); },
+      [&](const Update<StoredRuntime>& stored) { state_.SetSnapshot(stored.either().meta.Key(), stored.after); },
+      [&](const Update<api::ObservedPod>& pod) {
+        custody_.ChangePod(pod.before.get(), pod.after.get(), pod.last.get());
+      },
+      [&](const Update<api::PodEvent>& event) {
+        if (event.before) state_.RemovePodEvent(*event.before);
+        if (event.after) state_.SetPodEvent(*event.after);
+      },
+      [&](const Update<api::JobService>& service) { state_.ChangeService(service.before.get(), service.after.get()); },
+      [&](const Update<api::Node>& node) {
+        node.after ? state_.SetNode(node.after, now_.wall) : state_.RemoveNode(node.before->name);
+      },
+      [&](const Update<api::AcceleratorPool>& pool) {
+        pool.after ? state_.SetPool(*pool.after) : state_.RemovePool(pool.before->meta.name);
+      },
+      [&](const Update<api::AcceleratorReservation>& one) {
+        one.after ? state_.SetReservation(*one.after) : state_.books.RemoveReservation(one.before->meta.name);
+      },
+      [&](const Update<api::ScaleEvent>& event) {
+        event.after ? state_.SetScaleEvent(*event.after) : state_.RemoveScaleEvent(*event.before);
+      },
+      [&](const Update<api::PriorityClass>& one) {
+        Mirror(one, &api::PriorityClass::name, around.priority_classes, state_);
+      },
+      [&](const Update<api::VolumeClaim>& one) { Mirror(one, &api::VolumeClaim::key, around.claims, state_); },
+      [&](const Update<api::PersistentVolume>& one) {
+        Mirror(one, &api::PersistentVolume::name, around.volumes, state_);
+      },
+      [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, around.quotas, state_); },
+      [&](const Update<OwningJob>& owner) { state_.ChangeJobSet(owner.before.get(), owner.after.get()); },
+      [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); }};
+  std::visit(apply, change);
+}
+
+bool Engine::Refresh(const JobPtr& job) {
+  // Only the watch may add a job: this one may have been deleted since it was listed.
+  if (!state_.Knows(*job)) return !job->status.internal.IsPlaced() || custody_.WhyLeftAlone(*job);
+  state_.SetJob(job);
+  return true;
+}
+
+void Engine::BeginLeading() {
+  dry_runs_.BeginLeading();
+  // A restart plans within its own step, so every job must be in the books before the first one.
+  for (auto& [key, slot] : state_.slots) {
+    if (slot.state) {
+      state_.Resolve(*slot.state);
+      // Held for a read, it would lose its turn to any job that needs none.
+      slot.state->runtime_check = JobState::RuntimeCheck::kDone;
+    }
+    UpdateHolding(key, slot, state_.ChildrenOf(slot));
+    state_.WakeJob(key);
+  }
+  state_.books.Settle(now_.wall);
+}
+
+Commands Engine::Tick(Now now) {
+  now_ = now;
+  woken_ = queue_.depth();
+  const uint64_t changes = state_.books.changes();
+  state_.SettleBooks(now.wall);
+  bool promises_moved = state_.books.changes() != changes;
+  // The queue is served only after the woken jobs have brought their holdings up to date.
+  while (const auto item = queue_.Pop(now.steady)) {
+    Reconcile(item->key);
+    observer_.OnPass(item->waited);
+  }
+  runtime_checks_.Send();
+  promises_moved = state_.books.Settle(now.wall) || promises_moved;
+  ServeQueue();
+  round_at_.reset();
+  if (const auto round = waiting_.next_round()) round_at_ = InstantOf(*round);
+  statuses_at_ = pool_statuses_.Update(now, /*urgent=*/promises_moved || !settings_.paced);
+  SweepStoredRuntimes();
+  return std::exchange(commands_, {});
+}
+
+std::optional<Instant> Engine::next_tick() const {
+  std::optional<Instant> next = queue_.NextDue();
+  for (const auto& other : {round_at_, statuses_at_, sweep_at_}) KeepEarliest(next, other);
+  return next;
+}
+
+Instant Engine::InstantOf(Time time) const {
+  return now_.steady + std::clamp(time - now_.wall, Duration(1), kLongestSleep);
+}
+
+void Engine::ServeQueue() {
+  placement::Round round = waiting_.Serve(now_.wall);
+  const auto is_busy = [&](const JobSlot& slot) { return slot.state->pending || now_.steady < slot.retry_at; };
+  for (placement::Grant& grant : round.grants) {
+    observer_.OnGrant(grant);
+    const std::string key = grant.applicant.job;
+    JobSlot& slot = state_.slots.at(key);
+    const bool busy = is_busy(slot);
+    if (busy) state_.WakeJob(key);
+    if (busy || !Answer(key, grant.verdict)) slot.state->grant = std::move(grant);
+  }
+  for (const std::string& key : round.answered) {
+    // One that cannot write now reads its verdict in its next pass.
+    if (!is_busy(state_.slots.at(key))) Answer(key, *waiting_.VerdictOf(key));
+  }
+}
+
+Turns Engine::Preview() {
+  BeginLeading();
+  for (const auto& [key, slot] : state_.slots) {
+    if (!slot.state || slot.state->job->unreadable_status) continue;
+    auto decision =
+        lifecycle::Step(*slot.state->job, slot.state->resolution, state_.ChildrenOf(slot), World(), nullptr);
+    if (decision.applicant) waiting_.Set(std::move(*decision.applicant));
+  }
+  Turns turns;
+  for (int position = 0; const placement::Applicant& applicant : waiting_.InOrder())
+    turns[applicant.job] = {applicant, {}, ++position};
+  placement::Round round = waiting_.Serve(now_.wall);
+  for (const std::string& key : round.answered) turns[key].verdict = *waiting_.VerdictOf(key);
+  for (auto& [applicant, verdict] : round.grants) {
+    turns[applicant.job].verdict = std::move(verdict);
+    JobSlot& slot = state_.slots.at(applicant.job);
+    UpdateHolding(applicant.job, slot, state_.ChildrenOf(slot));
+  }
+  return turns;
+}
+
+void Engine::StandBy() {
+  while (const auto item = queue_.Pop(now_.steady)) {
+    const auto slot = state_.slots.find(item->key);
+    if (slot != state_.slots.end() && slot->second.IsUnused()) state_.slots.erase(slot);
+  }
+}
+
+bool Engine::CallFailed(const std::string& key) {
+  const auto slot = state_.slots.find(key);
+  if (slot == state_.slots.end() || now_.steady < slot->second.retry_at) return false;
+  slot->second.retry_at = queue_.AddAfterFailure(key, now_.steady);
+  return true;
+}
+
+void Engine::CallEnded(const std::string& key, bool ok) {
+  // A read may succeed and still show a failure, which has then been told.
+  const auto slot = state_.slots.find(key);
+  if (ok && (slot == state_.slots.end() || now_.steady >= slot->second.retry_at)) queue_.Forget(key);
+  state_.WakeJob(key);
+}
+
+void Engine::SweepSoon() { KeepEarliest(sweep_at_, now_.steady + kSweepDelay); }
+
+// Deletes those that no job needs. A job that needs one a moment later stores it again.
+void Engine::SweepStoredRuntimes() {
+  if (std::exchange(state_.snapshot_arrived, false)) SweepSoon();
+  if (!sweep_at_ || *sweep_at_ > now_.steady) return;
+  sweep_at_.reset();
+  std::set<std::string> needed;
+  state_.ForEachJob(
+      "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
+  for (const auto& [key, stored] : state_.snapshots) {
+    if (needed.contains(key)) continue;
+    commands_.emplace_back(DeleteStoredRuntime{stored->meta});
+    SweepSoon();  // In case it fails to go.
+  }
+}
+
+}  // namespace shunter::engine

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/work_queue.h"
+#include "engine/change.h"
+#include "engine/cluster_state.h"
+#include "engine/commands.h"
+#include "engine/custody.h"
+#include "engine/dry_runs.h"
+#include "engine/observer.h"
+#include "engine/pool_statuses.h"
+#include "engine/runtime_checks.h"
+#include "engine/settings.h"
+
+namespace shunter::engine {
+
+// The jobs, the queue and the pools. It is valid until the engine is next changed, and whole only after a tick.
+struct Snapshot {
+  const ClusterState& cluster;
+  const Custody& custody;
+  const placement::Queue& queue;
+  lifecycle::World world;
+  size_t woken = 0;  // The jobs that awaited the last tick.
+};
+
+// A waiting job's turn in the queue.
+struct Turn {
+  placement::Applicant applicant;
+  placement::Verdict verdict;
+  int position = 0;  // From 1.
+};
+using Turns = std::map<std::string, Turn, std::less<>>;
+
+// Every decision of the operator, with no I/O and no clock. A driver applies the cluster's changes, calls Tick(),
+// carries out the commands, tells their outcomes, and ticks again after any of those and at next_tick(). Not
+// thread-safe.
+class Engine {
+ public:
+  // Both must outlive it.
+  Engine(const Settings& settings, Observer& observer);
+
+  // What follows happens at this time.
+  void SetTime(Now now) { now_ = now; }
+  void Apply(const Change& change);
+  // For a job from a live list. False if it has a plan, and its watch has yet to show it.
+  bool Refresh(const JobPtr& job);
+
+  // Call it once every object has been applied, before the first tick.
+  void BeginLeading();
+  // Steps the jobs that are due, and serves the queue.
+  Commands Tick(Now now);
+  std::optional<Instant> next_tick() const;
+  // For a standby, in place of a tick: forgets the names under which nothing is left.
+  void StandBy();
+  // For a reader, in place of leading: what the queue would tell each waiting job. Nothing changes hands.
+  Turns Preview();
+
+  Snapshot snapshot() const { return {state_, custody_, waiting_, World(), woken_}; }
+
+  // The outcomes of commands. Those with no function here are noted in cluster().
+  enum class Written : uint8_t { kStored, kUnknown, kRefused };
+  static void StatusWritten(JobState& job, Written outcome);
+  void PodChecked(const CheckPod& check, const PodCheck& result) { dry_runs_.Answer(check, result); }
+  // Null if the read failed.
+  void RuntimeRead(const std::string& key, RuntimePtr runtime) { runtime_checks_.Answer(key, std::move(runtime)); }
+  void PoolStatusFailed(const std::string& uid) { pool_statuses_.Retry(uid); }
+  // Delays the job's next commands. False if they were delayed already, since many calls fail together.
+  bool CallFailed(const std::string& key);
+  // Wakes the job.
+  void CallEnded(const std::string& key, bool ok);
+  ClusterState& cluster() { return state_; }
+
+ private:
+  // engine.cc
+  void ServeQueue();
+  void SweepStoredRuntimes();
+  void SweepSoon();
+  Instant InstantOf(Time time) const;
+  lifecycle::World World() const {
+    return {state_.books, waiting_.holds(), state_.surroundings, state_, settings_.timings, now_.wall};
+  }
+
+  // engine_jobs.cc
+  void Reconcile(const std::string& key);
+  void ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
+  void FollowAgents(const std::string& key, JobSlot& slot);
+  void FollowPendingPods(const std::string& key, const JobHandle& job);
+  void AwaitUnseenPods(const std::string& key, JobSlot& slot);
+  void SettleStatus(JobState& job);
+  void SendStatus(const JobHandle& job);
+  bool Answer(const std::string& key, const placement::Verdict& verdict);
+  void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
+  void Order(const std::string& key, JobSlot& slot, lifecycle::Actions actions);
+  Duration DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision);
+  void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
+
+  const Settings& settings_;
+  Observer& observer_;
+  Now now_;
+  Commands commands_;  // Of the tick that is under way.
+  WorkQueue queue_;
+  ClusterState state_;
+  Custody custody_{state_, settings_.manage_all_jobs};
+  RuntimeChecks runtime_checks_{state_, commands_};
+  DryRuns dry_runs_{state_, queue_, commands_, now_};
+  PoolStatuses pool_statuses_{state_.books, commands_};
+  placement::Queue waiting_{state_.books, settings_.hold_after};
+  std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
+  size_t woken_ = 0;
+  std::optional<Instant> statuses_at_;
+  std::optional<Instant> round_at_;
+  std::optional<Instant> sweep_at_;
+};
+
+}  // namespace shunter::engine

@@ -1,0 +1,238 @@
+// One pass over one job: from what is known of it to a step, and from the step to commands.
+#include <algorithm>
+#include <utility>
+
+#include "engine/engine.h"
+#include "engine/pacing.h"
+#include "lifecycle/reasons.h"
+#include "render/identity.h"
+
+namespace shunter::engine {
+namespace {
+
+using lifecycle::StatusChange;
+using Start = JobSlot::Start;
+
+Start StartOf(const api::TrainJobStatus& status) {
+  if (!status.internal.Is<api::Starting>()) return Start::kNone;
+  return status.reason == lifecycle::reason::kStartingWorkers ? Start::kUnderWay : Start::kHeldUp;
+}
+
+}  // namespace
+
+void Engine::Reconcile(const std::string& key) {
+  const auto found = state_.slots.find(key);
+  if (found == state_.slots.end()) return;
+  JobSlot& slot = found->second;
+  const bool backing_off = now_.steady < slot.retry_at;
+  // A job whose calls fail keeps neither devices nor its turn from the others.
+  if (!slot.state || (backing_off && !slot.state->pending)) waiting_.Remove(key);
+  if (slot.state && backing_off) slot.state->grant.reset();
+  // What follows from a stored status has nothing to wait for.
+  const bool just_stored = slot.state && slot.state->pending && slot.state->pending->stored;
+  if (now_.steady < slot.next_pass && !just_stored) return queue_.AddAt(key, slot.next_pass);
+  slot.next_pass = now_.steady + PauseBetweenPasses(std::ssize(slot.workers), !slot.linked.empty());
+  if (slot.start != Start::kNone) --starts_[slot.start];
+  slot.start = slot.state ? StartOf(slot.state->Intended()) : Start::kNone;
+  if (slot.start != Start::kNone) ++starts_[slot.start];
+  AwaitUnseenPods(key, slot);
+  if (slot.state) {
+    SettleStatus(*slot.state);
+    state_.Resolve(*slot.state);
+    DryRuns::Apply(*slot.state);
+  }
+  FollowAgents(key, slot);
+  const lifecycle::Children children = state_.ChildrenOf(slot);
+  UpdateHolding(key, slot, children);
+  if (!state_.snapshots.empty() && (!slot.state || slot.state->job->status.IsFinished())) SweepSoon();
+  if (slot.IsUnused()) {
+    queue_.Forget(key);
+    state_.slots.erase(found);
+  } else if (backing_off) {
+    queue_.AddAt(key, slot.retry_at);
+  } else if (slot.state) {
+    ReconcileJob(key, slot, children);
+  } else {
+    CarryOut(key, slot, lifecycle::StepOrphans(children, slot.deleted_uid, World()));
+  }
+}
+
+void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
+  JobState& job = *slot.state;
+  if (const auto& error = job.job->unreadable_status) {
+    if (std::exchange(slot.last_error, error->path) != error->path) observer_.OnUnreadable(key, *error);
+    job.grant.reset();
+    return waiting_.Remove(key);
+  }
+  FollowPendingPods(key, slot.state);
+  if (job.pending) return SendStatus(slot.state);
+  // The queue may still have a deleted job of this name.
+  if (runtime_checks_.Holds(slot.state)) return waiting_.Remove(key);
+  if (!dry_runs_.AllowStep(job, children)) return;
+  const auto step = [&](const placement::Verdict* verdict) {
+    return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
+  };
+  if (auto grant = std::exchange(job.grant, std::nullopt)) {
+    if (const auto applicant = step(nullptr).applicant; applicant && grant->Answers(*applicant)) {
+      if (!Answer(key, grant->verdict)) job.grant = std::move(grant);
+      return;
+    }
+    UpdateHolding(key, slot, children);
+  }
+  const std::optional<placement::Verdict> verdict = waiting_.VerdictOf(key);
+  lifecycle::Decision decision = step(verdict ? &*verdict : nullptr);
+  if (!decision.applicant) waiting_.Remove(key);
+  // The round will step it again, so that a job that fits goes to Starting in one write.
+  if (decision.applicant && (waiting_.Set(*decision.applicant) || !dry_runs_.AllowVerdict(job, *verdict, decision)))
+    return;
+  CarryOut(key, slot, std::move(decision));
+}
+
+// False if it must wait for a dry run.
+bool Engine::Answer(const std::string& key, const placement::Verdict& verdict) {
+  JobSlot& slot = state_.slots.at(key);
+  JobState& job = *slot.state;
+  lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
+  if (!dry_runs_.AllowVerdict(job, verdict, decision)) return false;
+  if (!decision.applicant) waiting_.Remove(key);
+  CarryOut(key, slot, std::move(decision));
+  return true;
+}
+
+void Engine::FollowAgents(const std::string& key, JobSlot& slot) {
+  bool any = !slot.linked.empty();
+  for (auto& [uid, worker] : slot.workers) {
+    if (!slot.NeedsLink(*worker)) continue;
+    any = true;
+    // Its time runs even with no key, so that a job whose Secret cannot be read falls back too.
+    if (!worker->agent) EditAgent(worker).silent_since = now_.wall;
+  }
+  if (any) commands_.emplace_back(LinkAgents{key});
+}
+
+// Reads the pods whose create has no certain outcome.
+void Engine::FollowPendingPods(const std::string& key, const JobHandle& job) {
+  std::optional<Instant> next;
+  for (auto& [id, pod] : job->creating) {
+    if (pod.state == PendingPod::State::kAccepted && pod.check_at > now_.steady) {
+      KeepEarliest(next, pod.check_at);
+    } else if (std::exchange(pod.state, PendingPod::State::kBusy) != PendingPod::State::kBusy) {
+      commands_.emplace_back(ConfirmPod{job, id});
+    }
+  }
+  if (next) queue_.AddAt(key, *next);
+}
+
+void Engine::AwaitUnseenPods(const std::string& key, JobSlot& slot) {
+  if (slot.unseen_until && *slot.unseen_until <= now_.steady) slot.unseen.clear();
+  if (slot.unseen.empty()) return slot.unseen_until.reset();
+  if (!slot.unseen_until) slot.unseen_until = now_.steady + kWatchPatience;
+  queue_.AddAt(key, *slot.unseen_until);
+}
+
+void Engine::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision) {
+  if (slot.state) observer_.OnDecision(*slot.state->job, decision);
+  if (std::exchange(slot.stuck_workers, decision.stuck_workers) != decision.stuck_workers) state_.WakeJob(key);
+  if (decision.wake_at) queue_.AddAt(key, InstantOf(*decision.wake_at));
+  Order(key, slot, std::move(decision.actions));
+  if (!slot.state) return;
+  JobState& job = *slot.state;
+  const bool changes = decision.change != StatusChange::kNone;
+  if (const Duration delay = changes ? DelayOfWrite(key, slot, decision) : Duration(); delay > Duration())
+    return queue_.AddAt(key, now_.steady + delay);
+  job.told_verdict = decision.applicant.has_value();
+  job.words_outdated.reset();
+  if (!changes) return;
+  job.pending = {std::move(decision.status), job.job->meta.resource_version, std::move(decision.events),
+                 decision.tally};
+  job.last_write = now_.steady;
+  SendStatus(slot.state);
+  UpdateHolding(key, slot, state_.ChildrenOf(slot));
+}
+
+// Notes at once what the next step must know to be under way.
+void Engine::Order(const std::string& key, JobSlot& slot, lifecycle::Actions actions) {
+  for (const auto& [worker, call] : actions.calls) {
+    api::AgentSight& agent = EditAgent(slot.workers.at(worker->uid));
+    agent.call = call;
+    agent.called = now_.wall;
+  }
+  if (std::exchange(actions.retry_refused, false)) {
+    if (CallFailed(key)) observer_.OnRefused(key, *slot.state->refusal);
+    slot.state->refusal.reset();
+  }
+  const auto choice = static_cast<size_t>(actions.create_choice);
+  std::vector<render::Seat> seats = std::exchange(actions.create, {});
+  commands_.emplace_back(Act{key, std::move(actions)});
+  for (render::Seat& seat : seats) {
+    const BlueprintPtr& blueprint = *slot.state->resolution.blueprint;
+    const render::Workload& workload = blueprint->workload;
+    std::string name = render::PodName(workload, workload.choices[choice].num_nodes, seat.pod, seat.generation);
+    slot.state->creating[seat.pod] = {.name = name};
+    commands_.emplace_back(CreatePod{slot.state, blueprint, choice, std::move(seat), std::move(name)});
+  }
+}
+
+Duration Engine::DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision) {
+  if (!settings_.paced) return {};
+  JobState& job = *slot.state;
+  const auto since = [&](Instant then) { return std::chrono::floor<Duration>(now_.steady - then); };
+  const bool new_verdict =
+      decision.applicant && job.told_verdict && decision.status.internal == job.job->status.internal;
+  if (new_verdict && !waiting_.IsAmongFirst(key, kFrontOfQueue)) {
+    if (!job.words_outdated) job.words_outdated = now_.steady;
+    return RewordingDelay(std::ssize(waiting_)) - since(*job.words_outdated);
+  }
+  if (decision.change == StatusChange::kDecisive) return {};
+  Crowd crowd{.workers = std::ssize(slot.workers)};
+  if (decision.applicant) {
+    crowd.waiting_jobs = std::ssize(waiting_);
+  } else {
+    (slot.start == Start::kUnderWay ? crowd.starting_jobs : crowd.waiting_jobs) = starts_[slot.start];
+  }
+  return CosmeticDelay(crowd, since(job.last_write));
+}
+
+// The resource version makes it safe to send a status again.
+void Engine::SendStatus(const JobHandle& job) {
+  if (!std::exchange(job->pending->in_flight, true)) commands_.emplace_back(WriteStatus{job});
+}
+
+void Engine::StatusWritten(JobState& job, Written outcome) {
+  job.pending->in_flight = false;
+  job.pending->stored = outcome == Written::kStored;
+  // A status that the server will not take must not keep devices, or a turn in the queue, from other jobs.
+  if (outcome == Written::kRefused) job.pending.reset();
+}
+
+// Closes the pending status once the job's version has moved on.
+void Engine::SettleStatus(JobState& job) {
+  if (!job.pending || job.pending->in_flight) return;
+  if (!job.pending->stored && job.job->meta.resource_version == job.pending->base_version) return;
+  PendingStatus pending = *std::exchange(job.pending, std::nullopt);
+  // The reply may have been lost although the write was not.
+  if (!pending.stored && job.job->status != pending.status) return;
+  for (const api::AvoidedNode& node : pending.status.internal.avoid.nodes) {
+    if (node.excluded) state_.books.Suspect(node.name, node.until);
+  }
+  commands_.emplace_back(Publish{job.job, std::move(pending)});
+}
+
+void Engine::UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
+  state_.UpdateHolding(key, slot, children);
+  // Nobody pays for a claim, or for nodes that have not come.
+  Observer::Devices devices;
+  const placement::Holding* holding = state_.books.FindHolding(key);
+  if (holding != nullptr && !holding->tenure.IsClaim()) {
+    devices = holding->devices;
+    placement::AddTo(devices, holding->tenure.supply, -holding->footprint.awaited);
+  }
+  const api::Tier tier = holding != nullptr ? holding->tenure.admission.tier : slot.metered_tier;
+  if (devices == slot.metered && tier == slot.metered_tier) return;
+  const std::string ns(api::NamespaceOf(key));
+  observer_.OnDevices(ns, std::exchange(slot.metered_tier, tier), slot.metered, -1);
+  observer_.OnDevices(ns, tier, devices, 1);
+  slot.metered = std::move(devices);
+}
+
+}  // namespace shunter::engine

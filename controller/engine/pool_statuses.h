@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/commands.h"
+#include "placement/cache/books.h"
+
+namespace shunter::engine {
+
+// Keeps the status of every pool and reservation in step with the books.
+class PoolStatuses {
+ public:
+  // Both must outlive it.
+  PoolStatuses(const placement::Books& books, Commands& commands) : books_(books), commands_(commands) {}
+
+  // Writes what has changed, at most once a second unless it is `urgent`. The books must be settled. Returns when it
+  // should next be called.
+  std::optional<Instant> Update(Now now, bool urgent);
+  // After a write that failed.
+  void Retry(const std::string& uid) {
+    replaced_.erase(uid);
+    failed_ = true;
+  }
+
+ private:
+  const placement::Books& books_;
+  Commands& commands_;
+  uint64_t seen_changes_ = 0;
+  bool failed_ = false;
+  Instant next_update_;
+  // By UID: the version that a write is replacing or has replaced, until the watch shows a later one.
+  std::map<std::string, std::string> replaced_;
+};
+
+}  // namespace shunter::engine

@@ -1,0 +1,50 @@
+#include "engine/runtime_checks.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
+
+namespace shunter::engine {
+namespace {
+
+using Check = JobState::RuntimeCheck;
+
+}  // namespace
+
+bool RuntimeChecks::Holds(const std::shared_ptr<JobState>& job) {
+  if (job->job->spec.suspend) job->runtime_check = Check::kDue;
+  const bool may_start = job->resolution.runtime && !job->job->spec.suspend && !job->job->meta.deleted;
+  if (!may_start || job->runtime_check == Check::kDone || lifecycle::KeepsRuntime(job->Intended())) return false;
+  if (job->runtime_check == Check::kDue) {
+    job->runtime_check = Check::kNext;
+    next_.push_back(job);
+  }
+  return true;
+}
+
+void RuntimeChecks::Send() {
+  if (reads_ > 0) return;
+  asked_ = std::exchange(next_, {});
+  std::set<std::string> keys;
+  for (const auto& weak : asked_) {
+    const auto job = weak.lock();
+    if (!job || job->runtime_check != Check::kNext) continue;
+    job->runtime_check = Check::kAsked;
+    keys.insert(ClusterState::RuntimeKeyOf(*job->job));
+  }
+  reads_ = keys.size();
+  for (const std::string& key : keys) commands_.emplace_back(ReadRuntime{key});
+}
+
+void RuntimeChecks::Answer(const std::string& key, RuntimePtr runtime) {
+  if (runtime) state_.AdvanceRuntime(key, std::move(runtime));
+  if (--reads_ > 0) return;
+  for (const auto& weak : std::exchange(asked_, {})) {
+    const auto job = weak.lock();
+    if (!job || job->runtime_check != Check::kAsked) continue;
+    job->runtime_check = Check::kDone;
+    state_.WakeJob(job->job->meta.Key());
+  }
+}
+
+}  // namespace shunter::engine

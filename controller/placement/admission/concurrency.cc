@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "placement/admission/admission.h"
+
+namespace shunter::placement {
+namespace {
+
+struct GroupIsFull {
+  std::string group;
+  int limit = 0;
+  std::vector<std::string> jobs;
+
+  std::string Describe() const {
+    constexpr size_t kMaxNamed = 3;
+    const std::vector named(jobs.begin(), std::ranges::next(jobs.begin(), kMaxNamed, jobs.end()));
+    return fmt::format("the group {} runs {} at a time, and is taken by {}{}", OneLine(group), Plural(limit, "job"),
+                       Join(named, ", "), named == jobs ? "" : fmt::format(" and {} more", jobs.size() - kMaxNamed));
+  }
+
+  bool operator==(const GroupIsFull&) const = default;
+};
+
+}  // namespace
+
+std::optional<Refusal> CheckGroup(const Ledger& ledger) {
+  const Tenant& tenant = ledger.tenant;
+  if (tenant.group.empty()) return std::nullopt;
+  std::vector<std::string> jobs = ledger.books.MembersOf(tenant.group);
+  std::erase(jobs, ledger.job);
+  if (std::ssize(jobs) < tenant.group_limit) return std::nullopt;
+  for (std::string& job : jobs) job.erase(0, tenant.ns.size() + 1);
+  return Refusal(reason::kConcurrencyLimit,
+                 GroupIsFull{tenant.group.substr(tenant.ns.size() + 1), tenant.group_limit, std::move(jobs)});
+}
+
+}  // namespace shunter::placement

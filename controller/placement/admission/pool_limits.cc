@@ -1,0 +1,60 @@
+// An AcceleratorPool's `limits`.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "placement/admission/admission.h"
+
+namespace shunter::placement {
+namespace {
+
+struct OverLimit {
+  api::PoolLimit limit;
+  int64_t need = 0;
+  int64_t used = 0;
+
+  std::string Describe() const {
+    return fmt::format(
+        "needs {}, but the pool's limit for {} is {}{}", Plural(need, "device"), Join(limit.namespaces, " and "),
+        limit.max_devices,
+        need > limit.max_devices ? ": ask for fewer, or have the limit raised" : fmt::format(", with {} in use", used));
+  }
+
+  bool operator==(const OverLimit&) const = default;
+};
+
+bool HasLimits(const Books& books, const Demand& /*demand*/, const Supply& supply) {
+  const auto pool = books.pools().find(supply.pool);
+  return pool != books.pools().end() && !pool->second.spec().limits.empty();
+}
+
+// Without the job's own devices.
+int64_t UseUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
+  const std::string& pool = request.site.supply.pool;
+  const auto& names = limit.namespaces;
+  int64_t used = 0;
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (std::find(names.begin(), name, *name) == name) used += request.books.DevicesOfNamespace(*name, pool);
+  }
+  if (const Holding* own = request.books.FindHolding(request.job)) {
+    for (const auto& [supply, devices] : own->devices) used -= supply.pool == pool ? devices : 0;
+  }
+  return used;
+}
+
+std::optional<Refusal> CheckLimits(const AdmissionRequest& request) {
+  for (const api::PoolLimit& limit : request.books.pools().at(request.site.supply.pool).spec().limits) {
+    if (std::ranges::count(limit.namespaces, request.tenant.ns) == 0) continue;
+    const int64_t need = request.devices();
+    const int64_t used = request.emptied ? 0 : UseUnder(limit, request);
+    if (need + used > limit.max_devices) return Refusal(reason::kPoolLimit, OverLimit{limit, need, used});
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+extern const AdmissionCheck kPoolLimitCheck{HasLimits, CheckLimits};
+
+}  // namespace shunter::placement

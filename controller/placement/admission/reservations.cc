@@ -1,0 +1,125 @@
+// A Guaranteed job takes no device that is reserved for others during its life.
+#include "placement/admission/reservations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace shunter::placement {
+namespace {
+
+struct Reserved {
+  int64_t need = 0;
+  int64_t own = 0;  // Left in its namespace's reservations.
+  int64_t spare = 0;
+  std::optional<Time> from;  // Nothing for now.
+
+  // The reservation that is in the way.
+  std::string name;
+  bool is_own = false;
+  std::optional<Time> starts;  // Nothing once it has.
+  int64_t missing = 0;
+
+  std::string Describe() const {
+    const std::string lack =
+        fmt::format("needs {}, but {}{} unpromised{}", Plural(need, "device"),
+                    own > 0 ? fmt::format("its namespace's reservations have {} left and ", own) : "",
+                    spare == 1 ? "1 is" : fmt::format("{} are", spare), from ? " from " + FormatTime(*from) : "");
+    if (!is_own) {
+      return fmt::format(
+          "{} (reservation {}); {}", lack, name,
+          from ? "use tier Spot, or submit the job again with an activeDeadlineSeconds that ends before then"
+               : "tier Spot may borrow them");
+    }
+    std::string state = starts ? "starts at " + FormatTime(*starts) : "is in use";
+    if (missing > 0) state = fmt::format("lacks {} until nodes come back", Plural(missing, "device"));
+    return fmt::format("{} (its own reservation {} {})", lack, name, state);
+  }
+
+  bool operator==(const Reserved&) const = default;
+};
+
+struct SpareIsHeld {
+  std::string Describe() const { return "the unpromised devices are held for a job that has waited longer"; }
+  bool operator==(const SpareIsHeld&) const = default;
+};
+
+bool HasReservations(const Books& books, const Demand& /*demand*/, const Supply& supply) {
+  return books.forward().HasPromises(supply);
+}
+
+// Null for a request that no reservation binds or serves. It may point to `afresh`.
+const Outlook* OutlookFor(const AdmissionRequest& request, Outlook& afresh) {
+  const Books& books = request.books;
+  const Stock* stock = request.site.stock;
+  if (request.tier() == api::Tier::kSpot || stock == nullptr || !books.forward().HasPromises(stock->supply))
+    return nullptr;
+  if (request.memo != nullptr) return &request.memo->OutlookOf(books, *stock, request.now, request.emptied);
+  afresh = books.forward().OutlookOf(*stock, request.now, books.FindHolding(request.job), request.emptied);
+  return &afresh;
+}
+
+// A job that moves keeps its charges, and gets no new ones.
+int64_t OwnRoom(const AdmissionRequest& request, const Outlook& outlook) {
+  if (request.moving == nullptr) return outlook.RoomFor(request.tenant.ns);
+  int64_t devices = 0;
+  for (const api::Charge& charge : request.moving->charges) {
+    const Promise* promise = request.books.forward().Find(charge);
+    if (promise != nullptr && promise->supply == request.site.supply && promise->IsActive(request.now))
+      devices += charge.devices;
+  }
+  return devices;
+}
+
+// Held nodes alone would not keep an overdue job's share of the devices that are not reserved.
+int64_t HeldForOthers(const AdmissionRequest& request) {
+  const auto found = std::ranges::find_if(request.holds, [&](const Hold& hold) {
+    return hold.tier == api::Tier::kGuaranteed && hold.priority >= request.tenant.priority &&
+           hold.supply == request.site.supply && hold.job != request.job;
+  });
+  return found == request.holds.end() || request.emptied ? 0 : found->devices;
+}
+
+std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
+  Outlook afresh;
+  const Outlook* outlook = OutlookFor(request, afresh);
+  if (outlook == nullptr) return std::nullopt;
+  const int64_t need = request.devices();
+  const int64_t own = OwnRoom(request, *outlook);
+  const Outlook::Spare* spare = outlook->SpareUntil(request.tenant.deadline.value_or(Time::max()));
+  if (own >= need || spare == nullptr || need - own <= spare->devices - HeldForOthers(request)) return std::nullopt;
+  if (need - own <= spare->devices) return Refusal(reason::kNodesHeld, SpareIsHeld());
+  // The namespace's own says more than whichever is in force.
+  const Promise* lacking = outlook->LackingFor(request.tenant.ns);
+  const Promise& named = lacking != nullptr ? *lacking : *spare->promise;
+  const auto if_later = [&](Time time) { return time > request.now ? std::optional(time) : std::nullopt; };
+  return Refusal(reason::kReserved,
+                 Reserved{need, own, std::max<int64_t>(spare->devices, 0), if_later(spare->from), named.name(),
+                          named.IsFor(request.tenant.ns), if_later(named.start()), named.missing});
+}
+
+}  // namespace
+
+extern const AdmissionCheck kReservationCheck{HasReservations, CheckReservations};
+
+std::vector<api::Charge> ChargesFor(const AdmissionRequest& request) {
+  Outlook afresh;
+  const Outlook* outlook = OutlookFor(request, afresh);
+  return outlook != nullptr ? outlook->ChargesFor(request.tenant.ns, request.devices()) : std::vector<api::Charge>();
+}
+
+bool IsCovered(const AdmissionRequest& request) {
+  Outlook afresh;
+  const Outlook* outlook = OutlookFor(request, afresh);
+  return outlook != nullptr && OwnRoom(request, *outlook) >= request.devices();
+}
+
+int64_t TotalOf(const std::vector<api::Charge>& charges) {
+  int64_t devices = 0;
+  for (const api::Charge& charge : charges) devices += charge.devices;
+  return devices;
+}
+
+}  // namespace shunter::placement

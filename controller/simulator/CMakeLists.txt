@@ -1,0 +1,1 @@
+shunter_layer(simulator PUBLIC shunter_engine)
