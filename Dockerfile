@@ -5,8 +5,8 @@ FROM ${BASE} AS toolchain
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
       ca-certificates ccache cmake g++ ninja-build libcivetweb-dev libcli11-dev libcpprest-dev libcurl4-openssl-dev \
-      libfmt-dev libre2-dev libsodium-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev \
-      prometheus-cpp-dev zlib1g-dev \
+      libfmt-dev libre2-dev libsodium-dev libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev libyaml-dev \
+      nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev \
  && rm -rf /var/lib/apt/lists/*
 
 FROM toolchain AS build
@@ -20,7 +20,7 @@ RUN --mount=type=cache,id=shunter-ccache,target=/ccache \
 # Each library, loaded or compiled in, comes with its licence and the package record that vulnerability scanners read.
 RUN set -e; mkdir -p /image/var/lib/dpkg/status.d; \
     cp -L --parents /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /image; \
-    packages="libcli11-dev libsodium-dev libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev"; \
+    packages="libcli11-dev libsodium-dev libspdlog-dev libutfcpp-dev libyaml-cpp-dev libyaml-dev nlohmann-json3-dev"; \
     for library in $(ldd /image/usr/bin/shunter | grep -o '/[^ ]*'); do \
       packages="$packages $(dpkg-query --search "*/${library##*/}" | sed 's/:.*//; q')"; \
       cp -L --parents "$library" /image; \

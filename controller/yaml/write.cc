@@ -1,100 +1,68 @@
-#include <algorithm>
+// By libyaml, of which kubectl's writer is a port. yaml-cpp's has no "|-" and indents lists.
+#include <re2/re2.h>
+#include <yaml.h>
+
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
 #include "yaml/scalar.h"
 #include "yaml/yaml.h"
 
 namespace shunter::yaml {
 namespace {
 
-using nlohmann::json;
-
-bool IsPrintableAscii(char letter) { return letter >= ' ' && letter < '\x7f'; }
-
-// Other YAML 1.1 readers take "12:30" for a number in base 60, and "2027-01-04" for a date.
-bool LooksLikeTime(std::string_view text) {
-  if (text.find_first_of("+-0123456789") != 0) return false;
-  const bool base_sixty = text.contains(':') && text.find_first_not_of("+-0123456789:._") == std::string_view::npos;
-  const bool date = text.size() >= 8 && text.find_first_not_of("0123456789") == 4 && text[4] == '-' &&
-                    text.find_first_not_of("+-0123456789:. TtZ") == std::string_view::npos;
-  return base_sixty || date;
+yaml_scalar_style_t StyleOf(const std::string& text) {
+  // Text that yaml-cpp reads back exactly from a "|" block.
+  static const RE2 block(R"([!-~][ -~]*\n([ -~\n]*[ -~]\n?)?)");
+  // What other YAML 1.1 readers take for a number in base 60, a date or a special key.
+  static const RE2 typed(R"([-+\d][-+\d._]*:[-+\d:._]*|\d{4}-[-+\d:. TtZ]{3,}|=|<<)");
+  // Left to itself, libyaml would put these in single quotes or none.
+  static const RE2 marked(R"(^([ ?:,[\]{}#&*!|>'"%@`]|-( |$)|---|\.\.\.)|:( |$)| (#|$)|[^ -~])");
+  if (RE2::FullMatch(text, block)) return YAML_LITERAL_SCALAR_STYLE;
+  const bool plain = ResolvePlain(text).is_string() && !RE2::FullMatch(text, typed) && !RE2::PartialMatch(text, marked);
+  return plain ? YAML_PLAIN_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE;
 }
 
-bool CanBePlain(std::string_view text) {
-  if (!ResolvePlain(text).is_string() || LooksLikeTime(text) || !std::ranges::all_of(text, IsPrintableAscii)) {
-    return false;
+int AddNode(yaml_document_t* document, const nlohmann::json& value) {
+  if (!value.is_structured()) {
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    const int node = yaml_document_add_scalar(document, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
+                                              static_cast<int>(text.size()),
+                                              value.is_string() ? StyleOf(text) : YAML_PLAIN_SCALAR_STYLE);
+    if (node == 0) std::abort();
+    return node;
   }
-  if (text == "-" || text == "=" || text == "<<" || text.find_first_of(" ?:,[]{}#&*!|>'\"%@`") == 0) return false;
-  return !text.starts_with("- ") && !text.starts_with("---") && !text.starts_with("...") && !text.ends_with(' ') &&
-         !text.ends_with(':') && !text.contains(": ") && !text.contains(" #");
-}
-
-// Several lines that a "|" block keeps exactly, without an indentation or keep indicator.
-bool CanBeBlock(std::string_view text) {
-  return text.contains('\n') && text.find_first_of(" \n") != 0 && !text.ends_with("\n\n") && !text.contains(" \n") &&
-         !text.ends_with(' ') &&
-         std::ranges::all_of(text, [](char letter) { return letter == '\n' || IsPrintableAscii(letter); });
-}
-
-// A JSON string is a YAML one, except that YAML does not allow these characters as they are, or folds them.
-std::string Quoted(const json& text) {
-  std::string quoted = text.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
-  const auto escape = [&quoted](const std::string& raw) {
-    const std::string escaped = json(raw).dump(-1, ' ', /*ensure_ascii=*/true);
-    for (size_t at = quoted.find(raw); at != std::string::npos; at = quoted.find(raw, at)) {
-      quoted.replace(at, raw.size(), escaped, 1, escaped.size() - 2);
-    }
-  };
-  for (const char* raw : {"\x7f", "\u2028", "\u2029", "\ufeff", "\ufffe", "\uffff"}) escape(raw);
-  for (int control = 0x80; control < 0xA0; ++control) escape({'\xC2', static_cast<char>(control)});
-  return quoted;
-}
-
-std::string Inline(const json& value) {
-  if (!value.is_string()) return value.dump();
-  const auto& text = value.get_ref<const std::string&>();
-  return CanBePlain(text) ? text : Quoted(value);
-}
-
-void WriteBlock(std::string_view text, size_t indent, std::string& out) {
-  out += text.ends_with('\n') ? "|\n" : "|-\n";
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  for (const std::string_view line : Split(text, '\n')) {
-    if (!line.empty()) out.append(indent, ' ').append(line);
-    out += '\n';
+  if (value.is_array()) {
+    const int list = yaml_document_add_sequence(document, nullptr, YAML_BLOCK_SEQUENCE_STYLE);
+    for (const auto& item : value) yaml_document_append_sequence_item(document, list, AddNode(document, item));
+    return list;
   }
+  const int map = yaml_document_add_mapping(document, nullptr, YAML_BLOCK_MAPPING_STYLE);
+  for (const auto& [key, member] : value.items()) {
+    yaml_document_append_mapping_pair(document, map, AddNode(document, key), AddNode(document, member));
+  }
+  return map;
 }
 
-bool HasParts(const json& value) { return value.is_structured() && !value.empty(); }
-
-// The first line continues the one that `out` ends with; the others start at `indent`.
-void WriteValue(const json& value, size_t indent, std::string& out) {
-  if (value.is_string() && indent > 0 && CanBeBlock(value.get_ref<const std::string&>())) {
-    return WriteBlock(value.get_ref<const std::string&>(), indent, out);
-  }
-  if (!HasParts(value)) {
-    out += Inline(value) + '\n';
-    return;
-  }
-  for (auto part = value.begin(); part != value.end(); ++part) {
-    if (part != value.begin()) out.append(indent, ' ');
-    // As kubectl does, a list under a key is not indented.
-    const size_t inner = value.is_object() && part->is_array() ? indent : indent + 2;
-    if (value.is_array()) {
-      out += "- ";
-    } else {
-      out += Inline(part.key()) + (HasParts(*part) ? ":\n" + std::string(inner, ' ') : ": ");
-    }
-    WriteValue(*part, inner, out);
-  }
+int Append(void* out, unsigned char* bytes, size_t size) {
+  static_cast<std::string*>(out)->append(bytes, bytes + size);
+  return 1;
 }
 
 }  // namespace
 
-std::string Write(const json& value) {
+std::string Write(const nlohmann::json& value) {
+  yaml_document_t document;
+  yaml_document_initialize(&document, nullptr, nullptr, nullptr, /*start_implicit=*/1, /*end_implicit=*/1);
+  AddNode(&document, value);
   std::string out;
-  WriteValue(value, 0, out);
+  yaml_emitter_t emitter;
+  yaml_emitter_initialize(&emitter);
+  yaml_emitter_set_output(&emitter, Append, &out);
+  yaml_emitter_set_unicode(&emitter, 1);
+  yaml_emitter_set_width(&emitter, -1);
+  yaml_emitter_dump(&emitter, &document);  // Frees the document.
+  yaml_emitter_delete(&emitter);
   return out;
 }
 

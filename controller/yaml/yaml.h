@@ -44,11 +44,11 @@ class Document {
   std::shared_ptr<const Position> position_;
 };
 
-// Reads YAML 1.1, as Kubernetes does, or a series of JSON values, in UTF-8 or UTF-16. Empty documents are left out.
-// Every error begins "line N: ".
+// Reads YAML 1.1, as Kubernetes does, or a series of JSON values, in UTF-8 or in UTF-16 with a byte order mark.
+// Empty documents are left out. Every error begins "line N: ".
 Result<std::vector<Document>> ReadDocuments(std::string_view text);
 
-// Block YAML that reads back as `value`, ending in a newline.
+// Block YAML that reads back as `value`, ending in a newline. Its text must be UTF-8, as that of parsed JSON is.
 std::string Write(const nlohmann::json& value);
 
 }  // namespace shunter::yaml

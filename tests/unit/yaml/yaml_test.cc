@@ -161,8 +161,10 @@ TEST(ReadDocuments, StripsAByteOrderMarkFromEachDocument) {
 TEST(ReadDocuments, ReadsUtf16InBothOrders) {
   for (const bool big_endian : {false, true}) {
     EXPECT_EQ(Read(Utf16(u"\ufeffa: é€😀\r\n", big_endian)), R"({"a":"é€😀"})");
-    EXPECT_EQ(Read(Utf16(u"a: 1\n", big_endian)), R"({"a":1})");
-    EXPECT_EQ(Read(Utf16(u"a: 1\nb: \xD800!", big_endian)), "line 2: the text is not valid UTF-16");
+    EXPECT_EQ(Read(Utf16(u"a: 1\n", big_endian)),
+              "line 1: the text is not valid UTF-8; save the file in that encoding");
+    EXPECT_EQ(Read(Utf16(u"\ufeffa: 1\nb: \xD800!", big_endian)), "line 2: the text is not valid UTF-16");
+    EXPECT_EQ(Read(Utf16(u"\ufeffa: 1\n", big_endian) + "b"), "line 2: the text is not valid UTF-16");
   }
 }
 
