@@ -21,11 +21,11 @@ std::optional<Time> ParseTime(std::string_view text) {
     return std::nullopt;
   const size_t digits = *rest == '.' ? std::strspn(rest + 1, "0123456789") : 0;
   const Duration fraction(ParseInteger((std::string(rest + 1, digits) + "000").substr(0, 3)).value_or(0));
-  if (strptime(digits == 0 ? rest : rest + 1 + digits, "%z", &fields) != whole.c_str() + whole.size())
-    return std::nullopt;
+  const std::string_view zone(digits == 0 ? rest : rest + 1 + digits, whole.c_str() + whole.size());
+  if ((zone != "Z" && zone.size() != 6) || strptime(zone.begin(), "%z", &fields) != zone.end()) return std::nullopt;
   const Seconds offset(fields.tm_gmtoff);
   const auto date = chrono::year(1900 + fields.tm_year) / (fields.tm_mon + 1) / fields.tm_mday;
-  if (!date.ok() || chrono::abs(offset) >= chrono::days(1)) return std::nullopt;
+  if (!date.ok() || fields.tm_sec > 60 || chrono::abs(offset) >= chrono::days(1)) return std::nullopt;
   // An offset must not lead to a year that cannot be written.
   constexpr Time kFirst = chrono::sys_days(chrono::year(0) / 1 / 1);
   constexpr Time kLast = chrono::sys_days(chrono::year(10'000) / 1 / 1) - Duration(1);

@@ -79,7 +79,8 @@ TEST(TimeTest, ReadsAnyOffsetAndFractionAndPrintsUtc) {
 
 TEST(TimeTest, RefusesWhatIsNoMoment) {
   for (const char* text : {"", "2027-01-01", "2027-02-29T00:00:00Z", "2027-01-01T24:00:00Z", "2027-01-01T00:00:00",
-                           "2027-01-01T00:00:00.Z", "2027-01-01T00:00:00+24:00", "2027-01-01T00:00:00-01:60"}) {
+                           "2027-01-01T00:00:00.Z", "2027-01-01T00:00:00+24:00", "2027-01-01T00:00:00-01:60",
+                           "27-1-1T00:00:00Z", "2027-01-01T00:00:00+0530"}) {
     EXPECT_FALSE(ParseTime(text)) << text;
   }
 }
