@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(faults_test ${sources})
 target_link_libraries(faults_test PRIVATE
   shunter_agent shunter_faults shunter_manager shunter_log shunter_yaml GTest::gmock GTest::gtest_main)

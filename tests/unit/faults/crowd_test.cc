@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "cluster.h"
+#include "cluster/cluster.h"
 #include "log/log.h"
 
 namespace shunter::faults {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "cluster.h"
+#include "cluster/cluster.h"
 #include "log/log.h"
 
 namespace shunter::faults {

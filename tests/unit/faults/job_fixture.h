@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "cluster.h"
+#include "cluster/cluster.h"
 #include "log/log.h"
 #include "outputs.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster.h"
+#include "cluster/cluster.h"
 
 namespace shunter::faults {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "cluster.h"
+#include "cluster/cluster.h"
 #include "log/log.h"
 
 namespace shunter::faults {
