@@ -33,8 +33,6 @@ class AutoscalingTest : public PoolFixture {
   Autoscaler StartAutoscaler(Dialect dialect, std::vector<NodeGroup> groups) {
     return {control_plane().Connect(), kubelet(), dialect, std::move(groups)};
   }
-
-  static Duration Length(const Value& attempt) { return TimeOf(attempt["endTime"]) - TimeOf(attempt["startTime"]); }
 };
 
 TEST_F(AutoscalingTest, EmptyPoolGetsPodsThatItsAutoscalerUnderstandsAndWaitsForTheirDevices) {
@@ -128,30 +126,6 @@ TEST_F(AutoscalingTest, HalfDeliveredGangMovesWholeToItsReservationAcrossAnOpera
   EXPECT_EQ(story, "SSSS----AAAA");
 }
 
-TEST_F(AutoscalingTest, EachAutoscalersStockOutCutsTheWaitShort) {
-  AddGpuNodes("a100-80gb", 2);
-  StartOperator({.config = "{stockOutWaitSeconds: 1, coolDownSeconds: 3600}"});
-  struct Case {
-    Dialect dialect;
-    std::string name, words;
-  };
-  for (const auto& [dialect, name, words] :
-       {Case{Dialect::kClusterAutoscaler, "plain", "in backoff"}, Case{Dialect::kGke, "gke", "GCE out of resources"},
-        Case{Dialect::kKarpenter, "karpenter", "insufficient capacity"}}) {
-    SCOPED_TRACE(name);
-    AddCloudPool(name);
-    const Autoscaler autoscaler = StartAutoscaler(dialect, {Group(name, 1)});
-    Submit(name, Gang(2, kH100ThenA100, fmt::format("pools: [{}, a100-80gb]", name)));
-
-    const Value status = AwaitPhase(name, "Running");
-    EXPECT_EQ(status["placement.pool"].text(), "a100-80gb");
-    EXPECT_EQ(status["restarts"].number(), 0);
-    EXPECT_EQ(status["history.0.cause"].text(), "ScheduleTimeout");
-    EXPECT_THAT(status["history.0.message"].text(), HasSubstr(words));
-    Complete(name);
-  }
-}
-
 TEST_F(AutoscalingTest, RefusalThatIsNoStockOutMovesOnlyThatJob) {
   AddGpuNodes("a100-80gb", 1);
   Apply(Runtime(std::string(kTrainer) + "nodeSelector: {disk: fast}"));
@@ -166,57 +140,6 @@ TEST_F(AutoscalingTest, RefusalThatIsNoStockOutMovesOnlyThatJob) {
   EXPECT_EQ(shunter.Metric("shunter_pool_out_of_stock", {{"pool", "cloud"}}), 0);
   Submit("plain", Gang(1, kH100ThenA100));
   EXPECT_EQ(AwaitPool("plain"), "cloud");
-}
-
-TEST_F(AutoscalingTest, ScaleUpEventsDoubleTheWaitAndNoMore) {
-  AddGpuNodes("a100-80gb", 1);
-  StartOperator({.config = "coolDownSeconds: 3600"});
-  AddCloudPool("cloud");
-  Autoscaler autoscaler = StartAutoscaler(Dialect::kClusterAutoscaler, {Group("cloud", 9, Delivery::kNothing)});
-  Submit("train", Gang(1, kH100ThenA100));
-  AwaitMessage("train", "triggered scale-up");
-
-  SetTimeout("cloud", 2);
-  Eventually([&] {
-    autoscaler.Repeat();
-    return Status("train")["history.0"].exists();
-  });
-  const Value withdrawn = AwaitHistory("train", 0);
-  EXPECT_GE(Length(withdrawn), Seconds(4));
-  EXPECT_THAT(withdrawn["message"].text(), HasSubstr("within 4s"));
-  EXPECT_EQ(AwaitAccelerator("train"), "a100-80gb");
-}
-
-TEST_F(AutoscalingTest, JobCyclesThroughDryPoolsAtNoCostUntilOneHasStockOrItsDeadlineComes) {
-  StartOperator({.config = "{stockOutWaitSeconds: 0, coolDownSeconds: 1}"});
-  AddCloudPool("first");
-  AddCloudPool("second", "a100-80gb");
-  Autoscaler autoscaler =
-      StartAutoscaler(Dialect::kGke, {Group("first", 0), Group("second", 0, Delivery::kWhole, "a100-80gb")});
-  Submit("train", Gang(1, kH100ThenA100) + ", recovery: {maxRestarts: 0}");
-
-  AwaitHistory("train", 3);
-  autoscaler.Restock("first", 1);
-  const Value status = AwaitPhase("train", "Running");
-  EXPECT_EQ(status["placement.pool"].text(), "first");
-  EXPECT_EQ(status["restarts"].number(), 0);
-  const std::vector<Value> history = status["history"].items();
-  for (const Value& record : history) {
-    EXPECT_EQ(record["cause"].text(), "ScheduleTimeout");
-    EXPECT_EQ(record["counted"].text(), "false");
-  }
-  // Among the attempts before any stock came, each doubles the pause that its pool gets.
-  std::map<std::string, Time> cools_until;
-  for (size_t index = 0; index < 4; ++index) {
-    const Value& record = history.at(index);
-    Time& until = cools_until[record["accelerator"].text()];
-    EXPECT_GE(TimeOf(record["startTime"]), until) << record;
-    until = TimeOf(record["endTime"]) + Seconds(1 << index);
-  }
-  EXPECT_THAT(cools_until, SizeIs(2));
-
-  Submit("hurried", Gang(1, "{type: a100, count: 8}") + ", activeDeadlineSeconds: 2");
-  EXPECT_EQ(AwaitPhase("hurried", "Failed")["reason"].text(), "DeadlineExceeded");
 }
 
 TEST_F(AutoscalingTest, DryPoolAddsNodesForNobodyButItsNodesStayUsable) {
@@ -329,54 +252,6 @@ TEST_F(AutoscalingTest, GangThatMustShareAZoneStaysTogetherOnNodesStillToCome) {
   deliver("second", "a");
   for (const Pod& pod : AwaitReadyPods("train", 2)) EXPECT_NE(pod.node, "stray");
   EXPECT_EQ(AwaitPhase("train", "Running")["attempt"].number(), 1);
-}
-
-TEST_F(AutoscalingTest, GangLeavesANodeThatAnnouncesItsShutdownAtNoCost) {
-  const auto taint = [](const std::string& key) {
-    return std::pair("", "spec: {taints: [{key: " + key + ", effect: NoSchedule}]}");
-  };
-  const std::vector<std::pair<std::string, std::string>> announcements = {
-      taint("cloud.google.com/impending-node-termination"),
-      {"",
-       "{metadata: {labels: {karpenter.sh/capacity-type: spot}}, spec: {taints: [{key: karpenter.sh/disrupted, effect: "
-       "NoSchedule}]}}"},
-      taint("aws-node-termination-handler/spot-itn"),
-      taint("aws-node-termination-handler/scheduled-maintenance"),
-      taint("aws-node-termination-handler/asg-lifecycle-termination"),
-      taint("ToBeDeletedByClusterAutoscaler"),
-      {"", "metadata: {labels: {cloud.google.com/active-node-maintenance: ONGOING}}"},
-      {"/status",
-       "status: {conditions: [{type: Ready, status: 'False', reason: KubeletNotReady, message: node is shutting "
-       "down}]}"}};
-  const int count = static_cast<int>(announcements.size());
-  AddGpuNodes("h100", 2 * count);
-  // So that no taint by itself keeps the workers off a node.
-  Apply(Runtime(std::string(kTrainer) + "tolerations: [{operator: Exists}]"));
-  StartOperator();
-  const auto name = [](int index) { return fmt::format("job-{}", index); };
-  for (int index = 0; index < count; ++index) {
-    Submit(name(index), kOwnRuntime + Gang(2, kEightH100) + ", recovery: {maxRestarts: 0}");
-  }
-  for (int index = 0; index < count; ++index) AwaitPhase(name(index), "Running");
-  for (int index = 0; index < count; ++index) AddNode(Node(fmt::format("spare-{}", index)).Gpus("h100"));
-  std::vector<std::string> hosts;
-  hosts.reserve(announcements.size());
-  for (int index = 0; index < count; ++index) hosts.push_back(Pods(name(index)).at(1).node);
-  for (int index = 0; const auto& [subresource, patch] : announcements)
-    Patch("Node", hosts[index++] + subresource, patch);
-
-  for (int index = 0; index < count; ++index) {
-    SCOPED_TRACE(announcements[index].second);
-    const Value left = AwaitHistory(name(index), 0);
-    EXPECT_EQ(left["cause"].text(), "NodeShutdown");
-    EXPECT_EQ(left["counted"].text(), "false");
-    EXPECT_THAT(left["message"].text(), HasSubstr(hosts[index]));
-    EXPECT_EQ(AwaitPhase(name(index), "Running")["restarts"].number(), 0);
-    for (const Pod& pod : AwaitReadyPods(name(index), 2)) EXPECT_THAT(hosts, testing::Not(testing::Contains(pod.node)));
-  }
-  Submit("late", kOwnRuntime + Gang(1, kEightH100));
-  AwaitMessage("late", "8 nodes about to shut down");
-  EXPECT_THAT(CreatedPods("late"), IsEmpty());
 }
 
 }  // namespace

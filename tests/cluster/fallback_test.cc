@@ -79,43 +79,6 @@ TEST_F(FallbackTest, EachJobTakesTheBestChoiceThatIsLeft) {
   Eventually([&] { return shunter.Metric("shunter_fallbacks_total") == 2; });
 }
 
-TEST_F(FallbackTest, LaterChoicesOpenOnlyAfterWaitSeconds) {
-  AddGpuNodes("a100-80gb", 2);
-  StartOperator();
-  Submit("patient", Gang(1, "{type: h100, count: 8, waitSeconds: 3600}, {type: a100, count: 8}"));
-  AwaitMessage("patient", "waitSeconds");
-  Submit("hasty", Gang(1, "{type: h100, count: 8, waitSeconds: 2}, {type: a100, count: 8}"));
-
-  EXPECT_EQ(AwaitAccelerator("hasty"), "a100-80gb");
-  const Value hasty = Get("TrainJob", "hasty");
-  EXPECT_GE(*ParseTime(hasty["status.startTime"].text()) - *ParseTime(hasty["metadata.creationTimestamp"].text()),
-            Seconds(2));
-  EXPECT_THAT(CreatedPods("patient"), IsEmpty());
-  AddGpuNodes("h100", 1);
-  EXPECT_EQ(AwaitAccelerator("patient"), "h100");
-}
-
-TEST_F(FallbackTest, ResumedJobTakesTheBestChoiceUnlessItKeepsItsOwn) {
-  AddGpuNodes("a100-80gb", 2);
-  StartOperator();
-  Submit("kept", Gang(1, kH100ThenA100, "keepChoice: true"));
-  Submit("free", Gang(1, kH100ThenA100));
-  for (const char* job : {"kept", "free"}) EXPECT_EQ(AwaitAccelerator(job), "a100-80gb");
-  AddGpuNodes("h100", 2);
-  Cordon("a100-80gb-0");
-  Cordon("a100-80gb-1");
-  for (const char* job : {"kept", "free"}) {
-    SetSuspended(job, true);
-    AwaitPhase(job, "Suspended");
-    SetSuspended(job, false);
-  }
-
-  EXPECT_EQ(AwaitAccelerator("free"), "h100");
-  AwaitMessage("kept", "2 nodes cordoned");
-  Uncordon("a100-80gb-1");
-  EXPECT_EQ(AwaitAccelerator("kept"), "a100-80gb");
-}
-
 TEST_F(FallbackTest, HalfScheduledGangMovesDownTheListAcrossAnOperatorRestart) {
   AddGpuNodes("h100", 2);
   Repel("train", "h100-1");
@@ -136,21 +99,6 @@ TEST_F(FallbackTest, HalfScheduledGangMovesDownTheListAcrossAnOperatorRestart) {
   EXPECT_EQ(status["history.0.counted"].text(), "false");
   for (const Pod& pod : Pods("train")) EXPECT_EQ(Product(pod), "NVIDIA-A100-SXM4-80GB");
   EXPECT_THAT(CreatedPods("train"), SizeIs(4));
-}
-
-TEST_F(FallbackTest, OtherPeoplesPodsCountUntilTheyEnd) {
-  AddGpuNodes("h100", 2);
-  Occupy("notebook", "h100-0", "nvidia.com/gpu: 1");
-  Occupy("compiler", "h100-1", "cpu: 90");
-  StartOperator();
-  Submit("train", Gang(2, "{type: h100, count: 8, resources: {cpu: 8}}"));
-  AwaitMessage("train", "h100: needs 2 nodes with 8 free, 0 have them (1 node short of cpu");
-
-  Delete("Pod", "compiler");
-  AwaitMessage("train", "1 has them");
-  EXPECT_THAT(CreatedPods("train"), IsEmpty());
-  EndContainer(GetPod("notebook"), {.code = 0});
-  EXPECT_EQ(AwaitPhase("train", "Running")["attempt"].number(), 1);
 }
 
 TEST_F(FallbackTest, WorkerWhoseSeatWasTakenMovesLongBeforeTheTimeout) {

@@ -30,44 +30,6 @@ TEST_F(LifetimeTest, SuspendStopsTheGangAndResumeStartsItAgain) {
   EXPECT_EQ(resumed["observedGeneration"].number(), 3);
 }
 
-TEST_F(LifetimeTest, JobSubmittedSuspendedHoldsNothing) {
-  AddGpuNodes("h100", 1);
-  StartOperator();
-  Submit("train", 1, "suspend: true");
-  AwaitPhase("train", "Suspended");
-  Submit("other", 1);
-  AwaitPhase("other", "Running");
-
-  Patch("TrainJob", "train", "spec: {suspend: false}");
-  EXPECT_THAT(Conditions(AwaitPhase("train", "Queued")), IsEmpty());
-  EXPECT_THAT(CreatedPods("train"), IsEmpty());
-}
-
-TEST_F(LifetimeTest, QuickResumeWaitsForTheOldWorkers) {
-  const Gang first = Launch(4, 2);
-  kubelet().HoldDeletion();
-  Patch("TrainJob", "train", "spec: {suspend: true}");
-  AwaitDeleting(first[0]);
-  Patch("TrainJob", "train", "spec: {suspend: false}");
-  LetOperatorCatchUp();
-  EXPECT_THAT(CreatedPods("train"), SizeIs(2));
-  kubelet().ReleaseDeletion();
-  AwaitAttempt(2);
-}
-
-TEST_F(LifetimeTest, DeadlineFailsRunningAndQueuedJobs) {
-  AddGpuNodes("h100", 1);
-  StartOperator();
-  Submit("train", 1, "activeDeadlineSeconds: 3");
-  Submit("too-big", 2, "activeDeadlineSeconds: 1");
-  for (const char* job : {"train", "too-big"}) {
-    const Value status = AwaitPhase(job, "Failed");
-    EXPECT_EQ(status["reason"].text(), "DeadlineExceeded");
-    EXPECT_THAT(Conditions(status), ElementsAre("Failed=True"));
-  }
-  Eventually([&] { return Pods("train").empty(); });
-}
-
 TEST_F(LifetimeTest, TtlDeletesAFinishedJobWithItsObjects) {
   const Gang gang = Launch(1, 1, "ttlSecondsAfterFinished: 0");
   LetOperatorCatchUp();

@@ -61,12 +61,6 @@ class PoolFixture : public SubmissionTest {
     AwaitPhase(job, "Running", where);
   }
 
-  // Returns once the wall clock has passed the second in which the object was made, so that the next is younger.
-  void LetAge(const char* kind, const std::string& name) {
-    const Time created = TimeOf(Get(kind, name)["metadata.creationTimestamp"]);
-    Eventually([&] { return kube::WallTime() >= created + Seconds(1); });
-  }
-
   // Waits until the job runs, and returns where.
   std::string AwaitPool(const std::string& job, Where where = Where::current()) {
     return AwaitPhase(job, "Running", where)["placement.pool"].text();

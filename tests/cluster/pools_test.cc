@@ -50,29 +50,6 @@ TEST_F(PoolTest, PodsGetThePoolsSettingsAndItsStatusKeepsTheBooks) {
   EXPECT_THAT(Kubectl({"get", "acceleratorpools"}).out, ContainsRegex("lab +h100 +2 +16 +9 +4 +2 +6 +Ready "));
 }
 
-TEST_F(PoolTest, PoolsAreTriedInTheJobsOrderElseFromTheCheapest) {
-  for (const char* site : {"cheap", "a-dear", "owned"}) AddSiteNodes(site, 1);
-  StartOperator();
-  AddPool("a-dear", "costPerDeviceHour: '10'");
-  AddPool("cheap", "costPerDeviceHour: '2.10'");
-  AddPool("owned");
-
-  Submit("ordered", Gang(1, kEightH100, "pools: [a-dear, cheap]"));
-  EXPECT_EQ(AwaitPool("ordered"), "a-dear");
-  Submit("by-choice", Gang(1, "{type: h100, count: 8, pools: [cheap]}", "pools: [owned]"));
-  EXPECT_EQ(AwaitPool("by-choice"), "cheap");
-  Submit("confined", Gang(1, kEightH100, "pools: [cheap]"));
-  AwaitReason("confined", "InsufficientCapacity");
-  Delete("TrainJob", "confined");
-  for (const char* job : {"ordered", "by-choice"}) Complete(job);
-  for (const char* pool : {"a-dear", "cheap"}) AwaitStatusOf(kPool, pool, "guaranteed", "0");
-
-  for (const std::string pool : {"owned", "cheap", "a-dear"}) {
-    Submit("for-" + pool, Gang(1, kEightH100));
-    EXPECT_EQ(AwaitPool("for-" + pool), pool);
-  }
-}
-
 TEST_F(PoolTest, TiersAndLimitsKeepJobsOutUntilTheyAreEdited) {
   AddSiteNodes("lab", 3);
   StartOperator();
@@ -97,44 +74,6 @@ TEST_F(PoolTest, TiersAndLimitsKeepJobsOutUntilTheyAreEdited) {
   EXPECT_THAT(CreatedPods("over"), IsEmpty());
   Patch(kPool, "lab", "spec: {" + limit(16) + "}");
   AwaitPhase("over", "Running");
-}
-
-TEST_F(PoolTest, MistakesAreSaidByTheObjectAtFault) {
-  AddNode(Node("shared").Gpus("h100").Label("site", "lab").Label("rack", "1"));
-  AddNode(Node("no-devices").Label("site", "office"));
-  StartOperator();
-  AddPool("lab");
-  Apply(Manifest(kPool, "rack", "nodeSelector: {site: lab, rack: '1'}"));
-  AddPool("empty");
-  AddPool("office");
-  AddPool("vague", "autoscaling: {accelerator: a100, devicesPerNode: 8, maxNodes: 1}");
-  AddPool("typo", "autoscaling: {accelerator: h1000, devicesPerNode: 8, maxNodes: 1}");
-  Submit("lost", Gang(1, kEightH100, "pools: [rakc]"));
-  Reserve("nowhere", "pool: rakc, count: 1");
-  Reserve("other-model", "pool: rack, accelerator: b200, count: 1");
-
-  const auto expect = [&](const char* kind, const char* name, const char* reason, const char* phase, const char* part) {
-    const Value status = AwaitStatusOf(kind, name, "reason", reason);
-    EXPECT_EQ(status["phase"].text(), phase) << name;
-    EXPECT_THAT(status["message"].text(), HasSubstr(part)) << name;
-  };
-  expect(kPool, "lab", "Overlap", "Degraded", "rack");
-  expect(kPool, "empty", "NoNodes", "Degraded", "nodeSelector");
-  expect(kPool, "office", "NoNodes", "Degraded", "device plugin");
-  expect(kPool, "vague", "InvalidAutoscaling", "Degraded", "a100-40gb or a100-80gb");
-  expect(kPool, "typo", "Ready", "Ready", "did you mean h100");
-  expect("TrainJob", "lost", "UnknownPool", "Queued", "rakc");
-  expect(kReservation, "nowhere", "UnknownPool", "Unhonoured", "rakc");
-  expect(kReservation, "other-model", "UnknownAccelerator", "Unhonoured", "b200");
-  EXPECT_EQ(AwaitStatusOf(kPool, "rack", "capacity", "8")["phase"].text(), "Ready");
-  EXPECT_EQ(Get(kPool, "lab")["status.capacity"].text(), "0");
-
-  Delete(kPool, "rack");
-  EXPECT_EQ(AwaitStatusOf(kPool, "lab", "capacity", "8")["phase"].text(), "Ready");
-  AddNode(Node("new").Gpus("h100", 9).Label("site", "rakc"));
-  AddPool("rakc");
-  EXPECT_EQ(AwaitPool("lost"), "rakc");
-  AwaitStatusOf(kReservation, "nowhere", "phase", "Active");
 }
 
 TEST_F(PoolTest, EditingOrDeletingAPoolStopsNoJob) {
@@ -282,22 +221,6 @@ TEST_F(TopologyTest, TpuWorkersShareOneSliceAndKeepTheirIdentityAcrossARestart) 
   EXPECT_THAT(AwaitReason("three", "InvalidSpec")["message"].text(),
               AllOf(HasSubstr("numNodes"), HasSubstr("needs 4")));
   EXPECT_THAT(CreatedPods("three"), IsEmpty());
-}
-
-TEST_F(TopologyTest, TpuChoiceStandsInOneListWithGpus) {
-  AddSlice("slice", "tpu-v6e-slice", "2x4", 2);
-  AddGpuNodes("h100", 1);
-  StartOperator();
-  Submit("first", "placement: {accelerators: [{type: tpu-v6e, topology: 2x4}, {type: h100, count: 8}]}");
-  EXPECT_EQ(AwaitAccelerator("first"), "tpu-v6e");
-  EXPECT_EQ(Status("first")["placement.count"].number(), 4);
-  EXPECT_THAT(Pods("first"), SizeIs(2));
-
-  Apply(Job("second", "", "annotations: {shunter.dev/accelerators: 'tpu-v6e:2x4, h100:8'}"));
-  EXPECT_EQ(AwaitAccelerator("second"), "h100");
-  const Pod on_gpus = AwaitReadyPods("second", 1)[0];
-  EXPECT_EQ(on_gpus.trainer()["resources.limits"].text(), R"({"nvidia.com/gpu":"8"})");
-  for (const char* variable : {"TPU_WORKER_ID", "PJRT_DEVICE"}) EXPECT_EQ(on_gpus.Env(variable), "");
 }
 
 }  // namespace

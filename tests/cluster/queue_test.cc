@@ -6,7 +6,6 @@ namespace {
 
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::SizeIs;
 
 using QueueTest = SubmissionTest;
 
@@ -21,38 +20,6 @@ TEST_F(QueueTest, SmallJobsPassAJobThatFitsNoSingleNode) {
   EXPECT_THAT(CreatedPods("large"), IsEmpty());
   Eventually([&] { return shunter.Metric("shunter_pool_committed_devices") == 1; });
   EXPECT_EQ(shunter.Metric("shunter_pool_foreign_devices"), 24);
-}
-
-TEST_F(QueueTest, StreamOfSmallJobsCannotStarveALargeOne) {
-  AddGpuNodes("h100", 1);
-  StartOperator({.config = "holdAfterSeconds: 1"});
-  Submit("first", Gang(1, "{type: h100}"));
-  AwaitPhase("first", "Running");
-  Submit("large", Gang(1, kEightH100));
-  AwaitMessage("large", "hold nodes");
-  Submit("second", Gang(1, "{type: h100}"));
-  AwaitMessage("second", "held for a job that has waited longer");
-
-  Complete("first");
-  AwaitPhase("large", "Running");
-  EXPECT_THAT(CreatedPods("second"), IsEmpty());
-  Complete("large");
-  AwaitPhase("second", "Running");
-}
-
-TEST_F(QueueTest, OfTwoGangsThatCannotBothFitOneRunsWholeAndTheOtherHoldsNothing) {
-  AddGpuNodes("h100", 4);
-  Submit("a", Gang(3, kEightH100));
-  Submit("b", Gang(3, kEightH100));
-  StartOperator();
-
-  AwaitPhase("a", "Running");
-  AwaitMessage("b", "h100: needs 3 nodes with 8 free, 1 has them");
-  EXPECT_THAT(CreatedPods("b"), IsEmpty());
-  Complete("a");
-  EXPECT_EQ(AwaitPhase("b", "Running")["attempt"].number(), 1);
-  EXPECT_THAT(CreatedPods("a"), SizeIs(3));
-  EXPECT_THAT(CreatedPods("b"), SizeIs(3));
 }
 
 TEST_F(QueueTest, GangThatAQuotaCutsShortIsWithdrawnAndStartsWhenItIsRaised) {
@@ -120,24 +87,6 @@ TEST_F(QueueTest, HigherPriorityGoesFirstAndIsNotCopiedToPods) {
   EXPECT_THAT(CreatedPods("early"), IsEmpty());
 }
 
-TEST_F(QueueTest, NamespaceThatHoldsFewerDevicesGoesBeforeAnOlderJob) {
-  AddGpuNodes("h100", 1);
-  StartOperator();
-  const std::string greedy = ns();
-  Submit("busy", Gang(1, kEightH100));
-  AwaitPhase("busy", "Running");
-  Submit("early", Gang(1, kEightH100));
-  AwaitReason("early", "InsufficientCapacity");
-  UseNamespace(NewNamespace());
-  Submit("late", Gang(1, kEightH100));
-  AwaitReason("late", "InsufficientCapacity");
-
-  AddNode(Node("new").Gpus("h100"));
-  AwaitPhase("late", "Running");
-  UseNamespace(greedy);
-  EXPECT_THAT(CreatedPods("early"), IsEmpty());
-}
-
 TEST_F(QueueTest, RestartThatAQuotaDelaysKeepsItsDevices) {
   AddGpuNodes("h100", 1);
   Operator& shunter = StartOperator();
@@ -154,28 +103,6 @@ TEST_F(QueueTest, RestartThatAQuotaDelaysKeepsItsDevices) {
   Delete("ResourceQuota", "none");
   EXPECT_EQ(AwaitPhase("train", "Running")["attempt"].number(), 2);
   EXPECT_EQ(Status("rival")["attempt"].number(), 0);
-}
-
-TEST_F(QueueTest, FreshOperatorCountsEveryJobBeforeItReplansOne) {
-  AddGpuNodes("h100", 1);
-  AddGpuNodes("a100-80gb", 1);
-  Operator& first = StartOperator();
-  Submit("z-last", Gang(1, kEightH100));
-  AwaitPhase("z-last", "Running");
-  Submit("a-first", Gang(1, kH100ThenA100));
-  const Pod evicted = AwaitReadyPods("a-first", 1)[0];
-  kubelet().HoldDeletion();
-  Evict(evicted);
-  AwaitPhase("a-first", "Restarting");
-  first.Kill();
-  kubelet().ReleaseDeletion();
-  Eventually([&] { return Pods("a-first").empty(); });
-
-  StartOperator();
-  EXPECT_EQ(AwaitAccelerator("a-first"), "a100-80gb");
-  EXPECT_EQ(Status("a-first")["attempt"].number(), 2);
-  EXPECT_THAT(Events("a-first"),
-              testing::Each(testing::Field(&JobEvent::message, testing::Not(HasSubstr("8 x h100")))));
 }
 
 TEST_F(QueueTest, GangThatAdmissionEnlargesIsLeftToTheScheduler) {

@@ -110,54 +110,6 @@ TEST_F(ReservationTest, SlicesAreReservedApartFromWholeDevices) {
   AwaitStatusOf(kReservation, "slices", "used", "5");
 }
 
-TEST_F(ReservationTest, ItsEndMakesAJobSpotButItsDeletionDoesNot) {
-  AddGpuNodes("h100", 2);
-  StartOperator();
-  const std::string keeper = ns();
-  const std::string loser = NewNamespace();
-  for (const auto& [home, name] : {std::pair(keeper, "deleted"), {loser, "ending"}}) {
-    UseNamespace(home);
-    Reserve(name, fmt::format("pool: h100, count: 8, end: '{}'", FromNow(kDay)));
-    AwaitReservation(name, "Active");
-    Start("train", Gang(1, kEightH100));
-    EXPECT_EQ(Status("train")["placement.reservation"].text(), name);
-  }
-  Delete(kReservation, "deleted");
-  const std::string end = FromNow(Seconds(2));
-  Patch(kReservation, "ending", fmt::format("spec: {{end: '{}'}}", end));
-
-  AwaitStatusOf("TrainJob", "train", "placement.tier", "Spot");
-  EXPECT_GE(FormatTime(WholeSeconds(kube::WallTime())), end);
-  EXPECT_THAT(AwaitEvent("train", "Demoted").message, HasSubstr("ending"));
-  EXPECT_EQ(AwaitReservation("ending", "Expired")["reason"].text(), "Ended");
-  ExpectUndisturbed("train");
-
-  UseNamespace(NewNamespace());
-  Start("claimant", Gang(1, kEightH100));
-  Submit("too-late", Gang(1, kEightH100));
-  AwaitReason("too-late", "InsufficientCapacity");
-  UseNamespace(loser);
-  EXPECT_EQ(AwaitHistory("train", 0)["cause"].text(), "Evicted");
-  UseNamespace(keeper);
-  EXPECT_EQ(Status("train")["placement.tier"].text(), "Guaranteed");
-  ExpectUndisturbed("train");
-}
-
-TEST_F(ReservationTest, JobMovesToAnotherOfItsNamespacesReservationsWhenItsOwnEnds) {
-  AddGpuNodes("h100", 2);
-  StartOperator();
-  Reserve("old", "pool: h100, count: 8");
-  AwaitReservation("old", "Active");
-  Start("train", Gang(1, kEightH100));
-  Reserve("new", "pool: h100, count: 8");
-  AwaitReservation("new", "Active");
-
-  Patch(kReservation, "old", fmt::format("spec: {{end: '{}'}}", FromNow(Seconds(0))));
-  EXPECT_EQ(AwaitStatusOf("TrainJob", "train", "placement.reservation", "new")["placement.tier"].text(), "Guaranteed");
-  AwaitStatusOf(kReservation, "new", "used", "8");
-  ExpectUndisturbed("train");
-}
-
 TEST_F(ReservationTest, NamespaceUserCanWriteNeitherReservationsNorPools) {
   for (const Value& role : RenderChart("user-roles.yaml")) Apply(role.text());
   for (const std::string role : {"admin", "shunter-edit"}) {

@@ -1,10 +1,12 @@
-// Jobs that compete for the same devices.
+// Jobs that compete for the same devices, and spot jobs that give back what they borrowed.
 #include "pool_fixture.h"
 
 namespace shunter::test {
 namespace {
 
-using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
 
 using SharingTest = PoolFixture;
 
@@ -62,45 +64,81 @@ TEST_F(SharingTest, RaceForTheLastDevicesHasExactlyOneWinner) {
   }
 }
 
-TEST_F(SharingTest, NamespacesThatQueueTrialsOneAfterAnotherShareTheSlicesEvenly) {
-  constexpr int kTrials = 200;
-  constexpr int kSlices = 21;
-  AddNode(Node("sliced").Gpus("a100-80gb", 3).MixedMig({{"1g.10gb", kSlices}}, 3));
-  const Operator& shunter = StartOperator();
-  const std::vector<std::string> homes = {ns(), NewNamespace(), NewNamespace()};
-  const auto await_jobs = [&](const Labels& labels, int count) {
-    Eventually([&] { return shunter.Metric("shunter_trainjobs", labels) == count; }, 3 * kPatience);
-  };
-  for (const std::string& home : homes) {
-    UseNamespace(home);
-    for (int trial = 0; trial < kTrials; ++trial) Submit(fmt::format("trial-{:03}", trial), Gang(1, "{mig: 1g.10gb}"));
-    await_jobs({{"phase", "Running"}}, kSlices);
-  }
-  await_jobs({{"phase", "Queued"}}, 3 * kTrials - kSlices);
+using EvictionTest = PoolFixture;
 
-  const auto running = [&] {
-    std::vector<Pod> pods;
-    for (const Value& pod : api().List("Pod", "", {.fields = "status.phase=Running"})) pods.push_back(Pod::From(pod));
-    return pods;
+TEST_F(EvictionTest, WholeGangGoesWithItsGracePeriodAndComesBackAtNoCost) {
+  AddGpuNodes("h100", 2);
+  Apply(Runtime(std::string(kTrainer) + "terminationGracePeriodSeconds: 120"));
+  Operator& shunter = StartOperator();
+  const auto expect_books = [&](int guaranteed, int spot) {
+    const std::string text = shunter.Metrics();
+    EXPECT_EQ(FindMetric(text, "shunter_pool_committed_devices", {{"tier", "guaranteed"}}), guaranteed);
+    EXPECT_EQ(FindMetric(text, "shunter_pool_committed_devices", {{"tier", "spot"}}), spot);
+    EXPECT_EQ(FindMetric(text, "shunter_pool_free_devices"), 16 - guaranteed - spot);
+    EXPECT_EQ(FindMetric(text, "shunter_pool_capacity_devices"), 16);
   };
-  // Ends the first of the running trials, and returns each namespace's share once others have taken their place.
-  int completed = 0;
-  const auto shares_after_ending = [&](int count) {
-    const std::vector<Pod> before = running();
-    for (int index = 0; index < count; ++index) EndContainer(before.at(index), {});
-    await_jobs({{"phase", "Complete"}}, completed += count);
-    await_jobs({{"phase", "Running"}}, kSlices);
-    const std::vector<Pod> after = running();
-    std::vector<int64_t> shares;
-    shares.reserve(homes.size());
-    for (const std::string& home : homes) shares.push_back(std::ranges::count(after, home, &Pod::ns));
-    return shares;
-  };
-  EXPECT_THAT(shares_after_ending(0), ElementsAre(21, 0, 0));
-  EXPECT_THAT(shares_after_ending(6), ElementsAre(15, 3, 3));
-  EXPECT_THAT(shares_after_ending(8), ElementsAre(7, 7, 7));
-  EXPECT_THAT(shares_after_ending(10), ElementsAre(7, 7, 7));
-  EXPECT_THAT(shares_after_ending(kSlices), ElementsAre(7, 7, 7));
+  EXPECT_EQ(shunter.Metric("shunter_evictions_total", {{"reason", "GuaranteedJob"}}), 0);
+  Start("victim", kOwnRuntime + Gang(2, kEightH100, kSpot) + ", recovery: {maxRestarts: 0}");
+  expect_books(0, 16);
+  kubelet().HoldDeletion();
+  // A trainer that saves on SIGTERM and exits cleanly has not finished.
+  kubelet().ExitOnSigterm(0);
+  Submit("claimant", Gang(1, kEightH100));
+
+  const Value waiting = AwaitReason("claimant", "EvictingSpotJobs");
+  EXPECT_EQ(waiting["phase"].text(), "Starting");
+  Eventually([&] { return std::ranges::count_if(Pods("victim"), &Pod::deleting) == 2; });
+  for (const Pod& pod : Pods("victim")) EXPECT_EQ(pod.object["metadata.deletionGracePeriodSeconds"].number(), 120);
+  const JobEvent event = AwaitEvent("victim", "Evicted");
+  EXPECT_EQ(event.type, "Warning");
+  EXPECT_THAT(event.message, HasSubstr("claimant"));
+  EXPECT_THAT(CreatedPods("claimant"), IsEmpty());
+  const std::string meanwhile = shunter.Metrics();
+  EXPECT_EQ(FindMetric(meanwhile, "shunter_pool_committed_devices"), 16);
+  EXPECT_EQ(FindMetric(meanwhile, "shunter_pool_capacity_devices"), 16);
+
+  kubelet().ReleaseDeletion();
+  AwaitPhase("claimant", "Running");
+  const Value queued = AwaitReason("victim", "InsufficientCapacity");
+  EXPECT_EQ(queued["phase"].text(), "Queued");
+  EXPECT_EQ(queued["history.0.cause"].text(), "Evicted");
+  EXPECT_EQ(queued["history.0.counted"].text(), "false");
+  expect_books(8, 0);
+
+  Complete("claimant");
+  const Value again = AwaitPhase("victim", "Running");
+  EXPECT_EQ(again["attempt"].number(), 2);
+  EXPECT_EQ(again["restarts"].number(), 0);
+  expect_books(0, 16);
+  EXPECT_EQ(shunter.Metric("shunter_evictions_total"), 1);
+  EXPECT_EQ(shunter.Metric("shunter_evictions_total", {{"reason", "GuaranteedJob"}}), 1);
+  EXPECT_GT(shunter.Metric("shunter_device_seconds_total", {{"tier", "spot"}}), 0);
+}
+
+TEST_F(EvictionTest, FreedDevicesGoToTheJobThatFreedThemAcrossAnOperatorKill) {
+  AddGpuNodes("h100", 2);
+  Apply("{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: research}, value: 100}");
+  Operator& first = StartOperator();
+  for (const char* job : {"quick", "slow"}) Start(job, Gang(1, kEightH100, kSpot));
+  kubelet().HoldDeletion({.job = "slow"});
+  Submit("claimant", Gang(2, kEightH100));
+  AwaitReason("claimant", "EvictingSpotJobs");
+
+  first.Kill();
+  Submit("rival", Gang(1, kEightH100, "priorityClassName: research"));
+  StartOperator();
+  Eventually([&] { return Pods("quick").empty(); });
+  for (const char* job : {"rival", "quick"}) AwaitReason(job, "InsufficientCapacity");
+  EXPECT_THAT(CreatedPods("claimant"), IsEmpty());
+
+  kubelet().ReleaseDeletion();
+  AwaitPhase("claimant", "Running");
+  ExpectUndisturbed("claimant");
+  EXPECT_THAT(CreatedPods("rival"), IsEmpty());
+  for (const char* job : {"quick", "slow"}) {
+    EXPECT_THAT(CreatedPods(job), SizeIs(1));
+    EXPECT_THAT(Status(job)["history"].items(), SizeIs(1));
+  }
 }
 
 }  // namespace

@@ -90,23 +90,9 @@ Autoscaler::Autoscaler(const kube::Connection& connection, sim::Kubelet& kubelet
   watch_.Start();
 }
 
-void Autoscaler::Restock(const std::string& group, int machines) {
-  watch_.Run([&] {
-    Find(group).spec.stock = machines;
-    Scan();
-  });
-}
-
 void Autoscaler::Deliver(const std::string& group, Delivery delivery) {
   watch_.Run([&] {
     Find(group).spec.delivery = delivery;
-    Scan();
-  });
-}
-
-void Autoscaler::Repeat() {
-  watch_.Run([&] {
-    told_.clear();
     Scan();
   });
 }

@@ -39,11 +39,8 @@ class Autoscaler {
  public:
   Autoscaler(const kube::Connection& connection, sim::Kubelet& kubelet, Dialect dialect, std::vector<NodeGroup> groups);
 
-  void Restock(const std::string& group, int machines);
   // Applies to the machines already ordered too.
   void Deliver(const std::string& group, Delivery delivery);
-  // Writes its latest word on each waiting pod again.
-  void Repeat();
   int Ordered(const std::string& group);
 
  private:

@@ -74,7 +74,6 @@ void Kubelet::HoldDeletion(const PodMatch& pods) { Set(pods, &Behaviour::hold_de
 void Kubelet::ReleaseDeletion(const PodMatch& pods) { Set(pods, &Behaviour::hold_deletion, false); }
 void Kubelet::ExitOnSigterm(int code, const PodMatch& pods) { Set(pods, &Behaviour::sigterm_exit_code, code); }
 void Kubelet::Reject(const PodMatch& pods) { Set(pods, &Behaviour::reject, true); }
-void Kubelet::Accept(const PodMatch& pods) { Set(pods, &Behaviour::reject, false); }
 void Kubelet::Silence(const std::string& node) { Set({.node = node}, &Behaviour::silent, true); }
 void Kubelet::Revive(const std::string& node) { Set({.node = node}, &Behaviour::silent, false); }
 

@@ -54,7 +54,6 @@ class Kubelet {
   void ExitOnSigterm(int code, const PodMatch& pods = {});
   // Fails new pods with UnexpectedAdmissionError.
   void Reject(const PodMatch& pods = {});
-  void Accept(const PodMatch& pods = {});
   // Does nothing at all for the node's pods, as if it had lost power.
   void Silence(const std::string& node);
   void Revive(const std::string& node);

@@ -22,6 +22,8 @@ constexpr Seconds kCollectorDelay{3};
 
 std::string KeyOf(const Address& address) { return address.ns + "/" + address.name; }
 
+std::string PluralOf(const std::string& kind) { return Lower(kind) + (kind.ends_with('s') ? "es" : "s"); }
+
 kube::Response Answer(int code, const sim::Value& object) { return {.code = code, .body = object.text()}; }
 
 void Require(const kube::Response& response) {
@@ -118,11 +120,11 @@ kube::Response ApiServer::Serve(const kube::Request& request) {
 }
 
 void ApiServer::Create(const sim::Value& object) {
-  Require(Insert(Address::Of(Lower(object["kind"].text()) + "s", object), object.json()));
+  Require(Insert(Address::Of(PluralOf(object["kind"].text()), object), object.json()));
 }
 
 void ApiServer::Restore(Json object) {
-  const std::string plural = Lower(object["kind"].get<std::string>()) + "s";
+  const std::string plural = PluralOf(object["kind"].get<std::string>());
   Commit(plural, "ADDED", std::move(object));
 }
 

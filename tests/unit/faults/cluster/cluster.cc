@@ -39,7 +39,7 @@ Cluster::Cluster(int seed, std::optional<Fault> fault, bool tracing)
       saboteur_(timeline_, server_, std::move(fault), [this] { ReplaceOperator(); }) {
   server_.Observe([this](const ApiServer::Change& change) { OnChange(change); });
   AddRuntime("torch-distributed");
-  operators_.emplace_back(timeline_, server_, agents_, saboteur_);
+  StartOperator();
 }
 
 void Cluster::OnChange(const ApiServer::Change& change) {
@@ -51,12 +51,17 @@ void Cluster::OnChange(const ApiServer::Change& change) {
   if (change.type == "DELETED") ++outcome_.deleted[PodKey(change.object)];
 }
 
-// Its container restarts, or a standby waits for the Lease to run out.
-void Cluster::ReplaceOperator() {
+void Cluster::KillOperator() {
   operators_.back().Kill();
   agents_.HangUp();
-  timeline_.After(timeline_.BriefOrLong(Duration(20), Seconds(17)),
-                  [this] { operators_.emplace_back(timeline_, server_, agents_, saboteur_); });
+}
+
+void Cluster::StartOperator() { operators_.emplace_back(timeline_, server_, agents_, saboteur_); }
+
+// Its container restarts, or a standby waits for the Lease to run out.
+void Cluster::ReplaceOperator() {
+  KillOperator();
+  timeline_.After(timeline_.BriefOrLong(Duration(20), Seconds(17)), [this] { StartOperator(); });
 }
 
 void Cluster::AddNodes(const std::string& model, int count) {
@@ -124,12 +129,16 @@ std::vector<std::string> Cluster::Breaches() const {
   return breaches;
 }
 
-void Cluster::Await(const std::string& what, const std::function<bool()>& done) {
+bool Cluster::WaitFor(const std::function<bool()>& done, Duration limit) {
   size_t seen = 0;
   const auto now_done = [&] {
     return std::exchange(seen, server_.changes().size()) != server_.changes().size() && done();
   };
-  if (!timeline_.RunUntil(now_done, kPatience)) throw std::runtime_error("waited in vain for " + what);
+  return timeline_.RunUntil(now_done, limit);
+}
+
+void Cluster::Await(const std::string& what, const std::function<bool()>& done) {
+  if (!WaitFor(done, kPatience)) throw std::runtime_error("waited in vain for " + what);
 }
 
 std::string Cluster::Status(const std::string& job, const std::string& path) const {

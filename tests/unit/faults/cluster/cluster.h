@@ -48,6 +48,8 @@ class Cluster {
   void EditNode(const std::string& node, const std::string& patch);
   void Label(const std::string& node, const std::string& label);
   ApiServer& server() { return server_; }
+  void KillOperator();
+  void StartOperator();
   void ReplaceOperator();
   Nodes& nodes() { return nodes_; }
   Agents& agents() { return agents_; }
@@ -61,7 +63,10 @@ class Cluster {
   // Until the job has this many pods in the phase, none of them being deleted. They come by name.
   std::vector<sim::Pod> AwaitPods(const std::string& job, size_t count, const std::string& phase = "Running");
   void Wait(Duration duration) { timeline_.RunFor(duration); }
-  std::string Now() const { return FormatTime(WholeSeconds(timeline_.WallTime())); }
+  // False unless `done` comes to hold within `limit`. It is asked after each change to an object.
+  bool WaitFor(const std::function<bool()>& done, Duration limit);
+  Time WallTime() const { return timeline_.WallTime(); }
+  std::string Now() const { return FormatTime(WholeSeconds(WallTime())); }
 
   // Lets the cluster come to rest, and tells how it ended.
   Outcome Finish();

@@ -57,6 +57,11 @@ void Nodes::Exit(const sim::Pod& pod, const sim::Exit& exit) {
   server_.Patch(StatusOf(pod), sim::ExitPatch(latest, exit, timeline_.WallTime()).value());
 }
 
+void Nodes::Behave(const sim::Behaviour& behaviour) {
+  behaviour_ = behaviour;
+  for (const auto& [key, pod] : server_.All("pods")) TendAfter(kReaction, pod);
+}
+
 void Nodes::OnChange(const ApiServer::Change& change) {
   if (change.plural != "pods" && change.plural != "nodes") return;
   for (const auto& [key, pod] : server_.All("pods")) {
@@ -70,9 +75,14 @@ void Nodes::OnChange(const ApiServer::Change& change) {
       const auto given = time_to_stop.find(pod["metadata.uid"].text());
       delay += given == time_to_stop.end() ? kUsualTimeToStop : given->second;
     }
-    timeline_.After(delay, [this, address = Address::Of("pods", pod),
-                            version = pod["metadata.resourceVersion"].text()] { Tend(address, version); });
+    TendAfter(delay, pod);
   }
+}
+
+void Nodes::TendAfter(Duration delay, const sim::Value& pod) {
+  timeline_.After(delay, [this, address = Address::Of("pods", pod), version = pod["metadata.resourceVersion"].text()] {
+    Tend(address, version);
+  });
 }
 
 void Nodes::Tend(const Address& address, const std::string& version) {
@@ -80,8 +90,8 @@ void Nodes::Tend(const Address& address, const std::string& version) {
   if (object["metadata.resourceVersion"].text() != version) return;
   const sim::Pod pod = sim::Pod::From(object);
   if (pod.node.empty()) return Schedule(pod);
-  const sim::PodStep step =
-      sim::NextStep(pod, {.silent = silent.contains(pod.node)}, "127.0.0.1", timeline_.WallTime());
+  if (silent.contains(pod.node)) return;
+  const sim::PodStep step = sim::NextStep(pod, behaviour_, "127.0.0.1", timeline_.WallTime());
   if (!step.patch.empty()) server_.Patch(StatusOf(pod), step.patch);
   if (step.remove) server_.Delete(address, /*force=*/true);
   if (step.wake)

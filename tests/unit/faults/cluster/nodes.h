@@ -21,6 +21,8 @@ class Nodes {
   // Ends that container, or else the pod's first.
   void Exit(const sim::Pod& pod, int code, const std::string& container = "");
   void Exit(const sim::Pod& pod, const sim::Exit& exit);
+  // How every kubelet that is not silent treats its pods from now on.
+  void Behave(const sim::Behaviour& behaviour);
 
   std::set<std::string> unschedulable;  // The scheduler refuses these nodes, for a reason that no object shows.
   std::set<std::string> silent;         // Their kubelets do nothing.
@@ -28,12 +30,14 @@ class Nodes {
 
  private:
   void OnChange(const ApiServer::Change& change);
+  void TendAfter(Duration delay, const sim::Value& pod);
   void Tend(const Address& address, const std::string& version);
   void Schedule(const sim::Pod& pod);
   bool Fits(const sim::Pod& pod, const sim::Value& node);
 
   Timeline& timeline_;
   ApiServer& server_;
+  sim::Behaviour behaviour_;
 };
 
 }  // namespace shunter::faults
