@@ -34,3 +34,16 @@ share_compiler_cache() { if have ccache && [[ -z $(ccache --get-config base_dir)
 
 # A folder that is already configured keeps its generator.
 configure_build() { CMAKE_GENERATOR=Ninja cmake -S "$ROOT" -B "$BUILD_DIR" --log-level=WARNING >/dev/null; }
+
+# usage: in_parallel FUNCTION ARGUMENT...
+# Calls the function with each argument, one call for each core at a time. Fails if any does.
+in_parallel() {
+  local argument call calls=() status=0
+  for argument in "${@:2}"; do
+    while (($(jobs -pr | wc -l) >= $(nproc))); do sleep 0.1; done
+    "$1" "$argument" &
+    calls+=($!)
+  done
+  for call in "${calls[@]}"; do wait "$call" || status=1; done
+  return "$status"
+}

@@ -57,4 +57,5 @@ install_cluster_packages() {
   have promtool || with_cache_lock unpack_program promtool prometheus
 }
 
-install_lint_packages() { install_packages clang-format-19 clang-tidy-19 shellcheck jq; }
+# Unlike 19, clang-tidy 22 keeps its checks out of library headers, and so takes a third of the time.
+install_lint_packages() { install_packages clang-format-19 clang-tidy-22 shellcheck jq; }
