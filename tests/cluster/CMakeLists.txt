@@ -11,5 +11,5 @@ endif()
 foreach(shard RANGE 2)
   add_test(NAME cluster_${shard} COMMAND cluster_test)
   set_tests_properties(cluster_${shard} PROPERTIES
-    LABELS cluster TIMEOUT 1800 ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}")
+    LABELS cluster TIMEOUT 1800 COST 350 ENVIRONMENT "GTEST_TOTAL_SHARDS=3;GTEST_SHARD_INDEX=${shard}")
 endforeach()
