@@ -15,7 +15,7 @@ make_local_base() (
   local sources mirror scratch
   have apt-get || die "a local base image needs Debian's apt; set SHUNTER_BASE to an image that can be pulled"
   install_packages debootstrap
-  as_root apt-get update -qq
+  apt_get update -qq
   sources=$(list_debian_sources)
   mirror=$(awk -v release=$BASE_RELEASE '$3 == release {print $2}' <<<"$sources")
   [[ -n $mirror ]] || die "this machine's apt sources lack Debian $BASE_RELEASE"

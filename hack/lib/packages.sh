@@ -10,6 +10,12 @@ as_root() {
   fi
 }
 
+# apt fails if another holds its lock, so scripts that run side by side take turns.
+apt_get() {
+  mkdir -p "$CACHE_DIR"
+  as_root env DEBIAN_FRONTEND=noninteractive flock --close "$CACHE_DIR/apt.lock" apt-get "$@"
+}
+
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
 
 install_packages() {
@@ -21,8 +27,8 @@ install_packages() {
   for package; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]})) || return 0
   say "Installing ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+  apt_get update -qq
+  apt_get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # Copies one program out of a package into the cache. Installing the package would start and enable a system service.
@@ -35,7 +41,7 @@ unpack_program() (
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch" || return
   if ! apt-get download -qq "$package" 2>/dev/null; then
-    as_root apt-get update -qq
+    apt_get update -qq
     apt-get download -qq "$package"
   fi
   dpkg-deb --extract ./*.deb .
