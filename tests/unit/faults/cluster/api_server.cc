@@ -130,9 +130,10 @@ void ApiServer::Restore(Json object) {
 
 void ApiServer::Patch(const Address& address, const std::string& patch) {
   const sim::Value old = Find(address);
+  if (!old.exists()) return Require(Refusal(404, "NotFound"));
   Json edited = old.json();
   edited.merge_patch(kube::ParseJson(patch).value());
-  Require(old.exists() ? Update(address, old, std::move(edited)) : Refusal(404, "NotFound"));
+  Require(Update(address, old, std::move(edited)));
 }
 
 void ApiServer::Delete(const Address& address, bool force) {
@@ -186,7 +187,8 @@ kube::Response ApiServer::Update(const Address& address, const sim::Value& old, 
     edited["metadata"]["generation"] = old["metadata.generation"].number() + 1;
   }
   // A write that changes nothing keeps the version, and no watch hears of it.
-  return Answer(200, edited == old.json() ? old : Commit(address.plural, "MODIFIED", std::move(edited)));
+  if (edited == old.json()) return Answer(200, old);
+  return Answer(200, Commit(address.plural, "MODIFIED", std::move(edited)));
 }
 
 kube::Response ApiServer::Remove(const Address& address, const sim::Value& old, const sim::Value& options) {
