@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMaxStrangers = 32;
 constexpr size_t kMaxOperators = 4;
-constexpr std::chrono::seconds kStrangerPatience{5};
+constexpr std::chrono::seconds kStrangerTimeout{5};
 // At most kMaxStrangers are accepted in each, so a flood takes little of the trainer's CPU.
 constexpr std::chrono::milliseconds kRound{100};
 constexpr int kBacklog = 128;
@@ -67,7 +67,7 @@ void Server::Accept() {
   ++accepted_in_round_;
   Peer peer{Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)),
             channel::Session(channel::Side::kAgent, settings_.key, settings_.pod_uid, RandomNonce()),
-            now + kStrangerPatience};
+            now + kStrangerTimeout};
   if (!peer.socket.valid()) return;
   TuneConnection(peer.socket.get());
   if (SendNow(peer.socket.get(), peer.session.greeting())) peers_.push_back(std::move(peer));

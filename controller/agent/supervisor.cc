@@ -168,8 +168,8 @@ class Supervisor {
     if (poll(&room, 1, 0) == 1 && write(err_.input(), line.data(), line.size()) > 0) Flush(milliseconds(0));
   }
 
-  void Flush(milliseconds patience) {
-    const Instant deadline = Clock::now() + patience;
+  void Flush(milliseconds timeout) {
+    const Instant deadline = Clock::now() + timeout;
     out_.Flush(deadline);
     err_.Flush(deadline);
   }

@@ -142,7 +142,7 @@ struct Running {
   bool operator==(const Running&) const = default;
 };
 
-enum class Sequel : uint8_t {
+enum class AfterStop : uint8_t {
   kSamePlacement,  // Stay, if that still fits.
   kBestChoice,     // Walk the choices from the first.
   kFailure,        // The restarts are used up, or a rule of the runtime says so.
@@ -151,8 +151,8 @@ enum class Sequel : uint8_t {
 // An attempt has failed. The plan is kept while its pods go.
 struct Stopping {
   Gang gang;
-  Sequel next = Sequel::kSamePlacement;
-  std::optional<FatalRule> fatal_rule;  // With Sequel::kFailure, unless the restarts are used up.
+  AfterStop next = AfterStop::kSamePlacement;
+  std::optional<FatalRule> fatal_rule;  // With AfterStop::kFailure, unless the restarts are used up.
 
   bool operator==(const Stopping&) const = default;
 };
@@ -163,7 +163,7 @@ struct Finished {
   bool operator==(const Finished&) const = default;
 };
 
-using State = std::variant<Waiting, Starting, Running, Stopping, Finished>;
+using JobState = std::variant<Waiting, Starting, Running, Stopping, Finished>;
 
 // The pods that run before the job is placed.
 struct Steps {
@@ -199,7 +199,7 @@ inline constexpr int kInternalVersion = 1;
 // The state, and what the job keeps from one state to the next.
 struct InternalStatus {
   int version = kInternalVersion;
-  State state;
+  JobState state;
   std::string runtime_hash;
   std::string ran_on;  // The key of the choice that last reached Running.
   std::optional<Time> first_queued;
@@ -217,7 +217,7 @@ struct InternalStatus {
   }
   bool IsPlaced() const { return !Is<Waiting>() && !Is<Finished>(); }
   // It is stopping, and will not restart.
-  bool IsFailing() const { return Is<Stopping>() && std::get<Stopping>(state).next == Sequel::kFailure; }
+  bool IsFailing() const { return Is<Stopping>() && std::get<Stopping>(state).next == AfterStop::kFailure; }
 
   // Each is empty in a state that has none.
   const Gang& gang() const;

@@ -35,7 +35,7 @@ Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, con
   if (auto read = view->Read(client, ns); !read) return Error(read.error());
   view->AdmitPods(client, api::KeyOf(ns, job));
   // Few may read webhook configurations, but the operator tells of one on the jobs that it leaves alone for it.
-  engine.cluster().ForEachJob("", [&](const std::string& /*key*/, const engine::JobState& other) {
+  engine.cluster().ForEachJob("", [&](const std::string& /*key*/, const engine::JobInfo& other) {
     const bool left = other.job->status.reason == NameOf(api::Cause::kLeftToTrainer);
     if (left && engine.cluster().TrainerFor(*other.job) != lifecycle::Trainer::kHasJob)
       engine.cluster().SetTrainerRunning(true);
@@ -74,12 +74,12 @@ void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
 void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   engine::ClusterState& state = engine_.cluster();
   if (state.FindJob(key) == nullptr) return;
-  engine::JobState& job = *state.slots.at(key).state;
+  engine::JobInfo& job = *state.slots.at(key).state;
   state.Resolve(job);
   if (!job.resolution.blueprint) return;
   const render::Workload& workload = (*job.resolution.blueprint)->workload;
   lifecycle::DryRunResults results;
-  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, state.books.catalogue())) {
+  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, state.cache.catalogue())) {
     const engine::CheckPod check{job.job, *job.resolution.blueprint, {pod}};
     const engine::PodCheck answer = manager::ResultOf(check, client.Call(manager::RequestFor(check)));
     lifecycle::DryRunResult& result = results[{pod.choice, pod.role}];

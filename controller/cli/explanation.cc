@@ -7,17 +7,17 @@
 #include "base/text.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
-#include "placement/fit/sites.h"
+#include "placement/fit/node_groups.h"
 #include "placement/place.h"
 
 namespace shunter::cli {
 namespace {
 
-using placement::Supply;
+using placement::Flavor;
 
-PoolVerdict VerdictOf(const placement::Finding& finding) {
-  return {finding.supply.pool, finding.supply.accelerator, std::string(finding.reason().name),
-          finding.refusal.Describe()};
+PoolVerdict VerdictOf(const placement::Rejection& rejection) {
+  return {rejection.flavor.pool, rejection.flavor.accelerator, std::string(rejection.reason().name),
+          rejection.refusal.Describe()};
 }
 
 std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
@@ -27,8 +27,8 @@ std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
 }
 
 PoolVerdict VerdictOf(const placement::Plan& plan) {
-  PoolVerdict verdict{.pool = plan.supply.pool,
-                      .accelerator = plan.supply.accelerator,
+  PoolVerdict verdict{.pool = plan.flavor.pool,
+                      .accelerator = plan.flavor.accelerator,
                       .verdict = "Fits",
                       .victims = JobsOf(plan.victims)};
   std::ranges::transform(plan.admission.charges, std::back_inserter(verdict.reservations), &api::Charge::reservation);
@@ -42,48 +42,49 @@ PoolVerdict VerdictOf(const placement::Plan& plan) {
 }
 
 // As if the job gave back what it holds and asked for this choice alone.
-std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobState& job, size_t choice) {
+std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobInfo& job, size_t choice) {
   const lifecycle::World world = view.snapshot().world;
   const api::InternalStatus& internal = job.job->status.internal;
-  placement::Ledger ledger{.books = world.books,
-                           .now = world.now,
-                           .job = job.job->meta.Key(),
-                           .tenant = lifecycle::TenantOf(*job.job, internal),
-                           .holds = world.holds};
-  ledger.taken.Add(world.books.HoldingOf(ledger.job), -1);
+  placement::CacheView cache_view{.cache = world.cache,
+                                  .now = world.now,
+                                  .job = job.job->meta.Key(),
+                                  .requester = lifecycle::RequesterOf(*job.job, internal),
+                                  .holds = world.holds};
+  cache_view.taken.Add(world.cache.FootprintOf(cache_view.job), -1);
   placement::Demand demand =
-      lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.surroundings, world.now);
+      lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.related, world.now);
   demand.options = {demand.options[choice]};
-  const std::vector<placement::Site> sites = placement::SitesFor(world.books, demand.options.front());
+  const std::vector<placement::NodeGroup> node_groups = placement::NodeGroupsFor(world.cache, demand.options.front());
   std::vector<PoolVerdict> pools;
   // Placement stops at the first pool that fits. The user also wants to know of the others.
   for (;;) {
-    const placement::Verdict verdict = placement::Place(ledger, demand);
-    std::ranges::transform(verdict.findings, std::back_inserter(pools),
-                           [](const placement::Finding& finding) { return VerdictOf(finding); });
+    const placement::Verdict verdict = placement::Place(cache_view, demand);
+    std::ranges::transform(verdict.rejections, std::back_inserter(pools),
+                           [](const placement::Rejection& rejection) { return VerdictOf(rejection); });
     if (!verdict.plan) return pools;
-    const Supply& supply = verdict.plan->supply;
+    const Flavor& flavor = verdict.plan->flavor;
     pools.push_back(VerdictOf(*verdict.plan));
     std::vector<std::string>& later = demand.options.front().pools;
     later.clear();
-    const auto placed = std::ranges::find(sites, supply, &placement::Site::supply);
-    for (auto site = std::next(placed); site != sites.end() && site->kind == placed->kind; ++site) {
-      const auto is_listed = [&](const PoolVerdict& pool) { return pool.pool == site->supply.pool; };
-      if (std::ranges::none_of(pools, is_listed)) later.push_back(site->supply.pool);
+    const auto placed = std::ranges::find(node_groups, flavor, &placement::NodeGroup::flavor);
+    for (auto node_group = std::next(placed); node_group != node_groups.end() && node_group->kind == placed->kind;
+         ++node_group) {
+      const auto is_listed = [&](const PoolVerdict& pool) { return pool.pool == node_group->flavor.pool; };
+      if (std::ranges::none_of(pools, is_listed)) later.push_back(node_group->flavor.pool);
     }
     if (later.empty()) return pools;
   }
 }
 
-std::vector<PoolVerdict> Judge(const ClusterView& view, const engine::JobState& job, const engine::Turn* turn,
+std::vector<PoolVerdict> Judge(const ClusterView& view, const engine::JobInfo& job, const engine::Turn* turn,
                                int choice) {
   if (!view.SeesAllUse() || job.job->status.IsFinished()) return {};
   if (turn == nullptr || turn->verdict.plan) return JudgeAlone(view, job, static_cast<size_t>(choice));
   std::vector<PoolVerdict> pools;
-  for (const placement::Finding& finding : turn->verdict.findings) {
+  for (const placement::Rejection& rejection : turn->verdict.rejections) {
     // A full group is found once, and stops every choice.
-    if (finding.choice == choice || finding.reason() == placement::reason::kConcurrencyLimit)
-      pools.push_back(VerdictOf(finding));
+    if (rejection.choice == choice || rejection.reason() == placement::reason::kConcurrencyLimit)
+      pools.push_back(VerdictOf(rejection));
   }
   if (pools.empty())
     pools.push_back({.verdict = "KeepChoice", .message = "the job keeps the choice that it has run on"});
@@ -105,7 +106,7 @@ void MarkPlaced(const api::TrainJobStatus& status, std::vector<PoolVerdict>& poo
 std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std::string& name) {
   std::vector<std::string> names;
   view.snapshot().cluster.ForEachJob(
-      ns, [&](const std::string& /*key*/, const engine::JobState& job) { names.push_back(job.job->meta.name); });
+      ns, [&](const std::string& /*key*/, const engine::JobInfo& job) { names.push_back(job.job->meta.name); });
   const auto likely = Nearest(name, names, 1);
   const bool maybe_forbidden = names.empty() && !view.Sees(manager::resource::TrainJobs());
   return fmt::format("there is no TrainJob \"{}\" in namespace {}{}{}", name, ns,
@@ -117,11 +118,11 @@ std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std:
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name) {
   const std::string key = api::KeyOf(ns, name);
-  if (const api::TrainJob* other = view.snapshot().custody.FindLeftAlone(key)) {
+  if (const api::TrainJob* other = view.snapshot().ownership.FindLeftAlone(key)) {
     return Error(
-        fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.snapshot().custody.WhyLeftAlone(*other))));
+        fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.snapshot().ownership.WhyLeftAlone(*other))));
   }
-  const engine::JobState* job = view.snapshot().cluster.FindJob(key);
+  const engine::JobInfo* job = view.snapshot().cluster.FindJob(key);
   if (job == nullptr) return Error(NoSuchJob(view, ns, name));
   if (const auto why = lifecycle::WhyLeftToTrainer(*job->job, view.snapshot().cluster.TrainerFor(*job->job))) {
     return Error(fmt::format("Shunter leaves {} alone: {}", key, *why));
@@ -133,8 +134,8 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const auto queued = view.queue.find(key);
   const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   if (turn != nullptr) {
-    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->applicant.tenant.priority,
-                         WholeSeconds(turn->applicant.waiting_since), view.Sees(manager::resource::TrainJobs())};
+    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->queued.requester.priority,
+                         WholeSeconds(turn->queued.waiting_since), view.Sees(manager::resource::TrainJobs())};
   }
   if (!job->resolution.blueprint) return explanation;
   for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {

@@ -20,7 +20,7 @@ struct GrowthReport {
 };
 
 struct PoolLine {
-  placement::Supply supply;
+  placement::Flavor flavor;
   int nodes = 0;
   placement::Totals totals;
   int64_t pending = 0;

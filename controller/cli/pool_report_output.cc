@@ -35,8 +35,8 @@ void Map(api::Fields& field, PoolLine& line) {
   int64_t guaranteed = line.totals.guaranteed();
   std::string price = PriceOf(line);
   std::string cost = CostOf(line);
-  field("pool", line.supply.pool);
-  field("accelerator", line.supply.accelerator);
+  field("pool", line.flavor.pool);
+  field("accelerator", line.flavor.accelerator);
   field("nodes", line.nodes);
   field("capacity", capacity);
   field("unavailable", line.totals.unavailable);
@@ -133,8 +133,8 @@ Cell Use(const PoolLine& line, int64_t devices, Colour colour = Colour::kNone) {
 
 Row RowOf(const PoolLine& line, const Style& style) {
   const placement::Totals& totals = line.totals;
-  Row row = {{line.supply.pool},
-             {line.supply.accelerator},
+  Row row = {{line.flavor.pool},
+             {line.flavor.accelerator},
              {std::to_string(line.nodes)},
              {std::to_string(totals.capacity())},
              Use(line, totals.committed),
@@ -175,13 +175,13 @@ Cell DescribeGrowth(const PoolLine& line) {
   return {fmt::format("{}, out of stock until {}", text, FormatTime(WholeSeconds(*out_of_stock_until))), Colour::kRed};
 }
 
-std::string DescribeBooks(const std::vector<PoolLine>& lines, const Style& style) {
+std::string DescribeCache(const std::vector<PoolLine>& lines, const Style& style) {
   std::vector<Row> rows = {Headings({"POOL", "ACCELERATOR", "GUARANTEED", "SPOT", "RESERVED", "RESERVED-USED",
                                      "UPCOMING", "PRICE", "COST/HOUR", "AUTOSCALING"})};
   for (const PoolLine& line : lines) {
     const placement::Totals& totals = line.totals;
-    rows.push_back({{line.supply.pool},
-                    {line.supply.accelerator},
+    rows.push_back({{line.flavor.pool},
+                    {line.flavor.accelerator},
                     Use(line, totals.guaranteed()),
                     Use(line, totals.spot),
                     Use(line, totals.reserved),
@@ -230,7 +230,7 @@ std::string ToJson(const PoolReport& report) { return api::Write(report); }
 
 std::string ToText(const PoolReport& report, const Style& style) {
   std::string text = report.pools.empty() ? "No node offers an accelerator.\n" : DescribeDevices(report.pools, style);
-  if (std::ranges::any_of(report.pools, HasTerms)) text += "\n" + DescribeBooks(report.pools, style);
+  if (std::ranges::any_of(report.pools, HasTerms)) text += "\n" + DescribeCache(report.pools, style);
   if (!report.reservations.empty()) text += "\n" + DescribeReservations(report.reservations, style);
   if (const std::string faults = DescribeFaults(report); !faults.empty()) text += "\n" + faults;
   if (!report.pools.empty() && !report.pools.front().use_known) {

@@ -69,8 +69,8 @@ Result<void> CheckAlone(const Sourced<api::Runtime>& runtime, const devices::Cat
 class Renderer {
  public:
   Renderer(const Manifests& manifests, const RenderOptions& options, const devices::Catalogue& catalogue)
-      : manifests_(manifests), options_(options), catalogue_(catalogue), books_(catalogue) {
-    for (const api::Node& node : manifests.nodes) books_.SetNode(node);
+      : manifests_(manifests), options_(options), catalogue_(catalogue), cache_(catalogue) {
+    for (const api::Node& node : manifests.nodes) cache_.SetNode(node);
     if (manifests.has_pools) {
       rendered_.warnings.emplace_back(
           "pools and reservations are passed over; check them with `kubectl apply --dry-run=server`");
@@ -136,7 +136,7 @@ class Renderer {
     // The files hold no pools, so the job's list of them narrows nothing.
     for (placement::Option& option : demand.options) option.pools.clear();
     placement::Verdict verdict;
-    if (!manifests_.nodes.empty()) verdict = placement::Place({.books = books_}, demand);
+    if (!manifests_.nodes.empty()) verdict = placement::Place({.cache = cache_}, demand);
     const placement::Option& option = verdict.plan ? OptionOf(demand, verdict.plan->choice) : demand.options.front();
     const render::Choice& choice = workload.choices[static_cast<size_t>(option.choice)];
     for (const std::string& warning : render::WarningsFor(workload, choice)) warn(warning);
@@ -145,13 +145,13 @@ class Renderer {
       warn("the gang does not fit the given nodes, so its pods are not pinned. " + verdict.Summary());
     }
 
-    EmitSupports(workload, choice);
+    EmitObjects(workload, choice);
     const render::Layout layout(workload, choice.num_nodes);
     // Steps run before a choice is made.
     if (!EmitUnplanned(workload, workload.choices.front(), layout, render::Part::kStep)) return false;
     std::optional<lifecycle::SeatPlan> seats;
     if (const auto& plan = verdict.plan)
-      seats.emplace(books_, option, plan->supply, plan->nodes, choice.tier, blueprint.pinnable);
+      seats.emplace(cache_, option, plan->flavor, plan->nodes, choice.tier, blueprint.pinnable);
     render::Seat unplanned{.tier = choice.tier, .together_by = option.together_by};
     if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
     const auto worker = [&](size_t rank) {
@@ -185,7 +185,7 @@ class Renderer {
     return true;
   }
 
-  void EmitSupports(const render::Workload& workload, const render::Choice& choice) {
+  void EmitObjects(const render::Workload& workload, const render::Choice& choice) {
     Emit(api::Encode(render::RenderService(workload)));
     for (const render::OwnClaim& claim : workload.claims) Emit(api::Encode(render::RenderClaim(workload, claim)));
     const std::string stand_in = "(the operator makes a new key for each job)";
@@ -198,8 +198,8 @@ class Renderer {
 
   // As the first given node with such devices would be reached, else by the vendor's usual labels.
   devices::Access UnplannedAccess(const devices::DeviceRequest& request) const {
-    for (const auto& [name, book] : books_.nodes()) {
-      for (const devices::Offer& offer : book->offers) {
+    for (const auto& [name, info] : cache_.nodes()) {
+      for (const devices::Offer& offer : info->offers) {
         const bool has_shape = request.topology.empty() || request.topology == offer.topology;
         if (IsRequested(request, offer) && HasMemory(request, offer) && HasCuda(request, offer) && has_shape)
           return AccessTo(request, offer);
@@ -209,12 +209,12 @@ class Renderer {
   }
 
   bool IsUnknown(const devices::DeviceRequest& request) const {
-    return request.lookalikes && placement::SitesFor(books_, {.devices = request}).empty();
+    return request.lookalikes && placement::NodeGroupsFor(cache_, {.devices = request}).empty();
   }
 
   std::string DescribeUnknown(const devices::DeviceRequest& request) const {
     if (!manifests_.nodes.empty())
-      return request.name + ": " + placement::AbsentDevices::Of(request, books_.stocks()).Describe();
+      return request.name + ": " + placement::AbsentDevices::Of(request, cache_.flavor_infos()).Describe();
     const auto& likely = *request.lookalikes;
     return fmt::format("the catalogue has no \"{}\"; {}for a model that it lacks, add a Node that has one with -f",
                        request.name, likely.empty() ? "" : fmt::format("did you mean {}? Or, ", Join(likely, " or ")));
@@ -237,7 +237,7 @@ class Renderer {
   const Manifests built_in_ = ParseManifests({{"the built-in runtime", std::string(kChartRuntimes)}}, "").value();
   const RenderOptions& options_;
   const devices::Catalogue& catalogue_;
-  placement::Books books_;
+  placement::ClusterCache cache_;
   Rendered rendered_;
 };
 

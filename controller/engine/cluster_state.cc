@@ -9,12 +9,12 @@ namespace shunter::engine {
 namespace {
 
 // What the executor learnt of one attempt says nothing of the next.
-void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
+void ForgetEndedAttempt(JobInfo& state, const api::TrainJobStatus& before) {
   const api::TrainJobStatus& after = state.job->status;
   if (after.attempt != before.attempt || after.internal.state.index() != before.internal.state.index()) {
     state.absent.clear();
     state.refusal.reset();
-    state.supplied.clear();
+    state.mounted_ready.clear();
   }
   // The pods of a restart in place keep their UIDs.
   const bool restarted = before.internal.Is<api::Stopping>() && !after.internal.Is<api::Stopping>();
@@ -28,7 +28,7 @@ void ForgetEndedAttempt(JobState& state, const api::TrainJobStatus& before) {
 
 lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
   using lifecycle::ServiceState;
-  const JobState& state = *slot.state;
+  const JobInfo& state = *slot.state;
   if (state.service_created || (slot.service && slot.service->job_uid == state.job->meta.uid))
     return ServiceState::kPresent;
   if (!slot.service) return ServiceState::kMissing;
@@ -42,9 +42,9 @@ lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
 
 void ClusterState::SetJob(JobPtr job, bool live) {
   const std::string key = job->meta.Key();
-  std::shared_ptr<JobState>& state = slots[key].state;
+  std::shared_ptr<JobInfo>& state = slots[key].state;
   if (!state || state->job->meta.uid != job->meta.uid) {
-    const auto replaced = std::exchange(state, std::make_shared<JobState>(JobState{.job = std::move(job)}));
+    const auto replaced = std::exchange(state, std::make_shared<JobInfo>(JobInfo{.job = std::move(job)}));
     if (replaced) FollowRelations(replaced->job.get(), nullptr);
     FollowRelations(nullptr, state->job.get());
   } else if (live || !api::IsNewerVersion(state->job->meta.resource_version, job->meta.resource_version)) {
@@ -55,13 +55,13 @@ void ClusterState::SetJob(JobPtr job, bool live) {
   wake_(key);
 }
 
-const JobState* ClusterState::FindJob(std::string_view key) const {
+const JobInfo* ClusterState::FindJob(std::string_view key) const {
   const auto found = slots.find(key);
   return found == slots.end() ? nullptr : found->second.state.get();
 }
 
 const api::TrainJob* ClusterState::FindStored(std::string_view key) const {
-  const JobState* state = FindJob(key);
+  const JobInfo* state = FindJob(key);
   return state == nullptr || TrainerFor(*state->job) == lifecycle::Trainer::kHasJob ? nullptr : state->job.get();
 }
 
@@ -109,7 +109,7 @@ void ClusterState::FollowRelations(const api::TrainJob* before, const api::Train
 }
 
 bool ClusterState::Knows(const api::TrainJob& job) const {
-  const JobState* known = FindJob(job.meta.Key());
+  const JobInfo* known = FindJob(job.meta.Key());
   return known != nullptr && known->job->meta.uid == job.meta.uid;
 }
 
@@ -131,11 +131,11 @@ void ClusterState::ChangePod(const api::ObservedPod* before, const api::Observed
   if (both_foreign && before->node == after->node && before->requests == after->requests) return;
 
   if (after != nullptr && !after->worker) {
-    books.AddForeignPod(after->node, after->requests, after->priority);
+    cache.AddForeignPod(after->node, after->requests, after->priority);
     // It may have taken a seat that a job had planned on.
-    if (books.IsOvercommitted(after->node)) WakeJobsOn(after->node);
+    if (cache.IsOvercommitted(after->node)) WakeJobsOn(after->node);
   }
-  if (before != nullptr && !before->worker) books.RemoveForeignPod(before->node, before->requests, before->priority);
+  if (before != nullptr && !before->worker) cache.RemoveForeignPod(before->node, before->requests, before->priority);
 
   const lifecycle::WorkerPtr was = before != nullptr ? before->worker : nullptr;
   const lifecycle::WorkerPtr is = after != nullptr ? after->worker : nullptr;
@@ -154,7 +154,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
     }
   }
   if (placement::CountOf(slot.unseen, worker->id()) == worker->name) slot.unseen.erase(worker->id());
-  if (JobState* state = slot.state.get()) {
+  if (JobInfo* state = slot.state.get()) {
     const auto pending = state->creating.find(worker->id());
     // A pod that goes may be the one whose name is being created again.
     if (pending != state->creating.end() && pending->second.name == worker->name && !gone)
@@ -177,30 +177,30 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
 
 void ClusterState::WakeHolders() const {
   for (const auto& [key, slot] : slots) {
-    if (books.FindHolding(key) != nullptr) wake_(key);
+    if (cache.FindAllocation(key) != nullptr) wake_(key);
   }
 }
 
 void ClusterState::SetPool(api::AcceleratorPool pool) {
-  if (books.SetPool(std::move(pool))) WakeHolders();
+  if (cache.SetPool(std::move(pool))) WakeHolders();
 }
 
 void ClusterState::RemovePool(const std::string& name) {
-  books.RemovePool(name);
+  cache.RemovePool(name);
   WakeHolders();
 }
 
 void ClusterState::SetReservation(api::AcceleratorReservation reservation) {
-  const auto known = books.forward().promises().find(reservation.meta.name);
+  const auto known = cache.timeline().reservations().find(reservation.meta.name);
   const bool end_moved =
-      known != books.forward().promises().end() && known->second.reservation.spec.end != reservation.spec.end;
-  books.SetReservation(std::move(reservation));
+      known != cache.timeline().reservations().end() && known->second.object.spec.end != reservation.spec.end;
+  cache.SetReservation(std::move(reservation));
   if (end_moved) WakeHolders();
 }
 
 void ClusterState::SetScaleEvent(api::ScaleEvent event) {
   const std::string ns(api::NamespaceOf(event.subject));
-  api::ScaleEvent& known = surroundings.scale_events[event.subject];
+  api::ScaleEvent& known = related.scale_events[event.subject];
   if (event.time < known.time) return;
   if (event.signal == api::ScaleSignal::kRefused && !known.key.empty()) {
     // It adds nothing to a refusal, and of two autoscalers in one cluster each refuses the other's pods.
@@ -209,22 +209,21 @@ void ClusterState::SetScaleEvent(api::ScaleEvent event) {
     event.node_claim = known.node_claim;
   }
   known = std::move(event);
-  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+  ForEachJob(ns, [&](const std::string& job, const JobInfo& state) {
     const api::InternalStatus& internal = state.job->status.internal;
     if (internal.Is<api::Starting>() && internal.gang().loose) wake_(job);
   });
 }
 
 void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
-  const auto known = surroundings.scale_events.find(event.subject);
-  if (known != surroundings.scale_events.end() && known->second.key == event.key)
-    surroundings.scale_events.erase(known);
+  const auto known = related.scale_events.find(event.subject);
+  if (known != related.scale_events.end() && known->second.key == event.key) related.scale_events.erase(known);
 }
 
 void ClusterState::SetPodEvent(api::PodEvent event) {
   const std::string ns(api::NamespaceOf(event.pod));
   const std::string_view pod = std::string_view(event.pod).substr(ns.size() + 1);
-  ForEachJob(ns, [&](const std::string& job, const JobState& state) {
+  ForEachJob(ns, [&](const std::string& job, const JobInfo& state) {
     if (HasWorker(*state.job, pod)) wake_(job);
   });
   std::pair key(event.pod, event.key);
@@ -233,7 +232,7 @@ void ClusterState::SetPodEvent(api::PodEvent event) {
 
 void ClusterState::SetTrainerRunning(bool running) {
   if (std::exchange(trainer_running_, running) == running) return;
-  ForEachJob("", [&](const std::string& job, const JobState& /*state*/) { wake_(job); });
+  ForEachJob("", [&](const std::string& job, const JobInfo& /*state*/) { wake_(job); });
 }
 
 void ClusterState::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
@@ -261,18 +260,18 @@ void ClusterState::ChangeService(const api::JobService* before, const api::JobSe
 }
 
 void ClusterState::WakeWaiting(std::string_view ns) {
-  ForEachJob(ns, [&](const std::string& job, JobState& state) {
+  ForEachJob(ns, [&](const std::string& job, JobInfo& state) {
     // From here on the watch tells whether the claim exists.
-    std::erase_if(state.supplied, [&](const lifecycle::Support& support) {
-      return support.kind == lifecycle::Support::Kind::kClaim &&
-             surroundings.claims.contains(api::KeyOf(state.job->meta.ns, support.name));
+    std::erase_if(state.mounted_ready, [&](const lifecycle::MountedObject& mounted) {
+      return mounted.kind == lifecycle::MountedObject::Kind::kClaim &&
+             related.claims.contains(api::KeyOf(state.job->meta.ns, mounted.name));
     });
     if (state.job->status.phase == api::Phase::kQueued) wake_(job);
   });
 }
 
 void ClusterState::ForEachJob(std::string_view ns,
-                              const std::function<void(const std::string&, JobState&)>& visit) const {
+                              const std::function<void(const std::string&, JobInfo&)>& visit) const {
   const std::string prefix = ns.empty() ? "" : fmt::format("{}/", ns);
   for (auto slot = slots.lower_bound(prefix); slot != slots.end() && slot->first.starts_with(prefix); ++slot) {
     if (slot->second.state) visit(slot->first, *slot->second.state);
@@ -285,13 +284,13 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   for (const auto& [uid, worker] : slot.workers) children.workers.push_back(worker);
   if (!slot.state) return children;
 
-  const JobState& state = *slot.state;
+  const JobInfo& state = *slot.state;
   children.departed = state.departed;
   for (const auto& [id, pod] : state.creating) children.creating.insert(children.creating.end(), id);
   for (const auto& [id, name] : slot.unseen) children.creating.insert(id);
   children.absent = state.absent;
   children.refusal = state.refusal;
-  children.supplied = state.supplied;
+  children.mounted_ready = state.mounted_ready;
   children.knows_agent_key = !state.agent_key.empty();
   children.service = ServiceStateOf(slot);
   children.pod_behind_service = state.pod_behind_service;

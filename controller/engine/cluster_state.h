@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "engine/change.h"
-#include "engine/job_state.h"
-#include "placement/cache/books.h"
+#include "engine/job_info.h"
+#include "placement/cache/cluster_cache.h"
 
 namespace shunter::engine {
 
@@ -23,7 +23,7 @@ class ClusterState : public lifecycle::JobDirectory {
   using Wake = std::function<void(const std::string&)>;
 
   ClusterState(const devices::Catalogue& catalogue, Wake wake, placement::Scaling scaling = {})
-      : books(catalogue, scaling), catalogue_(catalogue), wake_(std::move(wake)) {}
+      : cache(catalogue, scaling), catalogue_(catalogue), wake_(std::move(wake)) {}
 
   // An older version of a job than the one known is ignored, unless it is from a live read.
   void SetJob(JobPtr job, bool live = false);
@@ -49,34 +49,34 @@ class ClusterState : public lifecycle::JobDirectory {
   void SetSnapshot(const std::string& key, RuntimePtr snapshot);
   // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
   void AdvanceRuntime(const std::string& key, RuntimePtr read);
-  // Tells of a change to `surroundings` that may concern the waiting jobs of a namespace, or with none of all.
+  // Tells of a change to `related` that may concern the waiting jobs of a namespace, or with none of all.
   void WakeWaiting(std::string_view ns);
 
   // The job "namespace/name", or null.
-  const JobState* FindJob(std::string_view key) const;
+  const JobInfo* FindJob(std::string_view key) const;
   const api::TrainJob* FindStored(std::string_view key) const override;
   std::vector<const api::TrainJob*> DependantsOf(std::string_view key) const override;
   // Whether this very job, and not another of its name, is known.
   bool Knows(const api::TrainJob& job) const;
   // Brings the job's resolution up to date with its spec and runtime.
-  void Resolve(JobState& state) const;
+  void Resolve(JobInfo& state) const;
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;
   lifecycle::Trainer TrainerFor(const api::TrainJob& job) const;
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
   // Brings the books up to date with what the slot holds.
-  void UpdateHolding(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
+  void UpdateAllocation(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
   // Call it before the woken jobs are stepped.
-  void SettleBooks(Time now);
+  void SettleCache(Time now);
   static std::string RuntimeKeyOf(const api::TrainJob& job);
   // The key of the ConfigMap that the job needs, or empty text.
-  static std::string SnapshotKeyOf(const JobState& state);
+  static std::string SnapshotKeyOf(const JobInfo& state);
   // Calls `visit` for each job of the namespace, or with none of the cluster.
-  void ForEachJob(std::string_view ns, const std::function<void(const std::string&, JobState&)>& visit) const;
+  void ForEachJob(std::string_view ns, const std::function<void(const std::string&, JobInfo&)>& visit) const;
 
   void WakeJob(const std::string& key) const { wake_(key); }
 
-  placement::Books books;
-  lifecycle::Surroundings surroundings;
+  placement::ClusterCache cache;
+  lifecycle::RelatedObjects related;
   std::string agent_image{render::kDefaultAgentImage};
   Slots slots;
   std::map<std::string, RuntimePtr, std::less<>> snapshots;
@@ -85,12 +85,12 @@ class ClusterState : public lifecycle::JobDirectory {
 
  private:
   void SetWorker(lifecycle::WorkerPtr worker, bool gone);
-  void MarkRebooted(const placement::NodeBook& book);
+  void MarkRebooted(const placement::NodeInfo& info);
   void WakeJobsOn(std::string_view node) const;
   void WakeHolders() const;
-  void NoteStockOut(const placement::Supply& supply, const api::StockOut& stock_out, const std::string& ns);
+  void NoteStockOut(const placement::Flavor& flavor, const api::StockOut& stock_out, const std::string& ns);
   void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
-  RuntimePtr RuntimeFor(const JobState& state) const;
+  RuntimePtr RuntimeFor(const JobInfo& state) const;
 
   const devices::Catalogue& catalogue_;
   const Wake wake_;

@@ -18,32 +18,32 @@ placement::NodePtr Dated(placement::NodePtr node, const api::Node* known, Time n
 
 void ClusterState::SetNode(placement::NodePtr node, Time now) {
   const std::string name = node->name;
-  const placement::NodeBook* book = books.Find(name);
-  const api::Node* known = book != nullptr ? book->node.get() : nullptr;
+  const placement::NodeInfo* info = cache.Find(name);
+  const api::Node* known = info != nullptr ? info->node.get() : nullptr;
   if (known != nullptr && !known->boot_id.empty() && !node->boot_id.empty() && known->boot_id != node->boot_id) {
-    MarkRebooted(*book);
+    MarkRebooted(*info);
   }
-  const uint64_t changes = books.changes();
-  const placement::Silence silence = books.silence();
-  books.SetNode(Dated(std::move(node), known, now));
-  if (books.changes() != changes) WakeJobsOn(name);
-  if (books.silence() != silence) WakeHolders();
+  const uint64_t changes = cache.changes();
+  const placement::Silence silence = cache.silence();
+  cache.SetNode(Dated(std::move(node), known, now));
+  if (cache.changes() != changes) WakeJobsOn(name);
+  if (cache.silence() != silence) WakeHolders();
 }
 
 void ClusterState::RemoveNode(const std::string& name) {
-  const placement::Silence silence = books.silence();
-  books.RemoveNode(name);
+  const placement::Silence silence = cache.silence();
+  cache.RemoveNode(name);
   WakeJobsOn(name);
-  if (books.silence() != silence) WakeHolders();
+  if (cache.silence() != silence) WakeHolders();
 }
 
 // Whatever exit the kubelet reports for them now, even 0, the shutdown caused it.
-void ClusterState::MarkRebooted(const placement::NodeBook& book) {
-  for (const placement::Holding* holder : book.holders) {
+void ClusterState::MarkRebooted(const placement::NodeInfo& info) {
+  for (const placement::Allocation* holder : info.holders) {
     const auto slot = slots.find(holder->job);
     if (slot == slots.end()) continue;
     for (auto& [uid, worker] : slot->second.workers) {
-      if (worker->node != book.node->name || !worker->started || (worker->exit && worker->exit->code == 0)) continue;
+      if (worker->node != info.node->name || !worker->started || (worker->exit && worker->exit->code == 0)) continue;
       auto marked = std::make_shared<api::Worker>(*worker);
       marked->rebooted = true;
       worker = std::move(marked);
@@ -52,8 +52,8 @@ void ClusterState::MarkRebooted(const placement::NodeBook& book) {
 }
 
 void ClusterState::WakeJobsOn(std::string_view node) const {
-  const placement::NodeBook* book = books.Find(node);
-  for (size_t i = 0; book != nullptr && i < book->holders.size(); ++i) wake_(book->holders[i]->job);
+  const placement::NodeInfo* info = cache.Find(node);
+  for (size_t i = 0; info != nullptr && i < info->holders.size(); ++i) wake_(info->holders[i]->job);
 }
 
 }  // namespace shunter::engine

@@ -31,7 +31,7 @@ void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
   } else {
     runtimes_.erase(key);
   }
-  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& state) {
     if (RuntimeKeyOf(*state.job) == key) wake_(job);
   });
 }
@@ -51,18 +51,18 @@ void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
   } else {
     snapshots.erase(key);
   }
-  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobState& state) {
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& state) {
     if (SnapshotKeyOf(state) == key) wake_(job);
   });
 }
 
-std::string ClusterState::SnapshotKeyOf(const JobState& state) {
+std::string ClusterState::SnapshotKeyOf(const JobInfo& state) {
   const api::TrainJobStatus& status = state.Intended();
   if (!lifecycle::KeepsRuntime(status)) return "";
   return api::KeyOf(state.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
 }
 
-RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
+RuntimePtr ClusterState::RuntimeFor(const JobInfo& state) const {
   RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
   if (!lifecycle::KeepsRuntime(state.Intended())) return live;
   const std::string& hash = state.Intended().internal.runtime_hash;
@@ -72,7 +72,7 @@ RuntimePtr ClusterState::RuntimeFor(const JobState& state) const {
   return snapshot ? snapshot : live;
 }
 
-void ClusterState::Resolve(JobState& state) const {
+void ClusterState::Resolve(JobInfo& state) const {
   const api::TrainJob& job = *state.job;
   // Finished jobs pile up, and need no runtime.
   const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);

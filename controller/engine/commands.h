@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/pool.h"
-#include "engine/job_state.h"
+#include "engine/job_info.h"
 
 // What the engine asks of its driver. Each is safe to repeat, and says how its outcome is told.
 namespace shunter::engine {

@@ -29,7 +29,7 @@ lifecycle::DryRunResults ResultsOf(const JobDryRuns& dry_runs) {
 
 void DryRuns::BeginLeading() { pause_until_ = now_.steady + kTakeover; }
 
-void DryRuns::Apply(JobState& job) {
+void DryRuns::Apply(JobInfo& job) {
   JobDryRuns& dry_runs = job.dry_runs;
   for (auto& [pod, run, rule, of_plan] : dry_runs.of_choices) {
     // What was refused may be just where the other job's pod differs.
@@ -42,7 +42,7 @@ void DryRuns::Apply(JobState& job) {
   job.resolution.Admit(dry_runs.applied);
 }
 
-bool DryRuns::AllowStep(JobState& job, const lifecycle::Children& children) {
+bool DryRuns::AllowStep(JobInfo& job, const lifecycle::Children& children) {
   const api::TrainJob& stored = *job.job;
   const bool will_seat = stored.status.internal.Is<api::Starting>() || stored.status.internal.Is<api::Stopping>();
   if (!will_seat || !job.resolution.blueprint || stored.meta.deleted || stored.spec.suspend) return true;
@@ -58,7 +58,7 @@ bool DryRuns::AllowStep(JobState& job, const lifecycle::Children& children) {
          Refresh(job, job.dry_runs.of_choices, Instant::min());
 }
 
-bool DryRuns::AllowVerdict(JobState& job, const placement::Verdict& verdict, const lifecycle::Decision& decision) {
+bool DryRuns::AllowVerdict(JobInfo& job, const placement::Verdict& verdict, const lifecycle::Decision& decision) {
   if (!job.resolution.blueprint || !*job.resolution.blueprint) return true;
   JobDryRuns& dry_runs = job.dry_runs;
   const Instant now = now_.steady;
@@ -78,14 +78,14 @@ bool DryRuns::AllowVerdict(JobState& job, const placement::Verdict& verdict, con
   return false;
 }
 
-void DryRuns::ListChoices(JobState& job) {
+void DryRuns::ListChoices(JobInfo& job) {
   if (!job.dry_runs.of_choices.empty()) return;
   if (shared_.size() > sweep_at_size_) {
     std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
     sweep_at_size_ = 2 * shared_.size();
   }
   const render::Workload& workload = (*job.resolution.blueprint)->workload;
-  for (lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, state_.books.catalogue())) {
+  for (lifecycle::DryRunPod& pod : lifecycle::PodsOfChoices(workload, state_.cache.catalogue())) {
     std::weak_ptr<DryRun>& known = shared_[lifecycle::CacheKeyOf(workload, pod)];
     std::shared_ptr<DryRun> run = known.lock();
     if (!run || !run->result.refusal.empty()) known = run = std::make_shared<DryRun>();
@@ -93,10 +93,10 @@ void DryRuns::ListChoices(JobState& job) {
   }
 }
 
-void DryRuns::ListPlan(JobState& job, const placement::Plan& plan) const {
+void DryRuns::ListPlan(JobInfo& job, const placement::Plan& plan) const {
   Entries& entries = job.dry_runs.of_plan;
   const lifecycle::Blueprint& blueprint = **job.resolution.blueprint;
-  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfPlan(blueprint, state_.books, plan)) {
+  for (const lifecycle::DryRunPod& pod : lifecycle::PodsOfPlan(blueprint, state_.cache, plan)) {
     const auto known = std::ranges::find_if(entries, [&](const JobDryRuns::Entry& entry) {
       return entry.pod.choice == pod.choice && entry.pod.role == pod.role;
     });
@@ -106,13 +106,13 @@ void DryRuns::ListPlan(JobState& job, const placement::Plan& plan) const {
     }
     entries.push_back({.pod = pod, .run = std::make_shared<DryRun>(), .of_plan = true});
     if (pod.role != blueprint.workload.nodes) continue;
-    for (lifecycle::NeighbourRule& rule : lifecycle::NeighbourRulesOf(blueprint, state_.surroundings))
+    for (lifecycle::NeighbourRule& rule : lifecycle::NeighbourRulesOf(blueprint, state_.related))
       entries.push_back({pod, std::make_shared<DryRun>(), std::move(rule), /*of_plan=*/true});
   }
 }
 
 // Asks for what is missing, older than `since` or due again. True if none is missing or older.
-bool DryRuns::Refresh(JobState& job, Entries& entries, Instant since) {
+bool DryRuns::Refresh(JobInfo& job, Entries& entries, Instant since) {
   const std::string key = job.job->meta.Key();
   bool complete = true;
   for (const JobDryRuns::Entry& entry : entries) {
@@ -144,7 +144,7 @@ void DryRuns::Answer(const CheckPod& check, const PodCheck& result) {
     settled = of_plan && !refusal->quota.empty();
   } else if (const auto* neighbours = std::get_if<std::vector<lifecycle::Neighbour>>(&result)) {
     auto required =
-        lifecycle::RequirementOf(*rule, lifecycle::RenderDryRun(workload, pod).meta, *neighbours, state_.books);
+        lifecycle::RequirementOf(*rule, lifecycle::RenderDryRun(workload, pod).meta, *neighbours, state_.cache);
     if (required) run.result.node_requirements.push_back(std::move(*required));
     settled = !required;
   } else if (of_plan) {

@@ -21,22 +21,22 @@ class DryRuns {
   void BeginLeading();
 
   // Brings the job's blueprint up to date with the answers. Call it after ClusterState::Resolve().
-  static void Apply(JobState& job);
+  static void Apply(JobInfo& job);
 
   // Whether a job with a plan may be stepped.
-  bool AllowStep(JobState& job, const lifecycle::Children& children);
+  bool AllowStep(JobInfo& job, const lifecycle::Children& children);
   // Whether the decision that follows from the queue's verdict may be carried out. A plan with victims needs a dry run
   // of its very pods.
-  bool AllowVerdict(JobState& job, const placement::Verdict& verdict, const lifecycle::Decision& decision);
+  bool AllowVerdict(JobInfo& job, const placement::Verdict& verdict, const lifecycle::Decision& decision);
 
   void Answer(const CheckPod& check, const PodCheck& result);
 
  private:
   using Entries = std::vector<JobDryRuns::Entry>;
 
-  void ListChoices(JobState& job);
-  void ListPlan(JobState& job, const placement::Plan& plan) const;
-  bool Refresh(JobState& job, Entries& entries, Instant since);
+  void ListChoices(JobInfo& job);
+  void ListPlan(JobInfo& job, const placement::Plan& plan) const;
+  bool Refresh(JobInfo& job, Entries& entries, Instant since);
 
   ClusterState& state_;
   WorkQueue& queue_;

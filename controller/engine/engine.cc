@@ -14,7 +14,7 @@ constexpr Duration kLongestSleep = std::chrono::hours(1);
 
 // For the kinds that are only looked up.
 template <typename T>
-void Mirror(const Update<T>& update, std::string T::* key, lifecycle::Surroundings::ByKey<T>& objects,
+void Mirror(const Update<T>& update, std::string T::* key, lifecycle::RelatedObjects::ByKey<T>& objects,
             ClusterState& state) {
   if (update.before && update.after && *update.before == *update.after) return;
   const std::string& name = update.either().*key;
@@ -37,15 +37,15 @@ Engine::Engine(const Settings& settings, Observer& observer)
 }
 
 void Engine::Apply(const Change& change) {
-  lifecycle::Surroundings& around = state_.surroundings;
+  lifecycle::RelatedObjects& around = state_.related;
   const Overloaded apply{
       [&](const Update<api::TrainJob>& job) {
-        job.after ? custody_.SetJob(job.after) : custody_.RemoveJob(*job.before);
+        job.after ? ownership_.SetJob(job.after) : ownership_.RemoveJob(*job.before);
       },
       [&](const Update<api::Runtime>& runtime) { state_.SetRuntime(runtime.either().meta.Key(), runtime.after); },
       [&](const Update<StoredRuntime>& stored) { state_.SetSnapshot(stored.either().meta.Key(), stored.after); },
       [&](const Update<api::ObservedPod>& pod) {
-        custody_.ChangePod(pod.before.get(), pod.after.get(), pod.last.get());
+        ownership_.ChangePod(pod.before.get(), pod.after.get(), pod.last.get());
       },
       [&](const Update<api::PodEvent>& event) {
         if (event.before) state_.RemovePodEvent(*event.before);
@@ -59,7 +59,7 @@ void Engine::Apply(const Change& change) {
         pool.after ? state_.SetPool(*pool.after) : state_.RemovePool(pool.before->meta.name);
       },
       [&](const Update<api::AcceleratorReservation>& one) {
-        one.after ? state_.SetReservation(*one.after) : state_.books.RemoveReservation(one.before->meta.name);
+        one.after ? state_.SetReservation(*one.after) : state_.cache.RemoveReservation(one.before->meta.name);
       },
       [&](const Update<api::ScaleEvent>& event) {
         event.after ? state_.SetScaleEvent(*event.after) : state_.RemoveScaleEvent(*event.before);
@@ -79,7 +79,7 @@ void Engine::Apply(const Change& change) {
 
 bool Engine::Refresh(const JobPtr& job) {
   // Only the watch may add a job: this one may have been deleted since it was listed.
-  if (!state_.Knows(*job)) return !job->status.internal.IsPlaced() || custody_.WhyLeftAlone(*job);
+  if (!state_.Knows(*job)) return !job->status.internal.IsPlaced() || ownership_.WhyLeftAlone(*job);
   state_.SetJob(job);
   return true;
 }
@@ -91,31 +91,31 @@ void Engine::BeginLeading() {
     if (slot.state) {
       state_.Resolve(*slot.state);
       // Held for a read, it would lose its turn to any job that needs none.
-      slot.state->runtime_check = JobState::RuntimeCheck::kDone;
+      slot.state->runtime_check = JobInfo::RuntimeCheck::kDone;
     }
-    UpdateHolding(key, slot, state_.ChildrenOf(slot));
+    UpdateAllocation(key, slot, state_.ChildrenOf(slot));
     state_.WakeJob(key);
   }
-  state_.books.Settle(now_.wall);
+  state_.cache.Settle(now_.wall);
 }
 
 Commands Engine::Tick(Now now) {
   now_ = now;
   woken_ = queue_.depth();
-  const uint64_t changes = state_.books.changes();
-  state_.SettleBooks(now.wall);
-  bool promises_moved = state_.books.changes() != changes;
+  const uint64_t changes = state_.cache.changes();
+  state_.SettleCache(now.wall);
+  bool reservations_moved = state_.cache.changes() != changes;
   // The queue is served only after the woken jobs have brought their holdings up to date.
   while (const auto item = queue_.Pop(now.steady)) {
     Reconcile(item->key);
     observer_.OnPass(item->waited);
   }
   runtime_checks_.Send();
-  promises_moved = state_.books.Settle(now.wall) || promises_moved;
+  reservations_moved = state_.cache.Settle(now.wall) || reservations_moved;
   ServeQueue();
   round_at_.reset();
   if (const auto round = waiting_.next_round()) round_at_ = InstantOf(*round);
-  statuses_at_ = pool_statuses_.Update(now, /*urgent=*/promises_moved || !settings_.paced);
+  statuses_at_ = pool_statuses_.Update(now, /*urgent=*/reservations_moved || !settings_.paced);
   SweepStoredRuntimes();
   return std::exchange(commands_, {});
 }
@@ -135,7 +135,7 @@ void Engine::ServeQueue() {
   const auto is_busy = [&](const JobSlot& slot) { return slot.state->pending || now_.steady < slot.retry_at; };
   for (placement::Grant& grant : round.grants) {
     observer_.OnGrant(grant);
-    const std::string key = grant.applicant.job;
+    const std::string key = grant.queued.job;
     JobSlot& slot = state_.slots.at(key);
     const bool busy = is_busy(slot);
     if (busy) state_.WakeJob(key);
@@ -153,17 +153,17 @@ Turns Engine::Preview() {
     if (!slot.state || slot.state->job->unreadable_status) continue;
     auto decision =
         lifecycle::Step(*slot.state->job, slot.state->resolution, state_.ChildrenOf(slot), World(), nullptr);
-    if (decision.applicant) waiting_.Set(std::move(*decision.applicant));
+    if (decision.queued) waiting_.Set(std::move(*decision.queued));
   }
   Turns turns;
-  for (int position = 0; const placement::Applicant& applicant : waiting_.InOrder())
-    turns[applicant.job] = {applicant, {}, ++position};
+  for (int position = 0; const placement::QueuedJob& queued : waiting_.InOrder())
+    turns[queued.job] = {queued, {}, ++position};
   placement::Round round = waiting_.Serve(now_.wall);
   for (const std::string& key : round.answered) turns[key].verdict = *waiting_.VerdictOf(key);
-  for (auto& [applicant, verdict] : round.grants) {
-    turns[applicant.job].verdict = std::move(verdict);
-    JobSlot& slot = state_.slots.at(applicant.job);
-    UpdateHolding(applicant.job, slot, state_.ChildrenOf(slot));
+  for (auto& [queued, verdict] : round.grants) {
+    turns[queued.job].verdict = std::move(verdict);
+    JobSlot& slot = state_.slots.at(queued.job);
+    UpdateAllocation(queued.job, slot, state_.ChildrenOf(slot));
   }
   return turns;
 }
@@ -197,8 +197,8 @@ void Engine::SweepStoredRuntimes() {
   if (!sweep_at_ || *sweep_at_ > now_.steady) return;
   sweep_at_.reset();
   std::set<std::string> needed;
-  state_.ForEachJob(
-      "", [&](const std::string& /*key*/, JobState& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
+  state_.ForEachJob("",
+                    [&](const std::string& /*key*/, JobInfo& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
   for (const auto& [key, stored] : state_.snapshots) {
     if (needed.contains(key)) continue;
     commands_.emplace_back(DeleteStoredRuntime{stored->meta});

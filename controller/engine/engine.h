@@ -9,8 +9,8 @@
 #include "engine/change.h"
 #include "engine/cluster_state.h"
 #include "engine/commands.h"
-#include "engine/custody.h"
 #include "engine/dry_runs.h"
+#include "engine/job_ownership.h"
 #include "engine/observer.h"
 #include "engine/pool_statuses.h"
 #include "engine/runtime_checks.h"
@@ -21,7 +21,7 @@ namespace shunter::engine {
 // The jobs, the queue and the pools. It is valid until the engine is next changed, and whole only after a tick.
 struct Snapshot {
   const ClusterState& cluster;
-  const Custody& custody;
+  const JobOwnership& ownership;
   const placement::Queue& queue;
   lifecycle::World world;
   size_t woken = 0;  // The jobs that awaited the last tick.
@@ -29,7 +29,7 @@ struct Snapshot {
 
 // A waiting job's turn in the queue.
 struct Turn {
-  placement::Applicant applicant;
+  placement::QueuedJob queued;
   placement::Verdict verdict;
   int position = 0;  // From 1.
 };
@@ -59,11 +59,11 @@ class Engine {
   // For a reader, in place of leading: what the queue would tell each waiting job. Nothing changes hands.
   Turns Preview();
 
-  Snapshot snapshot() const { return {state_, custody_, waiting_, World(), woken_}; }
+  Snapshot snapshot() const { return {state_, ownership_, waiting_, World(), woken_}; }
 
   // The outcomes of commands. Those with no function here are noted in cluster().
   enum class Written : uint8_t { kStored, kUnknown, kRefused };
-  static void StatusWritten(JobState& job, Written outcome);
+  static void StatusWritten(JobInfo& job, Written outcome);
   void PodChecked(const CheckPod& check, const PodCheck& result) { dry_runs_.Answer(check, result); }
   // Null if the read failed.
   void RuntimeRead(const std::string& key, RuntimePtr runtime) { runtime_checks_.Answer(key, std::move(runtime)); }
@@ -81,7 +81,7 @@ class Engine {
   void SweepSoon();
   Instant InstantOf(Time time) const;
   lifecycle::World World() const {
-    return {state_.books, waiting_.holds(), state_.surroundings, state_, settings_.timings, now_.wall};
+    return {state_.cache, waiting_.holds(), state_.related, state_, settings_.timings, now_.wall};
   }
 
   // engine_jobs.cc
@@ -90,13 +90,13 @@ class Engine {
   void FollowAgents(const std::string& key, JobSlot& slot);
   void FollowPendingPods(const std::string& key, const JobHandle& job);
   void AwaitUnseenPods(const std::string& key, JobSlot& slot);
-  void SettleStatus(JobState& job);
+  void SettleStatus(JobInfo& job);
   void SendStatus(const JobHandle& job);
   bool Answer(const std::string& key, const placement::Verdict& verdict);
   void CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision);
   void Order(const std::string& key, JobSlot& slot, lifecycle::Actions actions);
   Duration DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision);
-  void UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
+  void UpdateAllocation(const std::string& key, JobSlot& slot, const lifecycle::Children& children);
 
   const Settings& settings_;
   Observer& observer_;
@@ -104,11 +104,11 @@ class Engine {
   Commands commands_;  // Of the tick that is under way.
   WorkQueue queue_;
   ClusterState state_;
-  Custody custody_{state_, settings_.manage_all_jobs};
+  JobOwnership ownership_{state_, settings_.manage_all_jobs};
   RuntimeChecks runtime_checks_{state_, commands_};
   DryRuns dry_runs_{state_, queue_, commands_, now_};
-  PoolStatuses pool_statuses_{state_.books, commands_};
-  placement::Queue waiting_{state_.books, settings_.hold_after};
+  PoolStatuses pool_statuses_{state_.cache, commands_};
+  placement::Queue waiting_{state_.cache, settings_.hold_after};
   std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
   size_t woken_ = 0;
   std::optional<Instant> statuses_at_;

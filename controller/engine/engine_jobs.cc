@@ -43,7 +43,7 @@ void Engine::Reconcile(const std::string& key) {
   }
   FollowAgents(key, slot);
   const lifecycle::Children children = state_.ChildrenOf(slot);
-  UpdateHolding(key, slot, children);
+  UpdateAllocation(key, slot, children);
   if (!state_.snapshots.empty() && (!slot.state || slot.state->job->status.IsFinished())) SweepSoon();
   if (slot.IsUnused()) {
     queue_.Forget(key);
@@ -58,7 +58,7 @@ void Engine::Reconcile(const std::string& key) {
 }
 
 void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
-  JobState& job = *slot.state;
+  JobInfo& job = *slot.state;
   if (const auto& error = job.job->unreadable_status) {
     if (std::exchange(slot.last_error, error->path) != error->path) observer_.OnUnreadable(key, *error);
     job.grant.reset();
@@ -73,28 +73,27 @@ void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
   };
   if (auto grant = std::exchange(job.grant, std::nullopt)) {
-    if (const auto applicant = step(nullptr).applicant; applicant && grant->Answers(*applicant)) {
+    if (const auto queued = step(nullptr).queued; queued && grant->Answers(*queued)) {
       if (!Answer(key, grant->verdict)) job.grant = std::move(grant);
       return;
     }
-    UpdateHolding(key, slot, children);
+    UpdateAllocation(key, slot, children);
   }
   const std::optional<placement::Verdict> verdict = waiting_.VerdictOf(key);
   lifecycle::Decision decision = step(verdict ? &*verdict : nullptr);
-  if (!decision.applicant) waiting_.Remove(key);
+  if (!decision.queued) waiting_.Remove(key);
   // The round will step it again, so that a job that fits goes to Starting in one write.
-  if (decision.applicant && (waiting_.Set(*decision.applicant) || !dry_runs_.AllowVerdict(job, *verdict, decision)))
-    return;
+  if (decision.queued && (waiting_.Set(*decision.queued) || !dry_runs_.AllowVerdict(job, *verdict, decision))) return;
   CarryOut(key, slot, std::move(decision));
 }
 
 // False if it must wait for a dry run.
 bool Engine::Answer(const std::string& key, const placement::Verdict& verdict) {
   JobSlot& slot = state_.slots.at(key);
-  JobState& job = *slot.state;
+  JobInfo& job = *slot.state;
   lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
   if (!dry_runs_.AllowVerdict(job, verdict, decision)) return false;
-  if (!decision.applicant) waiting_.Remove(key);
+  if (!decision.queued) waiting_.Remove(key);
   CarryOut(key, slot, std::move(decision));
   return true;
 }
@@ -126,7 +125,7 @@ void Engine::FollowPendingPods(const std::string& key, const JobHandle& job) {
 void Engine::AwaitUnseenPods(const std::string& key, JobSlot& slot) {
   if (slot.unseen_until && *slot.unseen_until <= now_.steady) slot.unseen.clear();
   if (slot.unseen.empty()) return slot.unseen_until.reset();
-  if (!slot.unseen_until) slot.unseen_until = now_.steady + kWatchPatience;
+  if (!slot.unseen_until) slot.unseen_until = now_.steady + kWatchTimeout;
   queue_.AddAt(key, *slot.unseen_until);
 }
 
@@ -136,18 +135,18 @@ void Engine::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision
   if (decision.wake_at) queue_.AddAt(key, InstantOf(*decision.wake_at));
   Order(key, slot, std::move(decision.actions));
   if (!slot.state) return;
-  JobState& job = *slot.state;
+  JobInfo& job = *slot.state;
   const bool changes = decision.change != StatusChange::kNone;
   if (const Duration delay = changes ? DelayOfWrite(key, slot, decision) : Duration(); delay > Duration())
     return queue_.AddAt(key, now_.steady + delay);
-  job.told_verdict = decision.applicant.has_value();
+  job.told_verdict = decision.queued.has_value();
   job.words_outdated.reset();
   if (!changes) return;
   job.pending = {std::move(decision.status), job.job->meta.resource_version, std::move(decision.events),
-                 decision.tally};
+                 decision.counts};
   job.last_write = now_.steady;
   SendStatus(slot.state);
-  UpdateHolding(key, slot, state_.ChildrenOf(slot));
+  UpdateAllocation(key, slot, state_.ChildrenOf(slot));
 }
 
 // Notes at once what the next step must know to be under way.
@@ -175,17 +174,16 @@ void Engine::Order(const std::string& key, JobSlot& slot, lifecycle::Actions act
 
 Duration Engine::DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision) {
   if (!settings_.paced) return {};
-  JobState& job = *slot.state;
+  JobInfo& job = *slot.state;
   const auto since = [&](Instant then) { return std::chrono::floor<Duration>(now_.steady - then); };
-  const bool new_verdict =
-      decision.applicant && job.told_verdict && decision.status.internal == job.job->status.internal;
+  const bool new_verdict = decision.queued && job.told_verdict && decision.status.internal == job.job->status.internal;
   if (new_verdict && !waiting_.IsAmongFirst(key, kFrontOfQueue)) {
     if (!job.words_outdated) job.words_outdated = now_.steady;
     return RewordingDelay(std::ssize(waiting_)) - since(*job.words_outdated);
   }
   if (decision.change == StatusChange::kDecisive) return {};
   Crowd crowd{.workers = std::ssize(slot.workers)};
-  if (decision.applicant) {
+  if (decision.queued) {
     crowd.waiting_jobs = std::ssize(waiting_);
   } else {
     (slot.start == Start::kUnderWay ? crowd.starting_jobs : crowd.waiting_jobs) = starts_[slot.start];
@@ -198,7 +196,7 @@ void Engine::SendStatus(const JobHandle& job) {
   if (!std::exchange(job->pending->in_flight, true)) commands_.emplace_back(WriteStatus{job});
 }
 
-void Engine::StatusWritten(JobState& job, Written outcome) {
+void Engine::StatusWritten(JobInfo& job, Written outcome) {
   job.pending->in_flight = false;
   job.pending->stored = outcome == Written::kStored;
   // A status that the server will not take must not keep devices, or a turn in the queue, from other jobs.
@@ -206,28 +204,28 @@ void Engine::StatusWritten(JobState& job, Written outcome) {
 }
 
 // Closes the pending status once the job's version has moved on.
-void Engine::SettleStatus(JobState& job) {
+void Engine::SettleStatus(JobInfo& job) {
   if (!job.pending || job.pending->in_flight) return;
   if (!job.pending->stored && job.job->meta.resource_version == job.pending->base_version) return;
   PendingStatus pending = *std::exchange(job.pending, std::nullopt);
   // The reply may have been lost although the write was not.
   if (!pending.stored && job.job->status != pending.status) return;
   for (const api::AvoidedNode& node : pending.status.internal.avoid.nodes) {
-    if (node.excluded) state_.books.Suspect(node.name, node.until);
+    if (node.excluded) state_.cache.Suspect(node.name, node.until);
   }
   commands_.emplace_back(Publish{job.job, std::move(pending)});
 }
 
-void Engine::UpdateHolding(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
-  state_.UpdateHolding(key, slot, children);
+void Engine::UpdateAllocation(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
+  state_.UpdateAllocation(key, slot, children);
   // Nobody pays for a claim, or for nodes that have not come.
   Observer::Devices devices;
-  const placement::Holding* holding = state_.books.FindHolding(key);
-  if (holding != nullptr && !holding->tenure.IsClaim()) {
-    devices = holding->devices;
-    placement::AddTo(devices, holding->tenure.supply, -holding->footprint.awaited);
+  const placement::Allocation* allocation = state_.cache.FindAllocation(key);
+  if (allocation != nullptr && !allocation->terms.IsPreempting()) {
+    devices = allocation->devices;
+    placement::AddTo(devices, allocation->terms.flavor, -allocation->footprint.awaited);
   }
-  const api::Tier tier = holding != nullptr ? holding->tenure.admission.tier : slot.metered_tier;
+  const api::Tier tier = allocation != nullptr ? allocation->terms.admission.tier : slot.metered_tier;
   if (devices == slot.metered && tier == slot.metered_tier) return;
   const std::string ns(api::NamespaceOf(key));
   observer_.OnDevices(ns, std::exchange(slot.metered_tier, tier), slot.metered, -1);

@@ -10,7 +10,7 @@ namespace shunter::engine {
 // Hears what happens within a tick, for metrics, logs and tests. It must not change the engine.
 class Observer {
  public:
-  using Devices = std::map<placement::Supply, int64_t>;
+  using Devices = std::map<placement::Flavor, int64_t>;
 
   virtual ~Observer() = default;
   virtual void OnPass(Instant::duration /*waited*/) {}

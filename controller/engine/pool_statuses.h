@@ -5,7 +5,7 @@
 #include <string>
 
 #include "engine/commands.h"
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 
 namespace shunter::engine {
 
@@ -13,7 +13,7 @@ namespace shunter::engine {
 class PoolStatuses {
  public:
   // Both must outlive it.
-  PoolStatuses(const placement::Books& books, Commands& commands) : books_(books), commands_(commands) {}
+  PoolStatuses(const placement::ClusterCache& cache, Commands& commands) : cache_(cache), commands_(commands) {}
 
   // Writes what has changed, at most once a second unless it is `urgent`. The books must be settled. Returns when it
   // should next be called.
@@ -25,7 +25,7 @@ class PoolStatuses {
   }
 
  private:
-  const placement::Books& books_;
+  const placement::ClusterCache& cache_;
   Commands& commands_;
   uint64_t seen_changes_ = 0;
   bool failed_ = false;

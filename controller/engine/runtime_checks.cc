@@ -7,11 +7,11 @@
 namespace shunter::engine {
 namespace {
 
-using Check = JobState::RuntimeCheck;
+using Check = JobInfo::RuntimeCheck;
 
 }  // namespace
 
-bool RuntimeChecks::Holds(const std::shared_ptr<JobState>& job) {
+bool RuntimeChecks::Holds(const std::shared_ptr<JobInfo>& job) {
   if (job->job->spec.suspend) job->runtime_check = Check::kDue;
   const bool may_start = job->resolution.runtime && !job->job->spec.suspend && !job->job->meta.deleted;
   if (!may_start || job->runtime_check == Check::kDone || lifecycle::KeepsRuntime(job->Intended())) return false;

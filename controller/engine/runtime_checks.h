@@ -17,7 +17,7 @@ class RuntimeChecks {
   RuntimeChecks(ClusterState& state, Commands& commands) : state_(state), commands_(commands) {}
 
   // Whether the job may not be stepped yet. If so, it is woken once it may. It must be resolved.
-  bool Holds(const std::shared_ptr<JobState>& job);
+  bool Holds(const std::shared_ptr<JobInfo>& job);
 
   // Reads each runtime of the held jobs once, unless reads are under way. They are woken together, to keep their order.
   void Send();
@@ -28,8 +28,8 @@ class RuntimeChecks {
  private:
   ClusterState& state_;
   Commands& commands_;
-  std::vector<std::weak_ptr<JobState>> next_;   // A read that began before they came proves nothing.
-  std::vector<std::weak_ptr<JobState>> asked_;  // They wait for `reads_`.
+  std::vector<std::weak_ptr<JobInfo>> next_;   // A read that began before they came proves nothing.
+  std::vector<std::weak_ptr<JobInfo>> asked_;  // They wait for `reads_`.
   size_t reads_ = 0;
 };
 

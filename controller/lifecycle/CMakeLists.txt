@@ -1,2 +1,2 @@
 shunter_layer(lifecycle PUBLIC shunter_render shunter_placement)
-set_source_files_properties(holding.cc PROPERTIES COMPILE_OPTIONS ${HOT_CODE})
+set_source_files_properties(allocation.cc PROPERTIES COMPILE_OPTIONS ${HOT_CODE})

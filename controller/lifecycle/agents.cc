@@ -66,7 +66,7 @@ void SeeThroughAgent(WorkerPtr& worker, const api::TrainJobStatus& status) {
 bool IsFrozen(Pass& pass, const api::Worker& worker) {
   if (!worker.agent || worker.agent->contact != Contact::kMute || !IsOutOfTouch(pass, worker)) return false;
   // Otherwise it may be a proxy that takes every connection and passes none on.
-  return worker.agent->attempt > 0 || std::ranges::any_of(pass.roster.current, [](const WorkerPtr& peer) {
+  return worker.agent->attempt > 0 || std::ranges::any_of(pass.pods.current, [](const WorkerPtr& peer) {
            return peer && peer->agent && peer->agent->contact == Contact::kAnswers;
          });
 }
@@ -74,14 +74,14 @@ bool IsFrozen(Pass& pass, const api::Worker& worker) {
 // A Job's pods succeed together, so they stay for a restart until the last of them has.
 void DismissIfAllSucceeded(Pass& pass, render::Layout::Ranks ranks) {
   const auto has_succeeded = [&](int rank) {
-    const WorkerPtr& worker = pass.roster.At(rank);
+    const WorkerPtr& worker = pass.pods.At(rank);
     if (pass.internal.gang().succeeded.contains(rank) || !worker) return pass.internal.gang().succeeded.contains(rank);
     const api::Exit* exit = worker->exit ? &*worker->exit : OwnExit(*worker, pass.job.status);
     return exit != nullptr && exit->code == 0;
   };
   if (!std::ranges::all_of(ranks, has_succeeded)) return;
   for (const int rank : ranks) {
-    const WorkerPtr& worker = pass.roster.At(rank);
+    const WorkerPtr& worker = pass.pods.At(rank);
     if (worker && worker->HasLiveAgent() && worker->agent)
       CallAgent(pass, worker, {Verb::kExit, worker->agent->attempt});
   }
@@ -89,7 +89,7 @@ void DismissIfAllSucceeded(Pass& pass, render::Layout::Ranks ranks) {
 
 void DismissSucceeded(Pass& pass) {
   const auto layout = LayoutOf(pass);
-  if (!layout) return DismissIfAllSucceeded(pass, render::Layout::Ranks(0, pass.roster.size()));
+  if (!layout) return DismissIfAllSucceeded(pass, render::Layout::Ranks(0, pass.pods.size()));
   const auto& roles = pass.blueprint()->workload.roles;
   for (size_t role = 0; role < roles.size(); ++role) {
     for (int replica = 0; roles[role].part != render::Part::kStep && replica < roles[role].replicas; ++replica) {
@@ -109,11 +109,11 @@ void DismissEnded(Pass& pass, const WorkerPtr& worker) {
 
 }  // namespace
 
-Roster SeenThroughAgents(Roster roster, const api::TrainJobStatus& status) {
-  for (auto* workers : {&roster.current, &roster.stale}) {
+JobPods SeenThroughAgents(JobPods pods, const api::TrainJobStatus& status) {
+  for (auto* workers : {&pods.current, &pods.stale}) {
     for (WorkerPtr& worker : *workers) SeeThroughAgent(worker, status);
   }
-  return roster;
+  return pods;
 }
 
 bool IsOutOfTouch(Pass& pass, const api::Worker& worker) {
@@ -142,13 +142,13 @@ bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
          CallAgent(pass, worker, {Verb::kStart, pass.internal.gang().WholeAttempt()});
 }
 
-std::vector<Trouble> FindStall(Pass& pass) {
+std::vector<WorkerFailure> FindStall(Pass& pass) {
   const auto& limit = pass.resolution.recovery.stall;
   if (!limit || pass.resolution.recovery.strategy != api::Strategy::kInPlace) return {};
   if (!pass.internal.Is<api::Running>() || !pass.attempt().running_since) return {};
   Time last_active = *pass.attempt().running_since;
   std::vector<WorkerPtr> running;
-  for (const WorkerPtr& worker : pass.roster.current) {
+  for (const WorkerPtr& worker : pass.pods.current) {
     if (!worker) continue;
     if (worker->agent) last_active = std::max(last_active, worker->agent->last_active);
     if (worker->exit || OwnExit(*worker, pass.job.status) != nullptr) continue;
@@ -166,7 +166,7 @@ std::vector<Trouble> FindStall(Pass& pass) {
 
   // Agents do not tell of activity unasked.
   bool all_heard = true;
-  std::vector<Trouble> troubles;
+  std::vector<WorkerFailure> failures;
   for (const WorkerPtr& worker : running) {
     if (worker->agent->heard < deadline) {
       all_heard = false;
@@ -175,25 +175,25 @@ std::vector<Trouble> FindStall(Pass& pass) {
       }
     }
     if (!all_heard || (following_up && !is_follow_up(worker))) continue;
-    Trouble& trouble = troubles.emplace_back(TroubleOf(api::Cause::kStalled, *worker, std::nullopt, pass.now));
-    trouble.failure.time = WholeSeconds(worker->agent->last_active);
-    trouble.failure.log_tail = worker->agent->output;
-    trouble.detail = fmt::format("no worker wrote output or touched ${} for {} (spec.recovery.stallSeconds)",
+    WorkerFailure& failure = failures.emplace_back(FailureOf(api::Cause::kStalled, *worker, std::nullopt, pass.now));
+    failure.record.time = WholeSeconds(worker->agent->last_active);
+    failure.record.log_tail = worker->agent->output;
+    failure.detail = fmt::format("no worker wrote output or touched ${} for {} (spec.recovery.stallSeconds)",
                                  channel::kHeartbeatVariable, FormatDuration(*limit));
   }
-  return all_heard ? troubles : std::vector<Trouble>();
+  return all_heard ? failures : std::vector<WorkerFailure>();
 }
 
 bool AwaitsAgents(const Pass& pass) {
   const auto layout = pass.resolution.recovery.strategy == api::Strategy::kInPlace ? LayoutOf(pass) : std::nullopt;
-  return layout && std::ranges::any_of(pass.roster.current, [&](const WorkerPtr& worker) {
+  return layout && std::ranges::any_of(pass.pods.current, [&](const WorkerPtr& worker) {
            return worker && !worker->wrapped && !worker->exit && layout->At(worker->rank).role.has_agent;
          });
 }
 
 std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {
   const auto count = std::ranges::count_if(
-      pass.roster.current, [&](const WorkerPtr& worker) { return worker && IsOutOfTouch(pass, *worker); });
+      pass.pods.current, [&](const WorkerPtr& worker) { return worker && IsOutOfTouch(pass, *worker); });
   if (count == 0) return std::nullopt;
   return fmt::format(
       "the operator cannot reach {}, so a restart recreates {}{}; if a NetworkPolicy covers the workers or the "
@@ -205,17 +205,19 @@ std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {
 void TendAgents(Pass& pass) {
   const api::TrainJobStatus& stored = pass.job.status;
   bool any = false;
-  for (const WorkerPtr& worker : pass.roster.current) {
+  for (const WorkerPtr& worker : pass.pods.current) {
     if (!worker || !worker->HasLiveAgent() || worker->deletion_deadline) continue;
     any = true;
     if (IsOutOfTouch(pass, *worker) && !worker->detached) pass.out.actions.detach.push_back(worker);
     if (IsEnding(stored)) DismissEnded(pass, worker);
   }
   if (!any) return;
-  if (!pass.children.knows_agent_key) pass.out.actions.supply.push_back(AgentKeyOf(pass.job));
+  if (!pass.children.knows_agent_key) pass.out.actions.create_mounted.push_back(AgentKeyOf(pass.job));
   if (stored.internal.Is<api::Starting>() || stored.internal.Is<api::Running>()) DismissSucceeded(pass);
 }
 
-Support AgentKeyOf(const api::TrainJob& job) { return {Support::Kind::kAgentKey, render::AgentSecretName(job.meta)}; }
+MountedObject AgentKeyOf(const api::TrainJob& job) {
+  return {MountedObject::Kind::kAgentKey, render::AgentSecretName(job.meta)};
+}
 
 }  // namespace shunter::lifecycle

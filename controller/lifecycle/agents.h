@@ -11,7 +11,7 @@ namespace shunter::lifecycle {
 
 // Shows each worker as its agent tells of it: one whose trainer has failed has exited, and one that has yet to begin
 // the attempt has not started. Exit 0 shows only once the pod ends, since until then the gang may still restart.
-Roster SeenThroughAgents(Roster roster, const api::TrainJobStatus& status);
+JobPods SeenThroughAgents(JobPods pods, const api::TrainJobStatus& status);
 
 // Whether the operator has stopped waiting for the worker's agent.
 bool IsOutOfTouch(Pass& pass, const api::Worker& worker);
@@ -25,7 +25,7 @@ bool CallAgent(Pass& pass, const WorkerPtr& worker, channel::Call call);
 bool DriveAgent(Pass& pass, const WorkerPtr& worker);
 
 // Every running worker, quietest first, if the job has opted in and none has shown life for that long.
-std::vector<Trouble> FindStall(Pass& pass);
+std::vector<WorkerFailure> FindStall(Pass& pass);
 
 // Whether the strategy was edited to InPlace after a pod was made.
 bool AwaitsAgents(const Pass& pass);

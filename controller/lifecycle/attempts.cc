@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/holding.h"
+#include "lifecycle/allocation.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/admission/admission.h"
@@ -24,9 +24,9 @@ constexpr size_t kMaxHistory = 10;
 std::string DescribePlacement(const api::Placement& placement) {
   std::string workers = Plural(placement.num_nodes, "worker");
   if (placement.accelerator.empty()) return workers;
-  const std::string supply = placement::Supply{placement.pool, placement.accelerator}.ToString();
+  const std::string flavor = placement::Flavor{placement.pool, placement.accelerator}.ToString();
   return fmt::format("{} with {} x {}{}{}{}{}", workers, placement.count, placement.accelerator,
-                     placement.num_nodes > 1 ? " each" : "", supply.substr(placement.accelerator.size()),
+                     placement.num_nodes > 1 ? " each" : "", flavor.substr(placement.accelerator.size()),
                      placement.tier == api::Tier::kSpot ? ", as Spot" : "",
                      placement.reservation.empty() ? "" : ", under the reservation " + placement.reservation);
 }
@@ -44,21 +44,21 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
     if (status.history.empty() ? status.attempt == 0 : status.history.back().attempt == status.attempt)
       ++status.attempt;
     gang.generation = status.attempt;
-    pass.out.tally.queue_wait = pass.now - pass.As<api::Waiting>().since.value_or(pass.now);
+    pass.out.counts.queue_wait = pass.now - pass.As<api::Waiting>().since.value_or(pass.now);
   }
   status.phase = restart ? Phase::kRestarting : Phase::kStarting;
   status.placement = {.choice = choice.position,
-                      .accelerator = plan.supply.accelerator,
+                      .accelerator = plan.flavor.accelerator,
                       .count = choice.devices ? choice.devices->count : 0,
                       .num_nodes = choice.num_nodes,
-                      .pool = plan.supply.pool};
+                      .pool = plan.flavor.pool};
   if (!status.start_time) status.start_time = WholeSeconds(pass.now);
   gang.choice_key = choice.key;
   gang.trainer_hash = pass.resolution.trainer_hash;
   gang.nodes = plan.nodes;
   // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
-  gang.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings) ||
-               placement::AwaitsAutoscaler(pass.world.books, plan.supply, plan.nodes);
+  gang.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.related) ||
+               placement::AwaitsAutoscaler(pass.world.cache, plan.flavor, plan.nodes);
   gang.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
   if (gang.WholeAttempt() == status.attempt) gang.succeeded.clear();
@@ -68,7 +68,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   internal.backoff.not_before.reset();
   std::erase_if(internal.avoid.nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
   // A pool's second try opens a new round, in which the other pools that have cooled down get theirs.
-  const auto is_placed = [&](const api::CoolDown& cool_down) { return placement::SupplyOf(cool_down) == plan.supply; };
+  const auto is_placed = [&](const api::CoolDown& cool_down) { return placement::FlavorOf(cool_down) == plan.flavor; };
   if (std::ranges::any_of(internal.avoid.cool_downs, is_placed)) {
     std::erase_if(internal.avoid.cool_downs,
                   [&](const api::CoolDown& cool_down) { return cool_down.until <= pass.now; });
@@ -84,26 +84,26 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   const render::Workload& workload = pass.blueprint()->workload;
   const auto position = [&](int choice) { return workload.choices[static_cast<size_t>(choice)].position; };
   std::string message = fmt::format("attempt {}: {}", pass.status.attempt, DescribePlacement(*pass.status.placement));
-  if (!verdict.findings.empty()) message += ". Passed over " + verdict.Summary();
+  if (!verdict.rejections.empty()) message += ". Passed over " + verdict.Summary();
   pass.Announce(Notify::kNormal, reason::kPlaced, std::move(message));
 
-  if (!verdict.findings.empty() && position(verdict.findings.front().choice) < position(plan.choice)) {
-    pass.out.tally.fallback = verdict.findings.front().reason();
+  if (!verdict.rejections.empty() && position(verdict.rejections.front().choice) < position(plan.choice)) {
+    pass.out.counts.fallback = verdict.rejections.front().reason();
   }
   // A typo in a later choice would otherwise show only on the day that the choice is needed.
-  const placement::Books& books = pass.world.books;
+  const placement::ClusterCache& cache = pass.world.cache;
   const std::string how_to_edit = "; to edit the job, suspend it first";
   std::set<std::string> pools;
   for (const render::Choice& choice : workload.choices) {
-    if (choice.devices && !books.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
+    if (choice.devices && !cache.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
     if (!choice.devices || !choice.devices->lookalikes) continue;
-    if (!placement::SitesFor(pass.world.books, {.devices = choice.devices}).empty()) continue;
+    if (!placement::NodeGroupsFor(pass.world.cache, {.devices = choice.devices}).empty()) continue;
     pass.Announce(Notify::kWarning, NameOf(placement::reason::kUnknownAccelerator),
                   choice.devices->name + ": " +
-                      placement::AbsentDevices::Of(*choice.devices, books.stocks()).Describe() + how_to_edit);
+                      placement::AbsentDevices::Of(*choice.devices, cache.flavor_infos()).Describe() + how_to_edit);
   }
   for (const std::string& pool : pools) {
-    if (auto unknown = placement::UnknownPool::Find(pool, books.stocks(), books.pools())) {
+    if (auto unknown = placement::UnknownPool::Find(pool, cache.flavor_infos(), cache.pools())) {
       pass.Announce(Notify::kWarning, NameOf(placement::reason::kUnknownPool), unknown->Describe() + how_to_edit);
     }
   }
@@ -112,7 +112,8 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   }
 }
 
-void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message, std::span<const Trouble> troubles) {
+void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message,
+               std::span<const WorkerFailure> failures) {
   api::AttemptRecord record{.attempt = pass.status.attempt,
                             .start_time = WholeSeconds(started),
                             .end_time = WholeSeconds(pass.now),
@@ -120,17 +121,17 @@ void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message, 
                             .cause = cause,
                             .counted = cause == api::Cause::kWorkerFailed,
                             .message = std::move(message)};
-  for (const Trouble& trouble : troubles.first(std::min(troubles.size(), api::kMaxFailures))) {
-    record.failures.push_back(trouble.failure);
+  for (const WorkerFailure& failure : failures.first(std::min(failures.size(), api::kMaxFailures))) {
+    record.failures.push_back(failure.record);
   }
   auto& history = pass.status.history;
   history.push_back(std::move(record));
   if (history.size() > kMaxHistory) history.erase(history.begin());
 }
 
-void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles) {
+void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const WorkerFailure> failures) {
   if (const auto attempt = pass.internal.attempt())
-    RecordEnd(pass, attempt->started, cause, std::move(message), troubles);
+    RecordEnd(pass, attempt->started, cause, std::move(message), failures);
 }
 
 void ReleasePlan(Pass& pass, std::optional<Time> queued) {
@@ -172,11 +173,12 @@ void FailForRestarts(Pass& pass, int limit, std::string_view what) {
          fmt::format("{}; spec.recovery.maxRestarts ({}) is used up, so submit the job again", what, limit));
 }
 
-bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles) {
+bool FailOnFatalCode(Pass& pass, std::span<const WorkerFailure> failures) {
   const auto& fatal = pass.resolution.recovery.fatal_exit_codes;
-  const auto found = std::ranges::find_if(
-      troubles, [&](const Trouble& trouble) { return trouble.blame != Blame::kSymptom && trouble.ExitedWith(fatal); });
-  if (found == troubles.end()) return false;
+  const auto found = std::ranges::find_if(failures, [&](const WorkerFailure& failure) {
+    return failure.blame != Blame::kSymptom && failure.ExitedWith(fatal);
+  });
+  if (found == failures.end()) return false;
   Finish(pass, Phase::kFailed, reason::kFatalExitCode,
          found->Describe() + "; that code is in spec.recovery.failOnExitCodes");
   return true;
@@ -191,47 +193,46 @@ void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what) {
 }
 
 placement::Demand DemandOf(const Pass& pass) {
-  return CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
+  return CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
 }
 
-placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated) {
-  const placement::Books& books = pass.world.books;
-  placement::Ledger ledger{
-      .books = books,
+placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated) {
+  const placement::ClusterCache& cache = pass.world.cache;
+  placement::CacheView view{
+      .cache = cache,
       .now = pass.now,
       .job = pass.job.meta.Key(),
-      .tenant = TenantOf(pass.job, pass.internal),
-      .taken = HoldingOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, books, vacated),
+      .requester = RequesterOf(pass.job, pass.internal),
+      .taken = FootprintOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, cache, vacated),
       .holds = pass.world.holds};
-  ledger.taken.Add(books.HoldingOf(ledger.job), -1);
-  return ledger;
+  view.taken.Add(cache.FootprintOf(view.job), -1);
+  return view;
 }
 
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable) {
   // A companion that restarts alone needs no seat, and the pool may have shrunk to nothing since the workers ended.
   if (movable.empty())
-    return placement::Plan{choice, pass.PlacedSupply(), pass.internal.gang().nodes, pass.internal.admission};
+    return placement::Plan{choice, pass.PlacedFlavor(), pass.internal.gang().nodes, pass.internal.admission};
   const placement::Demand demand = DemandOf(pass);
-  const placement::Ledger ledger = LedgerWithout(pass, movable);
+  const placement::CacheView view = ViewWithout(pass, movable);
   const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;
   // A job keeps its seats against a claim, but a rank that succeeded has given its seat up.
   std::set<int> displaced;
   for (const int rank : movable) {
-    const placement::NodeBook* book = pass.world.books.FindPlanned(internal.gang().nodes[static_cast<size_t>(rank)]);
-    const auto is_claim = [](const placement::Holding* holder) { return holder->tenure.IsClaim(); };
-    if (book != nullptr && internal.gang().succeeded.contains(rank) && std::ranges::any_of(book->holders, is_claim))
+    const placement::NodeInfo* info = pass.world.cache.FindPlanned(internal.gang().nodes[static_cast<size_t>(rank)]);
+    const auto is_preempting = [](const placement::Allocation* holder) { return holder->terms.IsPreempting(); };
+    if (info != nullptr && internal.gang().succeeded.contains(rank) &&
+        std::ranges::any_of(info->holders, is_preempting))
       displaced.insert(rank);
   }
-  auto nodes =
-      placement::Reseat(ledger, demand, option, pass.PlacedSupply(), internal.gang().nodes, movable, displaced);
+  auto nodes = placement::Reseat(view, demand, option, pass.PlacedFlavor(), internal.gang().nodes, movable, displaced);
   if (!nodes) return std::nullopt;
   // With a node lost, the idle ones may be all that is left for a promise. That it has come back since changes nothing.
   const bool lost_node = internal.Is<api::Stopping>() && pass.status.history.back().cause == api::Cause::kNodeLost;
   const bool moves = lost_node || *nodes != internal.gang().nodes;
-  if (moves && !placement::MayMove(ledger, demand, option, pass.PlacedSupply(), internal.admission))
-    return std::nullopt;
-  return placement::Plan{choice, pass.PlacedSupply(), std::move(*nodes), internal.admission};
+  if (moves && !placement::MayMove(view, demand, option, pass.PlacedFlavor(), internal.admission)) return std::nullopt;
+  return placement::Plan{choice, pass.PlacedFlavor(), std::move(*nodes), internal.admission};
 }
 
 }  // namespace shunter::lifecycle

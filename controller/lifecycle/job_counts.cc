@@ -33,7 +33,7 @@ class Counter {
  private:
   // The pod under the new status, or null.
   const api::Worker* Find(api::PodId id) const {
-    const WorkerPtr& pod = pass_.roster.Find(id);
+    const WorkerPtr& pod = pass_.pods.Find(id);
     return pod && pod->generation == pass_.internal.GenerationOf(id) ? pod.get() : nullptr;
   }
 

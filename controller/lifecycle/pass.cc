@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kMaxMessage = 4096;
 
-Roster RosterOf(std::span<const WorkerPtr> workers, const api::TrainJob& job, const Children& children, Time now) {
+JobPods PodsOf(std::span<const WorkerPtr> workers, const api::TrainJob& job, const Children& children, Time now) {
   return Inspected(SeenThroughAgents(SortWorkers(job.meta.uid, job.status, workers), job.status), children, now);
 }
 
@@ -22,8 +22,8 @@ Pass::Pass(const api::TrainJob& job, const Resolution& resolution, const Childre
       children(children),
       world(world),
       now(world.now),
-      roster(RosterOf(children.workers, job, children, now)),
-      departed(RosterOf(children.departed, job, children, now)),
+      pods(PodsOf(children.workers, job, children, now)),
+      departed(PodsOf(children.departed, job, children, now)),
       out{.status = job.status} {}
 
 void Pass::Explain(std::string_view reason, std::string message, Notify notify) {

@@ -8,7 +8,7 @@
 
 #include "lifecycle/failure/diagnosis.h"
 #include "lifecycle/failure/node_loss.h"
-#include "lifecycle/roster.h"
+#include "lifecycle/job_pods.h"
 #include "lifecycle/step.h"
 
 // The inside of Step(): one pass over one job, and the moves that its stages share.
@@ -35,7 +35,7 @@ struct Pass {
   S& As() {
     return std::get<S>(internal.state);
   }
-  void Enter(api::State state) { internal.state = std::move(state); }
+  void Enter(api::JobState state) { internal.state = std::move(state); }
   // For a job that is placed.
   api::Gang& gang();
   // For one that is starting or running.
@@ -47,7 +47,7 @@ struct Pass {
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
   // Nothing if the job no longer lists the choice it was placed on.
   std::optional<int> PlacedChoice() const;
-  placement::Supply PlacedSupply() const { return {status.placement->pool, status.placement->accelerator}; }
+  placement::Flavor PlacedFlavor() const { return {status.placement->pool, status.placement->accelerator}; }
 
   const api::TrainJob& job;
   const Resolution& resolution;
@@ -55,8 +55,8 @@ struct Pass {
   const World& world;
   const Time now;
   // Both as of the stored status.
-  const Roster roster;
-  const Roster departed;
+  const JobPods pods;
+  const JobPods departed;
 
   Decision out;
   api::TrainJobStatus& status = out.status;
@@ -71,9 +71,10 @@ void StartAttempt(Pass& pass, const placement::Plan& plan);
 // StartAttempt() after a walk from the first choice, which may have been a fallback.
 void AcceptVerdict(Pass& pass, const placement::Verdict& verdict);
 // Adds to the history an attempt, or a run of a step, that began at `started`.
-void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message, std::span<const Trouble> troubles);
+void RecordEnd(Pass& pass, Time started, api::Cause cause, std::string message,
+               std::span<const WorkerFailure> failures);
 // The same for the attempt that is under way, if one is. The caller then leaves that state.
-void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const Trouble> troubles = {});
+void EndAttempt(Pass& pass, api::Cause cause, std::string message, std::span<const WorkerFailure> failures = {});
 // Drops the plan, which makes every pod stale. With `queued`, the job waits for capacity from then on.
 void ReleasePlan(Pass& pass, std::optional<Time> queued = std::nullopt);
 // Gives up the gang at no cost, and returns the job to the queue.
@@ -85,16 +86,16 @@ void FailForRestarts(Pass& pass, int limit, std::string_view what);
 std::string NameOfRule(const api::FatalRule& rule);
 void FailByRule(Pass& pass, const api::FatalRule& rule, std::string_view what);
 // True if one of them exited with a fatal code, and so failed the job. A peer's symptom does not count.
-bool FailOnFatalCode(Pass& pass, std::span<const Trouble> troubles);
+bool FailOnFatalCode(Pass& pass, std::span<const WorkerFailure> failures);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The job must have a blueprint.
 placement::Demand DemandOf(const Pass& pass);
 // The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
-placement::Ledger LedgerWithout(const Pass& pass, std::span<const int> vacated);
+placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated);
 // The job's plan, with the `movable` ranks seated again in its pool.
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable);
 
-// tenancy.cc
+// preemption.cc
 
 // Shows the job's admission in `status.placement`.
 void ShowTerms(Pass& pass);
@@ -105,7 +106,7 @@ bool GiveWay(Pass& pass);
 // For a job whose plan is a claim.
 void AwaitVictims(Pass& pass);
 
-// order.cc
+// dependencies.cc
 
 // Records the dependencies that are met. True if one never can be, which fails the job.
 bool FollowDependencies(Pass& pass);
@@ -114,10 +115,10 @@ bool AwaitDependencies(Pass& pass);
 // Whether another job has yet to record how this one ended.
 bool IsAwaited(const Pass& pass);
 
-// patience.cc
+// schedule_deadline.cc
 
 // How long the attempt's pods may stay unscheduled.
-struct Patience {
+struct ScheduleDeadline {
   Time until;
   std::string words;  // Such as "within 2m".
   bool autoscaled = false;
@@ -125,7 +126,7 @@ struct Patience {
   std::string autoscaler_said;
 };
 // `unbound` is not empty.
-Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound);
+ScheduleDeadline ScheduleDeadlineOf(Pass& pass, std::span<const WorkerPtr> unbound);
 
 // preparation.cc
 
@@ -151,14 +152,14 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict);
 void StepStarting(Pass& pass);
 // running.cc
 void RecordSuccesses(Pass& pass);
-std::vector<Trouble> FindTroubles(Pass& pass);
+std::vector<WorkerFailure> FindFailures(Pass& pass);
 // How long the attempt has run, or had at the first of its troubles, which may have gone unseen for long.
-Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles);
+Duration RunningTime(const Pass& pass, std::span<const WorkerFailure> failures);
 void StepRunning(Pass& pass);
 // recovery.cc
 // True while the troubles are only what follows from a failure, and the worker that failed may be about to show.
-bool AwaitCause(Pass& pass, std::span<const Trouble> troubles);
-void Recover(Pass& pass, std::vector<Trouble> troubles);
+bool AwaitCause(Pass& pass, std::span<const WorkerFailure> failures);
+void Recover(Pass& pass, std::vector<WorkerFailure> failures);
 void StepStopping(Pass& pass);
 // Delays the next attempt if this is not the first restart of a series.
 void BackOff(Pass& pass);
@@ -174,7 +175,7 @@ void StopSidecars(const WorkerPtr& worker, Decision& out);
 // How many of the pods a new attempt must wait for.
 int CountLingering(std::span<const WorkerPtr> workers, const World& world);
 // The current pods that are not kept for their logs: those whose trainer has not ended, or that are already going.
-std::vector<WorkerPtr> WorkersToStop(const Roster& roster);
+std::vector<WorkerPtr> WorkersToStop(const JobPods& pods);
 // Names a pod that has far outlived its grace period, if there is one.
 std::optional<std::string> DescribeStuck(std::span<const WorkerPtr> workers, const World& world);
 

@@ -17,8 +17,8 @@ namespace {
 
 using api::Cause;
 
-std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
-  const WorkerPtr& live = pass.roster.At(rank);
+std::optional<WorkerFailure> FailureOfRank(Pass& pass, const Gates& gates, int rank) {
+  const WorkerPtr& live = pass.pods.At(rank);
   const WorkerPtr& worker = live ? live : pass.departed.At(rank);
   const bool running = pass.job.status.internal.Is<api::Running>();
   if (!worker) {
@@ -28,25 +28,25 @@ std::optional<Trouble> TroubleOfRank(Pass& pass, const Gates& gates, int rank) {
       pass.out.actions.read.push_back(rank);
       return std::nullopt;
     }
-    const auto node = rank < pass.roster.seats ? pass.internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
-    return TroubleOf(Cause::kPodDeleted, rank, node.value_or(""), pass.now);
+    const auto node = rank < pass.pods.seats ? pass.internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
+    return FailureOf(Cause::kPodDeleted, rank, node.value_or(""), pass.now);
   }
   pass.Follow(*worker);
-  auto trouble = Diagnose(*worker, /*gone=*/!live, pass.world);
-  if (!trouble && live && DriveAgent(pass, live)) return TroubleOf(Cause::kAgentLost, *live, std::nullopt, pass.now);
-  if (!trouble && !running && IsOnHeldDevices(pass, *worker)) {
-    return TroubleOf(Cause::kCapacityLost, *worker, std::nullopt, pass.now);
+  auto failure = Diagnose(*worker, /*gone=*/!live, pass.world);
+  if (!failure && live && DriveAgent(pass, live)) return FailureOf(Cause::kAgentLost, *live, std::nullopt, pass.now);
+  if (!failure && !running && IsOnHeldDevices(pass, *worker)) {
+    return FailureOf(Cause::kCapacityLost, *worker, std::nullopt, pass.now);
   }
   // Nobody has met a worker that never started, so it is simply created again.
-  if (trouble && trouble->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
-  return trouble;
+  if (failure && failure->cause == Cause::kPodDeleted && !running && !worker->started) return std::nullopt;
+  return failure;
 }
 
 }  // namespace
 
 void RecordSuccesses(Pass& pass) {
-  for (const Roster* roster : {&pass.roster, &pass.departed}) {
-    for (const WorkerPtr& worker : roster->current) {
+  for (const JobPods* pods : {&pass.pods, &pass.departed}) {
+    for (const WorkerPtr& worker : pods->current) {
       if (worker && (HasSucceeded(*worker, pass.world) || HasSucceededUnseen(pass, *worker))) {
         pass.gang().succeeded.insert(worker->rank);
       }
@@ -54,26 +54,26 @@ void RecordSuccesses(Pass& pass) {
   }
 }
 
-std::vector<Trouble> FindTroubles(Pass& pass) {
-  std::vector<Trouble> troubles;
+std::vector<WorkerFailure> FindFailures(Pass& pass) {
+  std::vector<WorkerFailure> failures;
   const Gates gates(pass, pass.job.status.internal.gang().succeeded);
-  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+  for (int rank = 0; rank < pass.pods.size(); ++rank) {
     if (pass.internal.gang().succeeded.contains(rank)) continue;
-    auto trouble = TroubleOfRank(pass, gates, rank);
-    if (trouble) troubles.push_back(Judged(std::move(*trouble), pass, pass.status.restarts));
+    auto failure = FailureOfRank(pass, gates, rank);
+    if (failure) failures.push_back(Judged(std::move(*failure), pass, pass.status.restarts));
   }
-  return troubles;
+  return failures;
 }
 
-Duration RunningTime(const Pass& pass, std::span<const Trouble> troubles) {
+Duration RunningTime(const Pass& pass, std::span<const WorkerFailure> failures) {
   std::optional<Time> end = pass.now;
-  for (const Trouble& trouble : troubles) KeepEarliest(end, trouble.failure.time);
+  for (const WorkerFailure& failure : failures) KeepEarliest(end, failure.record.time);
   return *end - pass.internal.attempt()->running_since.value_or(*end);
 }
 
 void StepRunning(Pass& pass) {
   pass.status.phase = api::Phase::kRunning;
-  for (const WorkerPtr& worker : pass.roster.current) {
+  for (const WorkerPtr& worker : pass.pods.current) {
     const auto lost = worker && !worker->exit ? LossTime(*worker, pass.world) : std::nullopt;
     if (!lost || *lost == kNever) continue;
     return pass.Explain(
@@ -84,12 +84,12 @@ void StepRunning(Pass& pass) {
   }
   const size_t succeeded = pass.internal.gang().succeeded.size();
   const Gates gates(pass, pass.internal.gang().succeeded);
-  const auto running = std::ranges::count_if(std::views::iota(0, pass.roster.size()), [&](int rank) {
+  const auto running = std::ranges::count_if(std::views::iota(0, pass.pods.size()), [&](int rank) {
     return !pass.internal.gang().succeeded.contains(rank) && gates.IsDue(rank);
   });
   const api::Placement& placement = *pass.status.placement;
   std::string message = fmt::format("{} running{}", Plural(running, "worker"),
-                                    placement.accelerator.empty() ? "" : " on " + pass.PlacedSupply().ToString());
+                                    placement.accelerator.empty() ? "" : " on " + pass.PlacedFlavor().ToString());
   if (placement.tier == api::Tier::kSpot) message += " as Spot";
   if (succeeded > 0) message += fmt::format(", {} succeeded", succeeded);
   if (const auto choice = pass.PlacedChoice()) {

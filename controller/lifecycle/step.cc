@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
+#include "lifecycle/allocation.h"
 #include "lifecycle/failure/inspection.h"
-#include "lifecycle/holding.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
@@ -122,26 +122,26 @@ bool FailAtDeadline(Pass& pass) {
   return true;
 }
 
-void ClearCountAfterSteadyRun(Pass& pass, std::span<const Trouble> troubles) {
+void ClearCountAfterSteadyRun(Pass& pass, std::span<const WorkerFailure> failures) {
   const auto& after = pass.resolution.recovery.reset_after;
   const auto& since = pass.attempt().running_since;
   if (!after || !since || pass.status.restarts == 0 || !pass.Reached(*since + *after)) return;
-  if (RunningTime(pass, troubles) >= *after) pass.status.restarts = 0;
+  if (RunningTime(pass, failures) >= *after) pass.status.restarts = 0;
 }
 
 void StepAttempt(Pass& pass) {
   if (!pass.out.actions.read_events.empty() || !pass.out.actions.read_logs.empty()) return;
-  std::vector<Trouble> troubles = FindTroubles(pass);
+  std::vector<WorkerFailure> failures = FindFailures(pass);
   // A rank that turns out to be missing excuses its peers' exits, so they are not judged before it has been looked for.
-  if (!troubles.empty() && !pass.out.actions.read.empty()) return;
-  if (AwaitCause(pass, troubles)) return;
-  if (troubles.empty()) troubles = FindStall(pass);
-  ClearCountAfterSteadyRun(pass, troubles);
-  if (!troubles.empty()) return Recover(pass, std::move(troubles));
-  WatchOverRemoval(pass.roster.current, pass.world, pass.out);
+  if (!failures.empty() && !pass.out.actions.read.empty()) return;
+  if (AwaitCause(pass, failures)) return;
+  if (failures.empty()) failures = FindStall(pass);
+  ClearCountAfterSteadyRun(pass, failures);
+  if (!failures.empty()) return Recover(pass, std::move(failures));
+  WatchOverRemoval(pass.pods.current, pass.world, pass.out);
   // A follow-up may need the devices that a finished worker's sidecar keeps.
   if (HasTrained(pass.status)) {
-    for (int rank = 0; rank < pass.roster.seats; ++rank) StopSidecars(pass.roster.At(rank), pass.out);
+    for (int rank = 0; rank < pass.pods.seats; ++rank) StopSidecars(pass.pods.At(rank), pass.out);
   }
   pass.internal.Is<api::Starting>() ? StepStarting(pass) : StepRunning(pass);
 }
@@ -159,7 +159,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
     RecordSuccesses(pass);
     if (MeetsSuccessPolicy(pass)) {
       std::string message = Plural(std::ssize(internal.gang().succeeded), "worker") + " succeeded";
-      if (std::ssize(internal.gang().succeeded) < pass.roster.size())
+      if (std::ssize(internal.gang().succeeded) < pass.pods.size())
         message += ", which meets the runtime's successPolicy";
       EndAttempt(pass, Cause::kCompleted, message);
       return Finish(pass, Phase::kComplete, reason::kAllJobsCompleted, message);
@@ -178,8 +178,8 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
 
 // Pods whose trainer has ended stay for `kubectl logs`.
 void StepFinished(Pass& pass) {
-  RemoveWorkers(WorkersToStop(pass.roster), pass.world, pass.out);
-  for (const WorkerPtr& worker : pass.roster.current) StopSidecars(worker, pass.out);
+  RemoveWorkers(WorkersToStop(pass.pods), pass.world, pass.out);
+  for (const WorkerPtr& worker : pass.pods.current) StopSidecars(worker, pass.out);
   const auto& ttl = pass.job.spec.ttl_seconds_after_finished;
   const auto& finished = pass.status.completion_time;
   if (ttl && finished && pass.Reached(*finished + Seconds(*ttl)) && !IsAwaited(pass))
@@ -198,7 +198,7 @@ void KeepSupportingObjects(Pass& pass) {
 
 void ReportStuckWorkers(Pass& pass) {
   if (pass.out.stuck_workers == 0 || pass.status.IsFinished()) return;
-  for (const auto* workers : {&pass.roster.stale, &pass.roster.current, &pass.roster.predecessors}) {
+  for (const auto* workers : {&pass.pods.stale, &pass.pods.current, &pass.pods.predecessors}) {
     if (auto message = DescribeStuck(*workers, pass.world))
       return pass.Explain(reason::kWorkerStuck, std::move(*message), Notify::kWarning);
   }
@@ -209,8 +209,8 @@ void CountWorkers(Pass& pass) {
   // Pods that are kept stay ready to the kubelet while their trainers are dead.
   const bool killed = pass.internal.Is<api::Stopping>() && pass.internal.gang().in_place == status.attempt;
   const bool active = pass.internal.IsPlaced() && !killed;
-  const auto ready = !active ? 0 : std::ranges::count_if(pass.roster.current, [&](const WorkerPtr& worker) {
-    return worker && worker->ready && worker->rank < pass.roster.seats &&
+  const auto ready = !active ? 0 : std::ranges::count_if(pass.pods.current, [&](const WorkerPtr& worker) {
+    return worker && worker->ready && worker->rank < pass.pods.seats &&
            worker->generation == pass.internal.GenerationOf(worker->id());
   });
   const Blueprint* blueprint = pass.blueprint();
@@ -244,7 +244,7 @@ void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
 
 }  // namespace
 
-bool IsRunning(const placement::Holding& holder, const World& world) {
+bool IsRunning(const placement::Allocation& holder, const World& world) {
   const api::TrainJob* job = world.jobs.FindStored(holder.job);
   return job != nullptr && job->status.internal.Is<api::Running>();
 }
@@ -263,8 +263,8 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
   Pass pass(job, resolution, children, world);
   const auto left = WhyLeftToTrainer(job, children.trainer);
   left ? LeaveToTrainer(pass, *left) : StepOwnJob(pass, verdict);
-  RemoveWorkers(pass.roster.stale, world, pass.out);
-  WatchOverRemoval(pass.roster.predecessors, world, pass.out);
+  RemoveWorkers(pass.pods.stale, world, pass.out);
+  WatchOverRemoval(pass.pods.predecessors, world, pass.out);
   TendSteps(pass);
   KeepUnreadLogs(pass);
   if (!left) {

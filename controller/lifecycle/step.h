@@ -55,15 +55,15 @@ struct CreateRefusal {
 };
 
 // An object that a job's pods mount, and that Shunter creates for it.
-struct Support {
+struct MountedObject {
   enum class Kind : uint8_t { kClaim, kSshKey, kHostfile, kAgentKey };
   Kind kind = Kind::kClaim;
   std::string name;
   size_t index = 0;  // Of the claim, or of the hostfile's choice.
-  auto operator<=>(const Support&) const = default;
+  auto operator<=>(const MountedObject&) const = default;
 };
 
-Support AgentKeyOf(const api::TrainJob& job);
+MountedObject AgentKeyOf(const api::TrainJob& job);
 
 // What has been seen of the objects under one job's name.
 struct Children {
@@ -76,7 +76,7 @@ struct Children {
   std::string pod_behind_service;  // A live pod that is not the job's, and that an ownerless Service selects.
   Trainer trainer = Trainer::kAbsent;
   bool runtime_stored = false;
-  std::set<Support> supplied;  // Known to exist, and to be the job's own.
+  std::set<MountedObject> mounted_ready;  // Known to exist, and to be the job's own.
   bool knows_agent_key = false;
 
   // By the pod's UID.
@@ -96,16 +96,16 @@ class JobDirectory {
 
 // All that is not one job's own. The books must be settled.
 struct World {
-  const placement::Books& books;
+  const placement::ClusterCache& cache;
   std::span<const placement::Hold> holds;  // By the queue, for jobs that have waited too long.
-  const Surroundings& surroundings;
+  const RelatedObjects& related;
   const JobDirectory& jobs;
   Timings timings;
   Time now;
 };
 
 // Whether the holder's pods fill its seats, so that the scheduler sees them as taken.
-bool IsRunning(const placement::Holding& holder, const World& world);
+bool IsRunning(const placement::Allocation& holder, const World& world);
 
 struct Deletion {
   WorkerPtr worker;
@@ -124,7 +124,7 @@ struct Actions {
   bool store_runtime = false;
   bool create_service = false;
   bool adopt_service = false;  // Unless a pod is behind it.
-  std::vector<Support> supply;
+  std::vector<MountedObject> create_mounted;
   std::vector<render::Seat> create;  // For the choice `create_choice`.
   int create_choice = 0;
   std::vector<int> read;  // Ranks to look for with a live read.
@@ -149,7 +149,7 @@ enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob };
 inline constexpr auto kBeneficiaryNames = std::to_array<std::string_view>({"Reservation", "GuaranteedJob"});
 
 // What the metrics count.
-struct Tally {
+struct Counts {
   std::optional<placement::Reason> fallback;
   std::optional<api::Cause> restart;
   std::optional<Beneficiary> eviction;
@@ -168,16 +168,16 @@ struct Decision {
   StatusChange change = StatusChange::kNone;
   // These two follow the status, once it is stored.
   std::vector<Event> events;
-  Tally tally;
+  Counts counts;
   Actions actions;
   // Set while the job waits for capacity. Without a verdict the decision is incomplete and must not be carried out.
-  std::optional<placement::Applicant> applicant;
+  std::optional<placement::QueuedJob> queued;
   int stuck_workers = 0;
   std::optional<Time> wake_at;
 };
 
 // One job's next move. `verdict` answers the applicant that a step on the same input gave, or is null.
-// `world.books` must hold HoldingOf() this job.
+// `world.books` must hold FootprintOf() this job.
 Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
               const placement::Verdict* verdict);
 

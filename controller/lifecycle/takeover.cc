@@ -48,7 +48,7 @@ std::optional<std::string> WhyLeftToTrainer(const api::TrainJob& job, Trainer tr
 void LeaveToTrainer(Pass& pass, const std::string& why) {
   constexpr api::Cause kCause = api::Cause::kLeftToTrainer;
   api::TrainJobStatus& status = pass.status;
-  if (status.IsFinished()) return RemoveWorkers(WorkersToStop(pass.roster), pass.world, pass.out);
+  if (status.IsFinished()) return RemoveWorkers(WorkersToStop(pass.pods), pass.world, pass.out);
   const bool nothing_to_say = pass.children.trainer == Trainer::kHasJob || status.reason == NameOf(kCause);
   if (!status.phase && nothing_to_say) return;
   const std::string message = "Shunter leaves this job alone: " + why;

@@ -50,19 +50,19 @@ bool IsEviction(api::Cause cause) {
   return cause == api::Cause::kEvicted || cause == api::Cause::kPreempted || cause == api::Cause::kNodeShutdown;
 }
 
-Labels LabelsOf(const placement::Supply& supply, Labels labels = {}) {
-  labels["pool"] = supply.pool;
-  labels["accelerator"] = supply.accelerator;
+Labels LabelsOf(const placement::Flavor& flavor, Labels labels = {}) {
+  labels["pool"] = flavor.pool;
+  labels["accelerator"] = flavor.accelerator;
   return labels;
 }
 
-void AddPools(const Census& census, Registry& registry) {
-  for (const auto& [supply, totals] : census.pools) {
-    const auto set = [&, labels = LabelsOf(supply)](const char* name, const char* help, auto value, Labels more = {}) {
+void AddPools(const ClusterStats& stats, Registry& registry) {
+  for (const auto& [flavor, totals] : stats.pools) {
+    const auto set = [&, labels = LabelsOf(flavor)](const char* name, const char* help, auto value, Labels more = {}) {
       more.insert(labels.begin(), labels.end());
       Gauges(registry, name, help).Add(more).Set(static_cast<double>(value));
     };
-    const auto pending = census.pending.find(supply);
+    const auto pending = stats.pending.find(flavor);
     set("shunter_pool_capacity_devices", "Usable devices: free, committed and foreign.", totals.capacity());
     set("shunter_pool_free_devices", "Idle devices on usable nodes.", totals.free);
     set("shunter_pool_foreign_devices", "Devices held by pods that are not Shunter's.", totals.foreign);
@@ -76,44 +76,44 @@ void AddPools(const Census& census, Registry& registry) {
     set("shunter_pool_upcoming_reserved_devices", "Devices of reservations that have not started.", totals.upcoming);
     set("shunter_pool_awaited_devices", "Devices planned on nodes that an autoscaler has yet to add.", totals.awaited);
     set("shunter_pool_out_of_stock", "1 while no new node is asked for, after a stock-out.",
-        census.out_of_stock.count(supply));
-    if (const auto price = census.prices.find(supply); price != census.prices.end()) {
+        stats.out_of_stock.count(flavor));
+    if (const auto price = stats.prices.find(flavor); price != stats.prices.end()) {
       set("shunter_pool_cost_per_device_hour", "What one device or slice costs for an hour.", price->second);
     }
     set("shunter_pool_unavailable_devices", "Devices that are unhealthy, or idle on a node that takes no work.",
         totals.unavailable);
     set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
     set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
-        pending == census.pending.end() ? 0 : pending->second);
+        pending == stats.pending.end() ? 0 : pending->second);
   }
 }
 
-void AddReservations(const Census& census, Registry& registry) {
+void AddReservations(const ClusterStats& stats, Registry& registry) {
   auto& reservations = Gauges(registry, "shunter_reservations", "AcceleratorReservations by phase.");
   for (const std::string_view phase : api::kReservationPhaseNames) reservations.Add({{"phase", std::string(phase)}});
-  for (const auto& [phase, count] : census.reservations)
+  for (const auto& [phase, count] : stats.reservations)
     reservations.Add({{"phase", std::string(NameOf(phase))}}).Set(count);
 }
 
-void AddJobs(const Census& census, Registry& registry) {
+void AddJobs(const ClusterStats& stats, Registry& registry) {
   auto& jobs = Gauges(registry, "shunter_trainjobs", "TrainJobs by namespace and phase.");
-  for (const auto& [ns, phases] : census.jobs) {
+  for (const auto& [ns, phases] : stats.jobs) {
     for (const std::string_view phase : api::kPhaseNames) jobs.Add({{"namespace", ns}, {"phase", std::string(phase)}});
     for (const auto& [phase, count] : phases)
       jobs.Add({{"namespace", ns}, {"phase", std::string(NameOf(phase))}}).Set(count);
   }
   Gauges(registry, "shunter_stuck_workers", "Worker pods that have far outlived their grace period.")
       .Add({})
-      .Set(census.stuck_workers);
+      .Set(stats.stuck_workers);
   Gauges(registry, "shunter_avoided_nodes", "Nodes that have lately rejected a worker, or failed one.")
       .Add({})
-      .Set(census.suspect_nodes);
+      .Set(stats.suspect_nodes);
   Gauges(registry, "shunter_node_outage", "1 while most nodes are unreachable, so that none is given up.")
       .Add({})
-      .Set(census.node_outage ? 1 : 0);
+      .Set(stats.node_outage ? 1 : 0);
   Gauges(registry, "workqueue_depth", "Jobs that wait for a pass.")
       .Add({{"name", kController}})
-      .Set(static_cast<double>(census.queue_depth));
+      .Set(static_cast<double>(stats.queue_depth));
 }
 
 void AddProcess(Registry& registry) {
@@ -140,27 +140,27 @@ struct Meter {
 
 }  // namespace
 
-Census Census::Of(const engine::Snapshot& snapshot) {
+ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
   const Time now = snapshot.world.now;
-  const placement::Books& books = snapshot.cluster.books;
-  Census census{.pools = placement::TotalsBySupply(books, now),
-                .pending = snapshot.queue.Pending(),
-                .queue_depth = snapshot.woken};
-  census.node_outage = books.silence() != placement::Silence::kFew;
-  for (const auto& [supply, stock] : books.stocks()) {
-    if (stock.price) census.prices[supply] = *stock.price;
-    if (snapshot.cluster.surroundings.OutOfStockUntil(supply, now)) census.out_of_stock.insert(supply);
+  const placement::ClusterCache& cache = snapshot.cluster.cache;
+  ClusterStats stats{.pools = placement::TotalsByFlavor(cache, now),
+                     .pending = snapshot.queue.Pending(),
+                     .queue_depth = snapshot.woken};
+  stats.node_outage = cache.silence() != placement::Silence::kFew;
+  for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
+    if (flavor_info.price) stats.prices[flavor] = *flavor_info.price;
+    if (snapshot.cluster.related.OutOfStockUntil(flavor, now)) stats.out_of_stock.insert(flavor);
   }
-  for (const auto& [name, promise] : books.forward().promises())
-    ++census.reservations[placement::PhaseOf(promise, now)];
-  for (const auto& [name, node] : books.nodes()) census.suspect_nodes += node->suspect_until > now ? 1 : 0;
+  for (const auto& [name, reservation] : cache.timeline().reservations())
+    ++stats.reservations[placement::PhaseOf(reservation, now)];
+  for (const auto& [name, node] : cache.nodes()) stats.suspect_nodes += node->suspect_until > now ? 1 : 0;
   for (const auto& [key, slot] : snapshot.cluster.slots) {
-    census.stuck_workers += slot.stuck_workers;
+    stats.stuck_workers += slot.stuck_workers;
     const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
     if (job != nullptr && !lifecycle::WhyLeftToTrainer(*job, snapshot.cluster.TrainerFor(*job)))
-      ++census.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
+      ++stats.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
   }
-  return census;
+  return stats;
 }
 
 struct Metrics::Series {
@@ -195,7 +195,7 @@ struct Metrics::Series {
       Histograms(registry, "rest_client_request_duration_seconds", "The length of a call to the API server.");
 
   std::mutex mutex;  // Guards the meters.
-  std::map<std::tuple<std::string, api::Tier, placement::Supply>, Meter> meters;
+  std::map<std::tuple<std::string, api::Tier, placement::Flavor>, Meter> meters;
 };
 
 Metrics::Metrics() : series_(std::make_unique<Series>()) {
@@ -220,14 +220,14 @@ Metrics::Metrics() : series_(std::make_unique<Series>()) {
 
 Metrics::~Metrics() = default;
 
-void Metrics::Count(const lifecycle::Tally& tally) {
-  if (tally.fallback) ByReason(series_->fallbacks, NameOf(*tally.fallback)).Increment();
-  if (tally.restart) ByReason(series_->restarts, NameOf(*tally.restart)).Increment();
-  if (tally.restart && IsEviction(*tally.restart)) ByReason(series_->evictions, NameOf(*tally.restart)).Increment();
-  if (tally.eviction)
-    ByReason(series_->evictions, lifecycle::kBeneficiaryNames.at(static_cast<size_t>(*tally.eviction))).Increment();
-  if (tally.queue_wait) series_->queue_wait.Observe(InSeconds(*tally.queue_wait));
-  if (tally.recovery) series_->recovery.Observe(InSeconds(*tally.recovery));
+void Metrics::Count(const lifecycle::Counts& counts) {
+  if (counts.fallback) ByReason(series_->fallbacks, NameOf(*counts.fallback)).Increment();
+  if (counts.restart) ByReason(series_->restarts, NameOf(*counts.restart)).Increment();
+  if (counts.restart && IsEviction(*counts.restart)) ByReason(series_->evictions, NameOf(*counts.restart)).Increment();
+  if (counts.eviction)
+    ByReason(series_->evictions, lifecycle::kBeneficiaryNames.at(static_cast<size_t>(*counts.eviction))).Increment();
+  if (counts.queue_wait) series_->queue_wait.Observe(InSeconds(*counts.queue_wait));
+  if (counts.recovery) series_->recovery.Observe(InSeconds(*counts.recovery));
 }
 
 void Metrics::CountDeletion(const std::string& reason) { ByReason(series_->deletions, reason).Increment(); }
@@ -253,18 +253,18 @@ void Metrics::ObserveRequest(std::string_view method, int code, kube::Clock::dur
 void Metrics::MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign) {
   const std::scoped_lock lock(series_->mutex);
   const Instant now = kube::Clock::now();
-  for (const auto& [supply, count] : devices) {
-    Meter& meter = series_->meters[{ns, tier, supply}];
+  for (const auto& [flavor, count] : devices) {
+    Meter& meter = series_->meters[{ns, tier, flavor}];
     if (meter.seconds == nullptr) {
       meter.seconds =
-          &series_->device_seconds.Add(LabelsOf(supply, {{"namespace", ns}, {"tier", Lower(NameOf(tier))}}));
+          &series_->device_seconds.Add(LabelsOf(flavor, {{"namespace", ns}, {"tier", Lower(NameOf(tier))}}));
     }
     meter.Advance(now);
     meter.devices += sign * count;
   }
 }
 
-std::string Metrics::Scrape(const std::optional<Census>& census) {
+std::string Metrics::Scrape(const std::optional<ClusterStats>& stats) {
   {
     const std::scoped_lock lock(series_->mutex);
     for (auto& [key, meter] : series_->meters) meter.Advance(kube::Clock::now());
@@ -273,11 +273,11 @@ std::string Metrics::Scrape(const std::optional<Census>& census) {
   AddProcess(momentary);
   Gauges(momentary, "leader_election_master_status", "1 on the leader, 0 on a standby.")
       .Add({{"name", "shunter"}})
-      .Set(census ? 1 : 0);
-  if (census) {
-    AddPools(*census, momentary);
-    AddReservations(*census, momentary);
-    AddJobs(*census, momentary);
+      .Set(stats ? 1 : 0);
+  if (stats) {
+    AddPools(*stats, momentary);
+    AddReservations(*stats, momentary);
+    AddJobs(*stats, momentary);
   }
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(momentary.Collect()) + serializer.Serialize(series_->registry.Collect());

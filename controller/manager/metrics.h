@@ -18,11 +18,11 @@ namespace shunter::manager {
 inline constexpr std::string_view kJobDeleted = "JobDeleted";
 
 // The gauges, which are counted afresh for each scrape and so cannot drift.
-struct Census {
-  std::map<placement::Supply, placement::Totals> pools;
-  std::map<placement::Supply, int64_t> pending;
-  std::map<placement::Supply, double> prices;
-  std::set<placement::Supply> out_of_stock;
+struct ClusterStats {
+  std::map<placement::Flavor, placement::Totals> pools;
+  std::map<placement::Flavor, int64_t> pending;
+  std::map<placement::Flavor, double> prices;
+  std::set<placement::Flavor> out_of_stock;
   std::map<api::ReservationPhase, int> reservations;
   std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.
   int stuck_workers = 0;
@@ -30,18 +30,18 @@ struct Census {
   bool node_outage = false;
   size_t queue_depth = 0;
 
-  static Census Of(const engine::Snapshot& snapshot);
+  static ClusterStats Of(const engine::Snapshot& snapshot);
 };
 
 // Thread-safe.
 class Metrics {
  public:
-  using Devices = std::map<placement::Supply, int64_t>;
+  using Devices = std::map<placement::Flavor, int64_t>;
 
   Metrics();
   ~Metrics();
 
-  void Count(const lifecycle::Tally& tally);
+  void Count(const lifecycle::Counts& counts);
   void CountDeletion(const std::string& reason);
   void CountRetry();
   void ObservePass(kube::Clock::duration waited, kube::Clock::duration took);
@@ -50,7 +50,7 @@ class Metrics {
   void MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign);
 
   // Prometheus' text format. Only the leader has a census, so that sums over replicas stay right.
-  std::string Scrape(const std::optional<Census>& census);
+  std::string Scrape(const std::optional<ClusterStats>& stats);
 
  private:
   struct Series;

@@ -106,13 +106,13 @@ class Operator {
   }
 
   HttpReply Scrape() {
-    const auto census = std::make_shared<std::optional<Census>>();
-    const bool counted = OnLoop([this, census] {
+    const auto stats = std::make_shared<std::optional<ClusterStats>>();
+    const bool counted = OnLoop([this, stats] {
       if (stage_ != Stage::kLeading || !MayWrite()) return;
 
-      *census = Census::Of(reconciler_.engine().snapshot());
+      *stats = ClusterStats::Of(reconciler_.engine().snapshot());
     });
-    return counted ? HttpReply{200, metrics_.Scrape(*census)} : HttpReply{503, "the event loop does not answer\n"};
+    return counted ? HttpReply{200, metrics_.Scrape(*stats)} : HttpReply{503, "the event loop does not answer\n"};
   }
 
   void Check(const std::stop_token& stop) {
@@ -187,7 +187,7 @@ class Operator {
   void Lead() {
     stage_ = Stage::kLeading;
     reconciler_.engine().BeginLeading();
-    log::Info("leading", {{"nodes", reconciler_.engine().snapshot().cluster.books.nodes().size()}});
+    log::Info("leading", {{"nodes", reconciler_.engine().snapshot().cluster.cache.nodes().size()}});
   }
 
   // Takes no new decision, and lets the calls under way finish.

@@ -31,7 +31,7 @@ std::function<bool()> Watches::Start(const WatchedKind& kind, Decode decode) {
 Watches::Watches(kube::Client& client, kube::EventLoop& loop, engine::Engine& engine)
     : client_(client), loop_(loop), engine_(engine), job_sets_(client, loop, engine) {
   ForEachKind([this](const WatchedKind& kind, auto decode) { caches_.push_back(Start(kind, decode)); });
-  if (engine.cluster().books.scaling().discovered_pools) WatchAutoscalers();
+  if (engine.cluster().cache.scaling().discovered_pools) WatchAutoscalers();
 }
 
 bool Watches::synced() const {

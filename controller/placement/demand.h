@@ -9,7 +9,7 @@
 #include "api/scheduling.h"
 #include "api/status.h"
 #include "devices/request.h"
-#include "placement/supply.h"
+#include "placement/flavor.h"
 
 namespace shunter::placement {
 
@@ -55,7 +55,7 @@ struct Demand {
   std::string pending_claim;      // No pod can be scheduled until this is bound.
   bool one_per_node = false;      // Its workers listen on host ports, or keep apart.
   std::vector<api::CoolDown> cool_downs;
-  std::map<Supply, Time> out_of_stock;          // No new nodes are asked for there until then. None has expired.
+  std::map<Flavor, Time> out_of_stock;          // No new nodes are asked for there until then. None has expired.
   std::vector<api::AvoidedNode> avoided_nodes;  // None has expired.
   std::vector<Quota> quotas;
   api::Resources companion_requests;  // Of all the pods that have no seat.
@@ -74,14 +74,14 @@ struct Demand {
 };
 
 // Who asks, as far as priorities, promises and limits tell jobs apart.
-struct Tenant {
+struct Requester {
   std::string ns;
   int priority = 0;
   std::optional<Time> deadline;
   std::string group;  // Its concurrency group, as "namespace/group".
   int group_limit = 0;
 
-  auto operator<=>(const Tenant&) const = default;
+  auto operator<=>(const Requester&) const = default;
 };
 
 }  // namespace shunter::placement

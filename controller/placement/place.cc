@@ -52,15 +52,16 @@ struct CoolsDown {
 
 class Walk {
  public:
-  Walk(const Ledger& ledger, const Demand& demand) : ledger_(ledger), demand_(demand) {}
+  Walk(const CacheView& view, const Demand& demand) : view_(view), demand_(demand) {}
 
   Verdict Run() && {
-    if (auto refusal = CheckGroup(ledger_))
-      return {.findings = {{demand_.options.front().choice, {}, "", std::move(*refusal)}}, .for_any_tenant = false};
+    if (auto refusal = CheckGroup(view_))
+      return {.rejections = {{demand_.options.front().choice, {}, "", std::move(*refusal)}},
+              .for_any_requester = false};
     verdict_.retry_at = demand_.evicts_from;
 
     for (const api::AvoidedNode& node : demand_.avoided_nodes) KeepEarliest(verdict_.retry_at, node.until);
-    for (const auto& [supply, until] : demand_.out_of_stock) KeepEarliest(verdict_.retry_at, until);
+    for (const auto& [flavor, until] : demand_.out_of_stock) KeepEarliest(verdict_.retry_at, until);
     for (const Option& option : demand_.options) {
       if (option.opens_at) {
         Refuse(option, {}, {reason::kHoldingOut, OpensLater{*option.opens_at}});
@@ -71,186 +72,186 @@ class Walk {
     }
     if (second_try_) {
       verdict_.plan = std::move(second_try_);
-      ForgetFindingsFrom(findings_before_second_try_);
+      ForgetRejectionsFrom(rejections_before_second_try_);
     }
     return std::move(verdict_);
   }
 
  private:
   // Always false, for the checks below to return.
-  bool Refuse(const Option& option, const Supply& supply, Refusal refusal) {
-    verdict_.findings.push_back(
-        {option.choice, supply, option.devices ? option.devices->name : "", std::move(refusal)});
+  bool Refuse(const Option& option, const Flavor& flavor, Refusal refusal) {
+    verdict_.rejections.push_back(
+        {option.choice, flavor, option.devices ? option.devices->name : "", std::move(refusal)});
     return false;
   }
 
-  void ForgetFindingsFrom(size_t count) {
-    while (verdict_.findings.size() > count) verdict_.findings.pop_back();
+  void ForgetRejectionsFrom(size_t count) {
+    while (verdict_.rejections.size() > count) verdict_.rejections.pop_back();
   }
 
   bool TryOption(const Option& option) {
-    const Books& books = ledger_.books;
-    const size_t findings = verdict_.findings.size();
+    const ClusterCache& cache = view_.cache;
+    const size_t rejections = verdict_.rejections.size();
     for (size_t i = 0; option.devices && i < option.pools.size(); ++i) {
-      if (const auto unknown = UnknownPool::Find(option.pools[i], books.stocks(), books.pools())) {
+      if (const auto unknown = UnknownPool::Find(option.pools[i], cache.flavor_infos(), cache.pools())) {
         Refuse(option, {}, {reason::kUnknownPool, *unknown});
       }
     }
-    const bool no_pool_exists = !option.pools.empty() && verdict_.findings.size() - findings == option.pools.size();
-    const std::vector<Site> sites = SitesFor(books, option);
-    const auto is_whole = [](const Site& site) { return site.kind == devices::DeviceKind::kWholeGpu; };
-    const auto suits = [&](const Site& site) {
-      return is_whole(site) && (site.growth || SurveySite({ledger_, demand_, option, site}).eligible > 0);
+    const bool no_pool_exists = !option.pools.empty() && verdict_.rejections.size() - rejections == option.pools.size();
+    const std::vector<NodeGroup> node_groups = NodeGroupsFor(cache, option);
+    const auto is_whole = [](const NodeGroup& node_group) { return node_group.kind == devices::DeviceKind::kWholeGpu; };
+    const auto suits = [&](const NodeGroup& node_group) {
+      return is_whole(node_group) &&
+             (node_group.growth || FilterNodes({view_, demand_, option, node_group}).eligible > 0);
     };
     // With discovered pools autoscaled, a pool that has no nodes yet is no mistake.
-    if (no_pool_exists && !sites.empty()) ForgetFindingsFrom(findings);
-    for (const Site& site : sites) {
+    if (no_pool_exists && !node_groups.empty()) ForgetRejectionsFrom(rejections);
+    for (const NodeGroup& node_group : node_groups) {
       // A plain GPU request means whole GPUs, unless slices or shares are all that the job can reach.
-      if (!is_whole(site) && std::ranges::any_of(sites, suits)) break;
-      if (TrySite({ledger_, demand_, option, site})) return true;
+      if (!is_whole(node_group) && std::ranges::any_of(node_groups, suits)) break;
+      if (TryNodeGroup({view_, demand_, option, node_group})) return true;
     }
-    if (!sites.empty() || no_pool_exists) return false;
-    const bool unknown = option.devices->lookalikes && SitesFor(books, {.devices = option.devices}).empty();
-    return Refuse(
-        option, {},
-        {unknown ? reason::kUnknownAccelerator : reason::kNoMatchingNodes,
-         AbsentDevices::Of(*option.devices, books.stocks(), unknown ? std::vector<std::string>() : option.pools)});
+    if (!node_groups.empty() || no_pool_exists) return false;
+    const bool unknown = option.devices->lookalikes && NodeGroupsFor(cache, {.devices = option.devices}).empty();
+    return Refuse(option, {},
+                  {unknown ? reason::kUnknownAccelerator : reason::kNoMatchingNodes,
+                   AbsentDevices::Of(*option.devices, cache.flavor_infos(),
+                                     unknown ? std::vector<std::string>() : option.pools)});
   }
 
-  static bool FitsButForHolds(Inquiry inquiry) {
-    if (inquiry.ledger.holds.empty() || !std::exchange(inquiry.heeds_holds, false)) return false;
-    return Seat(inquiry) || PlanEviction(inquiry);
+  static bool FitsButForHolds(FitRequest fit) {
+    if (fit.view.holds.empty() || !std::exchange(fit.heeds_holds, false)) return false;
+    return Seat(fit) || PlanEviction(fit);
   }
 
-  Memo::Shortage FindShortage(const Inquiry& inquiry) const {
-    const Option& option = inquiry.option;
-    const Supply& supply = inquiry.site.supply;
-    const Survey survey = SurveySite(inquiry);
-    const bool may_grow = inquiry.site.growth && !ObstacleToGrowth(inquiry);
-    Reason refusal = survey.eligible == 0 && !may_grow ? reason::kNoMatchingNodes : reason::kInsufficientCapacity;
+  Memo::Shortage FindShortage(const FitRequest& fit) const {
+    const Option& option = fit.option;
+    const Flavor& flavor = fit.node_group.flavor;
+    const FilterResult filtered = FilterNodes(fit);
+    const bool may_grow = fit.node_group.growth && !ObstacleToGrowth(fit);
+    Reason refusal = filtered.eligible == 0 && !may_grow ? reason::kNoMatchingNodes : reason::kInsufficientCapacity;
     const bool too_large =
-        !may_grow && (!survey.always_short_of.empty() ||
-                      (option.devices ? survey.workers_when_empty < option.workers : survey.eligible == 0));
-    if (survey.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = reason::kKubeletRejected;
-    if (may_grow && demand_.out_of_stock.contains(supply)) refusal = reason::kOutOfStock;
-    if (refusal == reason::kInsufficientCapacity && FitsButForHolds(inquiry))
-      return {{reason::kNodesHeld, NodesAreHeld()}};
-    return {{refusal, Shortage::Of(inquiry, survey)}, too_large};
+        !may_grow && (!filtered.always_short_of.empty() ||
+                      (option.devices ? filtered.workers_when_empty < option.workers : filtered.eligible == 0));
+    if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = reason::kKubeletRejected;
+    if (may_grow && demand_.out_of_stock.contains(flavor)) refusal = reason::kOutOfStock;
+    if (refusal == reason::kInsufficientCapacity && FitsButForHolds(fit)) return {{reason::kNodesHeld, NodesAreHeld()}};
+    return {{refusal, Shortage::Of(fit, filtered)}, too_large};
   }
 
-  Memo::Question QuestionOf(const Inquiry& inquiry) const {
-    return {&inquiry.option, inquiry.site.stock, ledger_.tenant.priority, inquiry.heeds_holds};
+  Memo::Question QuestionOf(const FitRequest& fit) const {
+    return {&fit.option, fit.node_group.flavor_info, view_.requester.priority, fit.heeds_holds};
   }
 
-  const Memo::Shortage* KnownShortage(const Inquiry& inquiry) const {
-    if (ledger_.memo == nullptr) return nullptr;
-    const auto known = ledger_.memo->shortages.find(QuestionOf(inquiry));
-    return known == ledger_.memo->shortages.end() ? nullptr : &known->second;
+  const Memo::Shortage* KnownShortage(const FitRequest& fit) const {
+    if (view_.memo == nullptr) return nullptr;
+    const auto known = view_.memo->shortages.find(QuestionOf(fit));
+    return known == view_.memo->shortages.end() ? nullptr : &known->second;
   }
 
   // What would stop the job even with room on the nodes is the truer cause.
-  bool RefuseShortage(const Inquiry& inquiry) {
-    const Option& option = inquiry.option;
-    const Supply& supply = inquiry.site.supply;
-    const Memo::Shortage* known = KnownShortage(inquiry);
-    const Memo::Shortage shortage = known != nullptr ? *known : FindShortage(inquiry);
-    if (ledger_.memo != nullptr && inquiry.site.stock != nullptr)
-      ledger_.memo->shortages.emplace(QuestionOf(inquiry), shortage);
-    if (shortage.too_large) return Refuse(option, supply, shortage.refusal);
+  bool RefuseShortage(const FitRequest& fit) {
+    const Option& option = fit.option;
+    const Flavor& flavor = fit.node_group.flavor;
+    const Memo::Shortage* known = KnownShortage(fit);
+    const Memo::Shortage shortage = known != nullptr ? *known : FindShortage(fit);
+    if (view_.memo != nullptr && fit.node_group.flavor_info != nullptr)
+      view_.memo->shortages.emplace(QuestionOf(fit), shortage);
+    if (shortage.too_large) return Refuse(option, flavor, shortage.refusal);
     if (!option.refusal.empty())
-      return Refuse(option, supply, {reason::kCreateRefused, RefusedByServer{option.refusal}});
-    if (IsRationed(ledger_.books, demand_, supply)) verdict_.for_any_tenant = false;
-    AdmissionRequest request = AdmissionRequest::Of(inquiry);
+      return Refuse(option, flavor, {reason::kCreateRefused, RefusedByServer{option.refusal}});
+    if (IsRationed(view_.cache, demand_, flavor)) verdict_.for_any_requester = false;
+    AdmissionRequest request = AdmissionRequest::Of(fit);
     request.emptied = true;
-    return Refuse(option, supply, CheckAdmission(request).value_or(shortage.refusal));
+    return Refuse(option, flavor, CheckAdmission(request).value_or(shortage.refusal));
   }
 
-  const api::CoolDown* CoolDownOn(const Supply& supply) const {
+  const api::CoolDown* CoolDownOn(const Flavor& flavor) const {
     const auto found =
-        std::ranges::find_if(demand_.cool_downs, [&](const api::CoolDown& one) { return SupplyOf(one) == supply; });
+        std::ranges::find_if(demand_.cool_downs, [&](const api::CoolDown& one) { return FlavorOf(one) == flavor; });
     return found == demand_.cool_downs.end() ? nullptr : &*found;
   }
 
   // New nodes may never come, so victims go for a plan that needs some only where nothing else would do.
-  bool FindSeats(const Inquiry& inquiry, Plan& plan) const {
-    Inquiry as_it_is = inquiry;
+  bool FindSeats(const FitRequest& fit, Plan& plan) const {
+    FitRequest as_it_is = fit;
     as_it_is.may_grow = false;
-    const api::CoolDown* cooling = CoolDownOn(plan.supply);
-    const auto seat = [&](const Inquiry& how) {
+    const api::CoolDown* cooling = CoolDownOn(plan.flavor);
+    const auto seat = [&](const FitRequest& how) {
       if (auto nodes = Seat(how)) plan.nodes = std::move(*nodes);
       return !plan.nodes.empty();
     };
-    const auto evict = [&](const Inquiry& how) {
+    const auto evict = [&](const FitRequest& how) {
       if (auto eviction = PlanEviction(how))
         std::tie(plan.nodes, plan.victims) = std::pair(std::move(eviction->nodes), std::move(eviction->victims));
       return !plan.nodes.empty();
     };
-    if (!inquiry.site.growth) return seat(inquiry) || evict(inquiry);
-    if (cooling != nullptr) return seat(as_it_is) || evict(as_it_is) || seat(inquiry) || evict(inquiry);
-    return seat(inquiry) || evict(as_it_is) || evict(inquiry);
+    if (!fit.node_group.growth) return seat(fit) || evict(fit);
+    if (cooling != nullptr) return seat(as_it_is) || evict(as_it_is) || seat(fit) || evict(fit);
+    return seat(fit) || evict(as_it_is) || evict(fit);
   }
 
-  bool TrySite(Inquiry inquiry) {
-    const Option& option = inquiry.option;
-    const Supply& supply = inquiry.site.supply;
-    if (const Pool* pool = inquiry.site.pool(); pool != nullptr && !pool->Admits(option.tier))
-      return Refuse(option, supply, {reason::kTierNotAllowed, OtherTierOnly{pool->spec().tiers[0]}});
-    if (ledger_.taken.empty() && !MayFit(ledger_.books, option, inquiry.site)) return RefuseShortage(inquiry);
-    if (IsRationed(ledger_.books, demand_, supply)) verdict_.for_any_tenant = false;
-    const AdmissionRequest request = AdmissionRequest::Of(inquiry);
-    if (auto refusal = CheckAdmission(request)) return Refuse(option, supply, std::move(*refusal));
-    inquiry.heeds_holds = !IsCovered(request);
+  bool TryNodeGroup(FitRequest fit) {
+    const Option& option = fit.option;
+    const Flavor& flavor = fit.node_group.flavor;
+    if (const Pool* pool = fit.node_group.pool(); pool != nullptr && !pool->Admits(option.tier))
+      return Refuse(option, flavor, {reason::kTierNotAllowed, OtherTierOnly{pool->spec().tiers[0]}});
+    if (view_.taken.empty() && !MayFit(view_.cache, option, fit.node_group)) return RefuseShortage(fit);
+    if (IsRationed(view_.cache, demand_, flavor)) verdict_.for_any_requester = false;
+    const AdmissionRequest request = AdmissionRequest::Of(fit);
+    if (auto refusal = CheckAdmission(request)) return Refuse(option, flavor, std::move(*refusal));
+    fit.heeds_holds = !IsCovered(request);
     Plan plan{.choice = option.choice,
-              .supply = supply,
-              .admission = {0, ledger_.now, option.tier, ledger_.tenant.priority, ChargesFor(request)}};
-    if (KnownShortage(inquiry) != nullptr || !FindSeats(inquiry, plan)) return RefuseShortage(inquiry);
-    return Accept(inquiry, std::move(plan));
+              .flavor = flavor,
+              .admission = {0, view_.now, option.tier, view_.requester.priority, ChargesFor(request)}};
+    if (KnownShortage(fit) != nullptr || !FindSeats(fit, plan)) return RefuseShortage(fit);
+    return Accept(fit, std::move(plan));
   }
 
-  bool Accept(const Inquiry& inquiry, Plan plan) {
-    const Option& option = inquiry.option;
-    const Supply& supply = inquiry.site.supply;
+  bool Accept(const FitRequest& fit, Plan plan) {
+    const Option& option = fit.option;
+    const Flavor& flavor = fit.node_group.flavor;
     if (demand_.exceeded_quota || !plan.victims.empty()) {
-      AdmissionRequest request = AdmissionRequest::Of(inquiry);
-      request.displaced = [&](const Holding& holding) {
-        return std::ranges::count(plan.victims, holding.job, &api::Victim::job) > 0;
+      AdmissionRequest request = AdmissionRequest::Of(fit);
+      request.displaced = [&](const Allocation& allocation) {
+        return std::ranges::count(plan.victims, allocation.job, &api::Victim::job) > 0;
       };
-      if (auto refusal = CheckAdmission(request)) return Refuse(option, supply, std::move(*refusal));
+      if (auto refusal = CheckAdmission(request)) return Refuse(option, flavor, std::move(*refusal));
     }
-    const api::CoolDown* cooling = CoolDownOn(supply);
+    const api::CoolDown* cooling = CoolDownOn(flavor);
     if (cooling == nullptr || (cooling->growth_only && CountNodesToCome(plan.nodes) == 0)) {
       verdict_.plan = std::move(plan);
       return true;
     }
-    if (cooling->until > ledger_.now) {
+    if (cooling->until > view_.now) {
       KeepEarliest(verdict_.retry_at, cooling->until);
     } else if (!second_try_) {
       second_try_ = std::move(plan);
-      findings_before_second_try_ = verdict_.findings.size();
+      rejections_before_second_try_ = verdict_.rejections.size();
     }
-    return Refuse(option, supply, {reason::kScheduleTimeout, CoolsDown{cooling->until}});
+    return Refuse(option, flavor, {reason::kScheduleTimeout, CoolsDown{cooling->until}});
   }
 
-  const Ledger& ledger_;
+  const CacheView& view_;
   const Demand& demand_;
   Verdict verdict_;
   std::optional<Plan> second_try_;
-  size_t findings_before_second_try_ = 0;
+  size_t rejections_before_second_try_ = 0;
 };
 
 }  // namespace
 
-Verdict Place(const Ledger& ledger, const Demand& demand) { return Walk(ledger, demand).Run(); }
+Verdict Place(const CacheView& view, const Demand& demand) { return Walk(view, demand).Run(); }
 
-bool CouldEverFit(const Ledger& ledger, const Demand& demand) {
+bool CouldEverFit(const CacheView& view, const Demand& demand) {
   return std::ranges::any_of(demand.options, [&](const Option& option) {
-    return std::ranges::any_of(SitesFor(ledger.books, option), [&](const Site& site) {
-      Survey survey = SurveySite({ledger, demand, option, site}, Supposing::kEmptied);
-      const int64_t on_each = option.devices ? survey.largest_node / option.devices->count : 1;
+    return std::ranges::any_of(NodeGroupsFor(view.cache, option), [&](const NodeGroup& node_group) {
+      FilterResult filtered = FilterNodes({view, demand, option, node_group}, Assuming::kEmptied);
+      const int64_t on_each = option.devices ? filtered.largest_node / option.devices->count : 1;
       for (const Obstacle passing : {Obstacle::kNotReady, Obstacle::kCordoned, Obstacle::kRepartitioning}) {
-        survey.workers += survey.obstacles[passing].nodes * on_each;
+        filtered.workers += filtered.obstacles[passing].nodes * on_each;
       }
-      return site.growth || survey.workers >= option.workers;
+      return node_group.growth || filtered.workers >= option.workers;
     });
   });
 }
@@ -259,10 +260,10 @@ const Option& OptionOf(const Demand& demand, int choice) {
   return *std::ranges::find(demand.options, choice, &Option::choice);
 }
 
-Footprint FootprintOf(const Books& books, const Demand& demand, const Plan& plan) {
+Footprint FootprintOf(const ClusterCache& cache, const Demand& demand, const Plan& plan) {
   const Option& option = OptionOf(demand, plan.choice);
   Footprint footprint;
-  for (const api::PlannedNode& node : plan.nodes) AddSeats(books, node, option, plan.supply, 1, footprint);
+  for (const api::PlannedNode& node : plan.nodes) AddSeats(cache, node, option, plan.flavor, 1, footprint);
   return footprint;
 }
 

@@ -8,11 +8,12 @@
 
 namespace shunter::placement {
 
-std::optional<UnknownPool> UnknownPool::Find(const std::string& name, const Stocks& stocks, const Pools& pools) {
-  const auto first = stocks.lower_bound({name, ""});
-  if (pools.contains(name) || (first != stocks.end() && first->first.pool == name)) return std::nullopt;
+std::optional<UnknownPool> UnknownPool::Find(const std::string& name, const FlavorInfos& flavor_infos,
+                                             const Pools& pools) {
+  const auto first = flavor_infos.lower_bound({name, ""});
+  if (pools.contains(name) || (first != flavor_infos.end() && first->first.pool == name)) return std::nullopt;
   UnknownPool unknown{name};
-  for (const auto& [supply, stock] : stocks) unknown.pools.insert(supply.pool);
+  for (const auto& [flavor, flavor_info] : flavor_infos) unknown.pools.insert(flavor.pool);
   for (const auto& [other, pool] : pools) unknown.pools.insert(other);
   return unknown;
 }
@@ -24,11 +25,11 @@ std::string UnknownPool::Describe() const {
       likely.empty() ? "create it, or name one from `shunter pools`" : "did you mean " + likely[0] + "?");
 }
 
-AbsentDevices AbsentDevices::Of(const devices::DeviceRequest& request, const Stocks& stocks,
+AbsentDevices AbsentDevices::Of(const devices::DeviceRequest& request, const FlavorInfos& flavor_infos,
                                 const std::vector<std::string>& pools) {
   AbsentDevices absent{.request = request, .in_pools = !pools.empty()};
-  for (const auto& [supply, stock] : stocks) {
-    if (pools.empty() || std::ranges::count(pools, supply.pool) > 0) absent.present.insert(supply.accelerator);
+  for (const auto& [flavor, flavor_info] : flavor_infos) {
+    if (pools.empty() || std::ranges::count(pools, flavor.pool) > 0) absent.present.insert(flavor.accelerator);
   }
   return absent;
 }

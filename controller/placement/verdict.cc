@@ -6,14 +6,14 @@
 
 namespace shunter::placement {
 
-Reason Verdict::MainReason() const { return std::ranges::min(findings, {}, &Finding::reason).reason(); }
+Reason Verdict::MainReason() const { return std::ranges::min(rejections, {}, &Rejection::reason).reason(); }
 
 std::string Verdict::Summary() const {
   std::vector<std::string> texts;
-  texts.reserve(findings.size());
-  for (const Finding& finding : findings) {
-    const std::string subject = finding.supply.accelerator.empty() ? finding.request : finding.supply.ToString();
-    texts.push_back((subject.empty() ? "" : subject + ": ") + finding.refusal.Describe());
+  texts.reserve(rejections.size());
+  for (const Rejection& rejection : rejections) {
+    const std::string subject = rejection.flavor.accelerator.empty() ? rejection.request : rejection.flavor.ToString();
+    texts.push_back((subject.empty() ? "" : subject + ": ") + rejection.refusal.Describe());
   }
   return Join(texts, "; ");
 }

@@ -7,25 +7,25 @@
 #include <vector>
 
 #include "api/status.h"
+#include "placement/flavor.h"
 #include "placement/refusal.h"
-#include "placement/supply.h"
 
 namespace shunter::placement {
 
 // The outcome for one choice in one pool, or in none when no pool has its devices.
-struct Finding {
+struct Rejection {
   int choice = 0;
-  Supply supply;
+  Flavor flavor;
   std::string request;  // The name of the devices that the choice asks for, if any.
   Refusal refusal;
 
   const Reason& reason() const { return refusal.reason(); }
-  bool operator==(const Finding&) const = default;
+  bool operator==(const Rejection&) const = default;
 };
 
 struct Plan {
   int choice = 0;
-  Supply supply;
+  Flavor flavor;
   api::NodePlan nodes;       // By rank.
   api::Admission admission;  // The caller sets its number.
   std::vector<api::Victim> victims;
@@ -34,10 +34,10 @@ struct Plan {
 
 struct Verdict {
   std::optional<Plan> plan;
-  std::vector<Finding> findings;  // All that was passed over, in the order it was tried.
-  std::optional<Time> retry_at;   // When time alone may change the answer.
+  std::vector<Rejection> rejections;  // All that was passed over, in the order it was tried.
+  std::optional<Time> retry_at;       // When time alone may change the answer.
   bool holds_nodes = false;
-  bool for_any_tenant = true;  // No finding depends on who asked.
+  bool for_any_requester = true;  // No finding depends on who asked.
 
   // The first needs at least one finding.
   Reason MainReason() const;

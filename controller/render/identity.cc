@@ -45,18 +45,18 @@ std::string AddressOf(const Workload& workload, const Member& member) {
 }
 
 // A Job's place among those of all roles, or of its group's.
-struct Standing {
+struct Position {
   int index = 0;
   int among = 0;
 };
 
-Standing StandingOf(const Workload& workload, const Member& member, bool in_group) {
-  Standing standing;
+Position PositionOf(const Workload& workload, const Member& member, bool in_group) {
+  Position position;
   for (const Role& role : workload.roles) {
-    if (&role == &member.role) standing.index = standing.among + member.replica;
-    if (!in_group || role.group == member.role.group) standing.among += role.replicas;
+    if (&role == &member.role) position.index = position.among + member.replica;
+    if (!in_group || role.group == member.role.group) position.among += role.replicas;
   }
-  return standing;
+  return position;
 }
 
 std::string CoordinatorAddress(const Workload& workload, const Layout& layout) {
@@ -108,8 +108,8 @@ api::ObjectMeta WorkerMeta(const Workload& workload, int num_nodes, api::PodId p
   const Member member = layout.At(pod);
   const Role& role = member.role;
   const std::string group = GroupName(workload, member);
-  const Standing overall = StandingOf(workload, member, /*in_group=*/false);
-  const Standing in_group = StandingOf(workload, member, /*in_group=*/true);
+  const Position overall = PositionOf(workload, member, /*in_group=*/false);
+  const Position in_group = PositionOf(workload, member, /*in_group=*/true);
   api::StringMap identity = {
       {std::string(api::kJobLabel), job.name},
       {"jobset.sigs.k8s.io/jobset-uid", job.uid},

@@ -64,17 +64,17 @@ void Simulator::CarryOut(const engine::Act& act) {
   }
   const auto slot = engine_->cluster().slots.find(act.key);
   if (slot == engine_->cluster().slots.end() || !slot->second.state) return;
-  engine::JobState& job = *slot->second.state;
+  engine::JobInfo& job = *slot->second.state;
   const api::ObjectMeta meta = job.job->meta;
   if (actions.create_service) Put(store_.services, act.key, {act.key, meta.uid, meta.name});
   if (actions.store_runtime) {
     const engine::StoredRuntime stored{*render::ReadSnapshot(render::RenderSnapshot(*job.resolution.runtime, meta.ns))};
     Put(store_.stored_runtimes, stored.meta.Key(), stored);
   }
-  job.supplied.insert(actions.supply.begin(), actions.supply.end());
+  job.mounted_ready.insert(actions.create_mounted.begin(), actions.create_mounted.end());
   job.absent.insert(actions.read.begin(), actions.read.end());
   for (const lifecycle::WorkerPtr& pod : actions.read_logs) job.script_outputs.emplace(pod->uid, "");
-  if (!actions.supply.empty() || !actions.read.empty() || !actions.read_logs.empty())
+  if (!actions.create_mounted.empty() || !actions.read.empty() || !actions.read_logs.empty())
     engine_->CallEnded(act.key, /*ok=*/true);
   if (actions.delete_job) DeleteJob(act.key);
 }
@@ -154,7 +154,7 @@ bool Simulator::StoreStatuses() {
       }
       continue;
     }
-    engine::JobState& job = *std::get<engine::WriteStatus>(command).job;
+    engine::JobInfo& job = *std::get<engine::WriteStatus>(command).job;
     const std::string key = job.job->meta.Key();
     const bool stored = write(store_.jobs, key, job.pending->base_version, job.pending->status);
     engine::Engine::StatusWritten(job, stored ? engine::Engine::Written::kStored : engine::Engine::Written::kUnknown);

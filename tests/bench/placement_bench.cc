@@ -34,7 +34,7 @@ class Cluster {
   Cluster(int64_t nodes, size_t pools) : nodes_(nodes), pools_(pools) {
     for (int64_t index = 0; index < nodes; ++index) AddNode(index);
     for (size_t pool = 0; pool < pools; ++pool) {
-      if (!books_.stocks().contains({kModels.at(pool), kModels.at(pool)})) std::abort();
+      if (!cache_.flavor_infos().contains({kModels.at(pool), kModels.at(pool)})) std::abort();
     }
     for (int64_t index = 0; index < nodes / 25; ++index) Reserve(index);
     // Devices come free and are given out a few times over, so that the cluster is as fragmented as in use.
@@ -78,26 +78,26 @@ class Cluster {
 
   void EndOne() {
     std::swap(running_[Below(running_.size())], running_.back());
-    books_.SetHolding(running_.back(), {});
+    cache_.SetAllocation(running_.back(), {});
     running_.pop_back();
   }
 
   // With a demand that no other job has, so that no verdict can be shared.
-  Applicant Unique() {
-    Applicant applicant = NewApplicant();
-    for (Option& option : applicant.demand.options) option.requests.Add("memory", jobs_);
-    return applicant;
+  QueuedJob Unique() {
+    QueuedJob queued = NewQueuedJob();
+    for (Option& option : queued.demand.options) option.requests.Add("memory", jobs_);
+    return queued;
   }
 
   std::string FullNode() {
     for (;;) {
       const std::string name = NodeName(static_cast<int64_t>(Below(nodes_)));
-      const NodeBook& book = *books_.Find(name);
-      if (book.Free("nvidia.com/gpu") + book.spot.Get("nvidia.com/gpu") == 0) return name;
+      const NodeInfo& info = *cache_.Find(name);
+      if (info.Free("nvidia.com/gpu") + info.spot.Get("nvidia.com/gpu") == 0) return name;
     }
   }
 
-  Books& books() { return books_; }
+  ClusterCache& cache() { return cache_; }
   Queue& queue() { return queue_; }
 
  private:
@@ -112,14 +112,14 @@ class Cluster {
                    {"zone", std::to_string(index / pools_ % 3)}};
     for (int label = 0; label < 30; ++label) node.labels.emplace(fmt::format("example.com/label-{}", label), "value");
     node.taints = {{"nvidia.com/gpu", "present", "NoSchedule"}};
-    books_.AddForeignPod(node.name, Amounts(0, 1));
-    books_.SetNode(std::move(node));
+    cache_.AddForeignPod(node.name, Amounts(0, 1));
+    cache_.SetNode(std::move(node));
   }
 
   // Half are active and half are to come. Together they promise a third of the cluster.
   void Reserve(int64_t index) {
     const Time start = now_ + std::chrono::hours(index / static_cast<int64_t>(pools_) % 2 * (24 + index));
-    books_.SetReservation({.meta = {.name = fmt::format("reservation-{}", index), .uid = std::to_string(index + 1)},
+    cache_.SetReservation({.meta = {.name = fmt::format("reservation-{}", index), .uid = std::to_string(index + 1)},
                            .spec = {.pool = kModels.at(index % pools_),
                                     .count = 64,
                                     .namespaces = {Team(index)},
@@ -127,51 +127,51 @@ class Cluster {
                                     .end = start + std::chrono::days(30 + index)}});
   }
 
-  Applicant NewApplicant() {
+  QueuedJob NewQueuedJob() {
     constexpr auto kGangs =
         std::to_array<std::pair<int, int>>({{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 8}, {4, 8}, {16, 8}});
     const auto [workers, count] = kGangs.at(Below(kGangs.size()));
-    Applicant applicant{.created = now_ - std::chrono::days(30) + Seconds(jobs_),
-                        .waiting_since = now_ - std::chrono::hours(1),
-                        .tenant = {Team(static_cast<int64_t>(Below(nodes_)))}};
-    applicant.job = fmt::format("{}/job-{}", applicant.tenant.ns, ++jobs_);
-    if (Below(10) == 0) applicant.tenant.deadline = now_ + Seconds(36000 + jobs_);
+    QueuedJob queued{.created = now_ - std::chrono::days(30) + Seconds(jobs_),
+                     .waiting_since = now_ - std::chrono::hours(1),
+                     .requester = {Team(static_cast<int64_t>(Below(nodes_)))}};
+    queued.job = fmt::format("{}/job-{}", queued.requester.ns, ++jobs_);
+    if (Below(10) == 0) queued.requester.deadline = now_ + Seconds(36000 + jobs_);
     Option option{.workers = workers, .requests = Amounts(0, int64_t{8} * count)};
     option.tier = Below(4) == 0 ? api::Tier::kSpot : api::Tier::kGuaranteed;
     if (workers > 1 && Below(4) == 0) option.together_by = {"zone"};
     for (size_t model = Below(pools_), choices = pools_ > 1 && Below(3) == 0 ? 2 : 1; choices > 0; --choices) {
       const std::string name = kModels.at(model++ % pools_);
       option.devices = {.name = name, .models = {name}, .count = count};
-      applicant.demand.options.push_back(option);
+      queued.demand.options.push_back(option);
       ++option.choice;
     }
-    return applicant;
+    return queued;
   }
 
   void Refill() {
-    while (queue_.size() < static_cast<size_t>(2 * nodes_)) queue_.Set(NewApplicant());
+    while (queue_.size() < static_cast<size_t>(2 * nodes_)) queue_.Set(NewQueuedJob());
   }
 
   // Victims are gone at once.
   void Start(const Round& round) {
-    for (const auto& [applicant, verdict] : round.grants) {
-      const Holding holding = *books_.FindHolding(applicant.job);
-      for (const api::Victim& victim : holding.tenure.victims) {
-        books_.SetHolding(victim.job, {});
+    for (const auto& [queued, verdict] : round.grants) {
+      const Allocation allocation = *cache_.FindAllocation(queued.job);
+      for (const api::Victim& victim : allocation.terms.victims) {
+        cache_.SetAllocation(victim.job, {});
         std::erase(running_, victim.job);
       }
-      Tenure tenure = holding.tenure;
-      tenure.victims.clear();
-      books_.SetHolding(applicant.job, holding.footprint, std::move(tenure));
-      running_.push_back(applicant.job);
+      AllocationTerms terms = allocation.terms;
+      terms.victims.clear();
+      cache_.SetAllocation(queued.job, allocation.footprint, std::move(terms));
+      running_.push_back(queued.job);
     }
   }
 
   const int64_t nodes_;
   const size_t pools_;
   const devices::Catalogue catalogue_ = devices::Catalogue::BuiltIn();
-  Books books_{catalogue_};
-  Queue queue_{books_, Seconds(600)};
+  ClusterCache cache_{catalogue_};
+  Queue queue_{cache_, Seconds(600)};
   Time now_{Seconds(1'900'000'000)};
   std::mt19937 random_{1};
   std::vector<std::string> running_;
@@ -189,9 +189,9 @@ void JobArrives(benchmark::State& state) {
   Cluster cluster(state.range(0), state.range(1));
   std::string last;
   cluster.Measure(state, Duration(0), [&] {
-    Applicant applicant = cluster.Unique();
-    cluster.queue().Remove(std::exchange(last, applicant.job));
-    cluster.queue().Set(std::move(applicant));
+    QueuedJob queued = cluster.Unique();
+    cluster.queue().Remove(std::exchange(last, queued.job));
+    cluster.queue().Set(std::move(queued));
   });
 }
 
@@ -199,8 +199,8 @@ void JobArrives(benchmark::State& state) {
 void NothingUsefulIsFreed(benchmark::State& state) {
   Cluster cluster(state.range(0), state.range(1));
   cluster.Measure(state, Duration(0), [&, node = cluster.FullNode(), pod = Amounts(0, 1)] {
-    cluster.books().AddForeignPod(node, pod);
-    cluster.books().RemoveForeignPod(node, pod);
+    cluster.cache().AddForeignPod(node, pod);
+    cluster.cache().RemoveForeignPod(node, pod);
   });
 }
 

@@ -5,7 +5,7 @@
 #include "api/codec/pool_codec.h"
 #include "api/scale_event.h"
 #include "kube/json.h"
-#include "lifecycle/holding.h"
+#include "lifecycle/allocation.h"
 #include "lifecycle/step.h"
 #include "placement/place.h"
 #include "render/layout.h"
@@ -20,13 +20,13 @@ constexpr Time kNow{std::chrono::years(60)};
 
 // The input's objects. Of jobs and runtimes the last counts.
 struct Scene : lifecycle::JobDirectory {
-  explicit Scene(const devices::Catalogue& catalogue) : books(catalogue) {}
+  explicit Scene(const devices::Catalogue& catalogue) : cache(catalogue) {}
   const api::TrainJob* FindStored(std::string_view /*key*/) const override { return nullptr; }
   std::vector<const api::TrainJob*> DependantsOf(std::string_view /*key*/) const override { return {}; }
 
   api::TrainJob job{.meta = {.name = "job"}};
   std::shared_ptr<const api::Runtime> runtime;
-  placement::Books books;
+  placement::ClusterCache cache;
   lifecycle::Children children{.service = lifecycle::ServiceState::kPresent, .runtime_stored = true};
 };
 
@@ -43,16 +43,16 @@ void AddToScene(const nlohmann::json& object, Scene& scene) {
   const std::string_view kind = kube::TextMember(object, "kind");
   if (kind == api::kTrainJobKind) scene.job = api::DecodeTrainJob(object);
   if (kind.ends_with("Runtime")) scene.runtime = std::make_shared<const api::Runtime>(api::DecodeRuntime(object));
-  if (kind == api::kPoolKind) scene.books.SetPool(api::DecodePool(object));
-  if (kind == api::kReservationKind) scene.books.SetReservation(api::DecodeReservation(object));
+  if (kind == api::kPoolKind) scene.cache.SetPool(api::DecodePool(object));
+  if (kind == api::kReservationKind) scene.cache.SetReservation(api::DecodeReservation(object));
   if (kind == "Event") api::DecodeScaleEvent(object);
   if (kind == "Node") {
     const api::Node node = api::DecodeNode(object);
-    CheckOffers(node, scene.books.catalogue());
-    scene.books.SetNode(node);
+    CheckOffers(node, scene.cache.catalogue());
+    scene.cache.SetNode(node);
   }
   if (const auto pod = kind == "Pod" ? api::DecodePod(object) : std::nullopt) {
-    pod->worker ? scene.children.workers.push_back(pod->worker) : scene.books.AddForeignPod(pod->node, pod->requests);
+    pod->worker ? scene.children.workers.push_back(pod->worker) : scene.cache.AddForeignPod(pod->node, pod->requests);
   }
 }
 
@@ -88,17 +88,17 @@ void CheckRendering(const render::Workload& workload, const devices::Catalogue& 
 
 void CheckSteps(const lifecycle::Resolution& resolution, Scene& scene) {
   api::TrainJob& job = scene.job;
-  const lifecycle::Surroundings surroundings;
-  const lifecycle::World world{.books = scene.books, .surroundings = surroundings, .jobs = scene, .now = kNow};
+  const lifecycle::RelatedObjects related;
+  const lifecycle::World world{.cache = scene.cache, .related = related, .jobs = scene, .now = kNow};
   for (int round = 0; round < 2; ++round) {
-    scene.books.SetHolding(job.meta.Key(),
-                           lifecycle::HoldingOf(job, job.status, resolution, scene.children.workers, scene.books),
-                           lifecycle::TenureOf(job, job.status));
-    scene.books.Settle(kNow);
+    scene.cache.SetAllocation(job.meta.Key(),
+                              lifecycle::FootprintOf(job, job.status, resolution, scene.children.workers, scene.cache),
+                              lifecycle::TermsOf(job, job.status));
+    scene.cache.Settle(kNow);
     lifecycle::Decision decision = lifecycle::Step(job, resolution, scene.children, world, nullptr);
-    if (const auto applicant = decision.applicant) {
+    if (const auto queued = decision.queued) {
       const placement::Verdict verdict = placement::Place(
-          {.books = scene.books, .now = kNow, .job = applicant->job, .tenant = applicant->tenant}, applicant->demand);
+          {.cache = scene.cache, .now = kNow, .job = queued->job, .requester = queued->requester}, queued->demand);
       decision = lifecycle::Step(job, resolution, scene.children, world, &verdict);
     }
     job.status = std::move(decision.status);

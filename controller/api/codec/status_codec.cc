@@ -11,14 +11,14 @@ namespace shunter::api {
 std::span<const std::string_view> NamesOf(Phase /*phase*/) { return kPhaseNames; }
 std::span<const std::string_view> NamesOf(Cause /*cause*/) { return kCauseNames; }
 
-std::span<const std::string_view> NamesOf(Sequel /*sequel*/) {
+std::span<const std::string_view> NamesOf(AfterStop /*sequel*/) {
   static constexpr auto kNames = std::to_array<std::string_view>({"SamePlacement", "BestChoice", "Failure"});
   return kNames;
 }
 
 namespace {
 
-// In the order of State's alternatives. A finished job is stored as Waiting, and its phase tells it apart.
+// In the order of JobState's alternatives. A finished job is stored as Waiting, and its phase tells it apart.
 enum class Stage : uint8_t { kWaiting, kStarting, kRunning, kStopping };
 
 std::span<const std::string_view> NamesOf(Stage /*stage*/) {

@@ -13,11 +13,11 @@ constexpr size_t kMaxAvoidedNodes = 100;
 
 bool CanDoWithout(const Pass& pass, const std::string& node) {
   if (pass.blueprint() == nullptr) return false;
-  auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
-  if (!applicant) return false;
-  auto& avoided = applicant->demand.avoided_nodes;
+  auto queued = QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
+  if (!queued) return false;
+  auto& avoided = queued->demand.avoided_nodes;
   avoided.insert(avoided.begin(), {.name = node, .excluded = true});
-  return placement::CouldEverFit({pass.world.books, pass.now}, applicant->demand);
+  return placement::CouldEverFit({pass.world.cache, pass.now}, queued->demand);
 }
 
 }  // namespace
@@ -29,16 +29,16 @@ void AvoidNode(Pass& pass, const std::string& node, bool excluded) {
   avoided.push_back({node, pass.now + pass.world.timings.avoid_node, excluded});
 }
 
-void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
+void AvoidFailingNodes(Pass& pass, std::span<const WorkerFailure> failures) {
   auto& avoided = pass.internal.avoid.nodes;
   const Time just_added = pass.status.history.back().end_time + pass.world.timings.avoid_node;
   std::set<std::string_view> suspects;
-  for (const Trouble& trouble : troubles) {
-    if (trouble.free_times && trouble.cause != api::Cause::kNodeLost) suspects.insert(trouble.failure.node);
+  for (const WorkerFailure& failure : failures) {
+    if (failure.free_times && failure.cause != api::Cause::kNodeLost) suspects.insert(failure.record.node);
   }
-  for (const Trouble& trouble : troubles) {
-    const std::string& node = trouble.failure.node;
-    const bool rejected = trouble.cause == api::Cause::kKubeletRejected && !trouble.free_times;
+  for (const WorkerFailure& failure : failures) {
+    const std::string& node = failure.record.node;
+    const bool rejected = failure.cause == api::Cause::kKubeletRejected && !failure.free_times;
     const bool known = std::ranges::any_of(avoided, [&](const api::AvoidedNode& old) {
       return old.name == node && old.until > pass.now && (old.excluded || (!rejected && old.until >= just_added));
     });
@@ -46,7 +46,7 @@ void AvoidFailingNodes(Pass& pass, std::span<const Trouble> troubles) {
     const bool full = avoided.size() == kMaxAvoidedNodes && pass.internal.Is<api::Stopping>();
     if (known || full || (!rejected && !suspects.contains(node))) continue;
     // What fails on several nodes at once, or takes too much of one, is more likely the job's doing.
-    const bool to_blame = suspects.size() == 1 && trouble.failure.reason != kExceededRequest;
+    const bool to_blame = suspects.size() == 1 && failure.record.reason != kExceededRequest;
     AvoidNode(pass, node, /*excluded=*/rejected || (to_blame && CanDoWithout(pass, node)));
   }
 }

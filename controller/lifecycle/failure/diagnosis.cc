@@ -41,25 +41,25 @@ bool WasStoppedByKubelet(const api::Worker& worker) {
 }
 
 // Under pressure the kubelet names each container that used more than it requested.
-Trouble BlamingOveruse(Trouble trouble) {
-  if (trouble.cause != Cause::kEvicted || !trouble.detail.contains(" was using ")) return trouble;
-  trouble.failure.reason = kExceededRequest;
-  trouble.blame = Blame::kCertain;
-  trouble.free_times = 1;
-  return trouble;
+WorkerFailure BlamingOveruse(WorkerFailure failure) {
+  if (failure.cause != Cause::kEvicted || !failure.detail.contains(" was using ")) return failure;
+  failure.record.reason = kExceededRequest;
+  failure.blame = Blame::kCertain;
+  failure.free_times = 1;
+  return failure;
 }
 
 // A failure that looks like the trainer's, and that its node has probably caused.
-std::optional<Trouble> NodeFaultOf(const api::Worker& worker, Time now) {
+std::optional<WorkerFailure> NodeFaultOf(const api::Worker& worker, Time now) {
   const auto suspect = [&](Cause cause, std::string_view reason, std::string_view said) {
-    Trouble trouble = TroubleOf(cause, worker, api::Notice{std::string(reason), std::string(said)}, now);
-    trouble.free_times = kFreeNodeFaults;
-    return trouble;
+    WorkerFailure failure = FailureOf(cause, worker, api::Notice{std::string(reason), std::string(said)}, now);
+    failure.free_times = kFreeNodeFaults;
+    return failure;
   };
   // CRI-O leaves such a container waiting.
   if (!worker.started && worker.blocked && worker.blocked->reason == "CreateContainerError" &&
       StartFaultIn(worker.blocked->message) == StartFault::kNode) {
-    return TroubleOf(Cause::kKubeletRejected, worker, worker.blocked, now);
+    return FailureOf(Cause::kKubeletRejected, worker, worker.blocked, now);
   }
   if (!worker.exit || worker.exit->code == 0) return std::nullopt;
   const api::Exit& exit = *worker.exit;
@@ -70,9 +70,9 @@ std::optional<Trouble> NodeFaultOf(const api::Worker& worker, Time now) {
   if (exit.reason.ends_with("StartError") || exit.reason.ends_with("ContainerCannotRun")) {
     const StartFault fault = StartFaultIn(exit.message);
     if (fault == StartFault::kJob) return std::nullopt;
-    Trouble trouble = suspect(Cause::kKubeletRejected, exit.reason, Tail(exit.message, kMaxDetail));
-    if (fault == StartFault::kNode) trouble.free_times.reset();
-    return trouble;
+    WorkerFailure failure = suspect(Cause::kKubeletRejected, exit.reason, Tail(exit.message, kMaxDetail));
+    if (fault == StartFault::kNode) failure.free_times.reset();
+    return failure;
   }
   if ((exit.code == 255 && exit.reason.ends_with("Unknown")) || exit.reason == api::kContainerLost) {
     return suspect(Cause::kNodeLost, exit.reason, "the container runtime lost the container, as in a reboot");
@@ -80,12 +80,12 @@ std::optional<Trouble> NodeFaultOf(const api::Worker& worker, Time now) {
   return std::nullopt;
 }
 
-std::string WhatHappened(const Trouble& trouble) {
-  const api::Failure& failure = trouble.failure;
-  const std::string reason = failure.reason == "Error" || failure.reason == NameOf(trouble.cause)
+std::string WhatHappened(const WorkerFailure& failure) {
+  const api::Failure& record = failure.record;
+  const std::string reason = record.reason == "Error" || record.reason == NameOf(failure.cause)
                                  ? ""
-                                 : fmt::format(" ({})", OneLine(failure.reason));
-  switch (trouble.cause) {
+                                 : fmt::format(" ({})", OneLine(record.reason));
+  switch (failure.cause) {
     case Cause::kEvicted:
       return "was evicted" + reason;
     case Cause::kPreempted:
@@ -103,11 +103,11 @@ std::string WhatHappened(const Trouble& trouble) {
     case Cause::kAgentLost:
       return "has an agent that does not answer";
     case Cause::kGpuFault:
-      return failure.reason == kHardwareError ? "met a hardware error" : "must leave its node for a GPU fault";
+      return record.reason == kHardwareError ? "met a hardware error" : "must leave its node for a GPU fault";
     case Cause::kCapacityLost:
       return "no longer fits there";
     default:
-      return (failure.exit_code.value_or(0) != 0 ? fmt::format("exited with code {}", *failure.exit_code) : "failed") +
+      return (record.exit_code.value_or(0) != 0 ? fmt::format("exited with code {}", *record.exit_code) : "failed") +
              reason;
   }
 }
@@ -119,28 +119,28 @@ std::string NameOfRank(api::PodId pod, std::string_view job) {
   return pod.step ? OneLine(job) : fmt::format("rank {} ({})", pod.rank, OneLine(job));
 }
 
-std::string Trouble::Describe() const {
+std::string WorkerFailure::Describe() const {
   const std::string_view said =
-      detail.empty() && cause == Cause::kWorkerFailed ? MostTellingLine(failure.log_tail) : detail;
-  return fmt::format("{}{} {}{}", NameOfRank({failure.rank, step}, failure.job),
-                     failure.node.empty() ? "" : " on " + failure.node, WhatHappened(*this),
+      detail.empty() && cause == Cause::kWorkerFailed ? MostTellingLine(record.log_tail) : detail;
+  return fmt::format("{}{} {}{}", NameOfRank({record.rank, step}, record.job),
+                     record.node.empty() ? "" : " on " + record.node, WhatHappened(*this),
                      said.empty() ? "" : ": " + OneLine(Head(said, kMaxDetail)));
 }
 
-Blame BlameOf(const api::Failure& failure) {
-  if (failure.reason == kHardwareError || failure.reason == kExceededRequest) return Blame::kCertain;
-  if (failure.log_tail.empty() || (failure.reason != "Error" && failure.reason != NameOf(Cause::kWorkerFailed))) {
+Blame BlameOf(const api::Failure& record) {
+  if (record.reason == kHardwareError || record.reason == kExceededRequest) return Blame::kCertain;
+  if (record.log_tail.empty() || (record.reason != "Error" && record.reason != NameOf(Cause::kWorkerFailed))) {
     return Blame::kOwn;
   }
   // Python exits 1 for an exception, and NCCL's watchdog aborts.
-  const auto summary = SummaryIn(failure.log_tail);
+  const auto summary = SummaryIn(record.log_tail);
   if (summary && summary->exit_code != 1 && summary->exit_code != 134) return Blame::kOwn;
-  if (ShowsLossOfPeer(failure.log_tail)) return Blame::kSymptom;
-  return summary && !ShowsException(failure.log_tail) ? Blame::kUnexplained : Blame::kOwn;
+  if (ShowsLossOfPeer(record.log_tail)) return Blame::kSymptom;
+  return summary && !ShowsException(record.log_tail) ? Blame::kUnexplained : Blame::kOwn;
 }
 
-bool Trouble::ExitedWith(std::span<const int> codes) const {
-  return std::ranges::any_of(codes, [&](int code) { return code == failure.exit_code || code == container_code; });
+bool WorkerFailure::ExitedWith(std::span<const int> codes) const {
+  return std::ranges::any_of(codes, [&](int code) { return code == record.exit_code || code == container_code; });
 }
 
 std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world) {
@@ -160,75 +160,75 @@ bool HasSucceeded(const api::Worker& worker, const World& world) {
          !worker.rebooted && !IsExitInDoubt(worker, world);
 }
 
-std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world) {
+std::optional<WorkerFailure> Diagnose(const api::Worker& worker, bool gone, const World& world) {
   if (worker.events_unread || HasSucceeded(worker, world)) return std::nullopt;
-  const auto trouble = [&](Cause cause, const std::optional<api::Notice>& notice = std::nullopt) {
-    return TroubleOf(cause, worker, notice, world.now);
+  const auto failure = [&](Cause cause, const std::optional<api::Notice>& notice = std::nullopt) {
+    return FailureOf(cause, worker, notice, world.now);
   };
-  if (worker.disruption) return BlamingOveruse(trouble(CauseOfDisruption(*worker.disruption), worker.disruption));
-  if (worker.rebooted) return trouble(Cause::kNodeLost, api::Notice{"NodeRebooted", "the node has rebooted"});
-  if (worker.pod_failure) return BlamingOveruse(trouble(CauseOfPodFailure(worker), worker.pod_failure));
-  if (IsLost(worker, world)) return trouble(Cause::kNodeLost);
-  const placement::NodeBook* book = world.books.Find(worker.node);
-  if (book != nullptr && book->shutting_down && !IsExitInDoubt(worker, world)) {
-    const std::string sign = devices::ShutdownSignOf(*book->node);
-    return trouble(Cause::kNodeShutdown, api::Notice{"NodeShutdown", "the node announced it with " + sign});
+  if (worker.disruption) return BlamingOveruse(failure(CauseOfDisruption(*worker.disruption), worker.disruption));
+  if (worker.rebooted) return failure(Cause::kNodeLost, api::Notice{"NodeRebooted", "the node has rebooted"});
+  if (worker.pod_failure) return BlamingOveruse(failure(CauseOfPodFailure(worker), worker.pod_failure));
+  if (IsLost(worker, world)) return failure(Cause::kNodeLost);
+  const placement::NodeInfo* info = world.cache.Find(worker.node);
+  if (info != nullptr && info->shutting_down && !IsExitInDoubt(worker, world)) {
+    const std::string sign = devices::ShutdownSignOf(*info->node);
+    return failure(Cause::kNodeShutdown, api::Notice{"NodeShutdown", "the node announced it with " + sign});
   }
   const bool finishing = worker.exit && worker.exit->code == 0;
-  if (book != nullptr && book->gpu_fault && !finishing && world.books.DevicesIn(worker.requests) > 0) {
-    const std::string sign = devices::FaultSignOf(*book->node, world.books.catalogue().fault_signs());
-    return trouble(Cause::kGpuFault, api::Notice{"GpuFault", "the node has " + sign});
+  if (info != nullptr && info->gpu_fault && !finishing && world.cache.DevicesIn(worker.requests) > 0) {
+    const std::string sign = devices::FaultSignOf(*info->node, world.cache.catalogue().fault_signs());
+    return failure(Cause::kGpuFault, api::Notice{"GpuFault", "the node has " + sign});
   }
   if (auto fault = NodeFaultOf(worker, world.now)) return fault;
-  if (gone || worker.deletion_deadline) return trouble(Cause::kPodDeleted);
+  if (gone || worker.deletion_deadline) return failure(Cause::kPodDeleted);
   // It exited 0 under a disruption that has since been called off. It has still not finished.
-  if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return trouble(Cause::kEvicted);
+  if (worker.exit && worker.exit->code == 0 && !worker.exit->unprompted) return failure(Cause::kEvicted);
   return CrashOf(worker, world.now);
 }
 
-std::optional<Trouble> CrashOf(const api::Worker& worker, Time now) {
+std::optional<WorkerFailure> CrashOf(const api::Worker& worker, Time now) {
   if (!worker.exit || worker.exit->code == 0) return std::nullopt;
-  return TroubleOf(Cause::kWorkerFailed, worker, std::nullopt, now);
+  return FailureOf(Cause::kWorkerFailed, worker, std::nullopt, now);
 }
 
-Trouble TroubleOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
-  Trouble trouble = TroubleOf(cause, worker.rank, worker.node, now);
-  api::Failure& failure = trouble.failure;
-  failure.job = worker.role;
-  trouble.step = worker.step;
-  trouble.pod = api::KeyOf(worker.ns, worker.name);
-  trouble.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
+WorkerFailure FailureOf(Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now) {
+  WorkerFailure failure = FailureOf(cause, worker.rank, worker.node, now);
+  api::Failure& record = failure.record;
+  record.job = worker.role;
+  failure.step = worker.step;
+  failure.pod = api::KeyOf(worker.ns, worker.name);
+  failure.disrupted = worker.disruption && cause != Cause::kWorkerFailed;
   if (worker.exit) {
-    trouble.container = worker.exit->container;
-    failure.exit_code = trouble.container_code = worker.exit->code;
+    failure.container = worker.exit->container;
+    record.exit_code = failure.container_code = worker.exit->code;
     if (const auto summary = worker.exit->code == 1 ? SummaryIn(worker.exit->message) : std::nullopt) {
-      failure.exit_code = summary->exit_code;
+      record.exit_code = summary->exit_code;
     }
-    failure.log_tail = worker.exit->message;
-    if (worker.exit->time) failure.time = WholeSeconds(*worker.exit->time);
-    if (cause == Cause::kWorkerFailed && !worker.exit->reason.empty()) failure.reason = worker.exit->reason;
-    trouble.seen_at_version = worker.exit->seen_at_version;
+    record.log_tail = worker.exit->message;
+    if (worker.exit->time) record.time = WholeSeconds(*worker.exit->time);
+    if (cause == Cause::kWorkerFailed && !worker.exit->reason.empty()) record.reason = worker.exit->reason;
+    failure.seen_at_version = worker.exit->seen_at_version;
   }
   if (notice) {
-    failure.reason = notice->reason;
-    if (failure.log_tail.empty()) failure.log_tail = notice->message;
-    trouble.detail = notice->message;
+    record.reason = notice->reason;
+    if (record.log_tail.empty()) record.log_tail = notice->message;
+    failure.detail = notice->message;
   }
-  trouble.blame = BlameOf(failure);
-  return trouble;
+  failure.blame = BlameOf(record);
+  return failure;
 }
 
-Trouble TroubleOf(Cause cause, int rank, std::string node, Time now) {
+WorkerFailure FailureOf(Cause cause, int rank, std::string node, Time now) {
   return {.cause = cause,
-          .failure = {
+          .record = {
               .rank = rank, .node = std::move(node), .reason = std::string(NameOf(cause)), .time = WholeSeconds(now)}};
 }
 
-void SortCauseFirst(std::vector<Trouble>& troubles) {
-  std::ranges::sort(troubles, {}, [](const Trouble& trouble) {
-    const std::string_view version = trouble.seen_at_version;
-    return std::tuple(trouble.blame, trouble.failure.time, version.empty(), version.size(), version,
-                      trouble.failure.rank);
+void SortCauseFirst(std::vector<WorkerFailure>& failures) {
+  std::ranges::sort(failures, {}, [](const WorkerFailure& failure) {
+    const std::string_view version = failure.seen_at_version;
+    return std::tuple(failure.blame, failure.record.time, version.empty(), version.size(), version,
+                      failure.record.rank);
   });
 }
 

@@ -31,15 +31,15 @@ enum class Blame : uint8_t {
   kUnexplained,  // A script under torchrun raised something that is not known.
   kSymptom,      // It lost touch with a peer.
 };
-Blame BlameOf(const api::Failure& failure);
+Blame BlameOf(const api::Failure& record);
 // That of its first failure.
 inline Blame BlameIn(const api::AttemptRecord& record) {
   return record.failures.empty() ? Blame::kOwn : BlameOf(record.failures.front());
 }
 
-struct Trouble {
+struct WorkerFailure {
   api::Cause cause = api::Cause::kWorkerFailed;
-  api::Failure failure;
+  api::Failure record;
   bool step = false;
   std::string detail;           // Kubernetes' own words, if it gave any.
   std::string seen_at_version;  // Orders troubles within one second.
@@ -74,16 +74,17 @@ bool IsExitInDoubt(const api::Worker& worker, const World& world);
 bool HasSucceeded(const api::Worker& worker, const World& world);
 
 // Nothing while the worker is well, or has succeeded. `gone` tells that its pod no longer exists.
-std::optional<Trouble> Diagnose(const api::Worker& worker, bool gone, const World& world);
+std::optional<WorkerFailure> Diagnose(const api::Worker& worker, bool gone, const World& world);
 
 // The trainer's own failure, whatever has happened to its pod since.
-std::optional<Trouble> CrashOf(const api::Worker& worker, Time now);
+std::optional<WorkerFailure> CrashOf(const api::Worker& worker, Time now);
 
-Trouble TroubleOf(api::Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice, Time now);
+WorkerFailure FailureOf(api::Cause cause, const api::Worker& worker, const std::optional<api::Notice>& notice,
+                        Time now);
 // For a rank whose pod tells nothing.
-Trouble TroubleOf(api::Cause cause, int rank, std::string node, Time now);
+WorkerFailure FailureOf(api::Cause cause, int rank, std::string node, Time now);
 
 // By blame, and then by time.
-void SortCauseFirst(std::vector<Trouble>& troubles);
+void SortCauseFirst(std::vector<WorkerFailure>& failures);
 
 }  // namespace shunter::lifecycle

@@ -39,16 +39,16 @@ bool IsEmptyOrHas(const std::vector<T>& list, std::string_view value) {
 }
 
 // The exit code of a pod that was told to stop says nothing, so only a condition can match that.
-bool Matches(const api::PodFailureRule& rule, const Trouble& trouble) {
+bool Matches(const api::PodFailureRule& rule, const WorkerFailure& failure) {
   if (!rule.exit_codes) {
-    return trouble.disrupted && std::ranges::any_of(rule.conditions, [](const api::ConditionMatch& match) {
+    return failure.disrupted && std::ranges::any_of(rule.conditions, [](const api::ConditionMatch& match) {
              return match.type == "DisruptionTarget" && match.status == "True";
            });
   }
   const auto& [container, op, values] = *rule.exit_codes;
-  const int code = trouble.failure.exit_code.value_or(0);
-  if (trouble.disrupted || code == 0 || (!container.empty() && container != trouble.container)) return false;
-  return trouble.ExitedWith(values) == (op == api::ExitCodeMatch::Operator::kIn);
+  const int code = failure.record.exit_code.value_or(0);
+  if (failure.disrupted || code == 0 || (!container.empty() && container != failure.container)) return false;
+  return failure.ExitedWith(values) == (op == api::ExitCodeMatch::Operator::kIn);
 }
 
 bool Matches(const api::FailureRule& rule, std::string_view job, const JobFailure& failure) {
@@ -57,13 +57,13 @@ bool Matches(const api::FailureRule& rule, std::string_view job, const JobFailur
          (rule.message_patterns.empty() || std::ranges::any_of(rule.message_patterns, found));
 }
 
-JobFailure FailureBy(PodAction action, size_t rule, const Trouble& trouble) {
+JobFailure FailureBy(PodAction action, size_t rule, const WorkerFailure& failure) {
   if (action == PodAction::kCount) return {};
   std::string field = fmt::format("podFailurePolicy.rules[{}]", rule);
   if (action == PodAction::kFailIndex) return {"FailedIndexes", "Job has failed indexes", std::move(field)};
-  const std::string event = trouble.disrupted ? fmt::format("Pod {} has condition DisruptionTarget", trouble.pod)
+  const std::string event = failure.disrupted ? fmt::format("Pod {} has condition DisruptionTarget", failure.pod)
                                               : fmt::format("Container {} for pod {} failed with exit code {}",
-                                                            trouble.container, trouble.pod, *trouble.failure.exit_code);
+                                                            failure.container, failure.pod, *failure.record.exit_code);
   return {"PodFailurePolicy", fmt::format("{} matching FailJob rule at index {}", event, rule), std::move(field)};
 }
 
@@ -91,21 +91,21 @@ Ruling RuleOnJob(const Resolution& resolution, size_t index, const JobFailure& f
   return {Ruling::Kind::kCount};
 }
 
-Ruling RuleOn(const Trouble& trouble, const Resolution& resolution, int restarts) {
-  const auto index = JobNamed(resolution, trouble.failure.job);
-  const bool crashed = trouble.cause == api::Cause::kWorkerFailed;
-  if (!index || (!crashed && !trouble.disrupted)) return {};
+Ruling RuleOn(const WorkerFailure& failure, const Resolution& resolution, int restarts) {
+  const auto index = JobNamed(resolution, failure.record.job);
+  const bool crashed = failure.cause == api::Cause::kWorkerFailed;
+  if (!index || (!crashed && !failure.disrupted)) return {};
   const api::JobSpec& job = resolution.runtime->spec.job_set.spec.replicated_jobs[*index].job.spec;
-  if (trouble.failure.reason == "DeadlineExceeded" && job.active_deadline_seconds) {
+  if (failure.record.reason == "DeadlineExceeded" && job.active_deadline_seconds) {
     const JobFailure late{"DeadlineExceeded", "Job was active longer than specified deadline", "activeDeadlineSeconds"};
     return RuleOnJob(resolution, *index, late, restarts);
   }
   const auto& rules = job.pod_failure_policy.rules;
-  const auto rule = std::ranges::find_if(rules, [&](const auto& each) { return Matches(each, trouble); });
+  const auto rule = std::ranges::find_if(rules, [&](const auto& each) { return Matches(each, failure); });
   if (rule == rules.end()) return crashed ? RuleOnJob(resolution, *index, {}, restarts) : Ruling{};
   if (rule->action == PodAction::kIgnore) return {Ruling::Kind::kFree};
   const auto position = static_cast<size_t>(rule - rules.begin());
-  return RuleOnJob(resolution, *index, FailureBy(rule->action, position, trouble), restarts);
+  return RuleOnJob(resolution, *index, FailureBy(rule->action, position, failure), restarts);
 }
 
 // In how many attempts before this one the like has happened. A long run shows that a node's faults are not the job's.
@@ -130,18 +130,18 @@ int TimesSeen(const api::Failure& failure, const Pass& pass) {
 
 }  // namespace
 
-Trouble Judged(Trouble trouble, const Pass& pass, int restarts) {
-  if (trouble.free_times && TimesSeen(trouble.failure, pass) >= *trouble.free_times) {
-    trouble.cause = api::Cause::kWorkerFailed;
-    trouble.disrupted = false;
+WorkerFailure Judged(WorkerFailure failure, const Pass& pass, int restarts) {
+  if (failure.free_times && TimesSeen(failure.record, pass) >= *failure.free_times) {
+    failure.cause = api::Cause::kWorkerFailed;
+    failure.disrupted = false;
   }
-  trouble.ruling = RuleOn(trouble, pass.resolution, restarts);
+  failure.ruling = RuleOn(failure, pass.resolution, restarts);
   // As a rule it takes effect only once the attempt's pods are gone, by when the real cause has shown.
-  if (trouble.blame == Blame::kSymptom && trouble.IsCounted() &&
-      trouble.ExitedWith(pass.resolution.recovery.fatal_exit_codes)) {
-    trouble.ruling = Failing(reason::kFatalExitCode, "spec.recovery.failOnExitCodes");
+  if (failure.blame == Blame::kSymptom && failure.IsCounted() &&
+      failure.ExitedWith(pass.resolution.recovery.fatal_exit_codes)) {
+    failure.ruling = Failing(reason::kFatalExitCode, "spec.recovery.failOnExitCodes");
   }
-  return trouble;
+  return failure;
 }
 
 int RestartLimit(const Resolution& resolution, std::string_view job) {

@@ -8,7 +8,7 @@
 namespace shunter::lifecycle {
 
 // The trouble with what the job's history and the runtime's rules make of it, after this many counted restarts.
-Trouble Judged(Trouble trouble, const Pass& pass, int restarts);
+WorkerFailure Judged(WorkerFailure failure, const Pass& pass, int restarts);
 
 // How many counted restarts the failures of this replicated job allow. An empty name is the trainer's.
 int RestartLimit(const Resolution& resolution, std::string_view job);

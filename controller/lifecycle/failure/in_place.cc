@@ -16,8 +16,8 @@ bool CanStay(Pass& pass, const WorkerPtr& worker) {
   // One that an earlier leader gave up is not waited for again.
   if (worker->detached && (!worker->agent || worker->agent->contact != api::Contact::kAnswers)) return false;
   if (IsOutOfTouch(pass, *worker)) return false;
-  const placement::NodeBook* book = pass.world.books.Find(worker->node);
-  if (book != nullptr && (book->presence == placement::Presence::kDeleted || !book->IsUsable())) return false;
+  const placement::NodeInfo* info = pass.world.cache.Find(worker->node);
+  if (info != nullptr && (info->presence == placement::Presence::kDeleted || !info->IsUsable())) return false;
   const auto is_broken = [&](const api::Failure& failure) {
     return failure.node == worker->node && failure.reason == kHardwareError;
   };
@@ -32,22 +32,22 @@ bool HasConfirmed(const api::Worker& worker, int attempt) {
   return worker.agent && worker.agent->fence >= attempt && !worker.agent->alive;
 }
 
-bool CanRestartInPlace(Pass& pass, std::span<const Trouble> troubles) {
+bool CanRestartInPlace(Pass& pass, std::span<const WorkerFailure> failures) {
   // A gang that is told to leave may need all its ranks, and their whole grace period, to save.
-  const auto needs_grace = [](const Trouble& trouble) {
-    return trouble.cause == Cause::kEvicted || trouble.cause == Cause::kPreempted ||
-           trouble.cause == Cause::kNodeShutdown;
+  const auto needs_grace = [](const WorkerFailure& failure) {
+    return failure.cause == Cause::kEvicted || failure.cause == Cause::kPreempted ||
+           failure.cause == Cause::kNodeShutdown;
   };
-  return pass.resolution.recovery.strategy == api::Strategy::kInPlace && std::ranges::none_of(troubles, needs_grace) &&
-         std::ranges::any_of(pass.roster.current, [&](const WorkerPtr& worker) { return CanStay(pass, worker); });
+  return pass.resolution.recovery.strategy == api::Strategy::kInPlace && std::ranges::none_of(failures, needs_grace) &&
+         std::ranges::any_of(pass.pods.current, [&](const WorkerPtr& worker) { return CanStay(pass, worker); });
 }
 
 bool StopInPlace(Pass& pass) {
   const int attempt = pass.status.attempt;
   bool confirmed = true;
-  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+  for (int rank = 0; rank < pass.pods.size(); ++rank) {
     if (pass.gang().GenerationOf(rank) == attempt) continue;
-    const WorkerPtr& worker = pass.roster.At(rank);
+    const WorkerPtr& worker = pass.pods.At(rank);
     const bool stays = CanStay(pass, worker);
     if (stays && HasConfirmed(*worker, attempt)) continue;
     confirmed = false;

@@ -8,7 +8,7 @@
 namespace shunter::lifecycle {
 
 // Whether the attempt that these troubles ended can be followed by one in the same pods.
-bool CanRestartInPlace(Pass& pass, std::span<const Trouble> troubles);
+bool CanRestartInPlace(Pass& pass, std::span<const WorkerFailure> failures);
 
 // Whether its agent has killed every process from before this attempt.
 bool HasConfirmed(const api::Worker& worker, int attempt);

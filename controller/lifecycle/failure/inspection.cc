@@ -62,18 +62,18 @@ bool SeeksCause(const api::TrainJobStatus& status) {
 
 }  // namespace
 
-Roster Inspected(Roster roster, const Children& children, Time now) {
-  for (auto* workers : {&roster.current, &roster.steps, &roster.stale}) {
+JobPods Inspected(JobPods pods, const Children& children, Time now) {
+  for (auto* workers : {&pods.current, &pods.steps, &pods.stale}) {
     for (WorkerPtr& worker : *workers) {
-      if (worker) Inspect(worker, children, now, /*may_succeed=*/workers != &roster.stale);
+      if (worker) Inspect(worker, children, now, /*may_succeed=*/workers != &pods.stale);
     }
   }
-  return roster;
+  return pods;
 }
 
 void InspectEnded(Pass& pass) {
   const api::InternalStatus& internal = pass.internal;
-  for (const auto* workers : {&pass.roster.current, &pass.roster.steps, &pass.departed.current, &pass.departed.steps}) {
+  for (const auto* workers : {&pass.pods.current, &pass.pods.steps, &pass.departed.current, &pass.departed.steps}) {
     std::ranges::copy_if(*workers, std::back_inserter(pass.out.actions.read_events), [&](const WorkerPtr& worker) {
       return worker && worker->events_unread && !(worker->step && internal.steps.done.contains(worker->rank));
     });
@@ -85,8 +85,8 @@ void InspectEnded(Pass& pass) {
     return worker && BareSummaryOf(*worker) && !outputs.contains(worker->uid);
   };
   std::vector<WorkerPtr>& logs = pass.out.actions.read_logs;
-  std::ranges::copy_if(pass.roster.current, std::back_inserter(logs), has_unread_log);
-  if (stopping) std::ranges::copy_if(pass.roster.stale, std::back_inserter(logs), has_unread_log);
+  std::ranges::copy_if(pass.pods.current, std::back_inserter(logs), has_unread_log);
+  if (stopping) std::ranges::copy_if(pass.pods.stale, std::back_inserter(logs), has_unread_log);
   std::ranges::stable_sort(logs, {}, [](const WorkerPtr& worker) { return worker->exit->time; });
   logs.resize(std::min(logs.size(), kMaxLogs - std::min(kMaxLogs, outputs.size())));
 }

@@ -6,7 +6,7 @@
 namespace shunter::lifecycle {
 
 // Shows each worker with all that is known of it.
-Roster Inspected(Roster roster, const Children& children, Time now);
+JobPods Inspected(JobPods pods, const Children& children, Time now);
 
 // Asks for what must be read before the workers that have ended can be judged.
 void InspectEnded(Pass& pass);

@@ -32,29 +32,29 @@ Time GiveUpTime(const api::Node& node, const World& world) {
   const Time due = node.readiness_since.value_or(world.now) + wait;
   // The node controller withholds this taint when it doubts that the nodes are at fault.
   if (node.readiness == Readiness::kNotReady || HasTaint(node, kUnreachableTaint, "NoExecute")) return due;
-  const placement::Outage& outage = world.books.outage();
+  const placement::Outage& outage = world.cache.outage();
   if (outage.silence == Silence::kAll) return kNever;
   return std::max(due, outage.since + (outage.silence == Silence::kMost ? kLongestPause : wait));
 }
 
 // An unpinned pod of a job that is starting may have landed on the seat, and will leave it.
-bool IsTakenByMistake(const Pass& pass, const placement::NodeBook& book) {
-  return pass.world.books.IsOvercommitted(book.node->name) &&
-         std::ranges::any_of(book.holders, [&](const placement::Holding* holder) {
+bool IsTakenByMistake(const Pass& pass, const placement::NodeInfo& info) {
+  return pass.world.cache.IsOvercommitted(info.node->name) &&
+         std::ranges::any_of(info.holders, [&](const placement::Allocation* holder) {
            return holder->job != pass.job.meta.Key() && !IsRunning(*holder, pass.world);
          });
 }
 
 // Until when the node is waited for. Nothing if it is well, or will not be back.
-std::optional<Time> ExpectedBy(const Pass& pass, const placement::NodeBook& book) {
-  const api::Node& node = *book.node;
-  const bool closed = node.cordoned || book.shutting_down || book.draining || book.gpu_fault;
-  if (book.presence != placement::Presence::kPresent || closed || IsAvoided(pass, node.name)) return std::nullopt;
+std::optional<Time> ExpectedBy(const Pass& pass, const placement::NodeInfo& info) {
+  const api::Node& node = *info.node;
+  const bool closed = node.cordoned || info.shutting_down || info.draining || info.gpu_fault;
+  if (info.presence != placement::Presence::kPresent || closed || IsAvoided(pass, node.name)) return std::nullopt;
   if (node.readiness != Readiness::kReady) return GiveUpTime(node, pass.world);
   // A node that is back keeps its taints for a moment, and offers no devices until its plugin has registered.
-  const bool bare = pass.status.placement->count > 0 && pass.world.books.DevicesIn(node.allocatable) == 0;
+  const bool bare = pass.status.placement->count > 0 && pass.world.cache.DevicesIn(node.allocatable) == 0;
   const bool tainted = HasTaint(node, kUnreachableTaint) || HasTaint(node, "node.kubernetes.io/not-ready");
-  if (!bare && !tainted && !IsTakenByMistake(pass, book)) return std::nullopt;
+  if (!bare && !tainted && !IsTakenByMistake(pass, info)) return std::nullopt;
   const Time ended = pass.status.history.empty() ? Time() : pass.status.history.back().end_time;
   const api::InternalStatus& internal = pass.internal;
   const Time started = internal.attempt().value_or(api::Attempt()).started;
@@ -69,10 +69,10 @@ std::string Until(Time time) {
 }  // namespace
 
 std::optional<Time> LossTime(const api::Worker& worker, const World& world) {
-  const placement::NodeBook* book = world.books.Find(worker.node);
-  if (book == nullptr) return std::nullopt;
-  if (book->presence == placement::Presence::kDeleted) return world.now;
-  const api::Node& node = *book->node;
+  const placement::NodeInfo* info = world.cache.Find(worker.node);
+  if (info == nullptr) return std::nullopt;
+  if (info->presence == placement::Presence::kDeleted) return world.now;
+  const api::Node& node = *info->node;
   if (node.readiness == Readiness::kReady) return std::nullopt;
   if (node.readiness == Readiness::kUnreachable) return GiveUpTime(node, world);
   // Its kubelet is heard, and cannot start or stop containers. Those that run are left to.
@@ -89,8 +89,8 @@ bool IsLost(const api::Worker& worker, const World& world) {
 bool AwaitNodes(Pass& pass) {
   if (pass.internal.ran_on.empty()) return false;
   for (const api::PlannedNode& node : pass.internal.gang().nodes) {
-    const placement::NodeBook* book = pass.world.books.FindPlanned(node);
-    const auto until = book != nullptr ? ExpectedBy(pass, *book) : std::nullopt;
+    const placement::NodeInfo* info = pass.world.cache.FindPlanned(node);
+    const auto until = info != nullptr ? ExpectedBy(pass, *info) : std::nullopt;
     if (!until || pass.Reached(*until)) continue;
     pass.Explain(reason::kNodeUnreachable,
                  fmt::format("{} takes no worker now; the job keeps its devices, and waits for that node {}", *node,
@@ -102,11 +102,11 @@ bool AwaitNodes(Pass& pass) {
 }
 
 void ReportOutage(Pass& pass) {
-  if (pass.world.books.silence() == Silence::kFew || pass.status.IsFinished()) return;
+  if (pass.world.cache.silence() == Silence::kFew || pass.status.IsFinished()) return;
   for (const WorkerPtr& worker : pass.children.workers) {
     const auto lost = worker->terminal ? std::nullopt : LossTime(*worker, pass.world);
     if (!lost || *lost <= pass.now) continue;
-    const api::Node& node = *pass.world.books.Find(worker->node)->node;
+    const api::Node& node = *pass.world.cache.Find(worker->node)->node;
     if (node.readiness != Readiness::kUnreachable || HasTaint(node, kUnreachableTaint, "NoExecute")) continue;
     return pass.Explain(reason::kNodeUnreachable,
                         fmt::format("most of the cluster's nodes are unreachable, which points to an outage of the "

@@ -18,9 +18,9 @@
 namespace shunter::lifecycle {
 namespace {
 
+using api::AfterStop;
 using api::Cause;
 using api::Phase;
-using api::Sequel;
 
 // An attempt that has run this long ends a series of rapid restarts.
 constexpr Duration kSteadyRun = std::chrono::minutes(5);
@@ -30,22 +30,22 @@ constexpr Duration kMaxBackoff = Seconds(60);
 constexpr Seconds kWaitForCause{10};
 
 // Without the peers' symptoms, unless those are all there is.
-std::span<const Trouble> Causes(std::span<const Trouble> sorted) {
-  const auto symptom = std::ranges::find(sorted, Blame::kSymptom, &Trouble::blame);
+std::span<const WorkerFailure> Causes(std::span<const WorkerFailure> sorted) {
+  const auto symptom = std::ranges::find(sorted, Blame::kSymptom, &WorkerFailure::blame);
   return symptom == sorted.begin() ? sorted : std::span(sorted.begin(), symptom);
 }
 
 // The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
-const Trouble& Decisive(std::span<const Trouble> sorted) {
-  return *std::ranges::min_element(Causes(sorted), {}, [](const Trouble& trouble) {
-    return std::pair(trouble.IsCounted(), trouble.cause == Cause::kPodDeleted);
+const WorkerFailure& Decisive(std::span<const WorkerFailure> sorted) {
+  return *std::ranges::min_element(Causes(sorted), {}, [](const WorkerFailure& failure) {
+    return std::pair(failure.IsCounted(), failure.cause == Cause::kPodDeleted);
   });
 }
 
-const Trouble* FindRuledFatal(std::span<const Trouble> troubles) {
+const WorkerFailure* FindRuledFatal(std::span<const WorkerFailure> failures) {
   const auto found =
-      std::ranges::find(troubles, Ruling::Kind::kFail, [](const Trouble& each) { return each.ruling.kind; });
-  return found == troubles.end() ? nullptr : &*found;
+      std::ranges::find(failures, Ruling::Kind::kFail, [](const WorkerFailure& each) { return each.ruling.kind; });
+  return found == failures.end() ? nullptr : &*found;
 }
 
 // That of the job whose pod failed first in the attempt that has ended.
@@ -55,16 +55,17 @@ int CurrentLimit(const Pass& pass) {
 }
 
 // A follow-up that fails must not undo the training before it.
-bool RestartsAlone(const Pass& pass, const std::vector<Trouble>& troubles) {
+bool RestartsAlone(const Pass& pass, const std::vector<WorkerFailure>& failures) {
   const Gates gates(pass, pass.internal.gang().succeeded);
   return pass.resolution.recovery.strategy == api::Strategy::kReplaceWorker ||
-         std::ranges::all_of(troubles, [&](const Trouble& trouble) { return gates.IsFollowUp(trouble.failure.rank); });
+         std::ranges::all_of(failures,
+                             [&](const WorkerFailure& failure) { return gates.IsFollowUp(failure.record.rank); });
 }
 
-Sequel SequelOf(const Pass& pass, Cause cause) {
+AfterStop AfterStopFor(const Pass& pass, Cause cause) {
   const bool whole_gang = pass.internal.gang().generation == pass.status.attempt;
-  return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? Sequel::kBestChoice
-                                                                                : Sequel::kSamePlacement;
+  return whole_gang && (cause == Cause::kEvicted || cause == Cause::kPreempted) ? AfterStop::kBestChoice
+                                                                                : AfterStop::kSamePlacement;
 }
 
 bool IsInPlace(const Pass& pass) {
@@ -79,23 +80,23 @@ void ReplaceEveryPod(Pass& pass) {
 }
 
 // Takes the next attempt's number, and makes stale the pods that it will not keep: with no troubles given, all.
-void OpenNextAttempt(Pass& pass, const std::vector<Trouble>& troubles) {
+void OpenNextAttempt(Pass& pass, const std::vector<WorkerFailure>& failures) {
   auto& [gang, next, fatal_rule] = pass.As<api::Stopping>();
   const api::AttemptRecord& record = pass.status.history.back();
   const int attempt = ++pass.status.attempt;
   if (record.counted) ++pass.status.restarts;
-  if (!troubles.empty() && RestartsAlone(pass, troubles)) {
-    for (const Trouble& trouble : troubles) gang.replaced[trouble.failure.rank] = attempt;
-  } else if (!troubles.empty() && CanRestartInPlace(pass, troubles)) {
+  if (!failures.empty() && RestartsAlone(pass, failures)) {
+    for (const WorkerFailure& failure : failures) gang.replaced[failure.record.rank] = attempt;
+  } else if (!failures.empty() && CanRestartInPlace(pass, failures)) {
     gang.in_place = attempt;
-    for (const Trouble& trouble : troubles) {
-      if (trouble.cause == Cause::kAgentLost) gang.replaced[trouble.failure.rank] = attempt;
+    for (const WorkerFailure& failure : failures) {
+      if (failure.cause == Cause::kAgentLost) gang.replaced[failure.record.rank] = attempt;
     }
     StopInPlace(pass);
   } else {
     ReplaceEveryPod(pass);
   }
-  next = SequelOf(pass, record.cause);
+  next = AfterStopFor(pass, record.cause);
   fatal_rule.reset();
   int& rapid_restarts = pass.internal.backoff.rapid_restarts;
   if (record.cause == Cause::kKubeletRejected) rapid_restarts = std::max(rapid_restarts, 1);
@@ -127,10 +128,10 @@ void AnnounceFailure(Pass& pass) {
 // The pods of the attempt that ended, gone ones included.
 std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
   std::vector<WorkerPtr> ended;
-  for (const Roster* roster : {&pass.roster, &pass.departed}) {
-    ended.insert(ended.end(), roster->stale.begin(), roster->stale.end());
+  for (const JobPods* pods : {&pass.pods, &pass.departed}) {
+    ended.insert(ended.end(), pods->stale.begin(), pods->stale.end());
     if (!pass.internal.IsFailing() && !IsInPlace(pass)) continue;
-    std::ranges::copy_if(roster->current, std::back_inserter(ended),
+    std::ranges::copy_if(pods->current, std::back_inserter(ended),
                          [](const WorkerPtr& worker) { return worker != nullptr; });
   }
   std::erase_if(ended, [](const WorkerPtr& worker) { return worker->step; });
@@ -150,63 +151,63 @@ void AddFailure(api::AttemptRecord& record, const api::Failure& failure) {
   if (failures.size() > api::kMaxFailures) failures.pop_back();
 }
 
-void Excuse(Pass& pass, const Trouble& excuse) {
+void Excuse(Pass& pass, const WorkerFailure& excuse) {
   api::AttemptRecord& record = pass.status.history.back();
   // TimesSeen() goes by the stored reason, so that replaces a bare one.
-  if (excuse.free_times) AddFailure(record, excuse.failure);
+  if (excuse.free_times) AddFailure(record, excuse.record);
   record.counted = false;
   record.cause = excuse.cause;
   record.message = excuse.Describe();
-  AddFailure(record, excuse.failure);
+  AddFailure(record, excuse.record);
   if (pass.internal.IsFailing()) {
     OpenNextAttempt(pass, {});
   } else {
     pass.status.restarts = std::max(0, pass.status.restarts - 1);
-    pass.As<api::Stopping>().next = SequelOf(pass, record.cause);
+    pass.As<api::Stopping>().next = AfterStopFor(pass, record.cause);
   }
   AnnounceFailure(pass);
 }
 
 // What has come to light since the failure was recorded.
 struct LateEvidence {
-  std::vector<Trouble> crashes;  // That were not caused by the stop itself.
-  std::vector<Trouble> excuses;
+  std::vector<WorkerFailure> crashes;  // That were not caused by the stop itself.
+  std::vector<WorkerFailure> excuses;
 };
 
 LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
   LateEvidence evidence;
   // The rules see the count as it was when the attempt ended.
   const int restarts = pass.status.restarts - (pass.internal.IsFailing() ? 0 : 1);
-  const auto add = [&](Trouble trouble) {
-    trouble = Judged(std::move(trouble), pass, restarts);
-    (trouble.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(trouble));
+  const auto add = [&](WorkerFailure failure) {
+    failure = Judged(std::move(failure), pass, restarts);
+    (failure.IsCounted() ? evidence.crashes : evidence.excuses).push_back(std::move(failure));
   };
   const bool cause_unknown = BlameIn(pass.status.history.back()) > Blame::kOwn;
   const std::vector<WorkerPtr>& unread = pass.out.actions.read_logs;
   for (const WorkerPtr& worker : EndedWorkers(pass)) {
     if (std::ranges::find(unread, worker) != unread.end()) continue;
-    auto trouble = Diagnose(*worker, /*gone=*/false, pass.world);
+    auto failure = Diagnose(*worker, /*gone=*/false, pass.world);
     // By now a deletion may be Shunter's own, so it excuses nothing. Nor does what befalls a pod after its kill.
-    if (trouble && !trouble->IsCounted() && trouble->cause != Cause::kPodDeleted &&
+    if (failure && !failure->IsCounted() && failure->cause != Cause::kPodDeleted &&
         !HasConfirmed(*worker, pass.status.attempt)) {
       // Once the pods are gone, only what they showed themselves says anything of the attempt.
-      const bool of_pod = worker->disruption || worker->pod_failure || worker->rebooted || trouble->free_times ||
-                          trouble->cause == Cause::kKubeletRejected;
-      if (pods_remain || of_pod) add(std::move(*trouble));
-    } else if (trouble && trouble->IsCounted() && worker->pod_failure && !worker->deadline_expedited) {
-      add(std::move(*trouble));
+      const bool of_pod = worker->disruption || worker->pod_failure || worker->rebooted || failure->free_times ||
+                          failure->cause == Cause::kKubeletRejected;
+      if (pods_remain || of_pod) add(std::move(*failure));
+    } else if (failure && failure->IsCounted() && worker->pod_failure && !worker->deadline_expedited) {
+      add(std::move(*failure));
     } else if (auto crash = CrashOf(*worker, pass.now)) {
       // torchrun writes a summary for a script that has failed, and none when it is only told to stop.
-      const bool had_failed = cause_unknown && crash->blame == Blame::kOwn && SummaryIn(crash->failure.log_tail);
+      const bool had_failed = cause_unknown && crash->blame == Blame::kOwn && SummaryIn(crash->record.log_tail);
       if (worker->exit->unprompted || had_failed) add(std::move(*crash));
     }
   }
   // Under ReplaceWorker the others run on, and those that fail meanwhile join this restart.
   if (!pass.internal.IsFailing() && pass.internal.gang().WholeAttempt() != pass.status.attempt) {
     RecordSuccesses(pass);
-    for (Trouble& trouble : FindTroubles(pass)) {
-      pass.gang().replaced[trouble.failure.rank] = pass.status.attempt;
-      if (trouble.cause != Cause::kPodDeleted) add(std::move(trouble));
+    for (WorkerFailure& failure : FindFailures(pass)) {
+      pass.gang().replaced[failure.record.rank] = pass.status.attempt;
+      if (failure.cause != Cause::kPodDeleted) add(std::move(failure));
     }
   }
   SortCauseFirst(evidence.crashes);
@@ -217,9 +218,9 @@ LateEvidence GatherLateEvidence(Pass& pass, bool pods_remain) {
 // For a job that fails after its restart was recorded. The crashed pods that are left stay, for `kubectl logs`.
 void CallOffRestart(Pass& pass) {
   pass.status.restarts = std::max(0, pass.status.restarts - 1);
-  for (const auto* workers : {&pass.roster.stale, &pass.roster.current}) {
+  for (const auto* workers : {&pass.pods.stale, &pass.pods.current}) {
     for (const WorkerPtr& worker : *workers) {
-      if (worker && worker->exit && !worker->step && worker->rank < pass.roster.size()) {
+      if (worker && worker->exit && !worker->step && worker->rank < pass.pods.size()) {
         pass.As<api::Finished>().gang.replaced[worker->rank] = worker->generation;
       }
     }
@@ -230,21 +231,21 @@ void WeighLateEvidence(Pass& pass, bool pods_remain) {
   LateEvidence evidence = GatherLateEvidence(pass, pods_remain);
   api::AttemptRecord& record = pass.status.history.back();
   const bool had_only_symptoms = BlameIn(record) == Blame::kSymptom;
-  for (const Trouble& crash : evidence.crashes | std::views::take(api::kMaxFailures)) {
-    AddFailure(record, crash.failure);
-    if (record.counted && record.failures.front() == crash.failure) record.message = crash.Describe();
+  for (const WorkerFailure& crash : evidence.crashes | std::views::take(api::kMaxFailures)) {
+    AddFailure(record, crash.record);
+    if (record.counted && record.failures.front() == crash.record) record.message = crash.Describe();
   }
   AvoidFailingNodes(pass, evidence.excuses);
   if (!record.counted) return;
   if (BlameIn(record) != Blame::kSymptom) {
-    for (auto* troubles : {&evidence.crashes, &evidence.excuses}) {
-      std::erase_if(*troubles, [](const Trouble& trouble) { return trouble.blame == Blame::kSymptom; });
+    for (auto* failures : {&evidence.crashes, &evidence.excuses}) {
+      std::erase_if(*failures, [](const WorkerFailure& failure) { return failure.blame == Blame::kSymptom; });
     }
     if (had_only_symptoms) pass.As<api::Stopping>().fatal_rule.reset();
   }
   if (!evidence.excuses.empty()) return Excuse(pass, evidence.excuses.front());
   const bool charged = !pass.internal.IsFailing();
-  if (const Trouble* fatal = FindRuledFatal(evidence.crashes);
+  if (const WorkerFailure* fatal = FindRuledFatal(evidence.crashes);
       fatal != nullptr && !pass.As<api::Stopping>().fatal_rule) {
     FailByRule(pass, fatal->ruling.rule, fatal->Describe());
   }
@@ -269,28 +270,28 @@ void PlaceAgain(Pass& pass) {
   if (pass.blueprint() == nullptr) return Requeue(pass);
   const bool whole_gang = pass.internal.gang().WholeAttempt() == pass.status.attempt;
   std::vector<int> vacant;
-  for (int rank = 0; rank < pass.roster.seats; ++rank) {
-    if (!pass.roster.At(rank) && (whole_gang || !pass.internal.gang().succeeded.contains(rank))) vacant.push_back(rank);
+  for (int rank = 0; rank < pass.pods.seats; ++rank) {
+    if (!pass.pods.At(rank) && (whole_gang || !pass.internal.gang().succeeded.contains(rank))) vacant.push_back(rank);
   }
   const auto choice = pass.PlacedChoice();
-  if (choice && pass.As<api::Stopping>().next == Sequel::kSamePlacement) {
+  if (choice && pass.As<api::Stopping>().next == AfterStop::kSamePlacement) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
   }
-  if (pass.As<api::Stopping>().next == Sequel::kSamePlacement && choice && AwaitNodes(pass)) return;
+  if (pass.As<api::Stopping>().next == AfterStop::kSamePlacement && choice && AwaitNodes(pass)) return;
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
   if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);
-  const auto applicant = ApplicantFor(pass.job, pass.internal, *pass.blueprint(), pass.world.surroundings, pass.now);
-  if (!applicant) return Requeue(pass);
-  placement::Ledger ledger = LedgerWithout(pass, vacant);
-  ledger.tenant = applicant->tenant;
-  placement::Verdict verdict = placement::Place(ledger, applicant->demand);
+  const auto queued = QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
+  if (!queued) return Requeue(pass);
+  placement::CacheView view = ViewWithout(pass, vacant);
+  view.requester = queued->requester;
+  placement::Verdict verdict = placement::Place(view, queued->demand);
   // Evictions are the queue's to order.
   if (!verdict.plan || !verdict.plan->victims.empty()) {
     if (!AwaitNodes(pass)) Requeue(pass);
     return;
   }
-  verdict.plan->admission.number = applicant->admissions + 1;
+  verdict.plan->admission.number = queued->admissions + 1;
   AcceptVerdict(pass, verdict);
 }
 
@@ -302,50 +303,49 @@ void BackOff(Pass& pass) {
   }
 }
 
-bool AwaitCause(Pass& pass, std::span<const Trouble> troubles) {
-  const auto only_follows = [](const Trouble& trouble) { return trouble.blame > Blame::kOwn; };
+bool AwaitCause(Pass& pass, std::span<const WorkerFailure> failures) {
+  const auto only_follows = [](const WorkerFailure& failure) { return failure.blame > Blame::kOwn; };
   const auto runs = [](const WorkerPtr& worker) { return worker && worker->started && !worker->exit; };
-  if (troubles.empty() || !std::ranges::all_of(troubles, only_follows) ||
-      std::ranges::none_of(pass.roster.current, runs))
+  if (failures.empty() || !std::ranges::all_of(failures, only_follows) || std::ranges::none_of(pass.pods.current, runs))
     return false;
   std::optional<Time>& since = pass.attempt().cause_awaited_since;
   if (!since) since = pass.now;
   return !pass.Reached(*since + kWaitForCause);
 }
 
-void Recover(Pass& pass, std::vector<Trouble> troubles) {
+void Recover(Pass& pass, std::vector<WorkerFailure> failures) {
   api::InternalStatus& internal = pass.internal;
-  SortCauseFirst(troubles);
-  const Trouble& decisive = Decisive(troubles);
-  if (RunningTime(pass, troubles) >= kSteadyRun) internal.backoff.rapid_restarts = 0;
-  EndAttempt(pass, decisive.cause, decisive.Describe(), troubles);
+  SortCauseFirst(failures);
+  const WorkerFailure& decisive = Decisive(failures);
+  if (RunningTime(pass, failures) >= kSteadyRun) internal.backoff.rapid_restarts = 0;
+  EndAttempt(pass, decisive.cause, decisive.Describe(), failures);
   pass.status.history.back().counted = decisive.IsCounted();
-  if (decisive.IsCounted() && FailOnFatalCode(pass, troubles)) return;
+  if (decisive.IsCounted() && FailOnFatalCode(pass, failures)) return;
 
-  AvoidFailingNodes(pass, troubles);
+  AvoidFailingNodes(pass, failures);
   pass.status.phase = Phase::kRestarting;
   pass.Enter(api::Stopping{pass.gang()});
   if (!internal.backoff.restarting_since) internal.backoff.restarting_since = pass.now;
-  const Trouble* fatal = decisive.IsCounted() ? FindRuledFatal(Causes(troubles)) : nullptr;
+  const WorkerFailure* fatal = decisive.IsCounted() ? FindRuledFatal(Causes(failures)) : nullptr;
   if (fatal != nullptr) pass.As<api::Stopping>().fatal_rule = fatal->ruling.rule;
   if (fatal != nullptr || (decisive.IsCounted() && pass.status.restarts >= CurrentLimit(pass))) {
-    pass.As<api::Stopping>().next = Sequel::kFailure;
+    pass.As<api::Stopping>().next = AfterStop::kFailure;
   } else {
-    OpenNextAttempt(pass, troubles);
+    OpenNextAttempt(pass, failures);
   }
   AnnounceFailure(pass);
 }
 
 void StepStopping(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
-  std::vector<WorkerPtr> doomed = pass.roster.stale;
+  std::vector<WorkerPtr> doomed = pass.pods.stale;
   bool in_doubt = false;
   if (internal.IsFailing()) {
     // The failed pods stay, for `kubectl logs`. Peers that were told to stop are waited for until they are gone.
-    std::vector<WorkerPtr> peers = WorkersToStop(pass.roster);
+    std::vector<WorkerPtr> peers = WorkersToStop(pass.pods);
     RemoveWorkers(peers, pass.world, pass.out);
     doomed.insert(doomed.end(), peers.begin(), peers.end());
-    for (const WorkerPtr& worker : pass.roster.current) {
+    for (const WorkerPtr& worker : pass.pods.current) {
       if (!worker || !IsExitInDoubt(*worker, pass.world)) continue;
       in_doubt = true;
       pass.Follow(*worker);
@@ -374,7 +374,7 @@ void StepStopping(Pass& pass) {
     AvoidNode(pass, *node, /*excluded=*/false);
   }
   PlaceAgain(pass);
-  if (!internal.Is<api::Stopping>()) pass.out.tally.restart = cause;
+  if (!internal.Is<api::Stopping>()) pass.out.counts.restart = cause;
 }
 
 }  // namespace shunter::lifecycle

@@ -20,17 +20,17 @@ bool IsStuck(const api::Worker& worker, const World& world) {
 }
 
 // A job that has turned Spot has the pods of a Guaranteed one, and whoever deletes a pod may name any grace period.
-bool KeepsClaimantWaiting(const api::Worker& worker, const World& world) {
+bool KeepsPreemptorWaiting(const api::Worker& worker, const World& world) {
   if (worker.grace_period <= render::kMaxSpotGracePeriod) return false;
-  const placement::Holding* holding = world.books.FindHolding(worker.JobKey());
-  return holding != nullptr && !world.books.ClaimantsOf(*holding).empty();
+  const placement::Allocation* allocation = world.cache.FindAllocation(worker.JobKey());
+  return allocation != nullptr && !world.cache.PreemptorsOf(*allocation).empty();
 }
 
 void Remove(const WorkerPtr& worker, bool may_begin, const World& world, Decision& out) {
   if (!worker->deletion_deadline && !may_begin) return;
   // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
   const bool force = IsLost(*worker, world);
-  if (!force && KeepsClaimantWaiting(*worker, world)) {
+  if (!force && KeepsPreemptorWaiting(*worker, world)) {
     out.actions.remove.push_back({.worker = worker, .grace_period = render::kMaxSpotGracePeriod});
   } else if (force ? !worker->forced : !worker->deletion_deadline) {
     out.actions.remove.push_back({worker, force});
@@ -68,9 +68,9 @@ int CountLingering(std::span<const WorkerPtr> workers, const World& world) {
   }));
 }
 
-std::vector<WorkerPtr> WorkersToStop(const Roster& roster) {
+std::vector<WorkerPtr> WorkersToStop(const JobPods& pods) {
   std::vector<WorkerPtr> workers;
-  std::ranges::copy_if(roster.current, std::back_inserter(workers), [](const WorkerPtr& worker) {
+  std::ranges::copy_if(pods.current, std::back_inserter(workers), [](const WorkerPtr& worker) {
     if (!worker || worker->deletion_deadline) return worker != nullptr;
     // Until its agent is heard, it may be the one that failed. An agent that is never heard gets detached.
     const bool unheard = worker->HasLiveAgent() && !worker->detached && (!worker->agent || worker->agent->attempt == 0);

@@ -10,21 +10,21 @@ namespace shunter::lifecycle {
 namespace {
 
 template <typename T>
-const T* Find(const Surroundings::ByKey<T>& objects, std::string_view key) {
+const T* Find(const RelatedObjects::ByKey<T>& objects, std::string_view key) {
   const auto found = objects.find(key);
   return found == objects.end() ? nullptr : &found->second;
 }
 
 template <typename T>
-const T* FindBeside(const api::TrainJob& job, const Surroundings::ByKey<T>& objects, std::string_view name) {
+const T* FindBeside(const api::TrainJob& job, const RelatedObjects::ByKey<T>& objects, std::string_view name) {
   return Find(objects, api::KeyOf(job.meta.ns, name));
 }
 
 void AddQuotas(const api::TrainJob& job, const std::string& exceeded, const Blueprint& blueprint,
-               const Surroundings& surroundings, placement::Demand& demand) {
+               const RelatedObjects& related, placement::Demand& demand) {
   const std::string prefix = api::KeyOf(job.meta.ns, "");
-  for (auto entry = surroundings.quotas.lower_bound(prefix);
-       entry != surroundings.quotas.end() && entry->first.starts_with(prefix); ++entry) {
+  for (auto entry = related.quotas.lower_bound(prefix);
+       entry != related.quotas.end() && entry->first.starts_with(prefix); ++entry) {
     const api::ResourceQuota& quota = entry->second;
     std::string name = quota.key.substr(prefix.size());
     demand.exceeded_quota = demand.exceeded_quota || name == exceeded;
@@ -33,11 +33,11 @@ void AddQuotas(const api::TrainJob& job, const std::string& exceeded, const Blue
   }
 }
 
-void AddVolumes(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings,
+void AddVolumes(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related,
                 placement::Demand& demand) {
   for (const std::string& name : blueprint.volume_claims) {
-    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
-    const api::PersistentVolume* volume = claim != nullptr ? Find(surroundings.volumes, claim->volume) : nullptr;
+    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
+    const api::PersistentVolume* volume = claim != nullptr ? Find(related.volumes, claim->volume) : nullptr;
     if (claim != nullptr && claim->volume.empty() && claim->binds_alone) demand.pending_claim = name;
     if (volume == nullptr) continue;
     if (volume->nodes) demand.volumes.push_back(*volume->nodes);
@@ -62,10 +62,10 @@ bool WouldFailAgain(const api::TrainJob& job, const api::InternalStatus& interna
 }
 
 // What keeps the job out of the queue for a claim, once the choices that the claim rules out are dropped.
-std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& blueprint,
-                                   const Surroundings& surroundings, placement::Demand& demand) {
+std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related,
+                                   placement::Demand& demand) {
   for (const std::string& name : blueprint.volume_claims) {
-    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
+    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
     if (claim == nullptr) {
       return Problem{
           reason::kVolumeClaimNotFound,
@@ -84,7 +84,7 @@ std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& bl
   return std::nullopt;
 }
 
-std::expected<int, Problem> PriorityOf(const std::string& name, const Surroundings& surroundings) {
+std::expected<int, Problem> PriorityOf(const std::string& name, const RelatedObjects& related) {
   if (name.empty()) return 0;
   // Every cluster has two such classes, and no administrator can take them away.
   if (name.starts_with("system-")) {
@@ -94,7 +94,7 @@ std::expected<int, Problem> PriorityOf(const std::string& name, const Surroundin
                     "a class from `kubectl get priorityclasses` that does not begin with system-",
                     name)});
   }
-  if (const api::PriorityClass* found = Find(surroundings.priority_classes, name)) return found->value;
+  if (const api::PriorityClass* found = Find(related.priority_classes, name)) return found->value;
   return std::unexpected(
       Problem{reason::kPriorityClassNotFound,
               fmt::format("spec.placement.priorityClassName: there is no PriorityClass \"{}\"; create it, or name one "
@@ -124,16 +124,16 @@ void CloseLaterChoices(const Blueprint& blueprint, Time first_queued, Time now, 
 
 }  // namespace
 
-std::optional<Time> Surroundings::OutOfStockUntil(const placement::Supply& supply, Time now) const {
+std::optional<Time> RelatedObjects::OutOfStockUntil(const placement::Flavor& flavor, Time now) const {
   Time until = now;
-  for (auto entry = stock_outs.lower_bound({supply, ""}); entry != stock_outs.end() && entry->first.first == supply;
+  for (auto entry = stock_outs.lower_bound({flavor, ""}); entry != stock_outs.end() && entry->first.first == flavor;
        ++entry)
     until = std::max(until, entry->second);
   return until > now ? std::optional(until) : std::nullopt;
 }
 
 placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
-                                const Blueprint& blueprint, const Surroundings& surroundings, Time now) {
+                                const Blueprint& blueprint, const RelatedObjects& related, Time now) {
   placement::Demand demand = blueprint.demand;
   demand.cool_downs = internal.avoid.cool_downs;
   // What ran a moment ago and does not start again may only have met an outage of its registry.
@@ -141,37 +141,37 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
   demand.failed_to_start = internal.backoff.start_timeouts > 0 && !was_restart;
   std::ranges::copy_if(internal.avoid.nodes, std::back_inserter(demand.avoided_nodes),
                        [&](const api::AvoidedNode& node) { return node.until > now; });
-  for (const auto& [where, until] : surroundings.stock_outs) {
+  for (const auto& [where, until] : related.stock_outs) {
     if (until <= now || (!where.second.empty() && where.second != job.meta.ns)) continue;
     demand.out_of_stock[where.first] = std::max(until, demand.out_of_stock[where.first]);
   }
-  AddVolumes(job, blueprint, surroundings, demand);
+  AddVolumes(job, blueprint, related, demand);
   const auto& history = job.status.history;
   if (WouldFailAgain(job, internal, blueprint) ||
       (internal.backoff.start_timeouts > 0 && was_restart && !history.empty())) {
     const Time again = history.back().end_time + std::chrono::hours(1);
     if (again > now) demand.evicts_from = again;
   }
-  AddQuotas(job, internal.avoid.quota, blueprint, surroundings, demand);
+  AddQuotas(job, internal.avoid.quota, blueprint, related, demand);
   return demand;
 }
 
-std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& job, const api::InternalStatus& internal,
-                                                          const Blueprint& blueprint, const Surroundings& surroundings,
+std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& job, const api::InternalStatus& internal,
+                                                          const Blueprint& blueprint, const RelatedObjects& related,
                                                           Time now) {
   const render::Workload& workload = blueprint.workload;
-  const auto priority = PriorityOf(workload.priority_class, surroundings);
+  const auto priority = PriorityOf(workload.priority_class, related);
   if (!priority) return std::unexpected(priority.error());
   const auto* waiting = std::get_if<api::Waiting>(&internal.state);
-  placement::Applicant applicant{.job = job.meta.Key(),
-                                 .created = job.meta.created.value_or(now),
-                                 .waiting_since = waiting != nullptr ? waiting->since.value_or(now) : now,
-                                 .admissions = internal.admission.number,
-                                 .tenant = TenantOf(job, internal),
-                                 .demand = CurrentDemand(job, internal, blueprint, surroundings, now)};
+  placement::QueuedJob queued{.job = job.meta.Key(),
+                              .created = job.meta.created.value_or(now),
+                              .waiting_since = waiting != nullptr ? waiting->since.value_or(now) : now,
+                              .admissions = internal.admission.number,
+                              .requester = RequesterOf(job, internal),
+                              .demand = CurrentDemand(job, internal, blueprint, related, now)};
   // Its workers may take longer to go than its back-off, and it must not then be first again.
-  if (applicant.demand.failed_to_start) applicant.created = applicant.waiting_since;
-  applicant.tenant.priority = *priority;
+  if (queued.demand.failed_to_start) queued.created = queued.waiting_since;
+  queued.requester.priority = *priority;
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
     if (!kept) {
@@ -181,12 +181,11 @@ std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& j
                               "no longer a choice; list it again, or set keepChoice to false",
                               internal.ran_on.substr(0, internal.ran_on.rfind('/')))});
     }
-    std::erase_if(applicant.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
+    std::erase_if(queued.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
   }
-  if (auto problem = CheckClaims(job, blueprint, surroundings, applicant.demand))
-    return std::unexpected(std::move(*problem));
-  CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, applicant.demand);
-  return applicant;
+  if (auto problem = CheckClaims(job, blueprint, related, queued.demand)) return std::unexpected(std::move(*problem));
+  CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, queued.demand);
+  return queued;
 }
 
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal) {
@@ -196,13 +195,13 @@ std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStat
   return seconds && *seconds < kEndless && start ? std::optional(*start + Seconds(*seconds)) : std::nullopt;
 }
 
-placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal) {
-  placement::Tenant tenant{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
+placement::Requester RequesterOf(const api::TrainJob& job, const api::InternalStatus& internal) {
+  placement::Requester requester{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
   if (const auto& concurrency = job.spec.concurrency) {
-    tenant.group = api::KeyOf(job.meta.ns, concurrency->group);
-    tenant.group_limit = concurrency->limit;
+    requester.group = api::KeyOf(job.meta.ns, concurrency->group);
+    requester.group_limit = concurrency->limit;
   }
-  return tenant;
+  return requester;
 }
 
 std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key) {
@@ -211,9 +210,9 @@ std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key) 
   return found == choices.end() ? std::nullopt : std::optional(static_cast<int>(found - choices.begin()));
 }
 
-bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings) {
+bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related) {
   return std::ranges::any_of(blueprint.volume_claims, [&](const std::string& name) {
-    const api::VolumeClaim* claim = FindBeside(job, surroundings.claims, name);
+    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
     return claim == nullptr || claim->volume.empty();
   });
 }

@@ -13,7 +13,7 @@
 namespace shunter::lifecycle {
 
 // The objects that a job's placement may refer to. Namespaced ones are filed under "namespace/name".
-struct Surroundings {
+struct RelatedObjects {
   template <typename T>
   using ByKey = std::map<std::string, T, std::less<>>;
 
@@ -23,31 +23,31 @@ struct Surroundings {
   ByKey<api::ResourceQuota> quotas;
   ByKey<api::ScaleEvent> scale_events;  // The latest of each subject.
   // Until when no new nodes are asked for, by supply and namespace. The empty namespace stands for all.
-  std::map<std::pair<placement::Supply, std::string>, Time> stock_outs;
+  std::map<std::pair<placement::Flavor, std::string>, Time> stock_outs;
 
   // For any namespace.
-  std::optional<Time> OutOfStockUntil(const placement::Supply& supply, Time now) const;
+  std::optional<Time> OutOfStockUntil(const placement::Flavor& flavor, Time now) const;
 };
 
 // With every choice open, and the job's cool-downs, avoided nodes, volumes and quotas.
 placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
-                                const Blueprint& blueprint, const Surroundings& surroundings, Time now);
+                                const Blueprint& blueprint, const RelatedObjects& related, Time now);
 
 // For a walk from the first choice, so with `waitSeconds` and `keepChoice` applied.
-std::expected<placement::Applicant, Problem> ApplicantFor(const api::TrainJob& job, const api::InternalStatus& internal,
-                                                          const Blueprint& blueprint, const Surroundings& surroundings,
+std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& job, const api::InternalStatus& internal,
+                                                          const Blueprint& blueprint, const RelatedObjects& related,
                                                           Time now);
 
 // When `activeDeadlineSeconds` runs out. It counts from creation or the latest resume.
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal);
 
 // With the priority that the job was last placed with.
-placement::Tenant TenantOf(const api::TrainJob& job, const api::InternalStatus& internal);
+placement::Requester RequesterOf(const api::TrainJob& job, const api::InternalStatus& internal);
 
 // The index of the choice with this key, if the job still lists it.
 std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key);
 
 // A claim that is not bound yet gets its volume where the scheduler puts the first pod.
-bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const Surroundings& surroundings);
+bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related);
 
 }  // namespace shunter::lifecycle

@@ -50,10 +50,10 @@ std::vector<DryRunPod> PodsOfChoices(const render::Workload& workload, const dev
   return pods;
 }
 
-std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::Books& books,
+std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::ClusterCache& cache,
                                   const placement::Plan& plan) {
   const placement::Option& option = blueprint.demand.options[static_cast<size_t>(plan.choice)];
-  const SeatPlan seats(books, option, plan.supply, plan.nodes, plan.admission.tier, blueprint.pinnable);
+  const SeatPlan seats(cache, option, plan.flavor, plan.nodes, plan.admission.tier, blueprint.pinnable);
   std::vector<DryRunPod> pods = FirstPods(blueprint.workload, plan.choice);
   for (DryRunPod& pod : pods) {
     if (IsSeated(blueprint.workload, pod)) pod.seat = seats.SeatOf(pod.seat.pod.rank);

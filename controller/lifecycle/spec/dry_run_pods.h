@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lifecycle/spec/resolution.h"
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 #include "placement/verdict.h"
 #include "render/objects.h"
 
@@ -21,7 +21,7 @@ struct DryRunPod {
 // For the seats of every choice, wherever they may be.
 std::vector<DryRunPod> PodsOfChoices(const render::Workload& workload, const devices::Catalogue& catalogue);
 // For all that the plan would create, as it would.
-std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::Books& books,
+std::vector<DryRunPod> PodsOfPlan(const Blueprint& blueprint, const placement::ClusterCache& cache,
                                   const placement::Plan& plan);
 
 // Under a name that no real pod has.

@@ -7,13 +7,13 @@
 
 namespace shunter::lifecycle {
 
-std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const Surroundings& surroundings) {
+std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const RelatedObjects& related) {
   std::vector<NeighbourRule> rules;
   for (const std::string& name : blueprint.shared_claims) {
-    const auto claim = surroundings.claims.find(api::KeyOf(blueprint.workload.job.ns, name));
-    if (claim == surroundings.claims.end()) continue;
-    const auto volume = surroundings.volumes.find(claim->second.volume);
-    if (!claim->second.single_pod && (volume == surroundings.volumes.end() || !volume->second.single_node)) continue;
+    const auto claim = related.claims.find(api::KeyOf(blueprint.workload.job.ns, name));
+    if (claim == related.claims.end()) continue;
+    const auto volume = related.volumes.find(claim->second.volume);
+    if (!claim->second.single_pod && (volume == related.volumes.end() || !volume->second.single_node)) continue;
     rules.push_back({.term = {api::LabelSelector(), std::string(api::kHostLabel)},
                      .claim = name,
                      .exclusive = claim->second.single_pod});
@@ -30,17 +30,18 @@ std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const Su
 }
 
 std::optional<api::Requirement> RequirementOf(const NeighbourRule& rule, const api::ObjectMeta& pod,
-                                              std::span<const Neighbour> neighbours, const placement::Books& books) {
+                                              std::span<const Neighbour> neighbours,
+                                              const placement::ClusterCache& cache) {
   const std::string& label = rule.term.topology_key;
   std::set<std::string> domains;
   for (const Neighbour& neighbour : neighbours) {
-    const placement::NodeBook* book = books.Find(neighbour.node);
-    if ((neighbour.spot && rule.repels) || book == nullptr || !book->node->labels.contains(label)) continue;
+    const placement::NodeInfo* info = cache.Find(neighbour.node);
+    if ((neighbour.spot && rule.repels) || info == nullptr || !info->node->labels.contains(label)) continue;
     const auto is_claim = [&](const api::Volume& volume) {
       return volume.claim && volume.claim->claim_name == rule.claim;
     };
     if (!rule.claim.empty() && std::ranges::none_of(neighbour.volumes, is_claim)) continue;
-    if (Selects(rule.term, pod, neighbour.meta)) domains.insert(book->node->labels.at(label));
+    if (Selects(rule.term, pod, neighbour.meta)) domains.insert(info->node->labels.at(label));
   }
   // The first pod of a group that is drawn to itself may go anywhere.
   if (domains.empty() && (rule.repels || Selects(rule.term, pod, pod))) return std::nullopt;

@@ -7,7 +7,7 @@
 
 #include "api/pod.h"
 #include "lifecycle/spec/demand.h"
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 
 // What other pods mean for where a worker may go: by its required affinity and anti-affinity, and by the claims that
 // they share. The operator keeps no pod's labels or volumes, so it looks for those pods only before an eviction.
@@ -21,7 +21,7 @@ struct NeighbourRule {
 };
 
 // Those of the job's workers, without the terms that choose namespaces by label.
-std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const Surroundings& surroundings);
+std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const RelatedObjects& related);
 
 // A live pod that has a node.
 struct Neighbour {
@@ -34,6 +34,7 @@ struct Neighbour {
 // What the rule asks of the labels of `pod`'s node, if anything. Spot workers may be evicted, so they repel
 // nothing.
 std::optional<api::Requirement> RequirementOf(const NeighbourRule& rule, const api::ObjectMeta& pod,
-                                              std::span<const Neighbour> neighbours, const placement::Books& books);
+                                              std::span<const Neighbour> neighbours,
+                                              const placement::ClusterCache& cache);
 
 }  // namespace shunter::lifecycle

@@ -13,8 +13,7 @@ bool AllIn(const api::RankSet& set, render::Layout::Ranks ranks) {
 
 bool AllReady(const Pass& pass, const api::RankSet& succeeded, render::Layout::Ranks ranks) {
   return std::ranges::all_of(ranks, [&](int rank) {
-    return succeeded.contains(rank) ||
-           (rank < pass.roster.size() && pass.roster.At(rank) && pass.roster.At(rank)->ready);
+    return succeeded.contains(rank) || (rank < pass.pods.size() && pass.pods.At(rank) && pass.pods.At(rank)->ready);
   });
 }
 
@@ -50,7 +49,7 @@ Gates::Gates(const Pass& pass, const api::RankSet& succeeded) : pass_(pass), lay
 Gates::Gate Gates::Of(int rank) const {
   if (layout_) return gates_[layout_->At(rank).role_index];
   // With no runtime to tell, a companion that has no pod is not missed.
-  return {.due = rank < pass_.roster.seats};
+  return {.due = rank < pass_.pods.seats};
 }
 
 std::string Gates::DescribeWait(int rank) const {
@@ -70,7 +69,7 @@ void OpenFollowUps(Pass& pass) {
 
 bool MeetsSuccessPolicy(const Pass& pass) {
   const api::RankSet& succeeded = pass.internal.gang().succeeded;
-  if (std::ssize(succeeded) == pass.roster.size()) return true;
+  if (std::ssize(succeeded) == pass.pods.size()) return true;
   const auto layout = succeeded.empty() ? std::nullopt : LayoutOf(pass);
   if (!layout) return false;
   const render::Workload& workload = pass.blueprint()->workload;

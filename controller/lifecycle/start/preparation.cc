@@ -29,11 +29,12 @@ void ExplainCreating(Pass& pass, std::string message) {
 // True if the job may use the claim. One that is retained is meant to be found again.
 bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
   const std::string& name = own.claim.meta.name;
-  const auto& claims = pass.world.surroundings.claims;
+  const auto& claims = pass.world.related.claims;
   const auto found = claims.find(api::KeyOf(pass.job.meta.ns, name));
   if (found == claims.end()) {
-    const Support claim{Support::Kind::kClaim, name, index};
-    if (!pass.children.refusal && !pass.children.supplied.contains(claim)) pass.out.actions.supply.push_back(claim);
+    const MountedObject claim{MountedObject::Kind::kClaim, name, index};
+    if (!pass.children.refusal && !pass.children.mounted_ready.contains(claim))
+      pass.out.actions.create_mounted.push_back(claim);
     ExplainCreating(pass, "creating the PersistentVolumeClaim " + name);
     return false;
   }
@@ -55,39 +56,39 @@ bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
 }
 
 // A step has no peers, so it is run again alone, and its failure is final as soon as its cause is sure.
-void RecoverStep(Pass& pass, const api::Worker& step, int index, const Trouble& trouble) {
+void RecoverStep(Pass& pass, const api::Worker& step, int index, const WorkerFailure& failure) {
   api::InternalStatus& internal = pass.internal;
-  const std::string message = trouble.Describe();
-  Trouble recorded = trouble;
-  recorded.failure.rank = index;
-  RecordEnd(pass, step.created, trouble.cause, message, {&recorded, 1});
-  const bool counted = pass.status.history.back().counted = trouble.IsCounted();
+  const std::string message = failure.Describe();
+  WorkerFailure recorded = failure;
+  recorded.record.rank = index;
+  RecordEnd(pass, step.created, failure.cause, message, {&recorded, 1});
+  const bool counted = pass.status.history.back().counted = failure.IsCounted();
   const int limit = RestartLimit(pass.resolution, step.role);
-  if (counted && FailOnFatalCode(pass, {&trouble, 1})) return;
-  if (trouble.ruling.kind == Ruling::Kind::kFail) return FailByRule(pass, trouble.ruling.rule, message);
+  if (counted && FailOnFatalCode(pass, {&failure, 1})) return;
+  if (failure.ruling.kind == Ruling::Kind::kFail) return FailByRule(pass, failure.ruling.rule, message);
   if (counted && pass.status.restarts >= limit) return FailForRestarts(pass, limit, message);
 
   if (counted) ++pass.status.restarts;
   ++internal.steps.generations[step.rank];
   // The scheduler would choose the same node again, and a kubelet's refusal is about this pod alone.
-  if (!step.pod_failure) AvoidFailingNodes(pass, {&trouble, 1});
+  if (!step.pod_failure) AvoidFailingNodes(pass, {&failure, 1});
   BackOff(pass);
   const std::string next =
       counted ? fmt::format("restart {} of {}", pass.status.restarts, limit) : "restarting at no cost";
-  pass.Announce(Notify::kWarning, NameOf(trouble.cause), fmt::format("{}; {}", message, next));
+  pass.Announce(Notify::kWarning, NameOf(failure.cause), fmt::format("{}; {}", message, next));
 }
 
 // False if it failed the job.
 bool WatchSteps(Pass& pass, const render::Layout& layout) {
   for (const api::PodId pod : layout.steps()) {
-    const WorkerPtr& live = pass.roster.Find(pod);
+    const WorkerPtr& live = pass.pods.Find(pod);
     const WorkerPtr& step = live ? live : pass.departed.Find(pod);
     if (!step || pass.internal.steps.done.contains(pod.rank)) continue;
     if (step->generation != pass.internal.GenerationOf(pod)) continue;
     pass.Follow(*step);
-    auto trouble = Diagnose(*step, /*gone=*/!live, pass.world);
-    if (!trouble || (trouble->IsCounted() && IsExitInDoubt(*step, pass.world))) continue;
-    RecoverStep(pass, *step, layout.At(pod).index, Judged(std::move(*trouble), pass, pass.status.restarts));
+    auto failure = Diagnose(*step, /*gone=*/!live, pass.world);
+    if (!failure || (failure->IsCounted() && IsExitInDoubt(*step, pass.world))) continue;
+    RecoverStep(pass, *step, layout.At(pod).index, Judged(std::move(*failure), pass, pass.status.restarts));
     if (pass.status.IsFinished()) return false;
   }
   return true;
@@ -109,7 +110,7 @@ std::vector<api::PodId> StepsUnderWay(const Pass& pass, const render::Layout& la
 void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<api::PodId>& missing) {
   const Children& children = pass.children;
   if (children.refusal || children.service != ServiceState::kPresent) return;
-  if (CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world) > 0) return;
+  if (CountLingering(pass.pods.stale, pass.world) + CountLingering(pass.pods.predecessors, pass.world) > 0) return;
   if (pass.internal.backoff.not_before && !pass.Reached(*pass.internal.backoff.not_before)) return;
   for (const api::PodId pod : missing) {
     const int generation = *pass.internal.GenerationOf(pod);
@@ -137,7 +138,7 @@ void RunSteps(Pass& pass, const render::Layout& layout, const std::vector<api::P
   bool explained = false;
   for (const api::PodId pod : steps) {
     int& generation = pass.internal.steps.generations.emplace(pod.rank, 1).first->second;
-    const WorkerPtr& step = pass.roster.Find(pod);
+    const WorkerPtr& step = pass.pods.Find(pod);
     if (!step) missing.push_back(pod);
     if (step && AvoidsInVain(pass, *step, layout.At(pod).role)) generation = step->generation + 1;
     explained = explained || (step && ExplainHeldUp(pass, *step));
@@ -173,8 +174,8 @@ bool Prepare(Pass& pass) {
 }
 
 void RecordSteps(Pass& pass) {
-  for (const Roster* roster : {&pass.roster, &pass.departed}) {
-    for (const WorkerPtr& step : roster->steps) {
+  for (const JobPods* pods : {&pass.pods, &pass.departed}) {
+    for (const WorkerPtr& step : pods->steps) {
       if (step->generation != pass.internal.GenerationOf(step->id())) continue;
       pass.internal.steps.ran = pass.internal.steps.ran || step->started;
       if (HasSucceeded(*step, pass.world)) pass.internal.steps.done.insert(step->rank);
@@ -190,7 +191,7 @@ void AbandonSteps(Pass& pass) {
 
 void TendSteps(Pass& pass) {
   const bool finished = pass.status.IsFinished();
-  for (const WorkerPtr& step : pass.roster.steps) {
+  for (const WorkerPtr& step : pass.pods.steps) {
     const bool over = finished || pass.internal.steps.done.contains(step->rank);
     (finished && !step->exit ? RemoveWorkers : WatchOverRemoval)({&step, 1}, pass.world, pass.out);
     if (over) StopSidecars(step, pass.out);

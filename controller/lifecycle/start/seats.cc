@@ -4,11 +4,12 @@
 
 namespace shunter::lifecycle {
 
-SeatPlan::SeatPlan(const placement::Books& books, const placement::Option& option, const placement::Supply& supply,
-                   std::span<const api::PlannedNode> nodes, api::Tier tier, bool pinned)
-    : books_(books),
+SeatPlan::SeatPlan(const placement::ClusterCache& cache, const placement::Option& option,
+                   const placement::Flavor& flavor, std::span<const api::PlannedNode> nodes, api::Tier tier,
+                   bool pinned)
+    : cache_(cache),
       option_(option),
-      site_(placement::FindSite(books, option, supply).value()),
+      node_group_(placement::FindNodeGroup(cache, option, flavor).value()),
       nodes_(nodes),
       tier_(tier),
       pinned_(pinned),
@@ -18,11 +19,11 @@ render::Seat SeatPlan::SeatOf(int rank) const {
   const api::PlannedNode& node = nodes_[static_cast<size_t>(rank)];
   const bool pinned = pinned_ && node;
   render::Seat seat{.pod = {rank},
-                    .access = placement::AccessFor(books_, option_, site_, node, pinned, open_domain_),
+                    .access = placement::AccessFor(cache_, option_, node_group_, node, pinned, open_domain_),
                     .pinned_node = pinned ? *node : "",
                     .tier = tier_};
-  if (const placement::Pool* pool = site_.pool()) seat.annotations = pool->spec().pod_annotations;
-  if (open_domain_) seat.together_by = placement::OpenDomainLabels(option_, site_);
+  if (const placement::Pool* pool = node_group_.pool()) seat.annotations = pool->spec().pod_annotations;
+  if (open_domain_) seat.together_by = placement::OpenDomainLabels(option_, node_group_);
   return seat;
 }
 

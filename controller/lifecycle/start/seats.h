@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "placement/fit/sites.h"
+#include "placement/fit/node_groups.h"
 #include "render/objects.h"
 
 namespace shunter::lifecycle {
@@ -12,15 +12,15 @@ namespace shunter::lifecycle {
 // arguments must outlive it.
 class SeatPlan {
  public:
-  SeatPlan(const placement::Books& books, const placement::Option& option, const placement::Supply& supply,
+  SeatPlan(const placement::ClusterCache& cache, const placement::Option& option, const placement::Flavor& flavor,
            std::span<const api::PlannedNode> nodes, api::Tier tier, bool pinned);
 
   render::Seat SeatOf(int rank) const;
 
  private:
-  const placement::Books& books_;
+  const placement::ClusterCache& cache_;
   const placement::Option& option_;
-  const placement::Site site_;
+  const placement::NodeGroup node_group_;
   const std::span<const api::PlannedNode> nodes_;
   const api::Tier tier_;
   const bool pinned_;

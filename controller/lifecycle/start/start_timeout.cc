@@ -44,9 +44,9 @@ bool IsOverdue(Pass& pass, const api::Worker& worker, Duration timeout) {
   // A pod that restarts in place was bound long ago.
   if (worker.started) since = std::max(since, pass.attempt().started);
   // A kubelet that is back must have time to report what has started meanwhile.
-  const placement::NodeBook* book = pass.world.books.Find(worker.node);
-  if (book != nullptr && book->node->readiness_since > worker.created)
-    since = std::max(since, *book->node->readiness_since);
+  const placement::NodeInfo* info = pass.world.cache.Find(worker.node);
+  if (info != nullptr && info->node->readiness_since > worker.created)
+    since = std::max(since, *info->node->readiness_since);
   // The time of a binding is rounded down to the second.
   timeout += Seconds(1);
   return pass.Reached(since + (worker.blocked ? std::min(timeout, kBlockedTimeout) : timeout));
@@ -71,7 +71,7 @@ bool WithdrawUnstarted(Pass& pass, const Gates& gates, bool gated) {
   const Seconds first =
       pass.blueprint() != nullptr ? pass.blueprint()->workload.start_timeout : render::Workload{}.start_timeout;
   const Duration timeout = Doubled(first, internal.backoff.start_timeouts, kMaxStartDoublings);
-  for (const WorkerPtr& worker : pass.roster.current) {
+  for (const WorkerPtr& worker : pass.pods.current) {
     if (!worker || (worker->node.empty() && !worker->gated) || worker->exit || worker->deletion_deadline) continue;
     const bool awaited = worker->started ? gated && !worker->ready : !worker->HasLiveAgent();
     // Withdrawing the gang for a follow-up would throw away what has been trained.

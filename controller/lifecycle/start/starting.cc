@@ -34,10 +34,10 @@ struct Progress {
 
 Progress MeasureProgress(const Pass& pass, const Gates& gates) {
   Progress progress;
-  for (int rank = 0; rank < pass.roster.size(); ++rank) {
+  for (int rank = 0; rank < pass.pods.size(); ++rank) {
     if (!gates.IsDue(rank)) continue;
     ++progress.due;
-    const WorkerPtr& worker = pass.roster.At(rank);
+    const WorkerPtr& worker = pass.pods.At(rank);
     if (pass.internal.gang().succeeded.contains(rank) || (worker && worker->started)) {
       ++progress.started;
     } else if (!worker) {
@@ -56,27 +56,27 @@ Progress MeasureProgress(const Pass& pass, const Gates& gates) {
 
 bool IsPinned(const Pass& pass) {
   return pass.blueprint() != nullptr && pass.blueprint()->pinnable && !pass.internal.avoid.pinning &&
-         !pass.internal.gang().loose && !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.surroundings);
+         !pass.internal.gang().loose && !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.related);
 }
 
 // Nodes that came for a request with no model have told theirs by now.
-void LearnSupply(Pass& pass) {
-  const placement::Holding* holding = pass.world.books.FindHolding(pass.job.meta.Key());
-  if (holding == nullptr || holding->devices.size() != 1) return;
-  const auto& [pool, accelerator] = holding->devices.begin()->first;
+void LearnFlavor(Pass& pass) {
+  const placement::Allocation* allocation = pass.world.cache.FindAllocation(pass.job.meta.Key());
+  if (allocation == nullptr || allocation->devices.size() != 1) return;
+  const auto& [pool, accelerator] = allocation->devices.begin()->first;
   pass.status.placement->pool = pool;
   pass.status.placement->accelerator = accelerator;
 }
 
 void EnterRunning(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
-  if (!pass.world.books.stocks().contains(pass.PlacedSupply())) LearnSupply(pass);
-  for (const WorkerPtr& worker : pass.roster.current) {
+  if (!pass.world.cache.flavor_infos().contains(pass.PlacedFlavor())) LearnFlavor(pass);
+  for (const WorkerPtr& worker : pass.pods.current) {
     // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
-    if (worker && worker->rank < pass.roster.seats && !worker->node.empty())
+    if (worker && worker->rank < pass.pods.seats && !worker->node.empty())
       pass.gang().nodes[static_cast<size_t>(worker->rank)] = worker->node;
   }
-  if (internal.backoff.restarting_since) pass.out.tally.recovery = pass.now - *internal.backoff.restarting_since;
+  if (internal.backoff.restarting_since) pass.out.counts.recovery = pass.now - *internal.backoff.restarting_since;
   pass.attempt().running_since = pass.now;
   pass.Enter(api::Running{pass.gang(), pass.attempt()});
   internal.ran_on = internal.gang().choice_key;
@@ -90,11 +90,10 @@ void EnterRunning(Pass& pass) {
 
 void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up) {
   constexpr int kMaxDoublings = 8;
-  constexpr Seconds kRestartPatience{60};
+  constexpr Seconds kQuotaLag{60};
   api::InternalStatus& internal = pass.internal;
   // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
-  if (following_up ||
-      (pass.status.phase == api::Phase::kRestarting && pass.now < pass.attempt().started + kRestartPatience)) {
+  if (following_up || (pass.status.phase == api::Phase::kRestarting && pass.now < pass.attempt().started + kQuotaLag)) {
     pass.out.actions.retry_refused = true;
     return pass.Explain(reason::kStartingWorkers, refusal.message + "; trying again");
   }
@@ -103,23 +102,23 @@ void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up
   Withdraw(pass, refusal.cause(), refusal.message);
 }
 
-void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience) {
+void WithdrawLate(Pass& pass, const Progress& progress, const ScheduleDeadline& deadline) {
   constexpr int kMaxDoublings = 3;
   api::InternalStatus& internal = pass.internal;
-  const placement::Supply supply = pass.PlacedSupply();
-  std::erase_if(internal.avoid.cool_downs, [&](const auto& old) { return placement::SupplyOf(old) == supply; });
+  const placement::Flavor flavor = pass.PlacedFlavor();
+  std::erase_if(internal.avoid.cool_downs, [&](const auto& old) { return placement::FlavorOf(old) == flavor; });
   internal.avoid.cool_downs.push_back(
-      {supply.pool, supply.accelerator,
-       pass.now + Doubled(pass.world.timings.cool_down, internal.backoff.setbacks++, kMaxDoublings), patience.stock_out,
+      {flavor.pool, flavor.accelerator,
+       pass.now + Doubled(pass.world.timings.cool_down, internal.backoff.setbacks++, kMaxDoublings), deadline.stock_out,
        placement::CountNodesToCome(internal.gang().nodes) > 0});
 
-  if (!patience.autoscaled) internal.avoid.pinning = true;
-  std::string said = patience.autoscaler_said;
+  if (!deadline.autoscaled) internal.avoid.pinning = true;
+  std::string said = deadline.autoscaler_said;
   if (said.empty() && progress.unschedulable) said = OneLine(progress.unschedulable->unschedulable->message);
   Withdraw(pass, Cause::kScheduleTimeout,
-           fmt::format("{} of {} {} not scheduled{} {}{}", progress.unbound.size(),
-                       Plural(pass.roster.size(), "worker"), progress.unbound.size() == 1 ? "was" : "were",
-                       supply.accelerator.empty() ? "" : " on " + supply.ToString(), patience.words,
+           fmt::format("{} of {} {} not scheduled{} {}{}", progress.unbound.size(), Plural(pass.pods.size(), "worker"),
+                       progress.unbound.size() == 1 ? "was" : "were",
+                       flavor.accelerator.empty() ? "" : " on " + flavor.ToString(), deadline.words,
                        said.empty() ? "" : ": " + said));
 }
 
@@ -127,8 +126,8 @@ void WithdrawLate(Pass& pass, const Progress& progress, const Patience& patience
 bool WithdrawFromSeveralNodes(Pass& pass) {
   if (pass.blueprint() == nullptr || pass.blueprint()->shared_claims.empty()) return false;
   std::set<std::string_view> nodes;
-  for (const WorkerPtr& worker : pass.roster.current) {
-    if (worker && worker->rank < pass.roster.seats && !worker->node.empty()) nodes.insert(worker->node);
+  for (const WorkerPtr& worker : pass.pods.current) {
+    if (worker && worker->rank < pass.pods.seats && !worker->node.empty()) nodes.insert(worker->node);
   }
   const std::string claim = nodes.size() > 1 ? DemandOf(pass).single_node_claim : "";
   if (claim.empty()) return false;
@@ -144,7 +143,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   for (const WorkerPtr& worker : progress.unbound) {
     if (pinned && worker->unschedulable) movable.push_back(worker->rank);
   }
-  std::erase_if(movable, [&](int rank) { return rank >= pass.roster.seats; });
+  std::erase_if(movable, [&](int rank) { return rank >= pass.pods.seats; });
   if (movable.empty()) return true;
   std::ranges::sort(movable);
   const auto plan = ReseatRanks(pass, choice, movable);
@@ -153,36 +152,37 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   if (!plan && AwaitNodes(pass)) return false;
 
   // A pin cannot be edited, so a pod that must move is replaced.
-  std::vector<Trouble> troubles;
+  std::vector<WorkerFailure> failures;
   for (const int rank : movable) {
     const auto index = static_cast<size_t>(rank);
-    if (plan && (plan->nodes[index] == nodes[index] || !pass.roster.At(rank))) continue;
-    troubles.push_back(TroubleOf(Cause::kCapacityLost, rank, nodes[index].value_or(""), pass.now));
+    if (plan && (plan->nodes[index] == nodes[index] || !pass.pods.At(rank))) continue;
+    failures.push_back(FailureOf(Cause::kCapacityLost, rank, nodes[index].value_or(""), pass.now));
   }
-  if (troubles.empty()) {
+  if (failures.empty()) {
     nodes = plan->nodes;
   } else {
     // Twice running is no race: the pods are larger than planned, as with an injected sidecar, or the plan is blind to
     // a rule.
     const auto& history = pass.status.history;
     if (!history.empty() && history.back().cause == Cause::kCapacityLost) pass.internal.avoid.pinning = true;
-    Recover(pass, std::move(troubles));
+    Recover(pass, std::move(failures));
   }
   return false;
 }
 
 // Pods that await nodes take any that comes free, so they are not created while a claimant is about to take its own.
-bool YieldsToClaimant(Pass& pass) {
+bool YieldsToPreemptor(Pass& pass) {
   constexpr Seconds kHeadStart{5};
-  const placement::Books& books = pass.world.books;
-  const auto stock = books.stocks().find(pass.PlacedSupply());
-  if (stock == books.stocks().end() || placement::CountNodesToCome(pass.internal.gang().nodes) == 0) return false;
-  for (const auto& [node, member] : stock->second.members()) {
-    for (const placement::Holding* holder : member.book->holders) {
-      const api::TrainJob* other = holder->tenure.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
+  const placement::ClusterCache& cache = pass.world.cache;
+  const auto flavor_info = cache.flavor_infos().find(pass.PlacedFlavor());
+  if (flavor_info == cache.flavor_infos().end() || placement::CountNodesToCome(pass.internal.gang().nodes) == 0)
+    return false;
+  for (const auto& [node, member] : flavor_info->second.members()) {
+    for (const placement::Allocation* holder : member.info->holders) {
+      const api::TrainJob* other = holder->terms.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
       if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;
       const api::InternalStatus& theirs = other->status.internal;
-      if (holder->tenure.IsClaim() || !theirs.victims().empty()) return !pass.Reached(pass.now + Seconds(1));
+      if (holder->terms.IsPreempting() || !theirs.victims().empty()) return !pass.Reached(pass.now + Seconds(1));
       const bool starting = theirs.Is<api::Starting>();
       if (starting && holder->footprint.awaited == 0 && !pass.Reached(theirs.attempt()->started + kHeadStart))
         return true;
@@ -192,29 +192,29 @@ bool YieldsToClaimant(Pass& pass) {
 }
 
 // True once all exists that the pods refer to: the agents' key, and MPI's key and this choice's hostfile.
-bool SupplyPods(Pass& pass, int choice) {
+bool CreateMountedObjects(Pass& pass, int choice) {
   const render::Workload& workload = pass.blueprint()->workload;
-  const auto need = [&](Support support) {
-    if (!pass.children.supplied.contains(support)) pass.out.actions.supply.push_back(std::move(support));
+  const auto need = [&](MountedObject mounted) {
+    if (!pass.children.mounted_ready.contains(mounted)) pass.out.actions.create_mounted.push_back(std::move(mounted));
   };
   if (std::ranges::any_of(workload.roles, &render::Role::has_agent)) need(AgentKeyOf(pass.job));
   if (workload.framework == render::Framework::kMpi) {
-    need({Support::Kind::kSshKey, render::SshSecretName(workload)});
-    need({Support::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)});
+    need({MountedObject::Kind::kSshKey, render::SshSecretName(workload)});
+    need({MountedObject::Kind::kHostfile, render::HostfileName(workload), static_cast<size_t>(choice)});
   }
-  return pass.out.actions.supply.empty();
+  return pass.out.actions.create_mounted.empty();
 }
 
 void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, const Gates& gates) {
-  if (missing.empty() || !SupplyPods(pass, choice)) return;
+  if (missing.empty() || !CreateMountedObjects(pass, choice)) return;
   const Children& children = pass.children;
   if (children.service != ServiceState::kPresent || !children.runtime_stored) return;
-  if (CountLingering(pass.roster.stale, pass.world) > 0 || YieldsToClaimant(pass)) return;
+  if (CountLingering(pass.pods.stale, pass.world) > 0 || YieldsToPreemptor(pass)) return;
   const api::InternalStatus& internal = pass.internal;
   const placement::Demand demand = DemandOf(pass);
   std::optional<SeatPlan> seats;
-  if (missing.front() < pass.roster.seats) {
-    seats.emplace(pass.world.books, demand.options[static_cast<size_t>(choice)], pass.PlacedSupply(),
+  if (missing.front() < pass.pods.seats) {
+    seats.emplace(pass.world.cache, demand.options[static_cast<size_t>(choice)], pass.PlacedFlavor(),
                   internal.gang().nodes, internal.admission.tier, IsPinned(pass));
   }
   pass.out.actions.create_choice = choice;
@@ -223,12 +223,12 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
   for (const int rank : missing) {
     if (!gates.IsOpen(rank)) continue;
     render::Seat& seat = pass.out.actions.create.emplace_back(
-        rank < pass.roster.seats ? seats->SeatOf(rank) : render::Seat{.pod = {rank}, .tier = internal.admission.tier});
+        rank < pass.pods.seats ? seats->SeatOf(rank) : render::Seat{.pod = {rank}, .tier = internal.admission.tier});
     seat.generation = internal.gang().GenerationOf(rank);
     seat.gang_generation = internal.gang().WholeAttempt();
     if (!seat.pinned_node.empty()) continue;
     const render::Role& role = layout.At(rank).role;
-    const bool seated = rank < pass.roster.seats;
+    const bool seated = rank < pass.pods.seats;
     if (!off_limits.contains(&role)) {
       off_limits.emplace(&role, seated ? OffLimits::ForSeats(pass, choice) : OffLimits::ForUnplanned(pass, role));
     }
@@ -241,7 +241,7 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
 void RemoveOutdatedPods(Pass& pass) {
   const render::Layout layout = *LayoutOf(pass);
   std::map<const render::Role*, bool> outdated;
-  for (const WorkerPtr& worker : pass.roster.current) {
+  for (const WorkerPtr& worker : pass.pods.current) {
     if (!worker || !worker->avoids_nodes || !worker->unschedulable || worker->deletion_deadline) continue;
     const render::Role& role = layout.At(worker->rank).role;
     if (!outdated.contains(&role)) outdated[&role] = AvoidsInVain(pass, *worker, role);
@@ -261,7 +261,7 @@ void ExplainBlocked(Pass& pass, const api::Worker& worker) {
                Notify::kWarning);
 }
 
-void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<Patience>& patience,
+void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<ScheduleDeadline>& deadline,
                      const Gates& gates) {
   if (AwaitService(pass)) return;
   if (pass.children.service == ServiceState::kPredecessors) {
@@ -274,19 +274,19 @@ void ExplainProgress(Pass& pass, const Progress& progress, const std::optional<P
                              "spec.placement.startTimeoutSeconds; see `kubectl describe pod {}`",
                              progress.gated->rank, progress.gated->name),
                  Notify::kNormal);
-  } else if (progress.unschedulable && patience && patience->autoscaled) {
-    const std::string& said = patience->autoscaler_said;
-    const std::string supply = pass.PlacedSupply().ToString();
+  } else if (progress.unschedulable && deadline && deadline->autoscaled) {
+    const std::string& said = deadline->autoscaler_said;
+    const std::string flavor = pass.PlacedFlavor().ToString();
     pass.Explain(
         reason::kWaitingForNodes,
         fmt::format("{}waiting for new nodes for {} of {} until {}, and then the gang moves on{}",
-                    supply.empty() ? "" : supply + ": ", progress.unbound.size(), Plural(pass.roster.size(), "worker"),
-                    FormatTime(patience->until), said.empty() ? "" : "; the autoscaler says: " + said),
+                    flavor.empty() ? "" : flavor + ": ", progress.unbound.size(), Plural(pass.pods.size(), "worker"),
+                    FormatTime(deadline->until), said.empty() ? "" : "; the autoscaler says: " + said),
         Notify::kNormal);
   } else if (progress.unschedulable) {
     pass.Explain(reason::kUnschedulable,
                  fmt::format("rank {} is not scheduled{}: {}", progress.unschedulable->rank,
-                             patience ? ", and the gang moves on if that lasts" : "",
+                             deadline ? ", and the gang moves on if that lasts" : "",
                              OneLine(progress.unschedulable->unschedulable->message)),
                  Notify::kWarning);
   } else if (progress.on_node && pass.Reached(progress.on_node->created + kSlowStart)) {
@@ -318,12 +318,12 @@ void StepStarting(Pass& pass) {
     const bool following_up = std::ranges::any_of(progress.missing, [&](int rank) { return gates.IsFollowUp(rank); });
     return WithdrawRefused(pass, *pass.children.refusal, following_up);
   }
-  std::optional<Patience> patience;
+  std::optional<ScheduleDeadline> deadline;
   auto& starting = pass.As<api::Starting>();
   if (std::exchange(starting.gated, progress.gated != nullptr) && !progress.gated) starting.ungated_at = pass.now;
-  if (!progress.unbound.empty() && !progress.gated) patience = PatienceWith(pass, progress.unbound);
-  if (patience && pass.Reached(patience->until)) {
-    if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *patience);
+  if (!progress.unbound.empty() && !progress.gated) deadline = ScheduleDeadlineOf(pass, progress.unbound);
+  if (deadline && pass.Reached(deadline->until)) {
+    if (!AwaitNodes(pass)) WithdrawLate(pass, progress, *deadline);
     return;
   }
   const bool gated = std::ranges::any_of(progress.missing, [&](int rank) { return !gates.IsOpen(rank); });
@@ -336,7 +336,7 @@ void StepStarting(Pass& pass) {
   } else if (!progress.missing.empty()) {
     return Withdraw(pass, Cause::kSpecChanged, "the choice that was being started is no longer the job's");
   }
-  ExplainProgress(pass, progress, patience, gates);
+  ExplainProgress(pass, progress, deadline, gates);
 }
 
 }  // namespace shunter::lifecycle

@@ -40,21 +40,23 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
 }
 
 // A promise to others or a limit, either of which these requests could break outside a plan.
-std::optional<Problem> FindRationing(const placement::Books& books, const api::Resources& requests,
+std::optional<Problem> FindRationing(const placement::ClusterCache& cache, const api::Resources& requests,
                                      const std::string& ns, Time now) {
-  std::set<placement::Supply> in_reach;
-  for (const auto& [supply, stock] : books.stocks()) {
+  std::set<placement::Flavor> in_reach;
+  for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
     const auto is_requested = [&](const auto& resource) { return requests.Get(resource.first) > 0; };
     // Nodes that have yet to come may offer anything.
-    if (stock.resources().empty() || std::ranges::any_of(stock.resources(), is_requested)) in_reach.insert(supply);
+    if (flavor_info.resources().empty() || std::ranges::any_of(flavor_info.resources(), is_requested))
+      in_reach.insert(flavor);
   }
-  for (const auto& [name, promise] : books.forward().promises()) {
-    if (in_reach.contains(promise.supply) && promise.honoured_since && now < promise.end() && !promise.IsFor(ns)) {
+  for (const auto& [name, reservation] : cache.timeline().reservations()) {
+    if (in_reach.contains(reservation.flavor) && reservation.honoured_since && now < reservation.end() &&
+        !reservation.IsFor(ns)) {
       return Problem{NameOf(placement::reason::kReserved), "take devices of the reservation " + name};
     }
   }
-  for (const auto& [name, pool] : books.pools()) {
-    if (std::ranges::find(in_reach, name, &placement::Supply::pool) == in_reach.end()) continue;
+  for (const auto& [name, pool] : cache.pools()) {
+    if (std::ranges::find(in_reach, name, &placement::Flavor::pool) == in_reach.end()) continue;
     for (const api::PoolLimit& limit : pool.spec().limits) {
       if (std::ranges::find(limit.namespaces, ns) == limit.namespaces.end()) continue;
       return Problem{NameOf(placement::reason::kPoolLimit), "pass the namespace's limit in the pool " + name};
@@ -68,10 +70,10 @@ std::optional<Problem> FindRationing(const placement::Books& books, const api::R
 bool HoldUnplannedDevices(Pass& pass) {
   constexpr Seconds kLookAgain{30};
   if (pass.job.spec.runtime_ref.kind != api::kRuntimeKind || KeepsRuntime(pass.status)) return false;
-  const placement::Books& books = pass.world.books;
+  const placement::ClusterCache& cache = pass.world.cache;
   for (const render::Role& role : pass.blueprint()->workload.roles) {
-    const api::Resources devices = render::UnplannedDevices(role, books.catalogue());
-    const auto rationing = devices.empty() ? std::nullopt : FindRationing(books, devices, pass.job.meta.ns, pass.now);
+    const api::Resources devices = render::UnplannedDevices(role, cache.catalogue());
+    const auto rationing = devices.empty() ? std::nullopt : FindRationing(cache, devices, pass.job.meta.ns, pass.now);
     if (!rationing) continue;
     pass.Explain(rationing->reason,
                  fmt::format("the runtime's job {} asks for accelerators outside the workers' trainer container, which "
@@ -95,20 +97,20 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   if (!Prepare(pass)) return;
 
   const int lingering =
-      CountLingering(pass.roster.stale, pass.world) + CountLingering(pass.roster.predecessors, pass.world);
+      CountLingering(pass.pods.stale, pass.world) + CountLingering(pass.pods.predecessors, pass.world);
   if (lingering > 0 || !pass.children.creating.empty())
     return ExplainPause(pass, "waiting for the earlier workers to stop");
   if (internal.backoff.not_before && !pass.Reached(*internal.backoff.not_before)) {
     return ExplainPause(pass, "trying again at " + FormatTime(WholeSeconds(*internal.backoff.not_before)));
   }
 
-  auto applicant = ApplicantFor(pass.job, internal, *pass.blueprint(), pass.world.surroundings, pass.now);
-  if (!applicant) return refuse(applicant.error());
-  applicant->demand.needs_service = pass.children.service == ServiceState::kMissing;
+  auto queued = QueuedJobFor(pass.job, internal, *pass.blueprint(), pass.world.related, pass.now);
+  if (!queued) return refuse(queued.error());
+  queued->demand.needs_service = pass.children.service == ServiceState::kMissing;
   if (!internal.first_queued) internal.first_queued = pass.now;
   if (auto& since = pass.As<api::Waiting>().since; !since) since = pass.now;
   if (verdict != nullptr && verdict->plan) return AcceptVerdict(pass, *verdict);
-  pass.out.applicant = std::move(*applicant);
+  pass.out.queued = std::move(*queued);
   if (verdict != nullptr) ExplainVerdict(pass, *verdict);
 }
 

@@ -8,7 +8,7 @@ namespace shunter::manager {
 
 void Calls::ForJob(const JobHandle& job, Make make, Done done, Turn turn) {
   const std::string key = job->job->meta.Key();
-  const std::weak_ptr<JobState> weak = job;
+  const std::weak_ptr<JobInfo> weak = job;
   auto build = [this, weak, make = std::move(make)]() -> std::optional<kube::Request> {
     const auto state = weak.lock();
     if (!state) return std::nullopt;

@@ -14,8 +14,8 @@ namespace shunter::manager {
 
 using engine::ClusterState;
 using engine::JobHandle;
+using engine::JobInfo;
 using engine::JobSlot;
-using engine::JobState;
 
 // Sends calls on behalf of jobs, each job in its own lane, and backs a job off when one fails.
 class Calls {
@@ -24,8 +24,8 @@ class Calls {
       : dispatcher_(dispatcher), engine_(engine), metrics_(metrics) {}
 
   // Neither function runs once the job is gone. The job is woken after a reply, and after a call that `make` drops.
-  using Make = std::function<std::optional<kube::Request>(JobState&)>;
-  using Done = std::function<void(JobState&, const kube::Response&)>;
+  using Make = std::function<std::optional<kube::Request>(JobInfo&)>;
+  using Done = std::function<void(JobInfo&, const kube::Response&)>;
   enum class Turn : uint8_t { kLast, kFirst };
   void ForJob(const JobHandle& job, Make make, Done done, Turn turn = Turn::kLast);
 

@@ -27,7 +27,7 @@ bool IsWorkerOf(const kube::Response& response, const api::TrainJob& job) {
 }
 
 // Null once the watch has shown the pod.
-PendingPod* FindPending(JobState& job, api::PodId id, const std::string& name) {
+PendingPod* FindPending(JobInfo& job, api::PodId id, const std::string& name) {
   const auto found = job.creating.find(id);
   return found != job.creating.end() && found->second.name == name ? &found->second : nullptr;
 }
@@ -35,7 +35,7 @@ PendingPod* FindPending(JobState& job, api::PodId id, const std::string& name) {
 void Accept(PendingPod& pod) {
   pod.state = State::kAccepted;
   pod.sent = true;
-  pod.check_at = kube::Clock::now() + engine::kWatchPatience;
+  pod.check_at = kube::Clock::now() + engine::kWatchTimeout;
   pod.refusal.reset();
 }
 
@@ -61,7 +61,7 @@ void Executor::Run(const std::string& key, const lifecycle::Actions& actions) {
   if (actions.store_runtime) StoreRuntime(slot.state);
   if (actions.create_service) services_.Create(slot.state);
   if (actions.adopt_service) services_.Adopt(slot.state, *slot.service);
-  for (const lifecycle::Support& support : actions.supply) supplier_.Supply(slot.state, support);
+  for (const lifecycle::MountedObject& mounted : actions.create_mounted) mounted_objects_.Create(slot.state, mounted);
 
   for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
   if (!actions.read_events.empty()) inspector_.ReadEvents(slot.state, actions.read_events);
@@ -74,8 +74,8 @@ void Executor::Run(const std::string& key, const lifecycle::Actions& actions) {
 // asked.
 void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
   const auto is_unseen = [this](const std::string& node) {
-    const placement::NodeBook* book = state_.books.Find(node);
-    return book != nullptr && book->presence == placement::Presence::kUnseen;
+    const placement::NodeInfo* info = state_.cache.Find(node);
+    return info != nullptr && info->presence == placement::Presence::kUnseen;
   };
   std::erase_if(slot.nodes_asked, std::not_fn(is_unseen));
   for (const auto& [uid, worker] : slot.workers) {
@@ -107,7 +107,7 @@ void Executor::StoreRuntime(const JobHandle& job) {
                       const bool stored = response.ok() || response.IsAlreadyExists();
                       if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
                       const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
-                      state_.ForEachJob(ns, [&](const std::string& key, JobState& waiting) {
+                      state_.ForEachJob(ns, [&](const std::string& key, JobInfo& waiting) {
                         if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
                         if (refusal) waiting.Refuse(*refusal);
                         if (!stored) calls_.NoteFailure(key, "store the runtime", response);
@@ -120,7 +120,7 @@ void Executor::CreatePod(engine::CreatePod create) {
   const JobHandle job = std::move(create.job);
   const api::PodId id = create.seat.pod;
   const std::string name = create.name;
-  auto make = [id, create = std::move(create)](JobState& state) -> std::optional<kube::Request> {
+  auto make = [id, create = std::move(create)](JobInfo& state) -> std::optional<kube::Request> {
     if (FindPending(state, id, create.name) == nullptr) return std::nullopt;
     if (!state.StillWants(create.seat)) {
       state.creating.erase(id);
@@ -131,7 +131,7 @@ void Executor::CreatePod(engine::CreatePod create) {
     return CreateRequest(resource::Pods(), workload.job.ns,
                          api::Encode(render::RenderWorker(workload, workload.choices[create.choice], create.seat)));
   };
-  calls_.ForJob(job, std::move(make), [this, id, name](JobState& state, const kube::Response& response) {
+  calls_.ForJob(job, std::move(make), [this, id, name](JobInfo& state, const kube::Response& response) {
     PendingPod* pod = FindPending(state, id, name);
     if (pod == nullptr) return;
     if (response.ok()) return Accept(*pod);
@@ -147,8 +147,8 @@ void Executor::CreatePod(engine::CreatePod create) {
 void Executor::ConfirmPod(const JobHandle& job, api::PodId id) {
   const std::string name = job->creating.at(id).name;
   calls_.ForJob(
-      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
-      [this, id, name](JobState& state, const kube::Response& response) {
+      job, [name](JobInfo& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, id, name](JobInfo& state, const kube::Response& response) {
         PendingPod* pod = FindPending(state, id, name);
         if (pod == nullptr) return;
         if (response.ok() && IsWorkerOf(response, *state.job)) return Accept(*pod);
@@ -174,8 +174,8 @@ void Executor::ReadMissingPod(const JobHandle& job, int rank) {
   const std::string name = render::PodName((*job->resolution.blueprint)->workload, status.placement->num_nodes, {rank},
                                            status.internal.gang().GenerationOf(rank));
   calls_.ForJob(
-      job, [name](JobState& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
-      [this, rank, name, attempt = status.attempt](JobState& state, const kube::Response& response) {
+      job, [name](JobInfo& state) { return GetRequest(resource::Pods(), state.job->meta.ns, name); },
+      [this, rank, name, attempt = status.attempt](JobInfo& state, const kube::Response& response) {
         state.reading.erase(rank);
         if (state.job->status.attempt != attempt || state_.HasWorker(*state.job, name)) return;
         if (response.IsNotFound() || (response.ok() && !IsWorkerOf(response, *state.job))) {
@@ -236,8 +236,8 @@ void Executor::DeleteJob(const JobHandle& job) {
   const api::ObjectMeta& meta = job->job->meta;
   const DeleteTarget target{meta.ns, meta.name, meta.uid, meta.resource_version};
   calls_.ForJob(
-      job, [target](JobState& /*state*/) { return DeleteRequest(resource::TrainJobs(), target); },
-      [this](JobState& state, const kube::Response& response) {
+      job, [target](JobInfo& /*state*/) { return DeleteRequest(resource::TrainJobs(), target); },
+      [this](JobInfo& state, const kube::Response& response) {
         if (response.ok()) log::Info("deleted the job, whose TTL has run out", {{"job", state.job->meta.Key()}});
         if (response.ok() || response.IsNotFound()) return;
         state.deleting = false;

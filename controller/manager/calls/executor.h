@@ -7,8 +7,8 @@
 
 #include "manager/calls/calls.h"
 #include "manager/calls/inspector.h"
+#include "manager/calls/mounted_objects.h"
 #include "manager/calls/services.h"
-#include "manager/calls/supplier.h"
 
 namespace shunter::manager {
 
@@ -34,7 +34,7 @@ class Executor {
   Calls& calls_;
   ClusterState& state_;
   Metrics& metrics_;
-  Supplier supplier_{calls_};
+  MountedObjects mounted_objects_{calls_};
   Services services_{calls_, state_};
   Inspector inspector_{calls_, state_};
   std::set<std::string> storing_;  // Snapshots in flight.

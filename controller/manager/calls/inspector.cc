@@ -11,10 +11,10 @@ namespace shunter::manager {
 
 void Inspector::ReadEvents(const JobHandle& job, std::span<const lifecycle::WorkerPtr> workers) {
   if (std::exchange(job->reading_events, true)) return;
-  const auto make = [](JobState& state) {
+  const auto make = [](JobInfo& state) {
     return ListRequest(resource::Events(), state.job->meta.ns, {.fields = "reason=Evicted"});
   };
-  const auto done = [this, ended = std::vector(workers.begin(), workers.end())](JobState& state,
+  const auto done = [this, ended = std::vector(workers.begin(), workers.end())](JobInfo& state,
                                                                                 const kube::Response& response) {
     state.reading_events = false;
     const auto list = ListIn(response);
@@ -30,8 +30,8 @@ void Inspector::ReadEvents(const JobHandle& job, std::span<const lifecycle::Work
 void Inspector::ReadLog(const JobHandle& job, const lifecycle::WorkerPtr& worker) {
   if (!job->reading_logs.insert(worker->uid).second) return;
   calls_.ForJob(
-      job, [worker](JobState& /*state*/) { return LogRequest(*worker); },
-      [uid = worker->uid](JobState& state, const kube::Response& response) {
+      job, [worker](JobInfo& /*state*/) { return LogRequest(*worker); },
+      [uid = worker->uid](JobInfo& state, const kube::Response& response) {
         if (state.reading_logs.erase(uid) == 0) return;
         state.script_outputs[uid] = response.ok() ? lifecycle::ScriptOutputIn(response.body) : "";
       },

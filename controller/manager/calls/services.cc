@@ -40,12 +40,12 @@ std::string FindForeignPod(const nlohmann::json& list, const api::TrainJob& job)
 
 void Services::Create(const JobHandle& job) {
   if (std::exchange(job->creating_service, true)) return;
-  const auto make = [blueprint = *job->resolution.blueprint](JobState& state) {
+  const auto make = [blueprint = *job->resolution.blueprint](JobInfo& state) {
     return CreateRequest(resource::Services(), state.job->meta.ns,
                          api::Encode(render::RenderService(blueprint->workload)));
   };
   const std::string name = (*job->resolution.blueprint)->workload.network.subdomain;
-  calls_.ForJob(job, make, [this, name, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+  calls_.ForJob(job, make, [this, name, weak = std::weak_ptr(job)](JobInfo& state, const kube::Response& response) {
     if (!response.ok()) return Read(weak.lock(), name, RefusalIn(response, "the job's Service"));
     state.creating_service = false;
     state.service_created = !state_.slots.at(state.job->meta.Key()).service;
@@ -54,8 +54,8 @@ void Services::Create(const JobHandle& job) {
 
 void Services::Read(const JobHandle& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
   calls_.ForJob(
-      job, [name](JobState& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
-      [this, name, refusal = std::move(refusal)](JobState& state, const kube::Response& response) {
+      job, [name](JobInfo& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
+      [this, name, refusal = std::move(refusal)](JobInfo& state, const kube::Response& response) {
         state.creating_service = false;
         state.service_created = response.ok() && IsServiceOf(response, *state.job);
         if (state.service_created) return;
@@ -68,13 +68,13 @@ void Services::Read(const JobHandle& job, const std::string& name, std::optional
 void Services::Adopt(const JobHandle& job, const api::JobService& service) {
   if (!job->next_adoption || *job->next_adoption > kube::Clock::now()) return;
   job->next_adoption.reset();
-  const auto make = [](JobState& state) {
+  const auto make = [](JobInfo& state) {
     const api::ObjectMeta& meta = state.job->meta;
     return ListRequest(
         resource::Pods(), meta.ns,
         {fmt::format("{}={}", api::kJobLabel, meta.name), "status.phase!=Succeeded,status.phase!=Failed"});
   };
-  calls_.ForJob(job, make, [this, service, weak = std::weak_ptr(job)](JobState& state, const kube::Response& response) {
+  calls_.ForJob(job, make, [this, service, weak = std::weak_ptr(job)](JobInfo& state, const kube::Response& response) {
     const auto list = ListIn(response);
     if (list) state.pod_behind_service = FindForeignPod(*list, *state.job);
     // Under --cascade=orphan the Service has only just been let go.
@@ -86,8 +86,8 @@ void Services::Adopt(const JobHandle& job, const api::JobService& service) {
 
 void Services::SetOwner(const JobHandle& job, const api::JobService& service) {
   calls_.ForJob(
-      job, [service](JobState& state) { return AdoptServiceRequest(service, state.job->meta); },
-      [this, name = service.name](JobState& state, const kube::Response& response) {
+      job, [service](JobInfo& state) { return AdoptServiceRequest(service, state.job->meta); },
+      [this, name = service.name](JobInfo& state, const kube::Response& response) {
         state.next_adoption = kube::Clock::now() + kPauseBetweenAdoptions;
         if (!response.ok()) return calls_.NoteFailure(state.job->meta.Key(), "adopt the Service", response);
         log::Info("adopted a Service that had no owner", {{"job", state.job->meta.Key()}, {"service", name}});

@@ -13,14 +13,14 @@ namespace shunter::manager {
 using engine::Engine;
 
 void StatusWriter::Write(const JobHandle& job) {
-  const auto make = [](JobState& state) {
+  const auto make = [](JobInfo& state) {
     api::ObjectMeta meta = state.job->meta;
     meta.resource_version = state.pending->base_version;
     return StatusRequest(meta, state.pending->status);
   };
   calls_.ForJob(
       job, make,
-      [this, weak = std::weak_ptr(job)](JobState& /*state*/, const kube::Response& response) {
+      [this, weak = std::weak_ptr(job)](JobInfo& /*state*/, const kube::Response& response) {
         OnReply(weak.lock(), response);
       },
       Calls::Turn::kFirst);
@@ -40,8 +40,8 @@ void StatusWriter::OnReply(const JobHandle& job, const kube::Response& response)
 // After a conflict, when the watch is behind.
 void StatusWriter::ReadLive(const JobHandle& job) {
   calls_.ForJob(
-      job, [](JobState& state) { return GetRequest(resource::TrainJobs(), state.job->meta.ns, state.job->meta.name); },
-      [this](JobState& state, const kube::Response& response) {
+      job, [](JobInfo& state) { return GetRequest(resource::TrainJobs(), state.job->meta.ns, state.job->meta.name); },
+      [this](JobInfo& state, const kube::Response& response) {
         Engine::StatusWritten(state, Engine::Written::kUnknown);
         const bool version_moved = state.job->meta.resource_version != state.pending->base_version;
         if (version_moved || (response.ok() && Adopt(state, response, /*live=*/true))) return;
@@ -50,7 +50,7 @@ void StatusWriter::ReadLive(const JobHandle& job) {
       Calls::Turn::kFirst);
 }
 
-bool StatusWriter::Adopt(const JobState& job, const kube::Response& response, bool live) {
+bool StatusWriter::Adopt(const JobInfo& job, const kube::Response& response, bool live) {
   const auto object = kube::ParseObject(response.body);
   if (!object) return false;
   auto latest = std::make_shared<const api::TrainJob>(api::DecodeTrainJob(*object));
@@ -74,7 +74,7 @@ void StatusWriter::Publish(const api::TrainJob& job, const engine::PendingStatus
                     .message = event.message},
                    kube::WallTime());
   }
-  metrics_.Count(stored.tally);
+  metrics_.Count(stored.counts);
 }
 
 }  // namespace shunter::manager

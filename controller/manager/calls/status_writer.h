@@ -19,7 +19,7 @@ class StatusWriter {
  private:
   void OnReply(const JobHandle& job, const kube::Response& response);
   void ReadLive(const JobHandle& job);
-  bool Adopt(const JobState& job, const kube::Response& response, bool live);
+  bool Adopt(const JobInfo& job, const kube::Response& response, bool live);
 
   Calls& calls_;
   ClusterState& state_;

@@ -6,32 +6,32 @@
 
 namespace shunter::placement {
 
-AdmissionRequest AdmissionRequest::Of(const Inquiry& inquiry) {
-  const Ledger& ledger = inquiry.ledger;
-  return {ledger.books,   ledger.now,   ledger.job,   ledger.tenant, inquiry.demand,
-          inquiry.option, inquiry.site, ledger.holds, ledger.memo};
+AdmissionRequest AdmissionRequest::Of(const FitRequest& fit) {
+  const CacheView& view = fit.view;
+  return {view.cache, view.now,       view.job,   view.requester, fit.demand,
+          fit.option, fit.node_group, view.holds, view.memo};
 }
 
 std::optional<Refusal> CheckAdmission(const AdmissionRequest& request) {
   for (const AdmissionCheck* check : AdmissionChecks()) {
-    if (!check->applies(request.books, request.demand, request.site.supply)) continue;
+    if (!check->applies(request.cache, request.demand, request.node_group.flavor)) continue;
     if (auto refusal = check->check(request)) return refusal;
   }
   return std::nullopt;
 }
 
-bool IsRationed(const Books& books, const Demand& demand, const Supply& supply) {
+bool IsRationed(const ClusterCache& cache, const Demand& demand, const Flavor& flavor) {
   return std::ranges::any_of(AdmissionChecks(),
-                             [&](const AdmissionCheck* check) { return check->applies(books, demand, supply); });
+                             [&](const AdmissionCheck* check) { return check->applies(cache, demand, flavor); });
 }
 
 // Its devices on a node that is gone have counted against nothing since, and others may have used that room.
-bool MayMove(const Ledger& ledger, const Demand& demand, const Option& option, const Supply& supply,
+bool MayMove(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
              const api::Admission& admission) {
-  const auto stock = ledger.books.stocks().find(supply);
-  if (stock == ledger.books.stocks().end()) return true;
-  const Site site{supply, &stock->second};
-  AdmissionRequest request = AdmissionRequest::Of({ledger, demand, option, site});
+  const auto flavor_info = view.cache.flavor_infos().find(flavor);
+  if (flavor_info == view.cache.flavor_infos().end()) return true;
+  const NodeGroup node_group{flavor, &flavor_info->second};
+  AdmissionRequest request = AdmissionRequest::Of({view, demand, option, node_group});
   request.holds = {};
   request.moving = &admission;
   return !CheckAdmission(request);

@@ -9,47 +9,47 @@
 // Whether a job may have devices that are there.
 namespace shunter::placement {
 
-// One option of one job on one site. The members up to `memo` are as in Ledger and Inquiry.
+// One option of one job on one site. The members up to `memo` are as in CacheView and FitRequest.
 struct AdmissionRequest {
-  const Books& books;
+  const ClusterCache& cache;
   Time now;
   std::string_view job;
-  const Tenant& tenant;
+  const Requester& requester;
   const Demand& demand;
   const Option& option;
-  const Site& site;
+  const NodeGroup& node_group;
   std::span<const Hold> holds;
   Memo* memo = nullptr;
 
   // The question is whether waiting could help, so answer as if no job held anything.
   bool emptied = false;
   // Set once the gang's nodes are known, and others will be evicted or kept waiting for it: the jobs that go first.
-  std::function<bool(const Holding&)> displaced;
+  std::function<bool(const Allocation&)> displaced;
   // Set for a job that was admitted on these terms, and restarts on other nodes of the site.
   const api::Admission* moving = nullptr;
 
-  static AdmissionRequest Of(const Inquiry& inquiry);
+  static AdmissionRequest Of(const FitRequest& fit);
   api::Tier tier() const { return moving != nullptr ? moving->tier : option.tier; }
-  int64_t devices() const { return DevicesOn(option, site); }
+  int64_t devices() const { return DevicesOn(option, node_group); }
 };
 
 // A check is asked for each waiting job whenever room may have grown, so it must be quick. Within a round of the queue,
 // a grant to one job must not lift a refusal of another.
 struct AdmissionCheck {
   // False only if it would refuse nobody there. Jobs with one demand then share one answer.
-  bool (*applies)(const Books& books, const Demand& demand, const Supply& supply);
+  bool (*applies)(const ClusterCache& cache, const Demand& demand, const Flavor& flavor);
   std::optional<Refusal> (*check)(const AdmissionRequest& request);
 };
 
 // The first refusal of the checks in registry.cc.
 std::optional<Refusal> CheckAdmission(const AdmissionRequest& request);
 // Whether the answer for this supply may depend on who asks.
-bool IsRationed(const Books& books, const Demand& demand, const Supply& supply);
+bool IsRationed(const ClusterCache& cache, const Demand& demand, const Flavor& flavor);
 // Whether a job that was placed on these terms may move to other nodes of its supply.
-bool MayMove(const Ledger& ledger, const Demand& demand, const Option& option, const Supply& supply,
+bool MayMove(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
              const api::Admission& admission);
 
 // `spec.concurrency`, which stops every choice alike and so is checked before them.
-std::optional<Refusal> CheckGroup(const Ledger& ledger);
+std::optional<Refusal> CheckGroup(const CacheView& view);
 
 }  // namespace shunter::placement

@@ -23,15 +23,15 @@ struct GroupIsFull {
 
 }  // namespace
 
-std::optional<Refusal> CheckGroup(const Ledger& ledger) {
-  const Tenant& tenant = ledger.tenant;
-  if (tenant.group.empty()) return std::nullopt;
-  std::vector<std::string> jobs = ledger.books.MembersOf(tenant.group);
-  std::erase(jobs, ledger.job);
-  if (std::ssize(jobs) < tenant.group_limit) return std::nullopt;
-  for (std::string& job : jobs) job.erase(0, tenant.ns.size() + 1);
+std::optional<Refusal> CheckGroup(const CacheView& view) {
+  const Requester& requester = view.requester;
+  if (requester.group.empty()) return std::nullopt;
+  std::vector<std::string> jobs = view.cache.MembersOf(requester.group);
+  std::erase(jobs, view.job);
+  if (std::ssize(jobs) < requester.group_limit) return std::nullopt;
+  for (std::string& job : jobs) job.erase(0, requester.ns.size() + 1);
   return Refusal(reason::kConcurrencyLimit,
-                 GroupIsFull{tenant.group.substr(tenant.ns.size() + 1), tenant.group_limit, std::move(jobs)});
+                 GroupIsFull{requester.group.substr(requester.ns.size() + 1), requester.group_limit, std::move(jobs)});
 }
 
 }  // namespace shunter::placement

@@ -24,28 +24,28 @@ struct OverLimit {
   bool operator==(const OverLimit&) const = default;
 };
 
-bool HasLimits(const Books& books, const Demand& /*demand*/, const Supply& supply) {
-  const auto pool = books.pools().find(supply.pool);
-  return pool != books.pools().end() && !pool->second.spec().limits.empty();
+bool HasLimits(const ClusterCache& cache, const Demand& /*demand*/, const Flavor& flavor) {
+  const auto pool = cache.pools().find(flavor.pool);
+  return pool != cache.pools().end() && !pool->second.spec().limits.empty();
 }
 
 // Without the job's own devices.
 int64_t UseUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
-  const std::string& pool = request.site.supply.pool;
+  const std::string& pool = request.node_group.flavor.pool;
   const auto& names = limit.namespaces;
   int64_t used = 0;
   for (auto name = names.begin(); name != names.end(); ++name) {
-    if (std::find(names.begin(), name, *name) == name) used += request.books.DevicesOfNamespace(*name, pool);
+    if (std::find(names.begin(), name, *name) == name) used += request.cache.DevicesOfNamespace(*name, pool);
   }
-  if (const Holding* own = request.books.FindHolding(request.job)) {
-    for (const auto& [supply, devices] : own->devices) used -= supply.pool == pool ? devices : 0;
+  if (const Allocation* own = request.cache.FindAllocation(request.job)) {
+    for (const auto& [flavor, devices] : own->devices) used -= flavor.pool == pool ? devices : 0;
   }
   return used;
 }
 
 std::optional<Refusal> CheckLimits(const AdmissionRequest& request) {
-  for (const api::PoolLimit& limit : request.books.pools().at(request.site.supply.pool).spec().limits) {
-    if (std::ranges::count(limit.namespaces, request.tenant.ns) == 0) continue;
+  for (const api::PoolLimit& limit : request.cache.pools().at(request.node_group.flavor.pool).spec().limits) {
+    if (std::ranges::count(limit.namespaces, request.requester.ns) == 0) continue;
     const int64_t need = request.devices();
     const int64_t used = request.emptied ? 0 : UseUnder(limit, request);
     if (need + used > limit.max_devices) return Refusal(reason::kPoolLimit, OverLimit{limit, need, used});

@@ -40,20 +40,20 @@ struct Usage {
 
 Usage UsageOf(const AdmissionRequest& request) {
   Usage usage;
-  for (const Holding* holding : request.books.HoldingsIn(request.tenant.ns)) {
-    const bool going = holding->job == request.job || !request.displaced || request.displaced(*holding);
-    api::Resources amounts = holding->footprint.to_come;
-    for (const auto& [node, there] : holding->footprint.nodes) amounts.Add(there);
+  for (const Allocation* allocation : request.cache.AllocationsIn(request.requester.ns)) {
+    const bool going = allocation->job == request.job || !request.displaced || request.displaced(*allocation);
+    api::Resources amounts = allocation->footprint.to_come;
+    for (const auto& [node, there] : allocation->footprint.nodes) amounts.Add(there);
     if (!going) usage.staying.Add(amounts);
-    if (going != holding->tenure.podless) (going ? usage.going : usage.planned).Add(amounts);
+    if (going != allocation->terms.podless) (going ? usage.going : usage.planned).Add(amounts);
   }
   return usage;
 }
 
 api::Resources RequestsOfGang(const AdmissionRequest& request) {
-  const Site& site = request.site;
-  const devices::Offer* offer = site.stock != nullptr ? &site.stock->sample : nullptr;
-  if (offer == nullptr && request.option.devices) offer = &site.growth->offer;
+  const NodeGroup& node_group = request.node_group;
+  const devices::Offer* offer = node_group.flavor_info != nullptr ? &node_group.flavor_info->sample : nullptr;
+  if (offer == nullptr && request.option.devices) offer = &node_group.growth->offer;
   api::Resources requests = request.demand.companion_requests;
   requests.Add(request.option.requests, request.option.workers);
   if (offer != nullptr) requests.Add(offer->access.resource, request.option.TotalDevices());
@@ -77,7 +77,7 @@ struct OverQuota {
   bool operator==(const OverQuota&) const = default;
 };
 
-bool HasQuotas(const Books& /*books*/, const Demand& demand, const Supply& /*supply*/) {
+bool HasQuotas(const ClusterCache& /*cache*/, const Demand& demand, const Flavor& /*flavor*/) {
   return !demand.quotas.empty();
 }
 

@@ -46,28 +46,31 @@ struct SpareIsHeld {
   bool operator==(const SpareIsHeld&) const = default;
 };
 
-bool HasReservations(const Books& books, const Demand& /*demand*/, const Supply& supply) {
-  return books.forward().HasPromises(supply);
+bool HasReservations(const ClusterCache& cache, const Demand& /*demand*/, const Flavor& flavor) {
+  return cache.timeline().HasReservations(flavor);
 }
 
 // Null for a request that no reservation binds or serves. It may point to `afresh`.
-const Outlook* OutlookFor(const AdmissionRequest& request, Outlook& afresh) {
-  const Books& books = request.books;
-  const Stock* stock = request.site.stock;
-  if (request.tier() == api::Tier::kSpot || stock == nullptr || !books.forward().HasPromises(stock->supply))
+const Availability* AvailabilityFor(const AdmissionRequest& request, Availability& afresh) {
+  const ClusterCache& cache = request.cache;
+  const FlavorInfo* flavor_info = request.node_group.flavor_info;
+  if (request.tier() == api::Tier::kSpot || flavor_info == nullptr ||
+      !cache.timeline().HasReservations(flavor_info->flavor))
     return nullptr;
-  if (request.memo != nullptr) return &request.memo->OutlookOf(books, *stock, request.now, request.emptied);
-  afresh = books.forward().OutlookOf(*stock, request.now, books.FindHolding(request.job), request.emptied);
+  if (request.memo != nullptr) return &request.memo->AvailabilityOf(cache, *flavor_info, request.now, request.emptied);
+  afresh =
+      cache.timeline().AvailabilityOf(*flavor_info, request.now, cache.FindAllocation(request.job), request.emptied);
   return &afresh;
 }
 
 // A job that moves keeps its charges, and gets no new ones.
-int64_t OwnRoom(const AdmissionRequest& request, const Outlook& outlook) {
-  if (request.moving == nullptr) return outlook.RoomFor(request.tenant.ns);
+int64_t OwnRoom(const AdmissionRequest& request, const Availability& availability) {
+  if (request.moving == nullptr) return availability.RoomFor(request.requester.ns);
   int64_t devices = 0;
   for (const api::Charge& charge : request.moving->charges) {
-    const Promise* promise = request.books.forward().Find(charge);
-    if (promise != nullptr && promise->supply == request.site.supply && promise->IsActive(request.now))
+    const Reservation* reservation = request.cache.timeline().Find(charge);
+    if (reservation != nullptr && reservation->flavor == request.node_group.flavor &&
+        reservation->IsActive(request.now))
       devices += charge.devices;
   }
   return devices;
@@ -76,28 +79,28 @@ int64_t OwnRoom(const AdmissionRequest& request, const Outlook& outlook) {
 // Held nodes alone would not keep an overdue job's share of the devices that are not reserved.
 int64_t HeldForOthers(const AdmissionRequest& request) {
   const auto found = std::ranges::find_if(request.holds, [&](const Hold& hold) {
-    return hold.tier == api::Tier::kGuaranteed && hold.priority >= request.tenant.priority &&
-           hold.supply == request.site.supply && hold.job != request.job;
+    return hold.tier == api::Tier::kGuaranteed && hold.priority >= request.requester.priority &&
+           hold.flavor == request.node_group.flavor && hold.job != request.job;
   });
   return found == request.holds.end() || request.emptied ? 0 : found->devices;
 }
 
 std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
-  Outlook afresh;
-  const Outlook* outlook = OutlookFor(request, afresh);
-  if (outlook == nullptr) return std::nullopt;
+  Availability afresh;
+  const Availability* availability = AvailabilityFor(request, afresh);
+  if (availability == nullptr) return std::nullopt;
   const int64_t need = request.devices();
-  const int64_t own = OwnRoom(request, *outlook);
-  const Outlook::Spare* spare = outlook->SpareUntil(request.tenant.deadline.value_or(Time::max()));
+  const int64_t own = OwnRoom(request, *availability);
+  const Availability::Spare* spare = availability->SpareUntil(request.requester.deadline.value_or(Time::max()));
   if (own >= need || spare == nullptr || need - own <= spare->devices - HeldForOthers(request)) return std::nullopt;
   if (need - own <= spare->devices) return Refusal(reason::kNodesHeld, SpareIsHeld());
   // The namespace's own says more than whichever is in force.
-  const Promise* lacking = outlook->LackingFor(request.tenant.ns);
-  const Promise& named = lacking != nullptr ? *lacking : *spare->promise;
+  const Reservation* lacking = availability->LackingFor(request.requester.ns);
+  const Reservation& named = lacking != nullptr ? *lacking : *spare->reservation;
   const auto if_later = [&](Time time) { return time > request.now ? std::optional(time) : std::nullopt; };
   return Refusal(reason::kReserved,
                  Reserved{need, own, std::max<int64_t>(spare->devices, 0), if_later(spare->from), named.name(),
-                          named.IsFor(request.tenant.ns), if_later(named.start()), named.missing});
+                          named.IsFor(request.requester.ns), if_later(named.start()), named.missing});
 }
 
 }  // namespace
@@ -105,15 +108,16 @@ std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
 extern const AdmissionCheck kReservationCheck{HasReservations, CheckReservations};
 
 std::vector<api::Charge> ChargesFor(const AdmissionRequest& request) {
-  Outlook afresh;
-  const Outlook* outlook = OutlookFor(request, afresh);
-  return outlook != nullptr ? outlook->ChargesFor(request.tenant.ns, request.devices()) : std::vector<api::Charge>();
+  Availability afresh;
+  const Availability* availability = AvailabilityFor(request, afresh);
+  return availability != nullptr ? availability->ChargesFor(request.requester.ns, request.devices())
+                                 : std::vector<api::Charge>();
 }
 
 bool IsCovered(const AdmissionRequest& request) {
-  Outlook afresh;
-  const Outlook* outlook = OutlookFor(request, afresh);
-  return outlook != nullptr && OwnRoom(request, *outlook) >= request.devices();
+  Availability afresh;
+  const Availability* availability = AvailabilityFor(request, afresh);
+  return availability != nullptr && OwnRoom(request, *availability) >= request.devices();
 }
 
 int64_t TotalOf(const std::vector<api::Charge>& charges) {

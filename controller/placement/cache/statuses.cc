@@ -9,7 +9,7 @@ namespace shunter::placement {
 namespace {
 
 // A reason and a message, if the pool is not as its administrator meant it.
-std::optional<std::pair<std::string, std::string>> FaultOf(const Pool& pool, const Books& books) {
+std::optional<std::pair<std::string, std::string>> FaultOf(const Pool& pool, const ClusterCache& cache) {
   if (pool.object.error) return {{"InvalidSpec", pool.object.error->ToString()}};
   if (pool.autoscaling_error) return {{"InvalidAutoscaling", pool.autoscaling_error->ToString()}};
   if (!pool.nodes_lost_to.empty()) {
@@ -32,51 +32,52 @@ std::optional<std::pair<std::string, std::string>> FaultOf(const Pool& pool, con
     return {
         {"NoNodes", "spec.nodeSelector matches no node; correct it, or set spec.autoscaling if nodes come on demand"}};
   }
-  for (const auto& [supply, stock] : books.stocks()) {
-    if (stock.pool != &pool || stock.sample.model == pool.growth->offer.model) continue;
+  for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
+    if (flavor_info.pool != &pool || flavor_info.sample.model == pool.growth->offer.model) continue;
     return {
         {"InvalidAutoscaling",
          fmt::format("spec.autoscaling.accelerator is {}, but the pool's nodes offer {}; correct it, or the selector",
-                     pool.growth->offer.accelerator, supply.accelerator)}};
+                     pool.growth->offer.accelerator, flavor.accelerator)}};
   }
   return std::nullopt;
 }
 
 // A model that the catalogue lacks may be real, so it is no fault. Until a node shows it, it may be a typing mistake.
-std::string DescribeDoubtfulModel(const Pool& pool, const Books& books) {
-  const auto request = devices::RequestForChoice({.type = pool.growth->offer.model}, 1, books.catalogue());
+std::string DescribeDoubtfulModel(const Pool& pool, const ClusterCache& cache) {
+  const auto request = devices::RequestForChoice({.type = pool.growth->offer.model}, 1, cache.catalogue());
   if (pool.nodes > 0 || !request || !request->lookalikes) return "";
   const std::vector<std::string>& likely = *request->lookalikes;
   return fmt::format("; the catalogue has no model {}, so check spec.autoscaling.accelerator{}", request->name,
                      likely.empty() ? "" : fmt::format(": did you mean {}?", Join(likely, " or ")));
 }
 
-std::string DescribeShortfall(const Promise& promise, const Shortfall& shortfall) {
+std::string DescribeShortfall(const Reservation& reservation, const Shortfall& shortfall) {
   std::vector<std::string> causes = {
-      fmt::format("{} has {}", promise.supply.ToString(), Plural(shortfall.capacity, "usable device"))};
-  if (shortfall.promised > 0) causes.push_back(fmt::format("other reservations have {}", shortfall.promised));
+      fmt::format("{} has {}", reservation.flavor.ToString(), Plural(shortfall.capacity, "usable device"))};
+  if (shortfall.reserved > 0) causes.push_back(fmt::format("other reservations have {}", shortfall.reserved));
   if (shortfall.occupied > 0)
     causes.push_back(fmt::format("Guaranteed jobs and other pods hold {}", shortfall.occupied));
-  return fmt::format("short by {} of {} {}: {}", shortfall.devices, Plural(promise.count(), "device"),
+  return fmt::format("short by {} of {} {}: {}", shortfall.devices, Plural(reservation.count(), "device"),
                      shortfall.at ? "from " + FormatTime(*shortfall.at) : "now", Join(causes, ", "));
 }
 
 // A shortfall that has begun keeps the time at which it was first reported.
-void ReportShortfall(const Promise& promise, const Shortfall& shortfall, Time now, api::ReservationStatus& status) {
-  const std::optional<Time>& reported = promise.reservation.status.short_at;
+void ReportShortfall(const Reservation& reservation, const Shortfall& shortfall, Time now,
+                     api::ReservationStatus& status) {
+  const std::optional<Time>& reported = reservation.object.status.short_at;
   status.short_by = shortfall.devices;
   status.short_at = shortfall.at.value_or(std::min(reported.value_or(WholeSeconds(now)), WholeSeconds(now)));
-  status.message = DescribeShortfall(promise, shortfall);
+  status.message = DescribeShortfall(reservation, shortfall);
 }
 
 }  // namespace
 
-api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Supply, Totals>& totals) {
+api::PoolStatus StatusOf(const Pool& pool, const ClusterCache& cache, const std::map<Flavor, Totals>& totals) {
   api::PoolStatus status{.observed_generation = pool.object.meta.generation.value_or(0), .nodes = pool.nodes};
   std::vector<std::string> accelerators;
-  for (const auto& [supply, figures] : totals) {
-    if (supply.pool != pool.name()) continue;
-    accelerators.push_back(supply.accelerator);
+  for (const auto& [flavor, figures] : totals) {
+    if (flavor.pool != pool.name()) continue;
+    accelerators.push_back(flavor.accelerator);
     status.capacity += figures.capacity();
     status.free += figures.free;
     status.guaranteed += figures.guaranteed();
@@ -84,7 +85,7 @@ api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Su
     status.reserved += figures.reserved;
   }
   status.accelerators = Join(accelerators, ", ");
-  const auto fault = FaultOf(pool, books);
+  const auto fault = FaultOf(pool, cache);
   status.phase = fault ? "Degraded" : "Ready";
   status.reason = fault ? fault->first : "Ready";
   status.message =
@@ -92,67 +93,67 @@ api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Su
             : fmt::format("{} with {}", Plural(pool.nodes, "node"), Plural(status.capacity, "usable device"));
   if (!fault && pool.growth) {
     status.message +=
-        "; it may grow to " + Plural(*pool.growth->max_nodes, "node") + DescribeDoubtfulModel(pool, books);
+        "; it may grow to " + Plural(*pool.growth->max_nodes, "node") + DescribeDoubtfulModel(pool, cache);
   }
   return status;
 }
 
-api::ReservationPhase PhaseOf(const Promise& promise, Time now) {
+api::ReservationPhase PhaseOf(const Reservation& reservation, Time now) {
   using Phase = api::ReservationPhase;
-  if (promise.end() <= now) return Phase::kExpired;
-  if (promise.kept() == 0) return Phase::kUnhonoured;
-  return promise.IsActive(now) ? Phase::kActive : Phase::kScheduled;
+  if (reservation.end() <= now) return Phase::kExpired;
+  if (reservation.kept() == 0) return Phase::kUnhonoured;
+  return reservation.IsActive(now) ? Phase::kActive : Phase::kScheduled;
 }
 
-api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time now) {
+api::ReservationStatus StatusOf(const Reservation& reservation, const ClusterCache& cache, Time now) {
   using Phase = api::ReservationPhase;
-  const api::ReservationSpec& spec = promise.reservation.spec;
-  api::ReservationStatus status{.phase = PhaseOf(promise, now),
-                                .observed_generation = promise.reservation.meta.generation.value_or(0),
-                                .used = books.forward().Used(promise),
-                                .honoured_since = promise.honoured_since,
-                                .accelerator = promise.supply.accelerator};
-  if (promise.end() <= now) {
-    return {Phase::kExpired, "Ended", "it ended at " + FormatTime(promise.end()), status.observed_generation};
+  const api::ReservationSpec& spec = reservation.object.spec;
+  api::ReservationStatus status{.phase = PhaseOf(reservation, now),
+                                .observed_generation = reservation.object.meta.generation.value_or(0),
+                                .used = cache.timeline().Used(reservation),
+                                .honoured_since = reservation.honoured_since,
+                                .accelerator = reservation.flavor.accelerator};
+  if (reservation.end() <= now) {
+    return {Phase::kExpired, "Ended", "it ended at " + FormatTime(reservation.end()), status.observed_generation};
   }
-  if (promise.unresolved) {
-    status.reason = promise.unresolved->reason;
-    status.message = promise.unresolved->message;
-    status.short_by = promise.count();
+  if (reservation.unresolved) {
+    status.reason = reservation.unresolved->reason;
+    status.message = reservation.unresolved->message;
+    status.short_by = reservation.count();
     return status;
   }
-  if (!promise.honoured_since) {
+  if (!reservation.honoured_since) {
     status.reason = "InsufficientCapacity";
-    ReportShortfall(promise, promise.shortfall, now, status);
+    ReportShortfall(reservation, reservation.shortfall, now, status);
     status.message += "; it promises nothing until that changes, so lower spec.count, move it in time, or add nodes";
     return status;
   }
 
-  const Stock& stock = books.stocks().at(promise.supply);
-  Shortfall lost = books.forward().ShortfallOf(promise, stock, now, /*occupied=*/false);
-  if (promise.missing > 0) {
-    status.reason = promise.kept() > 0 ? "PartlyHonoured" : "InsufficientCapacity";
-    lost.devices = promise.missing;
-    ReportShortfall(promise, lost, now, status);
+  const FlavorInfo& flavor_info = cache.flavor_infos().at(reservation.flavor);
+  Shortfall lost = cache.timeline().ShortfallOf(reservation, flavor_info, now, /*occupied=*/false);
+  if (reservation.missing > 0) {
+    status.reason = reservation.kept() > 0 ? "PartlyHonoured" : "InsufficientCapacity";
+    lost.devices = reservation.missing;
+    ReportShortfall(reservation, lost, now, status);
     status.message += fmt::format("; {} still promised, and it gets the missing ones as nodes come back",
-                                  promise.kept() == 1 ? "1 is" : fmt::format("{} are", promise.kept()));
+                                  reservation.kept() == 1 ? "1 is" : fmt::format("{} are", reservation.kept()));
     return status;
   }
   // Newer promises bear what the pool has lost.
-  Shortfall shortfall = books.forward().ShortfallOf(promise, stock, now, /*occupied=*/true);
+  Shortfall shortfall = cache.timeline().ShortfallOf(reservation, flavor_info, now, /*occupied=*/true);
   shortfall.devices -= lost.devices;
-  if (shortfall.devices > 0 && status.used < promise.count()) {
+  if (shortfall.devices > 0 && status.used < reservation.count()) {
     status.reason = "PartlyOccupied";
-    ReportShortfall(promise, shortfall, now, status);
+    ReportShortfall(reservation, shortfall, now, status);
     status.message += "; it gets the devices as those end";
     return status;
   }
   status.reason = "Honoured";
   status.message =
-      fmt::format("{} x {} for {}{}{}", promise.count(), promise.supply.ToString(), Join(spec.namespaces, ", "),
-                  status.phase == Phase::kScheduled ? " from " + FormatTime(promise.start()) : "",
+      fmt::format("{} x {} for {}{}{}", reservation.count(), reservation.flavor.ToString(), Join(spec.namespaces, ", "),
+                  status.phase == Phase::kScheduled ? " from " + FormatTime(reservation.start()) : "",
                   spec.end ? " until " + FormatTime(*spec.end) : "");
-  if (stock.growth && !stock.growth->max_nodes)
+  if (flavor_info.growth && !flavor_info.growth->max_nodes)
     status.message += "; the pool may grow without limit, so this keeps no job out until it is an AcceleratorPool";
   return status;
 }

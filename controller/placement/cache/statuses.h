@@ -3,14 +3,14 @@
 #include <map>
 
 #include "api/pool.h"
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 #include "placement/cache/totals.h"
 
 // What pools and reservations should say of themselves. The books must be settled.
 namespace shunter::placement {
 
-api::PoolStatus StatusOf(const Pool& pool, const Books& books, const std::map<Supply, Totals>& totals);
-api::ReservationPhase PhaseOf(const Promise& promise, Time now);
-api::ReservationStatus StatusOf(const Promise& promise, const Books& books, Time now);
+api::PoolStatus StatusOf(const Pool& pool, const ClusterCache& cache, const std::map<Flavor, Totals>& totals);
+api::ReservationPhase PhaseOf(const Reservation& reservation, Time now);
+api::ReservationStatus StatusOf(const Reservation& reservation, const ClusterCache& cache, Time now);
 
 }  // namespace shunter::placement

@@ -5,14 +5,14 @@
 namespace shunter::placement {
 namespace {
 
-void AddNode(const Member& member, Totals& totals) {
-  const NodeBook& book = *member.book;
+void AddNode(const NodeDevices& member, Totals& totals) {
+  const NodeInfo& info = *member.info;
   const std::string& resource = member.offer->access.resource;
   // A claim counts as its victims leave.
-  const int64_t claimed = std::clamp<int64_t>(book.Idle(resource), 0, book.claimed.Get(resource));
-  const int64_t committed = book.committed.Get(resource) + claimed;
+  const int64_t nominated = std::clamp<int64_t>(info.Idle(resource), 0, info.nominated.Get(resource));
+  const int64_t committed = info.committed.Get(resource) + nominated;
   const int64_t free = member.usable ? std::max<int64_t>(0, member.free) : 0;
-  const int64_t installed = std::max(book.node->capacity.Get(resource), member.devices);
+  const int64_t installed = std::max(info.node->capacity.Get(resource), member.devices);
   totals.free += free;
   totals.committed += committed;
   totals.spot += member.spot;
@@ -23,19 +23,19 @@ void AddNode(const Member& member, Totals& totals) {
 
 }  // namespace
 
-std::map<Supply, Totals> TotalsBySupply(const Books& books, Time now) {
-  std::map<Supply, Totals> all;
-  for (const auto& [supply, stock] : books.stocks()) {
-    Totals& totals = all[supply];
-    for (const auto& [name, member] : stock.members()) AddNode(member, totals);
-    totals.awaited = books.Awaited(supply);
+std::map<Flavor, Totals> TotalsByFlavor(const ClusterCache& cache, Time now) {
+  std::map<Flavor, Totals> all;
+  for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
+    Totals& totals = all[flavor];
+    for (const auto& [name, member] : flavor_info.members()) AddNode(member, totals);
+    totals.awaited = cache.Awaited(flavor);
   }
-  for (const auto& [name, promise] : books.forward().promises()) {
-    const auto totals = all.find(promise.supply);
-    if (totals == all.end() || !promise.honoured_since || promise.end() <= now) continue;
-    (promise.IsActive(now) ? totals->second.reserved : totals->second.upcoming) += promise.kept();
-    totals->second.reserved_missing += promise.missing;
-    if (promise.IsActive(now)) totals->second.reserved_used += books.forward().Used(promise);
+  for (const auto& [name, reservation] : cache.timeline().reservations()) {
+    const auto totals = all.find(reservation.flavor);
+    if (totals == all.end() || !reservation.honoured_since || reservation.end() <= now) continue;
+    (reservation.IsActive(now) ? totals->second.reserved : totals->second.upcoming) += reservation.kept();
+    totals->second.reserved_missing += reservation.missing;
+    if (reservation.IsActive(now)) totals->second.reserved_used += cache.timeline().Used(reservation);
   }
   return all;
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 
 namespace shunter::placement {
 
@@ -27,6 +27,6 @@ struct Totals {
   bool operator==(const Totals&) const = default;
 };
 
-std::map<Supply, Totals> TotalsBySupply(const Books& books, Time now);
+std::map<Flavor, Totals> TotalsByFlavor(const ClusterCache& cache, Time now);
 
 }  // namespace shunter::placement

@@ -12,94 +12,95 @@ bool HasShape(const devices::DeviceRequest& request, const devices::Offer& offer
 }
 
 // Looks at one node after another for one option.
-class Surveyor {
+class NodeFilter {
  public:
-  Surveyor(const Inquiry& inquiry, Supposing supposing)
-      : inquiry_(inquiry),
-        demand_(inquiry.demand),
-        option_(inquiry.option),
-        supposing_(supposing),
-        requests_(NodeRequests(inquiry.ledger.books, option_)) {
+  NodeFilter(const FitRequest& fit, Assuming assuming)
+      : fit_(fit),
+        demand_(fit.demand),
+        option_(fit.option),
+        assuming_(assuming),
+        requests_(NodeRequests(fit.view.cache, option_)) {
     for (const auto& [resource, need] : requests_) {
       if (api::IsExtendedResource(resource)) extended_.push_back(resource);
     }
     const auto& request = option_.devices;
-    const Stock* stock = inquiry.site.stock;
-    mixed_names_ = request && !request->resource.empty() && stock != nullptr &&
-                   CountOf(stock->resources(), request->resource) != std::ssize(stock->members());
+    const FlavorInfo* flavor_info = fit.node_group.flavor_info;
+    mixed_names_ = request && !request->resource.empty() && flavor_info != nullptr &&
+                   CountOf(flavor_info->resources(), request->resource) != std::ssize(flavor_info->members());
     picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
              !option_.together_by.empty() || !option_.node_requirements.empty() ||
              (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
   }
 
-  Survey VisitAll() && {
+  FilterResult VisitAll() && {
     if (!option_.devices) {
-      for (const auto& [name, book] : inquiry_.ledger.books.nodes()) Visit({.book = book});
-    } else if (inquiry_.site.stock != nullptr) {
-      for (const auto& [name, member] : inquiry_.site.stock->members()) Visit(member);
+      for (const auto& [name, info] : fit_.view.cache.nodes()) Visit({.info = info});
+    } else if (fit_.node_group.flavor_info != nullptr) {
+      for (const auto& [name, member] : fit_.node_group.flavor_info->members()) Visit(member);
     }
-    if (full_nodes_ > 0) survey_.obstacles[Obstacle::kDevices].nodes += full_nodes_;
+    if (full_nodes_ > 0) filtered_.obstacles[Obstacle::kDevices].nodes += full_nodes_;
     KeepApart();
-    return std::move(survey_);
+    return std::move(filtered_);
   }
 
-  Survey VisitOnly(const std::set<std::string_view>& nodes) && {
-    const Stock* stock = inquiry_.site.stock;
+  FilterResult VisitOnly(const std::set<std::string_view>& nodes) && {
+    const FlavorInfo* flavor_info = fit_.node_group.flavor_info;
     for (const std::string_view name : nodes) {
       if (!option_.devices) {
-        if (const auto found = inquiry_.ledger.books.nodes().find(name); found != inquiry_.ledger.books.nodes().end()) {
-          Visit({.book = found->second});
+        if (const auto found = fit_.view.cache.nodes().find(name); found != fit_.view.cache.nodes().end()) {
+          Visit({.info = found->second});
         }
-      } else if (stock != nullptr && stock->members().contains(name)) {
-        Visit(stock->members().find(name)->second);
+      } else if (flavor_info != nullptr && flavor_info->members().contains(name)) {
+        Visit(flavor_info->members().find(name)->second);
       }
     }
-    return std::move(survey_);
+    return std::move(filtered_);
   }
 
   // In the order in which nodes are packed, so that it can stop once it has enough.
-  Survey VisitFullestFirst(const Stock& stock) && {
+  FilterResult VisitFullestFirst(const FlavorInfo& flavor_info) && {
     int64_t wanted = option_.workers;
-    for (auto level = stock.by_free().lower_bound(option_.devices->count); level != stock.by_free().end(); ++level) {
+    for (auto level = flavor_info.by_free().lower_bound(option_.devices->count); level != flavor_info.by_free().end();
+         ++level) {
       for (const auto& [name, member] : level->second) {
-        const int64_t before = survey_.workers;
+        const int64_t before = filtered_.workers;
         Visit(*member);
-        if (survey_.workers == before || survey_.candidates.back().last_resort) continue;
-        wanted -= survey_.workers - before;
-        if (wanted <= 0 && option_.together_by.empty()) return std::move(survey_);
+        if (filtered_.workers == before || filtered_.candidates.back().last_resort) continue;
+        wanted -= filtered_.workers - before;
+        if (wanted <= 0 && option_.together_by.empty()) return std::move(filtered_);
       }
     }
-    return std::move(survey_);
+    return std::move(filtered_);
   }
 
  private:
   // Always false, for the checks below to return.
   bool Blocked(Obstacle obstacle, std::string_view detail = {}) {
-    Hindrance& hindrance = survey_.obstacles[obstacle];
-    if (hindrance.nodes++ == 0) hindrance.detail = detail;
+    BlockedNodes& blocked = filtered_.obstacles[obstacle];
+    if (blocked.nodes++ == 0) blocked.detail = detail;
     return false;
   }
 
   // Leaves one candidate in each domain that the workers may not share: the first of those with the most free.
   void KeepApart() {
-    std::vector<Candidate>& candidates = survey_.candidates;
+    std::vector<Candidate>& candidates = filtered_.candidates;
     for (const std::string& label : option_.apart_by) {
       std::map<std::string_view, Candidate> best;
-      const auto free = [](const Candidate& one) { return one.book->Free(one.MainResource()); };
-      const auto domain = [&](const Candidate& one) { return api::ValueOf(one.book->node->labels, label); };
+      const auto free = [](const Candidate& one) { return one.info->Free(one.MainResource()); };
+      const auto domain = [&](const Candidate& one) { return api::ValueOf(one.info->node->labels, label); };
       for (const Candidate& candidate : candidates) {
         Candidate& known = best.try_emplace(domain(candidate), candidate).first->second;
         if (free(candidate) > free(known)) known = candidate;
       }
       std::erase_if(candidates, [&](const Candidate& candidate) {
-        if (domain(candidate).empty() || best.at(domain(candidate)).book == candidate.book) return false;
-        survey_.workers -= candidate.workers;
+        if (domain(candidate).empty() || best.at(domain(candidate)).info == candidate.info) return false;
+        filtered_.workers -= candidate.workers;
         return !Blocked(Obstacle::kSameDomain, label);
       });
     }
   }
 
-  bool IsDrained() const { return supposing_ == Supposing::kJobsGone || supposing_ == Supposing::kEmptied; }
+  bool IsDrained() const { return assuming_ == Assuming::kJobsGone || assuming_ == Assuming::kEmptied; }
 
   // Empty if it has enough of everything for one worker.
   std::string LackOf(const api::Node& node) const {
@@ -108,8 +109,8 @@ class Surveyor {
     return lack == requests_.end() ? "" : lack->name;
   }
 
-  bool IsEligible(const Member& member) {
-    const api::Node& node = *member.book->node;
+  bool IsEligible(const NodeDevices& member) {
+    const api::Node& node = *member.info->node;
     const auto selects = [&](const api::NodeSelector& selector) { return Selects(selector, node.name, node.labels); };
     if (!api::HasLabels(node.labels, demand_.node_selector)) return Blocked(Obstacle::kSelector);
     if (demand_.affinity && !selects(*demand_.affinity)) return Blocked(Obstacle::kSelector);
@@ -131,15 +132,15 @@ class Surveyor {
     return std::ranges::all_of(demand_.volumes, selects) || Blocked(Obstacle::kVolume);
   }
 
-  bool IsOpen(const Member& member) {
-    const NodeBook& book = *member.book;
-    if (book.shutting_down || book.draining) return Blocked(Obstacle::kShuttingDown);
-    if (book.gpu_fault && member.offer != nullptr) return Blocked(Obstacle::kGpuFault);
-    if (book.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
-    if (book.node->cordoned) return Blocked(Obstacle::kCordoned);
-    if (book.repartitioning) return Blocked(Obstacle::kRepartitioning);
-    for (const api::Taint& taint : book.node->taints) {
-      if (!book.Tolerates(member.offer, taint) && !Tolerates(option_.tolerations, taint)) {
+  bool IsOpen(const NodeDevices& member) {
+    const NodeInfo& info = *member.info;
+    if (info.shutting_down || info.draining) return Blocked(Obstacle::kShuttingDown);
+    if (info.gpu_fault && member.offer != nullptr) return Blocked(Obstacle::kGpuFault);
+    if (info.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
+    if (info.node->cordoned) return Blocked(Obstacle::kCordoned);
+    if (info.repartitioning) return Blocked(Obstacle::kRepartitioning);
+    for (const api::Taint& taint : info.node->taints) {
+      if (!info.Tolerates(member.offer, taint) && !Tolerates(option_.tolerations, taint)) {
         return Blocked(Obstacle::kTaint, taint.ToString());
       }
     }
@@ -147,45 +148,45 @@ class Surveyor {
   }
 
   // True if the node's own numbers show that it has too few devices.
-  bool IsFull(const Member& member) {
-    if (member.offer == nullptr || IsDrained() || !inquiry_.heeds_claims) return false;
-    const int64_t free = member.free + member.preemptible + (supposing_ == Supposing::kSpotGone ? member.spot : 0);
-    const NodeAmounts& taken = inquiry_.ledger.taken.nodes;
-    if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.book->node->name))) return false;
-    survey_.largest_free_block = std::max(survey_.largest_free_block, free);
+  bool IsFull(const NodeDevices& member) {
+    if (member.offer == nullptr || IsDrained() || !fit_.heeds_nominations) return false;
+    const int64_t free = member.free + member.preemptible + (assuming_ == Assuming::kSpotGone ? member.spot : 0);
+    const NodeAmounts& taken = fit_.view.taken.nodes;
+    if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.info->node->name))) return false;
+    filtered_.largest_free_block = std::max(filtered_.largest_free_block, free);
     ++full_nodes_;
     return true;
   }
 
-  int64_t Free(const NodeBook& book, std::string_view resource) const {
-    if (supposing_ == Supposing::kEmptied) return book.node->allocatable.Get(resource) - book.resident.Get(resource);
-    if (supposing_ == Supposing::kJobsGone) {
-      int64_t free = book.Idle(resource) + book.Preemptible(resource, option_.preempts_below);
-      for (const Holding* holder : book.holders) {
-        const bool goes = !holder->tenure.stuck && !holder->tenure.IsClaim();
-        if (goes) free += holder->On(book.node->name).Get(resource);
+  int64_t Free(const NodeInfo& info, std::string_view resource) const {
+    if (assuming_ == Assuming::kEmptied) return info.node->allocatable.Get(resource) - info.resident.Get(resource);
+    if (assuming_ == Assuming::kJobsGone) {
+      int64_t free = info.Idle(resource) + info.Preemptible(resource, option_.preempts_below);
+      for (const Allocation* holder : info.holders) {
+        const bool goes = !holder->terms.stuck && !holder->terms.IsPreempting();
+        if (goes) free += holder->On(info.node->name).Get(resource);
       }
       return free;
     }
-    return inquiry_.Free(book, resource) + (supposing_ == Supposing::kSpotGone ? book.spot.Get(resource) : 0);
+    return fit_.Free(info, resource) + (assuming_ == Assuming::kSpotGone ? info.spot.Get(resource) : 0);
   }
 
   // Sets how many workers the node has room for.
   bool HasRoom(Candidate& candidate) {
-    const NodeBook& book = *candidate.book;
+    const NodeInfo& info = *candidate.info;
     candidate.workers = demand_.one_per_node ? 1 : option_.workers;
     int64_t on_idle = candidate.workers;
     const auto fits = [&](std::string_view resource, int64_t need) {
-      const int64_t amount = Free(book, resource);
-      const int64_t held = IsDrained() ? 0 : inquiry_.Held(book, resource);
+      const int64_t amount = Free(info, resource);
+      const int64_t held = IsDrained() ? 0 : fit_.Held(info, resource);
       candidate.workers = std::min(candidate.workers, (amount - held) / need);
-      on_idle = std::min(on_idle, (amount - held - book.Preemptible(resource, option_.preempts_below)) / need);
+      on_idle = std::min(on_idle, (amount - held - info.Preemptible(resource, option_.preempts_below)) / need);
       return amount >= need;
     };
     if (candidate.offer != nullptr) {
       const std::string& resource = candidate.offer->access.resource;
-      candidate.free_devices = Free(book, resource);
-      survey_.largest_free_block = std::max(survey_.largest_free_block, candidate.free_devices);
+      candidate.free_devices = Free(info, resource);
+      filtered_.largest_free_block = std::max(filtered_.largest_free_block, candidate.free_devices);
       // A sidecar may ask for the same devices as the trainer.
       if (!fits(resource, option_.devices->count + requests_.Get(resource))) return Blocked(Obstacle::kDevices);
     }
@@ -196,102 +197,101 @@ class Surveyor {
     return candidate.workers > 0 || Blocked(Obstacle::kHeld);
   }
 
-  const api::AvoidedNode* FindAvoided(const Member& member) const {
+  const api::AvoidedNode* FindAvoided(const NodeDevices& member) const {
     if (demand_.avoided_nodes.empty()) return nullptr;
-    const auto found = std::ranges::find(demand_.avoided_nodes, member.book->node->name, &api::AvoidedNode::name);
+    const auto found = std::ranges::find(demand_.avoided_nodes, member.info->node->name, &api::AvoidedNode::name);
     return found == demand_.avoided_nodes.end() ? nullptr : &*found;
   }
 
   // For a plain job, a full node is judged without reading anything but `member`.
-  void Visit(const Member& member) {
+  void Visit(const NodeDevices& member) {
     if (mixed_names_ && !IsRequested(*option_.devices, *member.offer)) return;
-    ++survey_.offering;
+    ++filtered_.offering;
     if (picky_ && !IsEligible(member)) return;
-    if (survey_.eligible++ == 0 || !survey_.always_short_of.empty())
-      survey_.always_short_of = LackOf(*member.book->node);
-    survey_.largest_node = std::max(survey_.largest_node, member.devices);
+    if (filtered_.eligible++ == 0 || !filtered_.always_short_of.empty())
+      filtered_.always_short_of = LackOf(*member.info->node);
+    filtered_.largest_node = std::max(filtered_.largest_node, member.devices);
     const int64_t workers_when_empty = member.offer != nullptr ? member.devices / option_.devices->count : 0;
-    survey_.workers_when_empty += workers_when_empty;
-    if (member.offer == nullptr || workers_when_empty >= 2) survey_.shares_nodes = !demand_.one_per_node;
+    filtered_.workers_when_empty += workers_when_empty;
+    if (member.offer == nullptr || workers_when_empty >= 2) filtered_.shares_nodes = !demand_.one_per_node;
     if (!member.open && !IsOpen(member)) return;
     const api::AvoidedNode* avoided = FindAvoided(member);
     if (avoided != nullptr && avoided->excluded) {
       Blocked(Obstacle::kExcluded, avoided->name);
       return;
     }
-    Candidate candidate{.book = member.book, .offer = member.offer};
+    Candidate candidate{.info = member.info, .offer = member.offer};
     if (IsFull(member) || !HasRoom(candidate)) return;
     // A job with no devices should not use up the CPUs that go with someone's GPUs.
-    candidate.last_resort = avoided != nullptr || member.book->suspect_until > inquiry_.ledger.now ||
-                            (member.offer == nullptr && !member.book->offers.empty());
-    survey_.workers += candidate.workers;
-    survey_.candidates.push_back(candidate);
+    candidate.last_resort = avoided != nullptr || member.info->suspect_until > fit_.view.now ||
+                            (member.offer == nullptr && !member.info->offers.empty());
+    filtered_.workers += candidate.workers;
+    filtered_.candidates.push_back(candidate);
   }
 
-  const Inquiry& inquiry_;
+  const FitRequest& fit_;
   const Demand& demand_;
   const Option& option_;
-  const Supposing supposing_;
+  const Assuming assuming_;
   const api::Resources requests_;
   std::vector<std::string_view> extended_;
   bool mixed_names_ = false;  // Only some of the supply's nodes offer the resource that is asked for by name.
   bool picky_ = false;        // The job may tell the supply's nodes apart.
   int full_nodes_ = 0;
-  Survey survey_;
+  FilterResult filtered_;
 };
 
 }  // namespace
 
-api::Resources NodeRequests(const Books& books, const Option& option) {
+api::Resources NodeRequests(const ClusterCache& cache, const Option& option) {
   if (!option.own_scheduler) return option.requests;
   api::Resources requests;
   for (const auto& [resource, need] : option.requests) {
-    if (!api::IsExtendedResource(resource) || books.IsAdvertised(resource)) requests.Add(resource, need);
+    if (!api::IsExtendedResource(resource) || cache.IsAdvertised(resource)) requests.Add(resource, need);
   }
   return requests;
 }
 
-api::Resources Inquiry::FootprintFor(const devices::Offer* offer) const {
-  api::Resources footprint = NodeRequests(ledger.books, option);
+api::Resources FitRequest::FootprintFor(const devices::Offer* offer) const {
+  api::Resources footprint = NodeRequests(view.cache, option);
   if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
   return footprint;
 }
 
-int64_t Inquiry::Free(const NodeBook& book, std::string_view resource) const {
-  const int64_t free =
-      (heeds_claims ? book.Free(resource) : book.Idle(resource)) + book.Preemptible(resource, option.preempts_below);
-  return ledger.taken.nodes.empty() ? free : free - AmountsOn(ledger.taken.nodes, book.node->name).Get(resource);
+int64_t FitRequest::Free(const NodeInfo& info, std::string_view resource) const {
+  const int64_t free = (heeds_nominations ? info.Free(resource) : info.Idle(resource)) +
+                       info.Preemptible(resource, option.preempts_below);
+  return view.taken.nodes.empty() ? free : free - AmountsOn(view.taken.nodes, info.node->name).Get(resource);
 }
 
-int64_t Inquiry::Held(const NodeBook& book, std::string_view resource) const {
+int64_t FitRequest::Held(const NodeInfo& info, std::string_view resource) const {
   int64_t held = 0;
-  for (const Hold& hold : ledger.holds) {
-    if (heeds_holds && ledger.IsBoundBy(hold, option.tier))
-      held += AmountsOn(hold.nodes, book.node->name).Get(resource);
+  for (const Hold& hold : view.holds) {
+    if (heeds_holds && view.IsBoundBy(hold, option.tier)) held += AmountsOn(hold.nodes, info.node->name).Get(resource);
   }
   return held;
 }
 
-Survey SurveySite(const Inquiry& inquiry, Supposing supposing) { return Surveyor(inquiry, supposing).VisitAll(); }
+FilterResult FilterNodes(const FitRequest& fit, Assuming assuming) { return NodeFilter(fit, assuming).VisitAll(); }
 
-std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<std::string_view>& nodes) {
-  return Surveyor(inquiry, Supposing::kNothing).VisitOnly(nodes).candidates;
+std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes) {
+  return NodeFilter(fit, Assuming::kNothing).VisitOnly(nodes).candidates;
 }
 
-std::vector<Candidate> FindCandidates(const Inquiry& inquiry) {
-  const Stock* stock = inquiry.site.stock;
-  const bool by_free_devices = stock != nullptr && inquiry.ledger.taken.nodes.empty() && inquiry.heeds_claims &&
-                               !inquiry.ledger.books.HasPlaceholders() && inquiry.option.apart_by.empty();
-  if (!by_free_devices) return SurveySite(inquiry).candidates;
-  return Surveyor(inquiry, Supposing::kNothing).VisitFullestFirst(*stock).candidates;
+std::vector<Candidate> FindCandidates(const FitRequest& fit) {
+  const FlavorInfo* flavor_info = fit.node_group.flavor_info;
+  const bool by_free_devices = flavor_info != nullptr && fit.view.taken.nodes.empty() && fit.heeds_nominations &&
+                               !fit.view.cache.HasPlaceholders() && fit.option.apart_by.empty();
+  if (!by_free_devices) return FilterNodes(fit).candidates;
+  return NodeFilter(fit, Assuming::kNothing).VisitFullestFirst(*flavor_info).candidates;
 }
 
 // Of such a node only the pool's labels and the devices are known. The timer catches what else it may lack.
-std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry) {
-  const Growth& growth = *inquiry.site.growth;
-  const Option& option = inquiry.option;
-  const Pool* pool = inquiry.site.pool();
-  for (const auto& [key, value] : inquiry.demand.node_selector) {
+std::optional<Obstacle> ObstacleToGrowth(const FitRequest& fit) {
+  const Growth& growth = *fit.node_group.growth;
+  const Option& option = fit.option;
+  const Pool* pool = fit.node_group.pool();
+  for (const auto& [key, value] : fit.demand.node_selector) {
     const std::string_view known = pool != nullptr ? api::ValueOf(pool->spec().node_selector, key) : "";
     if (key == api::kHostLabel || (!known.empty() && known != value)) return Obstacle::kSelector;
   }

@@ -6,31 +6,31 @@
 #include <string>
 #include <vector>
 
-#include "placement/fit/sites.h"
-#include "placement/ledger.h"
+#include "placement/cache_view.h"
+#include "placement/fit/node_groups.h"
 
 // Whether a gang fits a set of nodes, node by node.
 namespace shunter::placement {
 
 // What each worker needs of a node beside its devices.
-api::Resources NodeRequests(const Books& books, const Option& option);
+api::Resources NodeRequests(const ClusterCache& cache, const Option& option);
 
 // One option on one site.
-struct Inquiry {
-  const Ledger& ledger;
+struct FitRequest {
+  const CacheView& view;
   const Demand& demand;
   const Option& option;
-  const Site& site;
+  const NodeGroup& node_group;
   bool heeds_holds = true;
-  bool heeds_claims = true;
+  bool heeds_nominations = true;
   bool may_grow = true;
 
   // What one worker takes on a node with this offer, which is null for a job with no devices.
   api::Resources FootprintFor(const devices::Offer* offer) const;
   // What the ledger leaves of a node's resource, placeholders' share included, and how much of that is held for other
   // jobs.
-  int64_t Free(const NodeBook& book, std::string_view resource) const;
-  int64_t Held(const NodeBook& book, std::string_view resource) const;
+  int64_t Free(const NodeInfo& info, std::string_view resource) const;
+  int64_t Held(const NodeInfo& info, std::string_view resource) const;
 };
 
 // Why a node takes no worker. Up to kVolume the node can never serve the job; the others may pass.
@@ -56,15 +56,15 @@ enum class Obstacle : uint8_t {
   kHeld,
 };
 
-struct Hindrance {
+struct BlockedNodes {
   int nodes = 0;
   std::string detail;  // The first such node's taint, label or resource.
 
-  bool operator==(const Hindrance&) const = default;
+  bool operator==(const BlockedNodes&) const = default;
 };
 
 struct Candidate {
-  const NodeBook* book = nullptr;
+  const NodeInfo* info = nullptr;
   const devices::Offer* offer = nullptr;  // Null for a job with no devices.
   int64_t workers = 0;                    // How many it has room for.
   int64_t free_devices = 0;
@@ -78,7 +78,7 @@ struct Candidate {
 };
 
 struct NodeCounts {
-  std::map<Obstacle, Hindrance> obstacles;
+  std::map<Obstacle, BlockedNodes> obstacles;
   int offering = 0;  // Nodes that have the devices asked for.
   int eligible = 0;  // Those of them that could ever serve the job.
   int64_t workers = 0;
@@ -92,11 +92,11 @@ struct NodeCounts {
   bool operator==(const NodeCounts&) const = default;
 };
 
-struct Survey : NodeCounts {
+struct FilterResult : NodeCounts {
   std::vector<Candidate> candidates;
 };
 
-enum class Supposing : uint8_t {
+enum class Assuming : uint8_t {
   kNothing,
   kSpotGone,
   kJobsGone,  // All of Shunter's that can be counted on to leave.
@@ -104,15 +104,15 @@ enum class Supposing : uint8_t {
 };
 
 // Looks at every node, and can say why each takes no worker.
-Survey SurveySite(const Inquiry& inquiry, Supposing supposing = Supposing::kNothing);
+FilterResult FilterNodes(const FitRequest& fit, Assuming assuming = Assuming::kNothing);
 
 // The same candidates as far as packing would use them, found quickly. The rest of the survey means nothing.
-std::vector<Candidate> FindCandidates(const Inquiry& inquiry);
+std::vector<Candidate> FindCandidates(const FitRequest& fit);
 
 // Those of its candidates that are among these nodes.
-std::vector<Candidate> CandidatesAmong(const Inquiry& inquiry, const std::set<std::string_view>& nodes);
+std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes);
 
 // What keeps the job off the nodes that the site's autoscaler would add, if anything does.
-std::optional<Obstacle> ObstacleToGrowth(const Inquiry& inquiry);
+std::optional<Obstacle> ObstacleToGrowth(const FitRequest& fit);
 
 }  // namespace shunter::placement

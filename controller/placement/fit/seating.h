@@ -23,22 +23,22 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Op
 api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers);
 
 // How many of the job's workers may wait for new nodes. Negative while other jobs await nodes that have come.
-int64_t SeatsToCome(const Inquiry& inquiry);
+int64_t SeatsToCome(const FitRequest& fit);
 
 // Seats the gang in the tightest domain that holds it, else in the roomiest and on nodes to come.
-std::optional<api::NodePlan> Seat(const Inquiry& inquiry);
+std::optional<api::NodePlan> Seat(const FitRequest& fit);
 
 // Seats the `movable` ranks of a plan again within its supply and domain, each on its own node if that still has room.
 // Those that are also `displaced` have no claim to their own. The ledger must not count the movable ranks.
-std::optional<api::NodePlan> Reseat(Ledger ledger, Demand demand, const Option& option, const Supply& supply,
+std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option& option, const Flavor& flavor,
                                     api::NodePlan plan, const std::vector<int>& movable,
                                     const std::set<int>& displaced);
 
 // What one worker takes on the node.
-api::Resources FootprintOn(const Books& books, const NodeBook& book, const Option& option, const Supply& supply);
+api::Resources FootprintOn(const ClusterCache& cache, const NodeInfo& info, const Option& option, const Flavor& flavor);
 
 // Adds what so many workers take there.
-void AddSeats(const Books& books, const api::PlannedNode& node, const Option& option, const Supply& supply, int seats,
-              Footprint& footprint);
+void AddSeats(const ClusterCache& cache, const api::PlannedNode& node, const Option& option, const Flavor& flavor,
+              int seats, Footprint& footprint);
 
 }  // namespace shunter::placement

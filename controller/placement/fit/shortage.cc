@@ -11,7 +11,7 @@
 namespace shunter::placement {
 namespace {
 
-std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, const Option& option,
+std::string DescribeObstacle(Obstacle obstacle, const BlockedNodes& blocked, const Option& option,
                              const std::string& nodes) {
   switch (obstacle) {
     case Obstacle::kSelector:
@@ -24,7 +24,7 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
       return fmt::format("{} not part of a {} slice with {} on each node", nodes, option.devices->topology,
                          Plural(option.devices->count, "chip"));
     case Obstacle::kNoDomain:
-      return fmt::format("{} without the label {}", nodes, hindrance.detail);
+      return fmt::format("{} without the label {}", nodes, blocked.detail);
     case Obstacle::kPodAffinity:
       return nodes +
              " ruled out by the job's pod affinity, anti-affinity or topology spread, or by another pod's use of its "
@@ -34,7 +34,7 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
     case Obstacle::kGpuFault:
       return nodes + " with a GPU fault";
     case Obstacle::kAbsentResource:
-      return fmt::format("{} with no {} at all", nodes, hindrance.detail);
+      return fmt::format("{} with no {} at all", nodes, blocked.detail);
     case Obstacle::kVolume:
       return nodes + " out of reach of the job's volumes";
     case Obstacle::kNotReady:
@@ -44,15 +44,15 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
     case Obstacle::kRepartitioning:
       return nodes + " changing MIG layout";
     case Obstacle::kTaint:
-      return fmt::format("{} with an untolerated taint such as {}", nodes, hindrance.detail);
+      return fmt::format("{} with an untolerated taint such as {}", nodes, blocked.detail);
     case Obstacle::kExcluded:
       return nodes + " avoided after rejecting or failing a worker";
     case Obstacle::kSameDomain:
       return fmt::format("{} in a {} that another worker takes, which its anti-affinity forbids", nodes,
-                         hindrance.detail);
+                         blocked.detail);
     case Obstacle::kResource:
-      return fmt::format("{} short of {}, of which a worker needs {}", nodes, hindrance.detail,
-                         api::FormatAmount(hindrance.detail, option.requests.Get(hindrance.detail)));
+      return fmt::format("{} short of {}, of which a worker needs {}", nodes, blocked.detail,
+                         api::FormatAmount(blocked.detail, option.requests.Get(blocked.detail)));
     case Obstacle::kHeld:
       return nodes + " held for a job that has waited longer";
     case Obstacle::kDevices:
@@ -63,13 +63,13 @@ std::string DescribeObstacle(Obstacle obstacle, const Hindrance& hindrance, cons
 
 std::string DescribeNeed(const Shortage& shortage) {
   const Option& option = shortage.option;
-  const NodeCounts& survey = shortage.nodes;
+  const NodeCounts& filtered = shortage.nodes;
   const int64_t fitting = shortage.fitting;
-  if (survey.eligible == 0 && !shortage.growth) {
-    return survey.offering == 0 ? "the cluster has no nodes" : "no node suits the job";
+  if (filtered.eligible == 0 && !shortage.growth) {
+    return filtered.offering == 0 ? "the cluster has no nodes" : "no node suits the job";
   }
   const std::string together = option.together_by.empty() ? "" : " in one " + Join(option.together_by, " and one ");
-  if (option.devices && (!survey.shares_nodes || option.workers == 1)) {
+  if (option.devices && (!filtered.shares_nodes || option.workers == 1)) {
     return fmt::format("needs {} with {} free{}, {} {} them", Plural(option.workers, "node"), option.devices->count,
                        together, fitting, fitting == 1 ? "has" : "have");
   }
@@ -103,46 +103,46 @@ std::string WhyNoEviction(const Shortage::NoEviction& demand) {
 }
 
 // For a job that waiting will not help.
-std::string Advice(const Option& option, const NodeCounts& survey) {
-  if (!survey.always_short_of.empty()) {
+std::string Advice(const Option& option, const NodeCounts& filtered) {
+  if (!filtered.always_short_of.empty()) {
     return fmt::format(", and no node has the {} of {} that a worker needs: ask for less",
-                       api::FormatAmount(survey.always_short_of, option.requests.Get(survey.always_short_of)),
-                       survey.always_short_of);
+                       api::FormatAmount(filtered.always_short_of, option.requests.Get(filtered.always_short_of)),
+                       filtered.always_short_of);
   }
   if (!option.devices) {
-    const auto tainted = survey.obstacles.find(Obstacle::kTaint);
-    const bool all_tainted = tainted != survey.obstacles.end() && tainted->second.nodes == survey.eligible;
+    const auto tainted = filtered.obstacles.find(Obstacle::kTaint);
+    const bool all_tainted = tainted != filtered.obstacles.end() && tainted->second.nodes == filtered.eligible;
     return all_tainted ? ", and the job asks for no accelerator: add spec.placement.accelerators, or a toleration" : "";
   }
-  if (survey.largest_node == 0 || survey.workers_when_empty >= option.workers) return "";
-  const bool picky = survey.eligible < survey.offering;
-  if (survey.workers_when_empty == 0) {
+  if (filtered.largest_node == 0 || filtered.workers_when_empty >= option.workers) return "";
+  const bool picky = filtered.eligible < filtered.offering;
+  if (filtered.workers_when_empty == 0) {
     return fmt::format(", and no node {}has more than {}: lower count, which is for each worker",
-                       picky ? "that suits it " : "", survey.largest_node);
+                       picky ? "that suits it " : "", filtered.largest_node);
   }
   return fmt::format(", and even empty {} only {}: lower numNodes, or add nodes",
                      picky ? "the nodes that suit it hold" : "the pool holds",
-                     Plural(survey.workers_when_empty, "worker"));
+                     Plural(filtered.workers_when_empty, "worker"));
 }
 
 }  // namespace
 
-Shortage Shortage::Of(const Inquiry& inquiry, const Survey& survey) {
-  const auto& [ledger, demand, option, site, holds, claims, may_grow] = inquiry;
-  Shortage shortage{option, survey, 0, demand.single_node_claim, demand.one_per_node};
-  for (const Domain& domain : SplitIntoDomains(survey.candidates, option))
+Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
+  const auto& [view, demand, option, node_group, holds, nominations, may_grow] = fit;
+  Shortage shortage{option, filtered, 0, demand.single_node_claim, demand.one_per_node};
+  for (const Domain& domain : SplitIntoDomains(filtered.candidates, option))
     shortage.fitting = std::max(shortage.fitting, domain.workers);
   // These two change with every job that comes and goes, and each change would have the waiting jobs stepped.
-  const bool full = shortage.nodes.obstacles.erase(Obstacle::kDevices) > 0 && survey.workers == 0;
-  if (!full || survey.largest_free_block >= option.devices->count) shortage.nodes.largest_free_block = 0;
-  if (option.tier == api::Tier::kGuaranteed && site.stock != nullptr && site.stock->spot() > 0)
+  const bool full = shortage.nodes.obstacles.erase(Obstacle::kDevices) > 0 && filtered.workers == 0;
+  if (!full || filtered.largest_free_block >= option.devices->count) shortage.nodes.largest_free_block = 0;
+  if (option.tier == api::Tier::kGuaranteed && node_group.flavor_info != nullptr && node_group.flavor_info->spot() > 0)
     shortage.eviction = {demand.pending_claim, demand.failed_to_start, demand.evicts_from};
-  if (!site.growth) return shortage;
-  const auto dry = demand.out_of_stock.find(site.supply);
-  shortage.growth = {ObstacleToGrowth(inquiry),
+  if (!node_group.growth) return shortage;
+  const auto dry = demand.out_of_stock.find(node_group.flavor);
+  shortage.growth = {ObstacleToGrowth(fit),
                      dry == demand.out_of_stock.end() ? std::nullopt : std::optional(dry->second),
-                     site.growth->devices_per_node.value_or(0), site.growth->max_nodes.value_or(0),
-                     std::max<int64_t>(SeatsToCome(inquiry), 0)};
+                     node_group.growth->devices_per_node.value_or(0), node_group.growth->max_nodes.value_or(0),
+                     std::max<int64_t>(SeatsToCome(fit), 0)};
   return shortage;
 }
 
@@ -150,8 +150,8 @@ std::string Shortage::Describe() const {
   std::vector<std::string> details;
   if (nodes.largest_free_block > 0)
     details.push_back(fmt::format("the largest free block is {}", nodes.largest_free_block));
-  for (const auto& [obstacle, hindrance] : nodes.obstacles)
-    details.push_back(DescribeObstacle(obstacle, hindrance, option, Plural(hindrance.nodes, "node")));
+  for (const auto& [obstacle, blocked] : nodes.obstacles)
+    details.push_back(DescribeObstacle(obstacle, blocked, option, Plural(blocked.nodes, "node")));
   if (!single_node_claim.empty() && option.workers > 1) {
     details.push_back(fmt::format(
         "the claim {} is ReadWriteOnce, so the workers must share a node; for several nodes, use ReadWriteMany",

@@ -37,7 +37,7 @@ struct Shortage {
   std::optional<NoEviction> eviction;
   std::optional<NoGrowth> growth;
 
-  static Shortage Of(const Inquiry& inquiry, const Survey& survey);
+  static Shortage Of(const FitRequest& fit, const FilterResult& filtered);
   // Such as "needs 4 nodes with 8 free, 3 have them (1 node cordoned)".
   std::string Describe() const;
   bool operator==(const Shortage&) const = default;

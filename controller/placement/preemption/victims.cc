@@ -2,33 +2,36 @@
 
 namespace shunter::placement {
 
-bool MayEvict(const Inquiry& inquiry) {
-  return inquiry.option.tier == api::Tier::kGuaranteed && inquiry.demand.MayDisplace(inquiry.option) &&
-         inquiry.site.stock != nullptr &&
-         std::ranges::all_of(OthersAwaitingNodes(inquiry), [](const Holding* other) { return other->tenure.IsSpot(); });
+bool MayEvict(const FitRequest& fit) {
+  return fit.option.tier == api::Tier::kGuaranteed && fit.demand.MayDisplace(fit.option) &&
+         fit.node_group.flavor_info != nullptr &&
+         std::ranges::all_of(OthersAwaitingNodes(fit), [](const Allocation* other) { return other->terms.IsSpot(); });
 }
 
-bool MayBeEvicted(const Holding& holding, const Inquiry& inquiry) {
-  return holding.tenure.IsSpot() && !holding.tenure.stuck && holding.job != inquiry.ledger.job;
+bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
+  return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job;
 }
 
-std::vector<const Holding*> OthersAwaitingNodes(const Inquiry& inquiry) {
-  std::vector<const Holding*> others;
-  if (!inquiry.site.growth) return others;
-  std::ranges::copy_if(inquiry.ledger.books.awaiting(), std::back_inserter(others), [&](const Holding* holding) {
-    return holding->tenure.supply == inquiry.site.supply && holding->job != inquiry.ledger.job;
+std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit) {
+  std::vector<const Allocation*> others;
+  if (!fit.node_group.growth) return others;
+  std::ranges::copy_if(fit.view.cache.awaiting(), std::back_inserter(others), [&](const Allocation* allocation) {
+    return allocation->terms.flavor == fit.node_group.flavor && allocation->job != fit.view.job;
   });
   return others;
 }
 
-Tenancy Tenancy::Of(const Holding& holding, const Books& books) {
+PossibleVictim PossibleVictim::Of(const Allocation& allocation, const ClusterCache& cache) {
   const auto is_it = [&](const api::Victim& victim) {
-    return victim.job == holding.job && victim.Is(holding.tenure.admission);
+    return victim.job == allocation.job && victim.Is(allocation.terms.admission);
   };
-  const auto names_it = [&](const Holding* claimant) { return std::ranges::any_of(claimant->tenure.victims, is_it); };
-  Tenancy tenancy{&holding, holding.tenure.leaving || std::ranges::any_of(books.ClaimantsOf(holding), names_it)};
-  for (const auto& [supply, count] : holding.devices) tenancy.devices += count;
-  return tenancy;
+  const auto names_it = [&](const Allocation* preemptor) {
+    return std::ranges::any_of(preemptor->terms.victims, is_it);
+  };
+  PossibleVictim possible{&allocation,
+                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation), names_it)};
+  for (const auto& [flavor, count] : allocation.devices) possible.devices += count;
+  return possible;
 }
 
 }  // namespace shunter::placement

@@ -10,38 +10,38 @@
 namespace shunter::placement {
 
 // Whether this gang may evict anyone.
-bool MayEvict(const Inquiry& inquiry);
-bool MayBeEvicted(const Holding& holding, const Inquiry& inquiry);
+bool MayEvict(const FitRequest& fit);
+bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit);
 
 // Their pods are not pinned, and the scheduler would give them whatever an eviction frees. So they go too.
-std::vector<const Holding*> OthersAwaitingNodes(const Inquiry& inquiry);
+std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit);
 
-struct Tenancy {
-  const Holding* holding = nullptr;
+struct PossibleVictim {
+  const Allocation* allocation = nullptr;
   bool going = false;   // It is leaving already, so that taking its place costs nothing.
   int64_t devices = 0;  // What its eviction costs, wherever they are.
 
-  static Tenancy Of(const Holding& holding, const Books& books);
-  Duration Age() const { return -holding->tenure.admission.time.time_since_epoch(); }
+  static PossibleVictim Of(const Allocation& allocation, const ClusterCache& cache);
+  Duration Age() const { return -allocation->terms.admission.time.time_since_epoch(); }
   auto FirstToGo() const {
-    return std::tuple<bool, int, int64_t, Duration, const std::string&>(!going, holding->tenure.admission.priority,
-                                                                        devices, Age(), holding->job);
+    return std::tuple<bool, int, int64_t, Duration, const std::string&>(!going, allocation->terms.admission.priority,
+                                                                        devices, Age(), allocation->job);
   }
 };
 
 // What a set of victims loses. The least is best.
-struct Harm {
+struct EvictionCost {
   int priority = INT32_MIN;  // The highest.
   int64_t devices = 0;
   Duration age = Duration::min();  // Of the oldest.
   int jobs = 0;
 
-  Harm With(const Tenancy& victim) const {
+  EvictionCost With(const PossibleVictim& victim) const {
     if (victim.going) return *this;
-    return {std::max(priority, victim.holding->tenure.admission.priority), devices + victim.devices,
+    return {std::max(priority, victim.allocation->terms.admission.priority), devices + victim.devices,
             std::max(age, victim.Age()), jobs + 1};
   }
-  auto operator<=>(const Harm&) const = default;
+  auto operator<=>(const EvictionCost&) const = default;
 };
 
 }  // namespace shunter::placement

@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 #include "placement/demand.h"
 
 // The order in which waiting jobs are tried.
 namespace shunter::placement {
 
 struct OrderedJob {
-  const Tenant& tenant;
+  const Requester& requester;
   const Demand& demand;
   Time created;
   bool holds_nodes = false;
@@ -17,10 +17,10 @@ struct OrderedJob {
 
 // The lower value goes first. Of jobs with one demand and one tenant only the oldest is ever compared, so a term must
 // not favour a newer one. A grant to one job may raise the value of another, and must not lower it.
-using OrderTerm = int64_t(const OrderedJob& job, const Books& books);
+using OrderTerm = int64_t(const OrderedJob& job, const ClusterCache& cache);
 
 // The value of each term in registry.cc.
 using Score = std::array<int64_t, 6>;
-Score ScoreOf(const OrderedJob& job, const Books& books);
+Score ScoreOf(const OrderedJob& job, const ClusterCache& cache);
 
 }  // namespace shunter::placement

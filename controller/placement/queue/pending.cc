@@ -6,14 +6,14 @@
 
 namespace shunter::placement {
 
-void AddPending(const Demand& demand, const Verdict& verdict, std::map<Supply, int64_t>& pending) {
-  const auto wanted = std::ranges::find_if(verdict.findings, [](const Finding& finding) {
-    return !finding.supply.pool.empty() && finding.reason() != reason::kNoMatchingNodes &&
-           finding.reason() != reason::kTierNotAllowed;
+void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending) {
+  const auto wanted = std::ranges::find_if(verdict.rejections, [](const Rejection& rejection) {
+    return !rejection.flavor.pool.empty() && rejection.reason() != reason::kNoMatchingNodes &&
+           rejection.reason() != reason::kTierNotAllowed;
   });
-  if (wanted == verdict.findings.end()) return;
+  if (wanted == verdict.rejections.end()) return;
   const Option& option = OptionOf(demand, wanted->choice);
-  pending[wanted->supply] += option.TotalDevices();
+  pending[wanted->flavor] += option.TotalDevices();
 }
 
 }  // namespace shunter::placement

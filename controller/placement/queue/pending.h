@@ -9,6 +9,6 @@
 namespace shunter::placement {
 
 // Counts a waiting job's devices once, on the best supply that could serve it.
-void AddPending(const Demand& demand, const Verdict& verdict, std::map<Supply, int64_t>& pending);
+void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending);
 
 }  // namespace shunter::placement

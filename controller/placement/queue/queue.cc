@@ -9,49 +9,49 @@
 
 namespace shunter::placement {
 
-bool Grant::Answers(const Applicant& latest) const {
-  const auto lasting = [](Applicant one) {
+bool Grant::Answers(const QueuedJob& latest) const {
+  const auto lasting = [](QueuedJob one) {
     one.created = one.waiting_since = {};
     for (Quota& quota : one.demand.quotas) quota.used.clear();
     return one;
   };
-  return lasting(applicant) == lasting(latest);
+  return lasting(queued) == lasting(latest);
 }
 
-Applicant Queue::ApplicantOf(const Entry& entry) {
-  return {std::string(entry.job), entry.created,       entry.waiting_since,
-          entry.admissions,       *entry.line->tenant, *entry.line->shape->demand};
+QueuedJob Queue::QueuedJobOf(const Entry& entry) {
+  return {std::string(entry.job), entry.created,          entry.waiting_since,
+          entry.admissions,       *entry.line->requester, *entry.line->shape->demand};
 }
 
 Score Queue::ScoreOf(const Entry& entry) const {
-  return placement::ScoreOf({*entry.line->tenant, *entry.line->shape->demand, entry.created, entry.holds_nodes},
-                            books_);
+  return placement::ScoreOf({*entry.line->requester, *entry.line->shape->demand, entry.created, entry.holds_nodes},
+                            cache_);
 }
 
-bool Queue::Set(Applicant applicant) {
+bool Queue::Set(QueuedJob queued) {
   std::optional<Hold> hold;
-  if (const auto known = entries_.find(applicant.job); known != entries_.end()) {
+  if (const auto known = entries_.find(queued.job); known != entries_.end()) {
     const Entry& entry = known->second;
-    if (std::tie(entry.created, entry.waiting_since, entry.admissions, *entry.line->tenant,
-                 *entry.line->shape->demand) == std::tie(applicant.created, applicant.waiting_since,
-                                                         applicant.admissions, applicant.tenant, applicant.demand)) {
+    if (std::tie(entry.created, entry.waiting_since, entry.admissions, *entry.line->requester,
+                 *entry.line->shape->demand) ==
+        std::tie(queued.created, queued.waiting_since, queued.admissions, queued.requester, queued.demand)) {
       return !entry.answered;
     }
     // A change as small as its quota's use must not let others onto the nodes that have drained. The next round
     // decides.
-    if (entry.holds_nodes && entry.waiting_since == applicant.waiting_since)
+    if (entry.holds_nodes && entry.waiting_since == queued.waiting_since)
       hold = *std::ranges::find(holds_, entry.job, &Hold::job);
     Erase(known);
   }
-  const auto [shape, new_shape] = shapes_.try_emplace(std::move(applicant.demand));
+  const auto [shape, new_shape] = shapes_.try_emplace(std::move(queued.demand));
   shape->second.demand = &shape->first;
   if (new_shape) unwatched_.insert(&shape->second);
-  auto& [tenant, line] = *shape->second.lines.try_emplace(std::move(applicant.tenant)).first;
+  auto& [requester, line] = *shape->second.lines.try_emplace(std::move(queued.requester)).first;
   line.shape = &shape->second;
-  line.tenant = &tenant;
-  if (!tenant.group.empty()) group_lines_[tenant.group].insert(&line);
-  auto& [job, entry] = *entries_.try_emplace(applicant.job).first;
-  entry = {job, applicant.created, applicant.waiting_since, applicant.admissions, &line};
+  line.requester = &requester;
+  if (!requester.group.empty()) group_lines_[requester.group].insert(&line);
+  auto& [job, entry] = *entries_.try_emplace(queued.job).first;
+  entry = {job, queued.created, queued.waiting_since, queued.admissions, &line};
   // Only the first of a line is ever looked at.
   if (hold && (line.jobs.empty() || !(*line.jobs.begin())->holds_nodes)) {
     holds_.push_back(std::move(*hold));
@@ -59,7 +59,7 @@ bool Queue::Set(Applicant applicant) {
   }
   line.jobs.insert(&entry);
   by_age_.insert(&entry);
-  newcomers_.insert(std::move(applicant.job));
+  newcomers_.insert(std::move(queued.job));
   return true;
 }
 
@@ -84,19 +84,19 @@ std::optional<Hold> Queue::TakeHold(Entry& entry) {
 
 void Queue::Erase(Entries::iterator entry) {
   Line& line = *entry->second.line;
-  if (const auto hold = TakeHold(entry->second)) released_.merge(SuppliesUnder(*hold, books_));
+  if (const auto hold = TakeHold(entry->second)) released_.merge(FlavorsUnder(*hold, cache_));
   by_age_.erase(&entry->second);
   line.jobs.erase(&entry->second);
   newcomers_.erase(entry->first);
   entries_.erase(entry);
   if (!line.jobs.empty()) return;
   SetDue(line, std::nullopt);
-  if (const auto group = group_lines_.find(line.tenant->group); group != group_lines_.end()) {
+  if (const auto group = group_lines_.find(line.requester->group); group != group_lines_.end()) {
     group->second.erase(&line);
     if (group->second.empty()) group_lines_.erase(group);
   }
   Shape& shape = *line.shape;
-  shape.lines.erase(shape.lines.find(*line.tenant));
+  shape.lines.erase(shape.lines.find(*line.requester));
   if (!shape.lines.empty()) return;
   Unwatch(shape);
   unwatched_.erase(&shape);
@@ -107,16 +107,16 @@ void Queue::Watch(Shape& shape) {
   Unwatch(shape);
   for (const Option& option : shape.demand->options) {
     if (option.opens_at) continue;
-    for (Site& site : SitesFor(books_, option)) {
-      watchers_[site.supply].insert(&shape);
-      shape.prospects.push_back({&option, std::move(site)});
+    for (NodeGroup& node_group : NodeGroupsFor(cache_, option)) {
+      watchers_[node_group.flavor].insert(&shape);
+      shape.targets.push_back({&option, std::move(node_group)});
     }
   }
 }
 
 void Queue::Unwatch(Shape& shape) {
-  for (const Prospect& prospect : std::exchange(shape.prospects, {})) {
-    const auto watchers = watchers_.find(prospect.site.supply);
+  for (const Target& target : std::exchange(shape.targets, {})) {
+    const auto watchers = watchers_.find(target.node_group.flavor);
     if (watchers == watchers_.end()) continue;
     watchers->second.erase(&shape);
     if (watchers->second.empty()) watchers_.erase(watchers);
@@ -131,7 +131,7 @@ void Queue::SetDue(Line& line, std::optional<Time> due) {
 
 std::optional<Time> Queue::next_round() const {
   std::optional<Time> next = refresh_at_;
-  KeepEarliest(next, books_.forward().next_change());
+  KeepEarliest(next, cache_.timeline().next_change());
   if (!timers_.empty()) KeepEarliest(next, timers_.begin()->first);
   return next;
 }
@@ -151,19 +151,19 @@ bool Queue::IsAmongFirst(std::string_view job, size_t count) const {
   return ByAge()(&found->second, *std::next(by_age_.begin(), static_cast<std::ptrdiff_t>(count)));
 }
 
-std::vector<Applicant> Queue::InOrder() const {
+std::vector<QueuedJob> Queue::InOrder() const {
   std::vector<const Entry*> order;
   order.reserve(entries_.size());
   for (const auto& [job, entry] : entries_) order.push_back(&entry);
   std::ranges::sort(order, {}, [&](const Entry* entry) { return std::pair(ScoreOf(*entry), entry->Seniority()); });
-  std::vector<Applicant> applicants;
-  applicants.reserve(order.size());
-  for (const Entry* entry : order) applicants.push_back(ApplicantOf(*entry));
-  return applicants;
+  std::vector<QueuedJob> queued_jobs;
+  queued_jobs.reserve(order.size());
+  for (const Entry* entry : order) queued_jobs.push_back(QueuedJobOf(*entry));
+  return queued_jobs;
 }
 
-std::map<Supply, int64_t> Queue::Pending() const {
-  std::map<Supply, int64_t> pending;
+std::map<Flavor, int64_t> Queue::Pending() const {
+  std::map<Flavor, int64_t> pending;
   for (const auto& [job, entry] : entries_) {
     if (entry.answered) AddPending(*entry.line->shape->demand, *entry.line->verdict, pending);
   }

@@ -9,32 +9,32 @@
 #include <string>
 #include <vector>
 
-#include "placement/fit/sites.h"
-#include "placement/ledger.h"
+#include "placement/cache_view.h"
+#include "placement/fit/node_groups.h"
 #include "placement/queue/order.h"
 #include "placement/verdict.h"
 
 namespace shunter::placement {
 
 // A job that waits for capacity.
-struct Applicant {
+struct QueuedJob {
   std::string job;  // "namespace/name"
   Time created;
   Time waiting_since;
   int admissions = 0;  // So far.
-  Tenant tenant;
+  Requester requester;
   Demand demand;
 
-  bool operator==(const Applicant&) const = default;
+  bool operator==(const QueuedJob&) const = default;
 };
 
 // A job that has left the queue with a plan.
 struct Grant {
-  Applicant applicant;
+  QueuedJob queued;
   Verdict verdict;
 
   // Whether it still serves the job. Its timers and its quotas' use may have moved on.
-  bool Answers(const Applicant& latest) const;
+  bool Answers(const QueuedJob& latest) const;
 };
 
 struct Round {
@@ -51,12 +51,12 @@ struct Round {
 class Queue {
  public:
   // The books must outlive it.
-  Queue(Books& books, Duration hold_after) : books_(books), hold_after_(hold_after) {}
+  Queue(ClusterCache& cache, Duration hold_after) : cache_(cache), hold_after_(hold_after) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
   // True if the job is new here or asks for something else. It then has no verdict until the next round.
-  bool Set(Applicant applicant);
+  bool Set(QueuedJob queued);
   void Remove(std::string_view job);
 
   // Each grant is entered in the books as its job's holding, so plans never overlap.
@@ -73,9 +73,9 @@ class Queue {
   // Whether the job holds nodes, or is one of the `count` oldest.
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
-  std::vector<Applicant> InOrder() const;
+  std::vector<QueuedJob> InOrder() const;
   // The devices that jobs wait for, each on the best supply that could serve it.
-  std::map<Supply, int64_t> Pending() const;
+  std::map<Flavor, int64_t> Pending() const;
 
  private:
   class Walk;
@@ -106,7 +106,7 @@ class Queue {
 
   struct Line {
     Shape* shape = nullptr;
-    const Tenant* tenant = nullptr;
+    const Requester* requester = nullptr;
     std::set<Entry*, InTurn> jobs;
     std::shared_ptr<const Verdict> verdict;
     std::optional<Time> due;
@@ -114,19 +114,19 @@ class Queue {
     bool needs_verdict = false;  // Then it is served even if it cannot fit.
   };
 
-  struct Prospect {
+  struct Target {
     const Option* option = nullptr;
-    Site site;
+    NodeGroup node_group;
   };
   struct Shape {
     const Demand* demand = nullptr;
-    std::map<Tenant, Line> lines;
-    std::vector<Prospect> prospects;
+    std::map<Requester, Line> lines;
+    std::vector<Target> targets;
   };
 
   using Entries = std::map<std::string, Entry, std::less<>>;
 
-  static Applicant ApplicantOf(const Entry& entry);
+  static QueuedJob QueuedJobOf(const Entry& entry);
   Score ScoreOf(const Entry& entry) const;
   void Watch(Shape& shape);
   void Unwatch(Shape& shape);
@@ -135,12 +135,12 @@ class Queue {
   std::optional<Hold> TakeHold(Entry& entry);
   void Erase(Entries::iterator entry);
 
-  Books& books_;
+  ClusterCache& cache_;
   const Duration hold_after_;
   Entries entries_;
   std::set<const Entry*, ByAge> by_age_;
   std::map<Demand, Shape> shapes_;
-  std::map<Supply, std::set<Shape*>> watchers_;
+  std::map<Flavor, std::set<Shape*>> watchers_;
   std::map<std::string, std::set<Line*>> group_lines_;
   std::set<std::pair<Time, Line*>> timers_;
   std::vector<Hold> holds_;
@@ -148,9 +148,9 @@ class Queue {
   // For the next round.
   std::set<Shape*> unwatched_;
   std::set<std::string> newcomers_;
-  std::set<Supply> released_;  // By a hold.
+  std::set<Flavor> released_;  // By a hold.
   // For the next refresh of the words and the holds, which waits so that changes gather.
-  std::set<Supply> stale_;
+  std::set<Flavor> stale_;
   std::optional<Time> refresh_at_;
   uint64_t rounds_ = 0;
   int64_t decisions_ = 0;

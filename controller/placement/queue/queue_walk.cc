@@ -20,11 +20,11 @@ constexpr Duration kRefreshDelayPerJob{1};
 
 class Queue::Walk {
  public:
-  Walk(Queue& queue, Time now) : queue_(queue), books_(queue.books_), now_(now), id_(++queue.rounds_) {}
+  Walk(Queue& queue, Time now) : queue_(queue), cache_(queue.cache_), now_(now), id_(++queue.rounds_) {}
 
   Round Run() && {
-    books_.Settle(now_);
-    ReadNews(books_.TakeNews());
+    cache_.Settle(now_);
+    ReadEvents(cache_.TakeEvents());
     const std::set<std::string> newcomers = std::exchange(queue_.newcomers_, {});
     for (const std::string& job : newcomers) {
       // Behind a job that has been refused, it has its answer.
@@ -58,91 +58,91 @@ class Queue::Walk {
     bool cannot_hold = false;
   };
 
-  void ReadNews(News news) {
-    if (news.layout) {
+  void ReadEvents(CacheEvents events) {
+    if (events.layout) {
       for (auto& [demand, shape] : queue_.shapes_) queue_.unwatched_.insert(&shape);
     }
     for (Shape* shape : std::exchange(queue_.unwatched_, {})) {
       queue_.Watch(*shape);
-      for (auto& [tenant, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
+      for (auto& [requester, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
     }
-    for (const std::string& group : news.groups) {
+    for (const std::string& group : events.groups) {
       const auto lines = queue_.group_lines_.find(group);
       if (lines == queue_.group_lines_.end()) continue;
       for (Line* line : lines->second) LineUp(*line, /*needs_verdict=*/true);
     }
-    news.changed.insert(queue_.released_.begin(), queue_.released_.end());
-    news.gained.merge(std::exchange(queue_.released_, {}));
-    NoteStale(news.changed);
+    events.changed.insert(queue_.released_.begin(), queue_.released_.end());
+    events.gained.merge(std::exchange(queue_.released_, {}));
+    NoteStale(events.changed);
     if (queue_.refresh_at_ && *queue_.refresh_at_ <= now_) {
       queue_.refresh_at_.reset();
       for (Shape* shape : WatchersOf(std::exchange(queue_.stale_, {}))) {
-        for (auto& [tenant, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
+        for (auto& [requester, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
       }
     }
-    LineUpHopeful(news.gained);
+    LineUpHopeful(events.gained);
   }
 
-  void NoteStale(const std::set<Supply>& supplies) {
-    for (const Supply& supply : supplies) {
-      if (queue_.watchers_.contains(supply)) queue_.stale_.insert(supply);
+  void NoteStale(const std::set<Flavor>& flavors) {
+    for (const Flavor& flavor : flavors) {
+      if (queue_.watchers_.contains(flavor)) queue_.stale_.insert(flavor);
     }
     if (queue_.stale_.empty() || queue_.refresh_at_) return;
     queue_.refresh_at_ = now_ + std::max(kRefreshDelay, kRefreshDelayPerJob * std::ssize(queue_.entries_));
   }
 
-  std::vector<Shape*> WatchersOf(const std::set<Supply>& supplies) const {
+  std::vector<Shape*> WatchersOf(const std::set<Flavor>& flavors) const {
     std::vector<Shape*> shapes;
-    for (const Supply& supply : supplies) {
-      const auto watchers = queue_.watchers_.find(supply);
+    for (const Flavor& flavor : flavors) {
+      const auto watchers = queue_.watchers_.find(flavor);
       if (watchers != queue_.watchers_.end())
         shapes.insert(shapes.end(), watchers->second.begin(), watchers->second.end());
     }
     return shapes;
   }
 
-  void LineUpHopeful(const std::set<Supply>& gained) {
+  void LineUpHopeful(const std::set<Flavor>& gained) {
     for (Shape* shape : WatchersOf(gained)) {
-      std::vector<const Prospect*> prospects = ProspectsOf(*shape);
-      std::erase_if(prospects, [&](const Prospect* prospect) { return !gained.contains(prospect->site.supply); });
-      for (auto line = shape->lines.begin(); !prospects.empty() && line != shape->lines.end(); ++line) {
-        if (IsHopeful(line->second, prospects)) LineUp(line->second, /*needs_verdict=*/false);
+      std::vector<const Target*> targets = TargetsOf(*shape);
+      std::erase_if(targets, [&](const Target* target) { return !gained.contains(target->node_group.flavor); });
+      for (auto line = shape->lines.begin(); !targets.empty() && line != shape->lines.end(); ++line) {
+        if (IsHopeful(line->second, targets)) LineUp(line->second, /*needs_verdict=*/false);
       }
     }
   }
 
   // Where the shape may fit, by the count of devices alone.
-  std::vector<const Prospect*> ProspectsOf(const Shape& shape) const {
-    std::vector<const Prospect*> prospects;
-    for (const Prospect& prospect : shape.prospects) {
-      if (MayFit(books_, *prospect.option, prospect.site)) prospects.push_back(&prospect);
+  std::vector<const Target*> TargetsOf(const Shape& shape) const {
+    std::vector<const Target*> targets;
+    for (const Target& target : shape.targets) {
+      if (MayFit(cache_, *target.option, target.node_group)) targets.push_back(&target);
     }
-    return prospects;
+    return targets;
   }
 
-  AdmissionRequest RequestOf(const Line& line, const Prospect& prospect) {
+  AdmissionRequest RequestOf(const Line& line, const Target& target) {
     const std::string_view job = line.jobs.empty() ? "" : (*line.jobs.begin())->job;
-    return {books_,           now_,          job,           *line.tenant, *line.shape->demand,
-            *prospect.option, prospect.site, queue_.holds_, &memo_};
+    return {cache_,        now_,  job, *line.requester, *line.shape->demand, *target.option, target.node_group,
+            queue_.holds_, &memo_};
   }
 
-  bool IsHopeful(const Line& line, const std::vector<const Prospect*>& prospects) {
-    return std::ranges::any_of(prospects,
-                               [&](const Prospect* prospect) { return !CheckAdmission(RequestOf(line, *prospect)); });
+  bool IsHopeful(const Line& line, const std::vector<const Target*>& targets) {
+    return std::ranges::any_of(targets,
+                               [&](const Target* target) { return !CheckAdmission(RequestOf(line, *target)); });
   }
 
   // Node by node, but without the facts for a refusal. One look serves every line of the shape.
   bool HasRoom(const Line& line) {
     const Entry& entry = **line.jobs.begin();
-    return std::ranges::any_of(line.shape->prospects, [&](const Prospect& prospect) {
-      const AdmissionRequest request = RequestOf(line, prospect);
+    return std::ranges::any_of(line.shape->targets, [&](const Target& target) {
+      const AdmissionRequest request = RequestOf(line, target);
       const bool heeds_holds = !IsCovered(request);
-      const std::tuple question(&prospect, line.tenant->priority, heeds_holds);
+      const std::tuple question(&target, line.requester->priority, heeds_holds);
       if ((!entry.holds_nodes && no_room_.contains(question)) || CheckAdmission(request)) return false;
-      if (MayFit(books_, *prospect.option, prospect.site)) {
-        const Ledger ledger = LedgerFor(entry);
-        const Inquiry inquiry{ledger, *line.shape->demand, *prospect.option, prospect.site, heeds_holds};
-        if (Seat(inquiry) || CouldFitByEviction(inquiry)) return true;
+      if (MayFit(cache_, *target.option, target.node_group)) {
+        const CacheView view = ViewFor(entry);
+        const FitRequest fit{view, *line.shape->demand, *target.option, target.node_group, heeds_holds};
+        if (Seat(fit) || CouldFitByEviction(fit)) return true;
       }
       if (!entry.holds_nodes) no_room_.insert(question);
       return false;
@@ -182,12 +182,12 @@ class Queue::Walk {
 
   // Room only shrinks during a round, so a line that has lost hope need not wait for its turn.
   void DismissHopeless() {
-    std::map<const Shape*, std::vector<const Prospect*>> prospects;
+    std::map<const Shape*, std::vector<const Target*>> targets;
     std::erase_if(turns_, [&](const Turn& turn) {
       Line& line = *turn.first->line;
       if (line.needs_verdict) return false;
-      const auto [known, added] = prospects.try_emplace(line.shape);
-      if (added) known->second = ProspectsOf(*line.shape);
+      const auto [known, added] = targets.try_emplace(line.shape);
+      if (added) known->second = TargetsOf(*line.shape);
       if (IsHopeful(line, known->second)) return false;
       line.lined_up_in = 0;
       return true;
@@ -195,11 +195,11 @@ class Queue::Walk {
     std::make_heap(turns_.begin(), turns_.end());
   }
 
-  Ledger LedgerFor(const Entry& entry) {
-    return {.books = books_,
+  CacheView ViewFor(const Entry& entry) {
+    return {.cache = cache_,
             .now = now_,
             .job = std::string(entry.job),
-            .tenant = *entry.line->tenant,
+            .requester = *entry.line->requester,
             .holds = queue_.holds_,
             .memo = entry.holds_nodes ? nullptr : &memo_};
   }
@@ -207,15 +207,15 @@ class Queue::Walk {
   void Serve(Line& line) {
     Entry& entry = **line.jobs.begin();
     Refused own;
-    const bool ordinary = !entry.holds_nodes && line.tenant->group.empty();
-    Refused& refused = ordinary ? refused_[{line.shape, line.tenant->priority}] : own;
+    const bool ordinary = !entry.holds_nodes && line.requester->group.empty();
+    Refused& refused = ordinary ? refused_[{line.shape, line.requester->priority}] : own;
     std::shared_ptr<const Verdict> verdict = refused.verdict;
     if (!verdict) {
       ++queue_.decisions_;
-      Verdict placed = Place(LedgerFor(entry), *line.shape->demand);
+      Verdict placed = Place(ViewFor(entry), *line.shape->demand);
       if (placed.plan) return Admit(entry, std::move(placed));
       verdict = std::make_shared<const Verdict>(std::move(placed));
-      if (verdict->for_any_tenant) refused.verdict = verdict;
+      if (verdict->for_any_requester) refused.verdict = verdict;
     }
     line.needs_verdict = false;
     if (!line.verdict || *line.verdict != *verdict) reworded_.insert(&line);
@@ -231,24 +231,26 @@ class Queue::Walk {
     const Time overdue = entry.waiting_since + queue_.hold_after_;
     if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
     std::optional<Hold> hold;
-    if (!refused.cannot_hold) hold = PlanHold(LedgerFor(entry), demand, *line.verdict, patience_);
-    const auto is_open_to_all = [&](const Finding& finding) { return !IsRationed(books_, demand, finding.supply); };
-    refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->findings, is_open_to_all);
+    if (!refused.cannot_hold) hold = PlanHold(ViewFor(entry), demand, *line.verdict, widen_after_);
+    const auto is_open_to_all = [&](const Rejection& rejection) {
+      return !IsRationed(cache_, demand, rejection.flavor);
+    };
+    refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->rejections, is_open_to_all);
     const std::optional<Hold> before = queue_.TakeHold(entry);
     if (hold) {
       hold->created = entry.created;
       Establish(entry, *hold);
-      const Time widen_at = hold->progressed + patience_;
+      const Time widen_at = hold->progressed + widen_after_;
       queue_.SetDue(line, std::min(line.due.value_or(widen_at), widen_at));
     }
     if (before.has_value() != hold.has_value()) reworded_.insert(&line);
     const auto terms = [](const Hold& one) {
-      return std::tie(one.supply, one.tier, one.priority, one.devices, one.nodes);
+      return std::tie(one.flavor, one.tier, one.priority, one.devices, one.nodes);
     };
     if (before && hold && terms(*before) == terms(*hold)) return;
-    if (before) Release(SuppliesUnder(*before, books_));
+    if (before) Release(FlavorsUnder(*before, cache_));
     if (!hold) return;
-    NoteStale(SuppliesUnder(*hold, books_));
+    NoteStale(FlavorsUnder(*hold, cache_));
     ForgetRefusals();
     // The holds that it outranks bind it no longer.
     if (!before && queue_.holds_.size() > 1) LineUp(line, /*needs_verdict=*/false);
@@ -257,21 +259,21 @@ class Queue::Walk {
   // It takes over from a job of lower priority.
   void Establish(Entry& entry, const Hold& hold) {
     const auto outranked = std::ranges::find_if(
-        queue_.holds_, [&](const Hold& other) { return other.supply == hold.supply && other.tier == hold.tier; });
+        queue_.holds_, [&](const Hold& other) { return other.flavor == hold.flavor && other.tier == hold.tier; });
     if (outranked != queue_.holds_.end()) {
       Entry& other = queue_.entries_.find(outranked->job)->second;
       reworded_.insert(other.line);
-      Release(SuppliesUnder(*queue_.TakeHold(other), books_));
+      Release(FlavorsUnder(*queue_.TakeHold(other), cache_));
     }
     queue_.holds_.push_back(hold);
 
     SetHoldsNodes(entry, true);
   }
 
-  void Release(const std::set<Supply>& supplies) {
+  void Release(const std::set<Flavor>& flavors) {
     ForgetRefusals();
-    NoteStale(supplies);
-    LineUpHopeful(supplies);
+    NoteStale(flavors);
+    LineUpHopeful(flavors);
   }
 
   void Admit(Entry& entry, Verdict verdict) {
@@ -281,18 +283,18 @@ class Queue::Walk {
     std::erase_if(plan.victims, [&](const api::Victim& victim) { return Revoke(victim.job); });
     const std::optional<Hold> hold = queue_.TakeHold(entry);
     line.jobs.erase(&entry);
-    books_.SetHolding(std::string(entry.job), FootprintOf(books_, *line.shape->demand, plan),
-                      {.admission = plan.admission,
-                       .supply = plan.supply,
-                       .deadline = line.tenant->deadline,
-                       .group = line.tenant->group,
-                       .victims = plan.victims,
-                       .podless = true});
+    cache_.SetAllocation(std::string(entry.job), FootprintOf(cache_, *line.shape->demand, plan),
+                         {.admission = plan.admission,
+                          .flavor = plan.flavor,
+                          .deadline = line.requester->deadline,
+                          .group = line.requester->group,
+                          .victims = plan.victims,
+                          .podless = true});
     granted_.emplace_back(&entry, std::move(verdict));
-    memo_.outlooks.clear();
+    memo_.availabilities.clear();
     // The next in line needs an answer of its own if it has none, and else a timer for its hold.
     LineUp(line, /*needs_verdict=*/!line.verdict);
-    if (hold) Release(SuppliesUnder(*hold, books_));
+    if (hold) Release(FlavorsUnder(*hold, cache_));
     DismissHopeless();
   }
 
@@ -301,12 +303,12 @@ class Queue::Walk {
     const auto grant = std::ranges::find(granted_, job, [](const auto& other) { return other.first->job; });
     if (grant == granted_.end()) return false;
     Entry& entry = *grant->first;
-    const Supply supply = grant->second.plan->supply;
+    const Flavor flavor = grant->second.plan->flavor;
     granted_.erase(grant);
-    books_.SetHolding(job, {});
+    cache_.SetAllocation(job, {});
     entry.line->jobs.insert(&entry);
     LineUp(*entry.line, /*needs_verdict=*/true);
-    Release({supply});
+    Release({flavor});
     return true;
   }
 
@@ -324,20 +326,20 @@ class Queue::Walk {
     // Back in line for a moment, so that each line lasts until its last job has left.
     for (const auto& [entry, verdict] : granted_) entry->line->jobs.insert(entry);
     for (auto& [entry, verdict] : granted_) {
-      round_.grants.push_back({ApplicantOf(*entry), std::move(verdict)});
+      round_.grants.push_back({QueuedJobOf(*entry), std::move(verdict)});
       queue_.Erase(queue_.entries_.find(entry->job));
     }
     return std::move(round_);
   }
 
   Queue& queue_;
-  Books& books_;
+  ClusterCache& cache_;
   const Time now_;
   const uint64_t id_;
-  const Duration patience_ = std::max(queue_.hold_after_, kRefreshDelay);  // With a hold that comes no closer.
-  std::vector<Turn> turns_;                                                // A heap.
+  const Duration widen_after_ = std::max(queue_.hold_after_, kRefreshDelay);  // With a hold that comes no closer.
+  std::vector<Turn> turns_;                                                   // A heap.
   Memo memo_;
-  std::set<std::tuple<const Prospect*, int, bool>> no_room_;
+  std::set<std::tuple<const Target*, int, bool>> no_room_;
   std::map<std::pair<const Shape*, int>, Refused> refused_;
   std::set<const Line*> reworded_;
 

@@ -16,15 +16,15 @@ TEST(ClusterStateTest, MoveThatIsNotStoredYetHoldsBothSeats) {
   const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   ClusterState state(catalogue, [](const std::string& /*key*/) {});
   for (const char* name : {"old", "new"}) {
-    state.books.SetNode({.name = name, .allocatable = api::Resources(api::ResourceList{{kGpu, api::Quantity(8)}})});
+    state.cache.SetNode({.name = name, .allocatable = api::Resources(api::ResourceList{{kGpu, api::Quantity(8)}})});
   }
   state.SetJob(std::make_shared<const api::TrainJob>(
       api::TrainJob{.meta = {.name = "train", .ns = "lab", .uid = "job"}, .status = PlannedOn("old")}));
   JobSlot& slot = state.slots.at("lab/train");
   state.Resolve(*slot.state);
   const auto free_on = [&](const char* node) {
-    state.UpdateHolding("lab/train", slot, state.ChildrenOf(slot));
-    return state.books.Find(node)->Free(kGpu);
+    state.UpdateAllocation("lab/train", slot, state.ChildrenOf(slot));
+    return state.cache.Find(node)->Free(kGpu);
   };
 
   slot.state->pending = PendingStatus{.status = PlannedOn("new")};
@@ -39,7 +39,7 @@ TEST(ClusterStateTest, RuntimeThatWasReadLiveStandsUntilTheWatchReachesIt) {
   const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   ClusterState state(catalogue, [](const std::string& /*key*/) {});
   state.SetJob(std::make_shared<const api::TrainJob>(api::TrainJob{.meta = {.name = "train", .ns = "lab"}}));
-  JobState& job = *state.slots.at("lab/train").state;
+  JobInfo& job = *state.slots.at("lab/train").state;
   const std::string key = ClusterState::RuntimeKeyOf(*job.job);
   const auto at = [](const std::string& version) {
     return std::make_shared<const api::Runtime>(api::Runtime{.meta = {.resource_version = version}, .hash = version});

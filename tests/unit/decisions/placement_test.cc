@@ -35,40 +35,40 @@ Demand Wanting(const std::vector<std::string>& types, int count, int workers = 1
 class PlacementTest : public testing::Test {
  protected:
   void Add(const Node& node, int taken_gpus = 0) {
-    books.SetNode(test::Decode(node));
-    if (taken_gpus > 0) books.AddForeignPod(node.name(), Amounts(taken_gpus));
+    cache.SetNode(test::Decode(node));
+    if (taken_gpus > 0) cache.AddForeignPod(node.name(), Amounts(taken_gpus));
   }
 
   void AddWithJob(const Node& node, int gpus) {
     Add(node);
-    books.SetHolding("running/" + node.name(), {{{node.name(), Amounts(gpus)}}});
+    cache.SetAllocation("running/" + node.name(), {{{node.name(), Amounts(gpus)}}});
   }
 
-  Verdict Try(const Demand& demand, Time now = kNow) const { return Place({.books = books, .now = now}, demand); }
+  Verdict Try(const Demand& demand, Time now = kNow) const { return Place({.cache = cache, .now = now}, demand); }
   api::NodePlan Seats(const Demand& demand) const { return Try(demand).plan.value().nodes; }
 
-  Applicant& Enqueue(const std::string& ns, const std::string& name, int age_seconds, Demand demand) {
+  QueuedJob& Enqueue(const std::string& ns, const std::string& name, int age_seconds, Demand demand) {
     const Time created = kNow - Seconds(age_seconds);
-    return applicants.emplace_back(Applicant{ns + "/" + name, created, created, 0, {ns}, std::move(demand)});
+    return queued_jobs.emplace_back(QueuedJob{ns + "/" + name, created, created, 0, {ns}, std::move(demand)});
   }
 
   // Serves a new queue, and takes its grants out of the books again.
   std::vector<Grant> Walk() {
-    queue.emplace(books, kHoldAfter);
-    for (const Applicant& applicant : applicants) queue->Set(applicant);
+    queue.emplace(cache, kHoldAfter);
+    for (const QueuedJob& queued : queued_jobs) queue->Set(queued);
     std::vector<Grant> grants = queue->Serve(kNow).grants;
-    for (const Grant& grant : grants) books.SetHolding(grant.applicant.job, {});
+    for (const Grant& grant : grants) cache.SetAllocation(grant.queued.job, {});
     return grants;
   }
 
   std::vector<std::string> Started() {
     std::vector<std::string> names;
-    for (const Grant& grant : Walk()) names.push_back(grant.applicant.job.substr(grant.applicant.tenant.ns.size() + 1));
+    for (const Grant& grant : Walk()) names.push_back(grant.queued.job.substr(grant.queued.requester.ns.size() + 1));
     return names;
   }
 
-  Books books{test::BuiltIn()};
-  std::list<Applicant> applicants;
+  ClusterCache cache{test::BuiltIn()};
+  std::list<QueuedJob> queued_jobs;
   std::optional<Queue> queue;
 };
 
@@ -106,10 +106,10 @@ TEST_F(PlacementTest, MessageNamesEachObstacle) {
   const auto h100 = [](const char* name) { return Node(name).Gpus("h100").Label("zone", "x"); };
   api::Node node = test::Decode(h100("cordoned"));
   node.cordoned = true;
-  books.SetNode(node);
+  cache.SetNode(node);
   node.name = "down";
   node.readiness = api::Readiness::kNotReady;
-  books.SetNode(node);
+  cache.SetNode(node);
   Add(h100("elsewhere").Label("zone", "y"));
   Add(h100("tainted").Taint("team", "nlp"));
   Add(h100("changing").Label("nvidia.com/mig.config.state", "pending"));
@@ -159,13 +159,13 @@ TEST_F(PlacementTest, QuotaPassesOverOnlyTheChoicesThatExceedIt) {
 
 TEST_F(PlacementTest, QueueIsByPriorityThenFewestDevicesThenAgeThenName) {
   Add(Node("a").Gpus("h100", 64));
-  books.SetHolding("rich/running", {{{"a", Amounts(8)}}});
+  cache.SetAllocation("rich/running", {{{"a", Amounts(8)}}});
   const Demand one = Wanting({"h100"}, 1);
   Enqueue("rich", "oldest", 500, one);
   Enqueue("poor", "b", 10, one);
   Enqueue("poor", "a", 10, one);
   Enqueue("poor", "older", 20, one);
-  Enqueue("rich", "urgent", 0, one).tenant.priority = 1;
+  Enqueue("rich", "urgent", 0, one).requester.priority = 1;
   EXPECT_THAT(Started(), ElementsAre("urgent", "older", "a", "b", "oldest"));
 }
 
@@ -179,15 +179,15 @@ TEST_F(PlacementTest, NamespacesTakeTurnsWithinOneWalk) {
 TEST_F(PlacementTest, OverdueJobHoldsOnlyTheNodesItNeedsAndOnlyAgainstLaterJobs) {
   AddWithJob(Node("nearly-free").Gpus("h100"), 1);
   AddWithJob(Node("busy").Gpus("h100"), 7);
-  Applicant& large = Enqueue("x", "large", 599, Wanting({"h100"}, 8));
-  Applicant& medium = Enqueue("x", "medium", 2, Wanting({"h100"}, 4));
+  QueuedJob& large = Enqueue("x", "large", 599, Wanting({"h100"}, 8));
+  QueuedJob& medium = Enqueue("x", "medium", 2, Wanting({"h100"}, 4));
   Enqueue("x", "small", 1, Wanting({"h100"}, 1));
   EXPECT_THAT(Started(), ElementsAre("medium", "small"));
   EXPECT_EQ(queue->next_round(), kNow + Seconds(1));
 
   large.waiting_since = kNow - kHoldAfter;
   EXPECT_THAT(Started(), ElementsAre("small"));
-  medium.tenant.priority = 1;
+  medium.requester.priority = 1;
   EXPECT_THAT(Started(), ElementsAre("medium", "small"));
 }
 
@@ -211,16 +211,16 @@ TEST_F(PlacementTest, JobThatCouldNeverFitHoldsNothing) {
 TEST_F(PlacementTest, StreamFromOtherNamespacesCannotStarveAnOverdueJob) {
   AddWithJob(Node("a").Gpus("h100"), 1);
   Add(Node("l").Gpus("l4"));
-  books.SetHolding("rich/running", {{{"l", Amounts(8)}}});
+  cache.SetAllocation("rich/running", {{{"l", Amounts(8)}}});
   Enqueue("rich", "large", 9000, Wanting({"h100"}, 8));
   Enqueue("poor", "blocked", 1, Wanting({"h100"}, 8));
   ASSERT_THAT(Started(), testing::IsEmpty());
   queue->Set(Enqueue("poor", "small", 0, Wanting({"h100"}, 1)));
   EXPECT_THAT(queue->Serve(kNow).grants, testing::IsEmpty());
-  books.SetHolding("running/a", {});
+  cache.SetAllocation("running/a", {});
   const std::vector<Grant> grants = queue->Serve(kNow).grants;
   ASSERT_EQ(grants.size(), 1);
-  EXPECT_EQ(grants[0].applicant.job, "rich/large");
+  EXPECT_EQ(grants[0].queued.job, "rich/large");
 }
 
 class RandomPlacementTest : public PlacementTest, public testing::WithParamInterface<int> {
@@ -245,56 +245,57 @@ class RandomPlacementTest : public PlacementTest, public testing::WithParamInter
 };
 
 TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
-  for (int i = 0; i < 12; ++i) books.SetNode(MakeNode(AnyNode()));
-  for (int i = 0; i < 3; ++i) books.AddForeignPod(AnyNode(), Amounts(Below(2), Below(4)));
+  for (int i = 0; i < 12; ++i) cache.SetNode(MakeNode(AnyNode()));
+  for (int i = 0; i < 3; ++i) cache.AddForeignPod(AnyNode(), Amounts(Below(2), Below(4)));
   for (int i = 0; i < 30; ++i) {
     Enqueue(AnyModel(), std::to_string(i), Below(700),
             Wanting({AnyModel(), Below(2) == 0 ? "any" : "mig-1g.10gb"}, 1 + Below(4), 1 + Below(3), Below(6)));
   }
   ASSERT_FALSE(Started().empty());
-  for (const auto& [applicant, verdict] : Walk()) {
+  for (const auto& [queued, verdict] : Walk()) {
     const auto& plan = verdict.plan;
-    const Option& option = OptionOf(applicant.demand, plan->choice);
+    const Option& option = OptionOf(queued.demand, plan->choice);
     ASSERT_EQ(std::ssize(plan->nodes), option.workers);
     for (int rank = 0; const api::PlannedNode& planned : plan->nodes) {
       const std::string& node = planned.value();
-      const devices::Offer* offer = books.Find(node)->OfferOf(plan->supply.accelerator);
-      ASSERT_TRUE(offer != nullptr && IsRequested(*option.devices, *offer) && books.Find(node)->IsUsable());
+      const devices::Offer* offer = cache.Find(node)->OfferOf(plan->flavor.accelerator);
+      ASSERT_TRUE(offer != nullptr && IsRequested(*option.devices, *offer) && cache.Find(node)->IsUsable());
       api::Resources worker = option.requests;
       worker.Add(offer->access.resource, option.devices->count);
-      books.SetHolding(applicant.job + "/" + std::to_string(rank++), {{{node, worker}}});
-      EXPECT_FALSE(books.IsOvercommitted(node));
+      cache.SetAllocation(queued.job + "/" + std::to_string(rank++), {{{node, worker}}});
+      EXPECT_FALSE(cache.IsOvercommitted(node));
     }
   }
 }
 
 TEST_P(RandomPlacementTest, BooksKeptEventByEventEqualBooksBuiltAfresh) {
   std::map<std::string, api::Node> nodes;
-  std::map<std::string, Footprint> holdings;
+  std::map<std::string, Footprint> allocations;
   std::vector<std::pair<std::string, api::Resources>> pods;
   for (int event = 0; event < 100; ++event) {
     const std::string node = AnyNode();
     const std::string job = "team/" + AnyNode();
     const int kind = Below(6);
-    if (kind == 0) books.SetNode(nodes[node] = MakeNode(node));
-    if (kind == 1 && nodes.erase(node) > 0) books.RemoveNode(node);
-    if (kind == 2) books.SetHolding(job, holdings[job] = {{{node, Amounts(Below(4), 1)}, {AnyNode(), Amounts(1)}}});
-    if (kind == 3) books.SetHolding(job, holdings[job] = {});
-    if (kind == 4) books.AddForeignPod(node, pods.emplace_back(node, Amounts(Below(3), 2)).second);
+    if (kind == 0) cache.SetNode(nodes[node] = MakeNode(node));
+    if (kind == 1 && nodes.erase(node) > 0) cache.RemoveNode(node);
+    if (kind == 2)
+      cache.SetAllocation(job, allocations[job] = {{{node, Amounts(Below(4), 1)}, {AnyNode(), Amounts(1)}}});
+    if (kind == 3) cache.SetAllocation(job, allocations[job] = {});
+    if (kind == 4) cache.AddForeignPod(node, pods.emplace_back(node, Amounts(Below(3), 2)).second);
     if (kind == 5 && !pods.empty()) {
-      books.RemoveForeignPod(pods.front().first, pods.front().second);
+      cache.RemoveForeignPod(pods.front().first, pods.front().second);
       pods.erase(pods.begin());
     }
   }
-  Books afresh(test::BuiltIn());
+  ClusterCache afresh(test::BuiltIn());
   for (const auto& [name, node] : nodes) afresh.SetNode(node);
-  for (const auto& [job, holding] : holdings) afresh.SetHolding(job, holding);
+  for (const auto& [job, allocation] : allocations) afresh.SetAllocation(job, allocation);
   for (const auto& [node, amounts] : pods) afresh.AddForeignPod(node, amounts);
 
-  EXPECT_TRUE(TotalsBySupply(books, kNow) == TotalsBySupply(afresh, kNow));
-  EXPECT_EQ(books.DevicesOfNamespace("team"), afresh.DevicesOfNamespace("team"));
+  EXPECT_TRUE(TotalsByFlavor(cache, kNow) == TotalsByFlavor(afresh, kNow));
+  EXPECT_EQ(cache.DevicesOfNamespace("team"), afresh.DevicesOfNamespace("team"));
   const Demand demand = Wanting({"h100", "any"}, 2, 2, 4);
-  EXPECT_TRUE(Try(demand) == Place({.books = afresh, .now = kNow}, demand));
+  EXPECT_TRUE(Try(demand) == Place({.cache = afresh, .now = kNow}, demand));
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomPlacementTest, testing::Range(0, 25));

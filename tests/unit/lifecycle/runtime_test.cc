@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "lifecycle/holding.h"
+#include "lifecycle/allocation.h"
 #include "tiny_cluster.h"
 
 namespace shunter::lifecycle {
@@ -82,7 +82,7 @@ TEST_F(RuntimeTest, StepsRunInOrderBeforeTheJobIsPlacedAndNeverAgain) {
   EXPECT_THAT(LiveRanks(), ElementsAre(-1));
   EXPECT_EQ(status().reason, "Initializing");
   const WorkerPtr step = std::make_shared<const api::Worker>(*cluster().PodOf(StepPod(1)));
-  EXPECT_FALSE(TenureOfPods({&step, 1}).leaving) << "a claimant would wait for the whole download";
+  EXPECT_FALSE(TermsOfPods({&step, 1}).leaving) << "a claimant would wait for the whole download";
   EXPECT_THAT(Counts(), ElementsAre("fetch:1/1/0/0", "unpack:0/0/0/0", "node:0/0/0/0"));
   Exit(StepPod(1), 0);
   EXPECT_THAT(LiveRanks(), ElementsAre(-2));
@@ -224,10 +224,10 @@ TEST_F(RuntimeTest, JobThatHasTrainedIsNotEvictedAndKeepsItsTurn) {
   api::TrainJob job{.spec = {.concurrency = api::Concurrency{"nightly"}}, .status = status()};
   job.status.internal.admission.tier = api::Tier::kSpot;
   std::get<api::Running>(job.status.internal.state).gang.companions = 0;
-  EXPECT_FALSE(TenureOf(job, job.status).IsSpot());
+  EXPECT_FALSE(TermsOf(job, job.status).IsSpot());
   const devices::Catalogue catalogue;
   const Resolution unresolved{.blueprint = std::unexpected(Problem{})};
-  EXPECT_FALSE(HoldingOf(job, job.status, unresolved, {}, placement::Books(catalogue)).empty());
+  EXPECT_FALSE(FootprintOf(job, job.status, unresolved, {}, placement::ClusterCache(catalogue)).empty());
 }
 
 TEST_F(RuntimeTest, SidecarOfAFinishedWorkerIsStoppedForTheFollowUp) {

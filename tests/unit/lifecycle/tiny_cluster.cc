@@ -26,8 +26,8 @@ status: {capacity: {nvidia.com/gpu: "8", cpu: "96", memory: 1Ti, pods: "110"}}
 
 bool HasActions(const Actions& actions) {
   return actions.store_runtime || actions.create_service || actions.delete_job || actions.retry_refused ||
-         !actions.supply.empty() || !actions.create.empty() || !actions.read.empty() || !actions.remove.empty() ||
-         !actions.stop_sidecars.empty();
+         !actions.create_mounted.empty() || !actions.create.empty() || !actions.read.empty() ||
+         !actions.remove.empty() || !actions.stop_sidecars.empty();
 }
 
 }  // namespace

@@ -100,7 +100,7 @@ TEST_F(EvictionTest, FreedDevicesGoToTheClaimantAcrossARestartAndAreCountedOnce)
   cluster.RestartOperator();
   cluster.Run();
   EXPECT_EQ(cluster.StateOf("g/job"), "Starting/EvictingSpotJobs");
-  const placement::Totals totals = TotalsBySupply(cluster.state().books, cluster.now()).at({"h100", "h100"});
+  const placement::Totals totals = TotalsByFlavor(cluster.state().cache, cluster.now()).at({"h100", "h100"});
   EXPECT_EQ(std::tuple(totals.guaranteed(), totals.spot, totals.free), std::tuple(8, 8, 0));
   cluster.faults.slow_nodes.clear();
   cluster.Run();

@@ -48,7 +48,7 @@ TEST(QueueTest, OverdueTrialsOfOneNamespaceDoNotJumpTheTurnsOfAnother) {
     cluster.Exit(fmt::format("early/trial-{:02}", index), 0);
   }
   cluster.Run();
-  EXPECT_EQ(cluster.state().books.DevicesOfNamespace("late"), 4);
+  EXPECT_EQ(cluster.state().cache.DevicesOfNamespace("late"), 4);
 }
 
 TEST(StartTest, ClaimThatBindsWhileThePodsWaitCostsNoAttempt) {
@@ -139,7 +139,7 @@ TEST(PoolTest, WhatCanNeverWorkIsSaidByTheObjectAtFault) {
   cluster.Apply("a/job", "placement: {pools: [lab]}");
   cluster.Run();
   EXPECT_EQ(cluster.ReservationStatus("r").reason, "TierNotAllowed");
-  EXPECT_EQ(cluster.state().books.pools().at("tpu").autoscaling_error.value().ToString(),
+  EXPECT_EQ(cluster.state().cache.pools().at("tpu").autoscaling_error.value().ToString(),
             "spec.autoscaling.devicesPerNode: must be 4 for a 4x4 slice");
   EXPECT_THAT(cluster.Status("a/job").ignored_fields, testing::ElementsAre(HasSubstr("spec.placement.pools")));
 }
@@ -184,7 +184,7 @@ TEST(PoolTest, LimitCountsTheDevicesOfSidecars) {
   SharedCluster cluster;
   cluster.SetPool("lab", "nodeSelector: {site: lab}, limits: [{namespaces: [a], maxDevices: 7}]");
   cluster.AddNode("n0", "site: lab");
-  const placement::Verdict verdict = placement::Place({.books = cluster.state().books, .tenant = {"a"}}, {{option}});
+  const placement::Verdict verdict = placement::Place({.cache = cluster.state().cache, .requester = {"a"}}, {{option}});
   EXPECT_THAT(verdict.Summary(), HasSubstr("needs 8 devices, but the pool's limit for a is 7"));
 }
 

@@ -72,7 +72,7 @@ class Chaos {
     cluster_.StoreStatuses();
     cluster_.RunOperator();
     CheckRules();
-    CheckRebuiltBooks();
+    CheckRebuiltCache();
   }
 
   // With the faults and promises over, jobs end as soon as they run.
@@ -178,13 +178,13 @@ class Chaos {
 
   // With the write that is under way, or the grant that awaits a dry run.
   api::TrainJobStatus Intended(const std::string& key) const {
-    const engine::JobState& job = *cluster_.state().FindJob(key);
+    const engine::JobInfo& job = *cluster_.state().FindJob(key);
     if (!job.grant) return job.Intended();
     const placement::Plan& plan = *job.grant->verdict.plan;
-    const placement::Option& option = job.grant->applicant.demand.options[0];
+    const placement::Option& option = job.grant->queued.demand.options[0];
     return {.placement = api::Placement{.count = option.devices->count,
                                         .num_nodes = option.workers,
-                                        .pool = plan.supply.pool,
+                                        .pool = plan.flavor.pool,
                                         .tier = plan.admission.tier},
             .internal = {.state = api::Starting{{.nodes = plan.nodes}}, .admission = plan.admission}};
   }
@@ -201,24 +201,24 @@ class Chaos {
     int64_t devices = 0;
     for (const auto& [name, node] : cluster_.store().nodes) {
       if (PoolOf(name) != pool || pool == "cloud" || !node.cordoned) continue;
-      for (const placement::Holding* holder : cluster_.state().books.Find(name)->holders) {
-        const bool stays = time == cluster_.now() || time < holder->tenure.deadline.value_or(Time::max());
-        devices += stays && !holder->tenure.IsSpot() ? holder->On(name).Get(kGpu) : 0;
+      for (const placement::Allocation* holder : cluster_.state().cache.Find(name)->holders) {
+        const bool stays = time == cluster_.now() || time < holder->terms.deadline.value_or(Time::max());
+        devices += stays && !holder->terms.IsSpot() ? holder->On(name).Get(kGpu) : 0;
       }
     }
     return devices;
   }
 
   bool IsHonoured(const std::string& reservation) const {
-    return cluster_.state().books.forward().promises().at(reservation).honoured_since.has_value();
+    return cluster_.state().cache.timeline().reservations().at(reservation).honoured_since.has_value();
   }
 
   // `kept` leaves out what the pool has lost of them.
-  int64_t PromisedAt(const std::string& pool, Time time, bool kept = false) const {
+  int64_t ReservedAt(const std::string& pool, Time time, bool kept = false) const {
     int64_t devices = 0;
     for (const auto& [name, reservation] : cluster_.store().reservations) {
       if (reservation.spec.pool == pool && Covers(reservation.spec, time) && IsHonoured(name))
-        devices += kept ? cluster_.state().books.forward().promises().at(name).kept() : reservation.spec.count;
+        devices += kept ? cluster_.state().cache.timeline().reservations().at(name).kept() : reservation.spec.count;
     }
     return devices;
   }
@@ -274,7 +274,7 @@ class Chaos {
     EXPECT_LE(limited, kLimit) << "a limit is passed";
     for (const char* pool : kPools) {
       for (const Time time : Moments())
-        EXPECT_LE(PromisedAt(pool, time, /*kept=*/true), CapacityOf(pool) + StrandedAt(pool, time))
+        EXPECT_LE(ReservedAt(pool, time, /*kept=*/true), CapacityOf(pool) + StrandedAt(pool, time))
             << "promises exceed " << pool;
     }
   }
@@ -283,7 +283,7 @@ class Chaos {
     const bool spot = job.status.placement && job.status.placement->tier == Tier::kSpot;
     const auto& history = decision.status.history;
     const bool evicted = history != job.status.history && history.back().cause == api::Cause::kEvicted;
-    if (evicted || decision.tally.eviction) {
+    if (evicted || decision.counts.eviction) {
       ++reached_.evictions;
       EXPECT_TRUE(spot) << job.meta.Key() << " was evicted while Guaranteed";
       EXPECT_EQ(decision.status.restarts, job.status.restarts) << "an eviction cost a restart";
@@ -305,9 +305,9 @@ class Chaos {
       for (const api::PlannedNode& node : status.internal.gang().nodes) {
         if (!node || cluster_.store().nodes.contains(*node)) own += status.placement->count;
       }
-      own = std::min(own, cluster_.state().books.FindHolding(key) != nullptr
-                              ? placement::CountOf(cluster_.state().books.FindHolding(key)->devices,
-                                                   placement::Supply{pool, "h100"})
+      own = std::min(own, cluster_.state().cache.FindAllocation(key) != nullptr
+                              ? placement::CountOf(cluster_.state().cache.FindAllocation(key)->devices,
+                                                   placement::Flavor{pool, "h100"})
                               : 0);
       for (const api::Charge& charge : status.internal.admission.charges) own -= charge.devices;
       devices += std::max<int64_t>(own, 0);
@@ -315,87 +315,87 @@ class Chaos {
     return devices;
   }
 
-  void CheckPromisesAreKept(const placement::Applicant& applicant, const placement::Plan& plan) {
-    int64_t outside = applicant.demand.options[0].TotalDevices();
+  void CheckReservationsAreKept(const placement::QueuedJob& queued, const placement::Plan& plan) {
+    int64_t outside = queued.demand.options[0].TotalDevices();
     for (const api::Charge& charge : plan.admission.charges) {
       const api::ReservationSpec& spec = cluster_.store().reservations.at(charge.reservation).spec;
-      EXPECT_TRUE(spec.namespaces[0] == applicant.tenant.ns && Covers(spec, cluster_.now()) &&
+      EXPECT_TRUE(spec.namespaces[0] == queued.requester.ns && Covers(spec, cluster_.now()) &&
                   IsHonoured(charge.reservation));
       outside -= charge.devices;
       ++reached_.charges;
     }
     for (const Time time : Moments()) {
-      const int64_t promised = PromisedAt(plan.supply.pool, time);
-      if (outside == 0 || promised == 0 || time >= applicant.tenant.deadline.value_or(Time::max())) continue;
-      EXPECT_LE(outside + OutsideAt(plan.supply.pool, time, applicant.job) + promised,
-                CapacityOf(plan.supply.pool) + StrandedAt(plan.supply.pool, time))
-          << applicant.job << " took promised devices";
+      const int64_t reserved = ReservedAt(plan.flavor.pool, time);
+      if (outside == 0 || reserved == 0 || time >= queued.requester.deadline.value_or(Time::max())) continue;
+      EXPECT_LE(outside + OutsideAt(plan.flavor.pool, time, queued.job) + reserved,
+                CapacityOf(plan.flavor.pool) + StrandedAt(plan.flavor.pool, time))
+          << queued.job << " took promised devices";
     }
   }
 
   // The workers that the pool's open nodes take with these jobs gone.
-  int64_t SeatsWithout(const placement::Applicant& applicant, const std::string& pool,
-                       std::set<std::string> gone) const {
-    gone.insert(applicant.job);
+  int64_t SeatsWithout(const placement::QueuedJob& queued, const std::string& pool, std::set<std::string> gone) const {
+    gone.insert(queued.job);
     int64_t seats = 0;
     for (const auto& [name, node] : cluster_.store().nodes) {
       if (PoolOf(name) != pool || node.cordoned) continue;
       int64_t free = kGpusPerNode;
-      for (const placement::Holding* holder : cluster_.state().books.Find(name)->holders) {
+      for (const placement::Allocation* holder : cluster_.state().cache.Find(name)->holders) {
         if (!gone.contains(holder->job)) free -= holder->On(name).Get(kGpu);
       }
-      seats += std::max<int64_t>(free, 0) / applicant.demand.options[0].devices->count;
+      seats += std::max<int64_t>(free, 0) / queued.demand.options[0].devices->count;
     }
     return seats;
   }
 
   void CheckGrant(const placement::Grant& grant) {
-    const auto& [applicant, verdict] = grant;
+    const auto& [queued, verdict] = grant;
     const placement::Plan& plan = *verdict.plan;
     const int64_t on_nodes = std::ssize(plan.nodes) - placement::CountNodesToCome(plan.nodes);
     reached_.scale_ups += on_nodes < std::ssize(plan.nodes) ? 1 : 0;
-    if (plan.admission.tier == Tier::kGuaranteed) CheckPromisesAreKept(applicant, plan);
+    if (plan.admission.tier == Tier::kGuaranteed) CheckReservationsAreKept(queued, plan);
     if (plan.victims.empty()) return;
     EXPECT_EQ(plan.admission.tier, Tier::kGuaranteed);
     std::set<std::string> victims;
     for (const api::Victim& victim : plan.victims) victims.insert(victim.job);
     // A later grant of this round may count on the same victims and on more, which these sums cannot tell apart.
-    const placement::Books& books = cluster_.state().books;
+    const placement::ClusterCache& cache = cluster_.state().cache;
     std::set<std::string> named = victims;
     for (const auto& [key, slot] : cluster_.state().slots) {
-      const placement::Holding* other = books.FindHolding(key);
-      if (other != nullptr && !books.ClaimantsOf(*other).empty()) named.insert(key);
+      const placement::Allocation* other = cache.FindAllocation(key);
+      if (other != nullptr && !cache.PreemptorsOf(*other).empty()) named.insert(key);
     }
-    EXPECT_GE(SeatsWithout(applicant, plan.supply.pool, named), on_nodes) << applicant.job << " will not fit";
+    EXPECT_GE(SeatsWithout(queued, plan.flavor.pool, named), on_nodes) << queued.job << " will not fit";
     // Held nodes, and nodes that have come for others, are out of its reach although they look free.
-    if (!cluster_.queue().holds().empty() || books.Awaited(plan.supply) > 0) return;
+    if (!cluster_.queue().holds().empty() || cache.Awaited(plan.flavor) > 0) return;
     for (const std::string& spared : victims) {
       std::set<std::string> others = victims;
       others.erase(spared);
-      EXPECT_LT(SeatsWithout(applicant, plan.supply.pool, others), on_nodes) << spared << " is evicted for nothing";
+      EXPECT_LT(SeatsWithout(queued, plan.flavor.pool, others), on_nodes) << spared << " is evicted for nothing";
     }
   }
 
-  void CheckRebuiltBooks() {
+  void CheckRebuiltCache() {
     cluster_.StoreStatuses();
     for (cluster_.RunOperator(); cluster_.StoreStatuses();) cluster_.RunOperator();
     engine::Observer nobody;
     const auto engine = cluster_.NewEngine(nobody);
     const engine::ClusterState* rebuilt = &engine->snapshot().cluster;
-    const placement::Books& running = cluster_.state().books;
-    EXPECT_TRUE(TotalsBySupply(running, cluster_.now()) == TotalsBySupply(rebuilt->books, cluster_.now()));
+    const placement::ClusterCache& running = cluster_.state().cache;
+    EXPECT_TRUE(TotalsByFlavor(running, cluster_.now()) == TotalsByFlavor(rebuilt->cache, cluster_.now()));
     for (const auto& [key, slot] : cluster_.state().slots) {
-      const placement::Holding* ours = running.FindHolding(key);
-      const placement::Holding* theirs = rebuilt->books.FindHolding(key);
+      const placement::Allocation* ours = running.FindAllocation(key);
+      const placement::Allocation* theirs = rebuilt->cache.FindAllocation(key);
       if (ours == nullptr || theirs == nullptr) {
         EXPECT_EQ(ours, theirs) << key;
         continue;
       }
-      EXPECT_TRUE(ours->devices == theirs->devices && ours->tenure.admission == theirs->tenure.admission) << key;
+      EXPECT_TRUE(ours->devices == theirs->devices && ours->terms.admission == theirs->terms.admission) << key;
     }
-    for (const auto& [name, promise] : running.forward().promises()) {
-      const placement::Promise& theirs = rebuilt->books.forward().promises().at(name);
-      EXPECT_EQ(std::pair(promise.honoured_since, promise.kept()), std::pair(theirs.honoured_since, theirs.kept()))
+    for (const auto& [name, reservation] : running.timeline().reservations()) {
+      const placement::Reservation& theirs = rebuilt->cache.timeline().reservations().at(name);
+      EXPECT_EQ(std::pair(reservation.honoured_since, reservation.kept()),
+                std::pair(theirs.honoured_since, theirs.kept()))
           << name;
     }
   }

@@ -168,7 +168,7 @@ Outcome Cluster::Finish() {
   const size_t writes = saboteur_.writes();
   timeline_.RunFor(kPatience);
   if (saboteur_.writes() != writes) throw std::runtime_error("the operator goes on writing");
-  outcome_.end_state["the operator's books"] = operators_.back().DescribeBooks();
+  outcome_.end_state["the operator's books"] = operators_.back().DescribeCache();
   for (const auto& [trainer, starts] : agents_.starts()) outcome_.end_state[trainer] = Plural(starts, "start");
   for (const auto& [plural, objects] : server_.objects()) {
     // Events are written at best effort.

@@ -43,11 +43,11 @@ class OperatorProcess::Parts {
     network_->Sever();
   }
 
-  std::string DescribeBooks() {
+  std::string DescribeCache() {
     std::string text;
-    const manager::Census census = manager::Census::Of(reconciler_.engine().snapshot());
-    for (const auto& [supply, totals] : census.pools) {
-      text += fmt::format("{}: {} free, {} guaranteed, {} spot; ", supply.ToString(), totals.free, totals.guaranteed(),
+    const manager::ClusterStats stats = manager::ClusterStats::Of(reconciler_.engine().snapshot());
+    for (const auto& [flavor, totals] : stats.pools) {
+      text += fmt::format("{}: {} free, {} guaranteed, {} spot; ", flavor.ToString(), totals.free, totals.guaranteed(),
                           totals.spot);
     }
     for (const auto& [key, slot] : reconciler_.engine().snapshot().cluster.slots) text += key + "; ";
@@ -91,6 +91,6 @@ OperatorProcess::~OperatorProcess() = default;
 
 void OperatorProcess::Kill() { parts_->Kill(); }
 
-std::string OperatorProcess::DescribeBooks() { return parts_->DescribeBooks(); }
+std::string OperatorProcess::DescribeCache() { return parts_->DescribeCache(); }
 
 }  // namespace shunter::faults

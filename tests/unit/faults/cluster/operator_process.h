@@ -18,7 +18,7 @@ class OperatorProcess {
   // It runs no further instruction that anyone could notice.
   void Kill();
   // The devices that it counts as committed, and the names that it remembers. A leak shows here and nowhere else.
-  std::string DescribeBooks();
+  std::string DescribeCache();
 
  private:
   class Parts;

@@ -13,7 +13,7 @@ namespace shunter::placement {
 
 // One accelerator in one pool. A MIG profile on a model is an accelerator of its own. Jobs with no devices share the
 // empty supply.
-struct Supply {
+struct Flavor {
   std::string pool;
   std::string accelerator;
 
@@ -21,7 +21,7 @@ struct Supply {
   std::string ToString() const {
     return accelerator == pool || accelerator.starts_with(pool + "-") ? accelerator : accelerator + " in " + pool;
   }
-  auto operator<=>(const Supply&) const = default;
+  auto operator<=>(const Flavor&) const = default;
 };
 
 // Amounts by node name.

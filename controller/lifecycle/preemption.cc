@@ -13,34 +13,34 @@
 namespace shunter::lifecycle {
 namespace {
 
-using placement::Promise;
+using placement::Reservation;
 
 // What the namespace's active reservations could take over of the job's charges, or nothing if not all of them.
 std::optional<std::vector<api::Charge>> RenewedCharges(const Pass& pass) {
-  const placement::Books& books = pass.world.books;
-  const auto stock = books.stocks().find(pass.PlacedSupply());
-  if (stock == books.stocks().end()) return std::nullopt;
+  const placement::ClusterCache& cache = pass.world.cache;
+  const auto flavor_info = cache.flavor_infos().find(pass.PlacedFlavor());
+  if (flavor_info == cache.flavor_infos().end()) return std::nullopt;
   const int64_t devices = placement::TotalOf(pass.internal.admission.charges);
-  auto charges = books.forward()
-                     .OutlookOf(stock->second, pass.now, books.FindHolding(pass.job.meta.Key()))
+  auto charges = cache.timeline()
+                     .AvailabilityOf(flavor_info->second, pass.now, cache.FindAllocation(pass.job.meta.Key()))
                      .ChargesFor(pass.job.meta.ns, devices);
   return placement::TotalOf(charges) == devices ? std::optional(std::move(charges)) : std::nullopt;
 }
 
 // Null once the victim is out of the claim's way.
-const placement::Holding* Obstructing(const Pass& pass, const api::Victim& victim) {
-  const placement::Holding* holding = pass.world.books.FindHolding(victim.job);
-  if (holding == nullptr || (!holding->tenure.leaving && !victim.Is(holding->tenure.admission))) return nullptr;
+const placement::Allocation* Obstructing(const Pass& pass, const api::Victim& victim) {
+  const placement::Allocation* allocation = pass.world.cache.FindAllocation(victim.job);
+  if (allocation == nullptr || (!allocation->terms.leaving && !victim.Is(allocation->terms.admission))) return nullptr;
   const bool on_plan = std::ranges::any_of(pass.internal.gang().nodes, [&](const api::PlannedNode& node) {
-    return node && holding->footprint.nodes.contains(*node);
+    return node && allocation->footprint.nodes.contains(*node);
   });
-  return on_plan || holding->footprint.awaited > 0 ? holding : nullptr;
+  return on_plan || allocation->footprint.awaited > 0 ? allocation : nullptr;
 }
 
 std::optional<std::string> FindLostSeat(const Pass& pass) {
   for (const api::PlannedNode& node : pass.internal.gang().nodes) {
-    const placement::NodeBook* book = pass.world.books.FindPlanned(node);
-    const bool usable = book != nullptr && book->presence == placement::Presence::kPresent && book->IsUsable();
+    const placement::NodeInfo* info = pass.world.cache.FindPlanned(node);
+    const bool usable = info != nullptr && info->presence == placement::Presence::kPresent && info->IsUsable();
     if (!usable && node) return node;
   }
   return std::nullopt;
@@ -60,13 +60,13 @@ void FollowReservations(Pass& pass) {
   api::Admission& admission = pass.internal.admission;
   std::string what;
   for (api::Charge& charge : admission.charges) {
-    const Promise* promise = pass.world.books.forward().Find(charge);
-    if (promise == nullptr) continue;
+    const Reservation* reservation = pass.world.cache.timeline().Find(charge);
+    if (reservation == nullptr) continue;
     // An extension that is not honoured must not keep the job on the next owner's devices.
-    if (promise->honoured_since) charge.end = promise->reservation.spec.end;
-    KeepEarliest(charge.end, promise->reservation.spec.end);
+    if (reservation->honoured_since) charge.end = reservation->object.spec.end;
+    KeepEarliest(charge.end, reservation->object.spec.end);
     if (charge.end && pass.Reached(*charge.end)) {
-      what = fmt::format("the reservation {} ended at {}", promise->name(), FormatTime(*charge.end));
+      what = fmt::format("the reservation {} ended at {}", reservation->name(), FormatTime(*charge.end));
     }
   }
   if (what.empty()) return;
@@ -85,20 +85,20 @@ void FollowReservations(Pass& pass) {
 }
 
 bool GiveWay(Pass& pass) {
-  const placement::Holding* own = pass.world.books.FindHolding(pass.job.meta.Key());
+  const placement::Allocation* own = pass.world.cache.FindAllocation(pass.job.meta.Key());
   const api::Admission& admission = pass.job.status.internal.admission;
-  if (own == nullptr || admission.tier != api::Tier::kSpot || !own->tenure.IsSpot()) return false;
+  if (own == nullptr || admission.tier != api::Tier::kSpot || !own->terms.IsSpot()) return false;
   const auto is_this = [&](const api::Victim& victim) { return victim.job == own->job && victim.Is(admission); };
-  for (const placement::Holding* holding : pass.world.books.ClaimantsOf(*own)) {
-    const api::TrainJob* claimant = pass.world.jobs.FindStored(holding->job);
-    if (claimant == nullptr || claimant->meta.deleted || claimant->spec.suspend || !claimant->status.placement ||
-        std::ranges::none_of(claimant->status.internal.victims(), is_this)) {
+  for (const placement::Allocation* allocation : pass.world.cache.PreemptorsOf(*own)) {
+    const api::TrainJob* preemptor = pass.world.jobs.FindStored(allocation->job);
+    if (preemptor == nullptr || preemptor->meta.deleted || preemptor->spec.suspend || !preemptor->status.placement ||
+        std::ranges::none_of(preemptor->status.internal.victims(), is_this)) {
       continue;
     }
-    const std::string& reservation = claimant->status.placement->reservation;
-    pass.out.tally.eviction = reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation;
+    const std::string& reservation = preemptor->status.placement->reservation;
+    pass.out.counts.eviction = reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation;
     Withdraw(pass, api::Cause::kEvicted,
-             fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", holding->job,
+             fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", allocation->job,
                          reservation.empty() ? "" : " under the reservation " + reservation));
     return true;
   }
@@ -113,12 +113,12 @@ void AwaitVictims(Pass& pass) {
   }
   std::vector<std::string> remaining;
   for (const api::Victim& victim : pass.internal.victims()) {
-    const placement::Holding* holding = Obstructing(pass, victim);
-    if (holding == nullptr) continue;
-    const placement::Tenure& tenure = holding->tenure;
+    const placement::Allocation* allocation = Obstructing(pass, victim);
+    if (allocation == nullptr) continue;
+    const placement::AllocationTerms& terms = allocation->terms;
     const api::TrainJob* stored = pass.world.jobs.FindStored(victim.job);
-    const bool stays = !tenure.leaving && (!tenure.IsSpot() || (stored != nullptr && stored->unreadable_status));
-    if (tenure.stuck || stays) {
+    const bool stays = !terms.leaving && (!terms.IsSpot() || (stored != nullptr && stored->unreadable_status));
+    if (terms.stuck || stays) {
       return Withdraw(pass, api::Cause::kCapacityLost,
                       fmt::format("the job {}, which was to make room, does not stop", victim.job));
     }

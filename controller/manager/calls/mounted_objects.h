@@ -8,17 +8,17 @@ namespace shunter::manager {
 
 // Creates the claims, the Secrets and the hostfile that a job's pods refer to. Secrets and ConfigMaps are not watched,
 // so each attempt makes sure of them anew. What it learns goes into the job's state.
-class Supplier {
+class MountedObjects {
  public:
-  explicit Supplier(Calls& calls) : calls_(calls) {}
+  explicit MountedObjects(Calls& calls) : calls_(calls) {}
 
-  void Supply(const JobHandle& job, const lifecycle::Support& support);
+  void Create(const JobHandle& job, const lifecycle::MountedObject& mounted);
 
  private:
-  struct Errand;
+  struct Task;
 
-  void Inspect(const JobHandle& job, const Errand& errand, const kube::Response& refused);
-  void DeleteOutdated(const JobHandle& job, const Errand& errand, const std::string& uid);
+  void Inspect(const JobHandle& job, const Task& task, const kube::Response& refused);
+  void DeleteOutdated(const JobHandle& job, const Task& task, const std::string& uid);
 
   Calls& calls_;
 };

@@ -1,13 +1,13 @@
-#include "engine/job_state.h"
+#include "engine/job_info.h"
 
 namespace shunter::engine {
 
-void JobState::Refuse(lifecycle::CreateRefusal why) {
+void JobInfo::Refuse(lifecycle::CreateRefusal why) {
   const api::InternalStatus& internal = job->status.internal;
   if (!refusal && (internal.Is<api::Starting>() || !internal.IsPlaced())) refusal = std::move(why);
 }
 
-bool JobState::StillWants(const render::Seat& seat) const {
+bool JobInfo::StillWants(const render::Seat& seat) const {
   const api::InternalStatus& internal = Intended().internal;
   const bool in_stage = seat.pod.step ? internal.Is<api::Waiting>() : internal.Is<api::Starting>();
   return !job->meta.deleted && !job->spec.suspend && !refusal && in_stage &&

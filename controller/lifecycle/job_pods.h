@@ -9,7 +9,7 @@
 namespace shunter::lifecycle {
 
 // The pods under a job's name, by what they are to the job.
-struct Roster {
+struct JobPods {
   std::vector<WorkerPtr> current;       // By rank; null where there is none.
   std::vector<WorkerPtr> steps;         // Those that run before the job is placed.
   std::vector<WorkerPtr> stale;         // Of an earlier attempt.
@@ -22,6 +22,6 @@ struct Roster {
   int size() const { return static_cast<int>(current.size()); }
 };
 
-Roster SortWorkers(std::string_view job_uid, const api::TrainJobStatus& status, std::span<const WorkerPtr> workers);
+JobPods SortWorkers(std::string_view job_uid, const api::TrainJobStatus& status, std::span<const WorkerPtr> workers);
 
 }  // namespace shunter::lifecycle

@@ -12,18 +12,18 @@ bool HasTrained(const api::TrainJobStatus& status);
 
 // What the job commits on each node: its pods, terminating ones included, and the planned seats that they do not fill.
 // `status` may be one that is not stored yet. The seats of the ranks in `vacated`, which is sorted, are left out.
-placement::Footprint HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
-                               const Resolution& resolution, std::span<const WorkerPtr> workers,
-                               const placement::Books& books, std::span<const int> vacated = {});
+placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                                 const Resolution& resolution, std::span<const WorkerPtr> workers,
+                                 const placement::ClusterCache& cache, std::span<const int> vacated = {});
 
 // The terms of that holding under `status`.
-placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status);
+placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJobStatus& status);
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
-placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
+placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
 
-// For `Tenure::pod_priority`.
+// For `AllocationTerms::pod_priority`.
 int LowestPriority(std::span<const WorkerPtr> workers);
 
-placement::Footprint HoldingOfPods(std::span<const WorkerPtr> workers);
+placement::Footprint FootprintOfPods(std::span<const WorkerPtr> workers);
 
 }  // namespace shunter::lifecycle

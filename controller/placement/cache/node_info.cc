@@ -1,4 +1,4 @@
-#include "placement/cache/stock.h"
+#include "placement/cache/node_info.h"
 
 #include <algorithm>
 
@@ -9,59 +9,59 @@ NodePtr NoNode() {
   return kEmpty;
 }
 
-bool NodeBook::IsUsable() const {
+bool NodeInfo::IsUsable() const {
   return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning && !shutting_down &&
          !draining && !gpu_fault;
 }
 
-int64_t NodeBook::Idle(std::string_view resource) const {
+int64_t NodeInfo::Idle(std::string_view resource) const {
   return node->allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
 }
 
-int64_t NodeBook::Preemptible(std::string_view resource, int priority) const {
+int64_t NodeInfo::Preemptible(std::string_view resource, int priority) const {
   if (placeholders.empty()) return 0;
   // The scheduler takes the lowest priorities first.
-  for (const Holding* holder : holders) priority = std::min(priority, holder->tenure.pod_priority);
+  for (const Allocation* holder : holders) priority = std::min(priority, holder->terms.pod_priority);
   int64_t amount = 0;
   for (const auto& [theirs, held] : placeholders) amount += theirs < priority ? held.Get(resource) : 0;
   return amount;
 }
 
-const devices::Offer* NodeBook::OfferOf(std::string_view accelerator) const {
+const devices::Offer* NodeInfo::OfferOf(std::string_view accelerator) const {
   const auto found = std::ranges::find(offers, accelerator, &devices::Offer::accelerator);
   return found == offers.end() ? nullptr : &*found;
 }
 
-bool NodeBook::Tolerates(const devices::Offer* offer, const api::Taint& taint) const {
+bool NodeInfo::Tolerates(const devices::Offer* offer, const api::Taint& taint) const {
   if (taint.effect == "PreferNoSchedule") return true;
   return offer != nullptr && (api::Tolerates(offer->access.tolerations, taint) ||
                               (pool != nullptr && api::Tolerates(pool->spec().tolerations, taint)));
 }
 
-Member Member::Of(const NodeBook& book, const devices::Offer& offer) {
+NodeDevices NodeDevices::Of(const NodeInfo& info, const devices::Offer& offer) {
   const std::string& resource = offer.access.resource;
-  const auto tolerated = [&](const api::Taint& taint) { return book.Tolerates(&offer, taint); };
-  return {.book = &book,
+  const auto tolerated = [&](const api::Taint& taint) { return info.Tolerates(&offer, taint); };
+  return {.info = &info,
           .offer = &offer,
-          .devices = book.node->allocatable.Get(resource),
-          .free = book.Free(resource),
-          .spot = book.spot.Get(resource),
-          .guaranteed = book.committed.Get(resource) - book.spot.Get(resource),
-          .foreign = book.foreign.Get(resource),
-          .preemptible = book.Preemptible(resource),
-          .overdrawn = std::max<int64_t>(0, -book.Idle(resource) - book.Preemptible(resource)),
-          .usable = book.IsUsable(),
-          .open = book.IsUsable() && std::ranges::all_of(book.node->taints, tolerated)};
+          .devices = info.node->allocatable.Get(resource),
+          .free = info.Free(resource),
+          .spot = info.spot.Get(resource),
+          .guaranteed = info.committed.Get(resource) - info.spot.Get(resource),
+          .foreign = info.foreign.Get(resource),
+          .preemptible = info.Preemptible(resource),
+          .overdrawn = std::max<int64_t>(0, -info.Idle(resource) - info.Preemptible(resource)),
+          .usable = info.IsUsable(),
+          .open = info.IsUsable() && std::ranges::all_of(info.node->taints, tolerated)};
 }
 
-void Stock::Set(std::string_view node, const Member& member) {
+void FlavorInfo::Set(std::string_view node, const NodeDevices& member) {
   const auto [entry, added] = members_.try_emplace(node);
   added ? AddTo(resources_, member.offer->access.resource, 1) : Count(node, entry->second, -1);
   entry->second = member;
   Count(node, entry->second, 1);
 }
 
-void Stock::Erase(std::string_view node) {
+void FlavorInfo::Erase(std::string_view node) {
   const auto entry = members_.find(node);
   if (entry == members_.end()) return;
   Count(node, entry->second, -1);
@@ -69,7 +69,7 @@ void Stock::Erase(std::string_view node) {
   members_.erase(entry);
 }
 
-void Stock::Count(std::string_view node, const Member& member, int sign) {
+void FlavorInfo::Count(std::string_view node, const NodeDevices& member, int sign) {
   overdrawn_ += sign * member.overdrawn;
   if (!member.usable) {
     stranded_ += sign * member.guaranteed;
@@ -89,7 +89,7 @@ void Stock::Count(std::string_view node, const Member& member, int sign) {
   }
 }
 
-int64_t Stock::MostWorkers(int64_t count, bool evicting) const {
+int64_t FlavorInfo::MostWorkers(int64_t count, bool evicting) const {
   int64_t workers = 0;
   if (evicting || preemptible_ > 0) {
     for (const auto& [devices, nodes] : nodes_by_attainable_) workers += devices / count * nodes;
@@ -99,16 +99,16 @@ int64_t Stock::MostWorkers(int64_t count, bool evicting) const {
   return workers;
 }
 
-int64_t Stock::Promisable() const {
+int64_t FlavorInfo::Reservable() const {
   constexpr int64_t kUnlimited = int64_t{1} << 48;
   if (!growth) return usable_;
   return growth->max_nodes ? std::max(usable_, *growth->max_nodes * *growth->devices_per_node) : kUnlimited;
 }
 
-int64_t Stock::Stranded(const Holding* but) const {
+int64_t FlavorInfo::Stranded(const Allocation* but) const {
   if (growth || stranded_ == 0) return 0;
   int64_t devices = stranded_;
-  if (but == nullptr || but->tenure.IsSpot() || but->tenure.IsClaim()) return devices;
+  if (but == nullptr || but->terms.IsSpot() || but->terms.IsPreempting()) return devices;
   for (const auto& [node, amounts] : but->footprint.nodes) {
     const auto member = members_.find(node);
     if (member != members_.end() && !member->second.usable)

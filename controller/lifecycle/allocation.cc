@@ -1,8 +1,8 @@
-#include "lifecycle/holding.h"
+#include "lifecycle/allocation.h"
 
 #include <algorithm>
 
-#include "lifecycle/roster.h"
+#include "lifecycle/job_pods.h"
 #include "placement/fit/seating.h"
 
 namespace shunter::lifecycle {
@@ -20,12 +20,12 @@ placement::Option PlacedOption(const api::TrainJobStatus& status, const Resoluti
 
 // The planned seats that no pod fills, by node. The scheduler may put an unpinned pod in another rank's seat, and that
 // rank then needs the seat which was left.
-std::map<api::PlannedNode, int> OpenSeats(const api::InternalStatus& internal, const Roster& roster,
+std::map<api::PlannedNode, int> OpenSeats(const api::InternalStatus& internal, const JobPods& pods,
                                           std::span<const int> vacated) {
   std::map<api::PlannedNode, int> seats;
   std::vector<const api::Worker*> bound;
-  for (int rank = 0; rank < roster.seats; ++rank) {
-    const WorkerPtr& worker = roster.At(rank);
+  for (int rank = 0; rank < pods.seats; ++rank) {
+    const WorkerPtr& worker = pods.At(rank);
     const bool is_bound = worker && worker->HoldsResources();
     if (is_bound) bound.push_back(worker.get());
     if (is_bound || (!internal.gang().succeeded.contains(rank) && !std::ranges::binary_search(vacated, rank))) {
@@ -53,18 +53,18 @@ bool HasTrained(const api::TrainJobStatus& status) {
   return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
 }
 
-placement::Tenure TenureOf(const api::TrainJob& job, const api::TrainJobStatus& status) {
+placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJobStatus& status) {
   const api::InternalStatus& internal = status.internal;
-  placement::Tenant tenant = TenantOf(job, internal);
-  placement::Tenure tenure{.admission = internal.admission,
-                           .deadline = tenant.deadline,
-                           .group = std::move(tenant.group),
-                           .victims = internal.victims(),
-                           .leaving = !internal.IsPlaced() || job.meta.deleted};
+  placement::Requester requester = RequesterOf(job, internal);
+  placement::AllocationTerms terms{.admission = internal.admission,
+                                   .deadline = requester.deadline,
+                                   .group = std::move(requester.group),
+                                   .victims = internal.victims(),
+                                   .leaving = !internal.IsPlaced() || job.meta.deleted};
   // Evicting it now would free no device, and throw away what has been trained.
-  if (HasTrained(status)) tenure.admission.tier = api::Tier::kGuaranteed;
-  if (status.placement) tenure.supply = {status.placement->pool, status.placement->accelerator};
-  return tenure;
+  if (HasTrained(status)) terms.admission.tier = api::Tier::kGuaranteed;
+  if (status.placement) terms.flavor = {status.placement->pool, status.placement->accelerator};
+  return terms;
 }
 
 int LowestPriority(std::span<const WorkerPtr> workers) {
@@ -73,7 +73,7 @@ int LowestPriority(std::span<const WorkerPtr> workers) {
   return lowest;
 }
 
-placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid) {
+placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid) {
   // A step is not evicted, and nobody should wait for it to go.
   const auto is_live_step = [](const WorkerPtr& pod) { return pod->step && !pod->terminal && !pod->deletion_deadline; };
   if (std::ranges::any_of(workers, is_live_step)) return {};
@@ -84,32 +84,32 @@ placement::Tenure TenureOfPods(std::span<const WorkerPtr> workers, std::string_v
   return {.admission = {.tier = spot ? api::Tier::kSpot : api::Tier::kGuaranteed}, .leaving = true};
 }
 
-placement::Footprint HoldingOfPods(std::span<const WorkerPtr> workers) {
-  placement::Footprint holding;
+placement::Footprint FootprintOfPods(std::span<const WorkerPtr> workers) {
+  placement::Footprint allocation;
   for (const WorkerPtr& worker : workers) {
-    if (worker && worker->HoldsResources()) holding.nodes[worker->node].Add(worker->requests);
+    if (worker && worker->HoldsResources()) allocation.nodes[worker->node].Add(worker->requests);
   }
-  return holding;
+  return allocation;
 }
 
-placement::Footprint HoldingOf(const api::TrainJob& job, const api::TrainJobStatus& status,
-                               const Resolution& resolution, std::span<const WorkerPtr> workers,
-                               const placement::Books& books, std::span<const int> vacated) {
-  placement::Footprint holding = HoldingOfPods(workers);
+placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                                 const Resolution& resolution, std::span<const WorkerPtr> workers,
+                                 const placement::ClusterCache& cache, std::span<const int> vacated) {
+  placement::Footprint allocation = FootprintOfPods(workers);
   const api::NodePlan& plan = status.internal.gang().nodes;
-  const Roster roster = SortWorkers(job.meta.uid, status, workers);
-  if (plan.empty() || std::ssize(plan) != roster.seats || job.meta.deleted) return holding;
+  const JobPods pods = SortWorkers(job.meta.uid, status, workers);
+  if (plan.empty() || std::ssize(plan) != pods.seats || job.meta.deleted) return allocation;
 
   const placement::Option option = PlacedOption(status, resolution);
-  const placement::Supply supply{status.placement->pool, status.placement->accelerator};
-  placement::Footprint gang = HoldingOfPods(roster.current);
-  for (const auto& [node, seats] : OpenSeats(status.internal, roster, vacated))
-    placement::AddSeats(books, node, option, supply, seats, gang);
+  const placement::Flavor flavor{status.placement->pool, status.placement->accelerator};
+  placement::Footprint gang = FootprintOfPods(pods.current);
+  for (const auto& [node, seats] : OpenSeats(status.internal, pods, vacated))
+    placement::AddSeats(cache, node, option, flavor, seats, gang);
   // A seat and the old pod that still fills it are the same devices.
-  holding.RaiseTo(gang);
+  allocation.RaiseTo(gang);
   // Before a follow-up has its pod, this keeps the job's turn in its group.
-  if (holding.empty() && job.spec.concurrency && HasTrained(status)) holding.On(plan.front()).Add(api::kPods, 1);
-  return holding;
+  if (allocation.empty() && job.spec.concurrency && HasTrained(status)) allocation.On(plan.front()).Add(api::kPods, 1);
+  return allocation;
 }
 
 }  // namespace shunter::lifecycle

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "api/status.h"
-#include "placement/supply.h"
+#include "placement/flavor.h"
 
 namespace shunter::placement {
 
 // The terms on which a job holds its nodes.
-struct Tenure {
+struct AllocationTerms {
   api::Admission admission;
-  Supply supply;  // Where its charges and its nodes to come belong.
+  Flavor flavor;  // Where its charges and its nodes to come belong.
   std::optional<Time> deadline;
   std::string group;                 // Its concurrency group, as "namespace/group".
   std::vector<api::Victim> victims;  // While there are any, it only claims what they still hold.
@@ -24,16 +24,16 @@ struct Tenure {
   int pod_priority = 0;              // The lowest of its pods', if that is negative.
 
   bool IsSpot() const { return admission.tier == api::Tier::kSpot; }
-  bool IsClaim() const { return !victims.empty(); }
-  bool operator==(const Tenure&) const = default;
+  bool IsPreempting() const { return !victims.empty(); }
+  bool operator==(const AllocationTerms&) const = default;
 };
 
 // All that one job has in the books.
-struct Holding {
+struct Allocation {
   std::string job;  // "namespace/name"
   Footprint footprint;
-  Tenure tenure;
-  std::map<Supply, int64_t> devices;  // Those on nodes to come too.
+  AllocationTerms terms;
+  std::map<Flavor, int64_t> devices;  // Those on nodes to come too.
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }

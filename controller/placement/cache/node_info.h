@@ -10,7 +10,7 @@
 
 #include "api/cluster.h"
 #include "devices/offer.h"
-#include "placement/cache/holding.h"
+#include "placement/cache/allocation.h"
 #include "placement/cache/pool.h"
 
 // The books of one node, and of one supply.
@@ -28,9 +28,9 @@ enum class Presence : uint8_t {
   kDeleted,
 };
 
-class Stock;
+class FlavorInfo;
 
-struct NodeBook {
+struct NodeInfo {
   Presence presence = Presence::kUnseen;
   bool repartitioning = false;
   bool shutting_down = false;
@@ -39,7 +39,7 @@ struct NodeBook {
   NodePtr node = NoNode();
   const Pool* pool = nullptr;  // Null unless a named pool has it.
   std::vector<devices::Offer> offers;
-  std::vector<Stock*> stocks;  // One for each offer.
+  std::vector<FlavorInfo*> flavor_infos;  // One for each offer.
 
   api::Resources foreign;   // Held by other people's pods.
   api::Resources resident;  // The part of `foreign` whose pods hold no accelerator, and so may never leave.
@@ -47,14 +47,14 @@ struct NodeBook {
   std::map<int, api::Resources> placeholders;
   api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
   api::Resources spot;       // The part of `committed` that is only lent.
-  api::Resources claimed;    // For jobs that wait for their victims to go. It overlaps `spot`.
-  std::vector<const Holding*> holders;
+  api::Resources nominated;  // For jobs that wait for their victims to go. It overlaps `spot`.
+  std::vector<const Allocation*> holders;
   std::optional<Time> suspect_until;
 
   bool IsUsable() const;
   // What no pod and no plan holds.
   int64_t Idle(std::string_view resource) const;
-  int64_t Free(std::string_view resource) const { return Idle(resource) - claimed.Get(resource); }
+  int64_t Free(std::string_view resource) const { return Idle(resource) - nominated.Get(resource); }
   // What the scheduler would take from placeholders for a pod of this priority, without touching a job's pod.
   int64_t Preemptible(std::string_view resource, int priority = 0) const;
   const devices::Offer* OfferOf(std::string_view accelerator) const;
@@ -63,8 +63,8 @@ struct NodeBook {
 };
 
 // One node's devices in one supply. Most nodes of a busy pool can be judged by these numbers alone.
-struct Member {
-  const NodeBook* book = nullptr;
+struct NodeDevices {
+  const NodeInfo* info = nullptr;
   const devices::Offer* offer = nullptr;
   int64_t devices = 0;
   int64_t free = 0;  // Negative while a claim overlaps its victims.
@@ -79,17 +79,17 @@ struct Member {
   // Free, or to be had by eviction or preemption.
   int64_t Attainable() const { return free + spot + preemptible; }
 
-  static Member Of(const NodeBook& book, const devices::Offer& offer);
+  static NodeDevices Of(const NodeInfo& info, const devices::Offer& offer);
 };
 
 // The nodes of one supply, indexed by their free devices.
-class Stock {
+class FlavorInfo {
  public:
-  using Members = std::map<std::string_view, Member>;
-  using ByFree = std::map<int64_t, std::map<std::string_view, const Member*>>;
+  using Members = std::map<std::string_view, NodeDevices>;
+  using ByFree = std::map<int64_t, std::map<std::string_view, const NodeDevices*>>;
 
   // Enters the node's numbers, or its new ones. The name must outlive the entry.
-  void Set(std::string_view node, const Member& member);
+  void Set(std::string_view node, const NodeDevices& member);
   void Erase(std::string_view node);
 
   const Members& members() const { return members_; }
@@ -102,23 +102,23 @@ class Stock {
   int64_t MostWorkers(int64_t count, bool evicting) const;
 
   // What may be promised: the devices of usable nodes, or all that an autoscaler may bring.
-  int64_t Promisable() const;
+  int64_t Reservable() const;
   // The devices beyond those that Guaranteed jobs still use, as on a cordoned node. `but` may be null.
-  int64_t Stranded(const Holding* but = nullptr) const;
+  int64_t Stranded(const Allocation* but = nullptr) const;
   // Without those of placeholders.
   int64_t foreign() const { return foreign_; }
   int64_t preemptible() const { return preemptible_; }
   int64_t spot() const { return spot_; }
   int64_t overdrawn() const { return overdrawn_; }
 
-  Supply supply;
+  Flavor flavor;
   const Pool* pool = nullptr;  // Null for a discovered pool.
   devices::Offer sample;       // Its nodes agree on all of this but their labels and the resource's name.
   std::shared_ptr<const Growth> growth;
   std::optional<double> price;
 
  private:
-  void Count(std::string_view node, const Member& member, int sign);
+  void Count(std::string_view node, const NodeDevices& member, int sign);
 
   Members members_;
   ByFree by_free_;
@@ -132,7 +132,7 @@ class Stock {
   int64_t overdrawn_ = 0;
 };
 
-using Stocks = std::map<Supply, Stock>;
+using FlavorInfos = std::map<Flavor, FlavorInfo>;
 using Pools = std::map<std::string, Pool, std::less<>>;
 
 // Adds to a count, and keeps no entry for zero.

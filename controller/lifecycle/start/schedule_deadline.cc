@@ -10,9 +10,9 @@
 namespace shunter::lifecycle {
 namespace {
 
-const api::ScaleEvent* EventAbout(std::string_view subject, const Surroundings& surroundings) {
-  const auto found = surroundings.scale_events.find(subject);
-  return found == surroundings.scale_events.end() ? nullptr : &found->second;
+const api::ScaleEvent* EventAbout(std::string_view subject, const RelatedObjects& related) {
+  const auto found = related.scale_events.find(subject);
+  return found == related.scale_events.end() ? nullptr : &found->second;
 }
 
 // What an autoscaler has last said about a pod.
@@ -27,10 +27,10 @@ Word LatestWord(const api::Worker& worker, const World& world) {
   constexpr Seconds kNominationSilence{120};
   constexpr int kWaitsInSilence = 12;
   const Seconds wait = world.timings.stock_out_wait;
-  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), world.surroundings);
+  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), world.related);
   if (own == nullptr) return {};
   // It tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
-  const api::ScaleEvent* claim = EventAbout(own->node_claim, world.surroundings);
+  const api::ScaleEvent* claim = EventAbout(own->node_claim, world.related);
   if (claim == nullptr) return {own, own->time + wait};
   const bool given_up = own->signal != api::ScaleSignal::kScalingUp;
   const Time silent_until = own->time + (given_up ? Seconds() : std::min(kNominationSilence, kWaitsInSilence * wait));
@@ -44,28 +44,28 @@ Time WaitingSince(Pass& pass, std::span<const WorkerPtr> unbound) {
   since = std::max(since, pass.As<api::Starting>().ungated_at.value_or(since));
   if (pass.internal.ran_on.empty()) return since;
   for (const WorkerPtr& worker : unbound) {
-    if (worker->rank >= pass.roster.seats) continue;
-    const placement::NodeBook* book =
-        pass.world.books.FindPlanned(pass.internal.gang().nodes[static_cast<size_t>(worker->rank)]);
-    if (book == nullptr || book->node->readiness != api::Readiness::kReady) continue;
-    since = std::max(since, book->node->readiness_since.value_or(since));
+    if (worker->rank >= pass.pods.seats) continue;
+    const placement::NodeInfo* info =
+        pass.world.cache.FindPlanned(pass.internal.gang().nodes[static_cast<size_t>(worker->rank)]);
+    if (info == nullptr || info->node->readiness != api::Readiness::kReady) continue;
+    since = std::max(since, info->node->readiness_since.value_or(since));
   }
   return since;
 }
 
 }  // namespace
 
-Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
-  const placement::Books& books = pass.world.books;
-  const placement::Supply supply = pass.PlacedSupply();
-  Patience patience{.autoscaled = placement::AwaitsAutoscaler(books, supply, pass.internal.gang().nodes)};
+ScheduleDeadline ScheduleDeadlineOf(Pass& pass, std::span<const WorkerPtr> unbound) {
+  const placement::ClusterCache& cache = pass.world.cache;
+  const placement::Flavor flavor = pass.PlacedFlavor();
+  ScheduleDeadline deadline{.autoscaled = placement::AwaitsAutoscaler(cache, flavor, pass.internal.gang().nodes)};
   Seconds timeout =
       pass.blueprint() != nullptr ? pass.blueprint()->workload.schedule_timeout : render::Workload{}.schedule_timeout;
-  if (patience.autoscaled) timeout = placement::ScaleUpTimeout(books, supply);
+  if (deadline.autoscaled) timeout = placement::ScaleUpTimeout(cache, flavor);
 
   std::vector<Word> refusals;
   const api::ScaleEvent* scaling = nullptr;
-  for (const WorkerPtr& worker : unbound.first(patience.autoscaled ? unbound.size() : 0)) {
+  for (const WorkerPtr& worker : unbound.first(deadline.autoscaled ? unbound.size() : 0)) {
     const Word word = LatestWord(*worker, pass.world);
     if (word.event == nullptr) continue;
     if (word.event->signal != api::ScaleSignal::kScalingUp) {
@@ -81,19 +81,19 @@ Patience PatienceWith(Pass& pass, std::span<const WorkerPtr> unbound) {
   const Word first = refusals.empty() ? Word() : std::ranges::min(refusals, {}, first_stock_out);
   const api::ScaleEvent* refusal = first.event;
   if (refusal != nullptr && refusal->signal == api::ScaleSignal::kOutOfStock)
-    patience.stock_out = {pass.now + pass.world.timings.cool_down, first.verified};
+    deadline.stock_out = {pass.now + pass.world.timings.cool_down, first.verified};
   // Events expire, and a new operator may decide before it has read them.
   if (scaling != nullptr) pass.As<api::Starting>().scaling_up = true;
   if (pass.As<api::Starting>().scaling_up) timeout *= 2;
   // A creation time is rounded down to the second.
-  patience.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
-  patience.words = "within " + FormatDuration(timeout);
+  deadline.until = WaitingSince(pass, unbound) + Seconds(1) + timeout;
+  deadline.words = "within " + FormatDuration(timeout);
   if (refusal != nullptr) {
-    patience.until = std::min(patience.until, first.final_at);
-    patience.words = patience.stock_out ? "because the cloud is out of stock" : "and the autoscaler adds no nodes";
+    deadline.until = std::min(deadline.until, first.final_at);
+    deadline.words = deadline.stock_out ? "because the cloud is out of stock" : "and the autoscaler adds no nodes";
   }
-  if (const api::ScaleEvent* event = refusal != nullptr ? refusal : scaling) patience.autoscaler_said = event->message;
-  return patience;
+  if (const api::ScaleEvent* event = refusal != nullptr ? refusal : scaling) deadline.autoscaler_said = event->message;
+  return deadline;
 }
 
 }  // namespace shunter::lifecycle

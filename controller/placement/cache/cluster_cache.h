@@ -10,16 +10,16 @@
 #include <vector>
 
 #include "devices/catalogue.h"
+#include "placement/cache/node_info.h"
 #include "placement/cache/outage.h"
-#include "placement/cache/stock.h"
-#include "placement/reservations/forward.h"
+#include "placement/reservations/timeline.h"
 
 namespace shunter::placement {
 
 // What has happened in the books since the queue last looked.
-struct News {
-  std::set<Supply> gained;  // More may fit there.
-  std::set<Supply> changed;
+struct CacheEvents {
+  std::set<Flavor> gained;  // More may fit there.
+  std::set<Flavor> changed;
   std::set<std::string> groups;  // Concurrency groups that a job has left.
   bool layout = false;           // Supplies or pools have come, gone or changed.
 };
@@ -27,14 +27,14 @@ struct News {
 // Who holds what on each node, and what is promised. It is updated event by event, and gives the same answers as books
 // built afresh. Not thread-safe. Pointers to its stocks and pools are valid until the layout changes, and the others
 // until the next update.
-class Books {
+class ClusterCache {
  public:
-  using Nodes = std::map<std::string_view, const NodeBook*>;
+  using Nodes = std::map<std::string_view, const NodeInfo*>;
 
-  explicit Books(const devices::Catalogue& catalogue, Scaling scaling = {})
+  explicit ClusterCache(const devices::Catalogue& catalogue, Scaling scaling = {})
       : catalogue_(catalogue), scaling_(scaling) {}
-  Books(const Books&) = delete;
-  Books& operator=(const Books&) = delete;
+  ClusterCache(const ClusterCache&) = delete;
+  ClusterCache& operator=(const ClusterCache&) = delete;
 
   void SetNode(NodePtr node);
   void SetNode(api::Node node) { SetNode(std::make_shared<const api::Node>(std::move(node))); }
@@ -51,31 +51,31 @@ class Books {
     CountForeign(node, requests, priority, -1);
   }
   // Replaces all that the job "namespace/name" holds.
-  void SetHolding(const std::string& job, Footprint footprint, Tenure tenure = {});
+  void SetAllocation(const std::string& job, Footprint footprint, AllocationTerms terms = {});
   // Makes the node every job's last resort for a while.
   void Suspect(const std::string& node, Time until);
 
   // Brings the forward book up to date with the changes so far, and with the time. True if a promise changed.
   bool Settle(Time now);
   // Call Settle() first.
-  News TakeNews() { return std::exchange(news_, {}); }
+  CacheEvents TakeEvents() { return std::exchange(events_, {}); }
 
   const devices::Catalogue& catalogue() const { return catalogue_; }
   const Scaling& scaling() const { return scaling_; }
   const Nodes& nodes() const { return present_; }
   Silence silence() const { return SilenceOf(silent_nodes_, std::ssize(present_)); }
   const Outage& outage() const;
-  const Stocks& stocks() const { return stocks_; }
+  const FlavorInfos& flavor_infos() const { return flavor_infos_; }
   const Pools& pools() const { return pools_; }
-  const Forward& forward() const { return forward_; }
+  const ReservationTimeline& timeline() const { return timeline_; }
 
-  const NodeBook* Find(std::string_view node) const;
-  const NodeBook* FindPlanned(const api::PlannedNode& node) const { return node ? Find(*node) : nullptr; }
-  const Holding* FindHolding(std::string_view job) const;
-  const Footprint& HoldingOf(std::string_view job) const;
-  std::vector<const Holding*> HoldingsIn(std::string_view ns) const;
+  const NodeInfo* Find(std::string_view node) const;
+  const NodeInfo* FindPlanned(const api::PlannedNode& node) const { return node ? Find(*node) : nullptr; }
+  const Allocation* FindAllocation(std::string_view job) const;
+  const Footprint& FootprintOf(std::string_view job) const;
+  std::vector<const Allocation*> AllocationsIn(std::string_view ns) const;
   // The jobs that name this one as a victim.
-  std::vector<const Holding*> ClaimantsOf(const Holding& victim) const;
+  std::vector<const Allocation*> PreemptorsOf(const Allocation& victim) const;
   std::vector<std::string> MembersOf(std::string_view group) const;
   bool IsOvercommitted(std::string_view node) const;
   // Whether some node has this extended resource.
@@ -85,54 +85,54 @@ class Books {
   int64_t DevicesIn(const api::Resources& resources) const;
   int64_t DevicesOfNamespace(std::string_view ns) const { return CountOf(namespace_devices_, ns); }
   int64_t DevicesOfNamespace(const std::string& ns, const std::string& pool) const;
-  int64_t Awaited(const Supply& supply) const { return CountOf(awaited_, supply); }
+  int64_t Awaited(const Flavor& flavor) const { return CountOf(awaited_, flavor); }
 
   // The jobs that have workers on nodes to come.
-  const std::vector<const Holding*>& awaiting() const { return awaiting_; }
+  const std::vector<const Allocation*>& awaiting() const { return awaiting_; }
   // It grows with every change.
   uint64_t changes() const { return changes_; }
 
  private:
-  using Entry = std::map<std::string, NodeBook, std::less<>>::iterator;
+  using Entry = std::map<std::string, NodeInfo, std::less<>>::iterator;
 
-  // books.cc
+  // cluster_cache.cc
   void CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign);
-  void CountOnNodes(const Holding& holding, int sign);
-  void CountDevices(Holding& holding, int sign);
-  void NoteGain(const NodeBook& book);
-  void NoteRelease(const Holding& holding);
-  void Restock(Entry entry);
+  void CountOnNodes(const Allocation& allocation, int sign);
+  void CountDevices(Allocation& allocation, int sign);
+  void NoteGain(const NodeInfo& info);
+  void NoteRelease(const Allocation& allocation);
+  void Reindex(Entry entry);
   void DropIfUnused(Entry entry);
 
-  // books_layout.cc
+  // cluster_cache_nodes.cc
   void Relist(Entry entry, NodePtr node);
   void Unlist(Entry entry);
   void List(Entry entry);
   void CountAdvertised(const api::Node& node, int sign);
-  const Pool* CountInPools(const NodeBook& book, int sign);
-  Stock& StockFor(const Pool* pool, const devices::Offer& offer);
+  const Pool* CountInPools(const NodeInfo& info, int sign);
+  FlavorInfo& FlavorInfoFor(const Pool* pool, const devices::Offer& offer);
   template <typename Change>
   void ChangePools(Change change);
 
   const devices::Catalogue& catalogue_;
   const Scaling scaling_;
-  std::map<std::string, NodeBook, std::less<>> books_;
+  std::map<std::string, NodeInfo, std::less<>> nodes_;
   Nodes present_;
   int64_t silent_nodes_ = 0;
   mutable std::optional<Outage> outage_;  // Worked out when asked for.
   Pools pools_;
-  Stocks stocks_;
-  Forward forward_;
-  std::map<std::string, Holding, std::less<>> holdings_;
+  FlavorInfos flavor_infos_;
+  ReservationTimeline timeline_;
+  std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, int64_t, std::less<>> namespace_devices_;
   std::map<std::pair<std::string, std::string>, int64_t> pool_devices_;  // By pool and namespace.
-  std::map<Supply, int64_t> awaited_;
-  std::vector<const Holding*> awaiting_;
+  std::map<Flavor, int64_t> awaited_;
+  std::vector<const Allocation*> awaiting_;
   std::set<std::pair<std::string_view, std::string_view>> groups_;  // Group and job.
-  std::multimap<std::string_view, const Holding*> claimants_;       // By victim.
+  std::multimap<std::string_view, const Allocation*> preemptors_;   // By victim.
   std::map<std::string, int, std::less<>> advertised_;              // By how many nodes.
   int64_t placeholders_ = 0;
-  News news_;
+  CacheEvents events_;
   uint64_t changes_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "placement/reservations/reserved_supply.h"
+#include "placement/reservations/reserved_flavor.h"
 
 #include <fmt/core.h>
 
@@ -22,12 +22,12 @@ bool IsMeant(const api::ReservationSpec& spec, const devices::Offer& offer, cons
 
 }  // namespace
 
-std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservation& reservation,
-                                                 const std::string& so_far, const Stocks& stocks, const Pools& pools,
-                                                 const devices::Catalogue& catalogue) {
+std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservation& reservation,
+                                                 const std::string& so_far, const FlavorInfos& flavor_infos,
+                                                 const Pools& pools, const devices::Catalogue& catalogue) {
   const api::ReservationSpec& spec = reservation.spec;
   if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
-  if (const auto unknown = UnknownPool::Find(spec.pool, stocks, pools)) {
+  if (const auto unknown = UnknownPool::Find(spec.pool, flavor_infos, pools)) {
     return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + unknown->Describe()});
   }
   if (const auto pool = pools.find(spec.pool); pool != pools.end() && !pool->second.Admits(api::Tier::kGuaranteed)) {
@@ -40,16 +40,16 @@ std::expected<Supply, Unresolved> ReservedSupply(const api::AcceleratorReservati
   const std::string exact = devices::NormalizeModel(spec.accelerator) + (profile ? "-mig-" + *profile : spec.mig);
   std::vector<std::string> offered;
   std::vector<std::string> meant;
-  for (auto entry = stocks.lower_bound({spec.pool, ""}); entry != stocks.end() && entry->first.pool == spec.pool;
-       ++entry) {
-    const auto& [supply, stock] = *entry;
-    if (supply.accelerator == exact) return supply;
-    offered.push_back(supply.accelerator);
-    if (IsMeant(spec, stock.sample, catalogue)) meant.push_back(supply.accelerator);
+  for (auto entry = flavor_infos.lower_bound({spec.pool, ""});
+       entry != flavor_infos.end() && entry->first.pool == spec.pool; ++entry) {
+    const auto& [flavor, flavor_info] = *entry;
+    if (flavor.accelerator == exact) return flavor;
+    offered.push_back(flavor.accelerator);
+    if (IsMeant(spec, flavor_info.sample, catalogue)) meant.push_back(flavor.accelerator);
   }
-  if (std::ranges::find(meant, so_far) != meant.end()) return Supply{spec.pool, so_far};
-  if (meant.size() == 1) return Supply{spec.pool, meant.front()};
-  if (offered.size() == 1 && exact.empty()) return Supply{spec.pool, offered.front()};
+  if (std::ranges::find(meant, so_far) != meant.end()) return Flavor{spec.pool, so_far};
+  if (meant.size() == 1) return Flavor{spec.pool, meant.front()};
+  if (offered.size() == 1 && exact.empty()) return Flavor{spec.pool, offered.front()};
   const bool absent = meant.empty() && !spec.accelerator.empty();
   return std::unexpected(Unresolved{
       "UnknownAccelerator",

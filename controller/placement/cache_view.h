@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "placement/cache/books.h"
+#include "placement/cache/cluster_cache.h"
 #include "placement/demand.h"
 #include "placement/verdict.h"
 
@@ -14,7 +14,7 @@ namespace shunter::placement {
 // Nodes that drain for a job that has waited too long.
 struct Hold {
   std::string job;
-  Supply supply;
+  Flavor flavor;
   api::Tier tier = api::Tier::kGuaranteed;
   int priority = 0;
   int64_t devices = 0;
@@ -35,7 +35,7 @@ struct Hold {
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
 struct Memo {
   // An option on a supply, for a priority, with or without regard to holds.
-  using Question = std::tuple<const Option*, const Stock*, int, bool>;
+  using Question = std::tuple<const Option*, const FlavorInfo*, int, bool>;
 
   // Why a gang does not fit the nodes, whoever asks.
   struct Shortage {
@@ -43,29 +43,30 @@ struct Memo {
     bool too_large = false;  // For the empty pool.
   };
 
-  std::map<std::pair<const Stock*, bool>, Outlook> outlooks;
+  std::map<std::pair<const FlavorInfo*, bool>, Availability> availabilities;
   std::map<Question, Shortage> shortages;
 
-  const Outlook& OutlookOf(const Books& books, const Stock& stock, Time now, bool emptied = false) {
-    const auto [known, added] = outlooks.try_emplace({&stock, emptied});
-    if (added) known->second = books.forward().OutlookOf(stock, now, nullptr, emptied);
+  const Availability& AvailabilityOf(const ClusterCache& cache, const FlavorInfo& flavor_info, Time now,
+                                     bool emptied = false) {
+    const auto [known, added] = availabilities.try_emplace({&flavor_info, emptied});
+    if (added) known->second = cache.timeline().AvailabilityOf(flavor_info, now, nullptr, emptied);
     return known->second;
   }
 };
 
 // The books as one decision sees them.
-struct Ledger {
-  const Books& books;
+struct CacheView {
+  const ClusterCache& cache;
   Time now;
   std::string job;  // The one that asks. What it already holds counts against no promise or limit.
-  Tenant tenant;
+  Requester requester;
   Footprint taken;  // Beyond the books. Negative for what the job may use again.
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
 
   // A Guaranteed job has no need to keep Spot jobs out, and a Spot job has no right to keep Guaranteed ones out.
   bool IsBoundBy(const Hold& hold, api::Tier tier) const {
-    if (hold.tier != tier || hold.priority < tenant.priority) return false;
+    if (hold.tier != tier || hold.priority < requester.priority) return false;
     const auto own = std::ranges::find(holds, job, &Hold::job);
     return own == holds.end() || hold.Outranks(*own);
   }

@@ -11,10 +11,10 @@ namespace shunter::engine {
 
 // Stands before a ClusterState, and keeps from it the jobs that are meant for another controller. Their pods reach it
 // as foreign ones. Jobs and pods may come in any order, and a job may change hands. It does no I/O.
-class Custody {
+class JobOwnership {
  public:
   // `state` must outlive it.
-  Custody(ClusterState& state, bool manage_all_jobs) : state_(state), manage_all_jobs_(manage_all_jobs) {}
+  JobOwnership(ClusterState& state, bool manage_all_jobs) : state_(state), manage_all_jobs_(manage_all_jobs) {}
 
   // As ClusterState's.
   void SetJob(JobPtr job);

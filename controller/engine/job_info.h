@@ -32,14 +32,14 @@ struct PendingStatus {
   api::TrainJobStatus status;
   std::string base_version;
   std::vector<lifecycle::Event> events;
-  lifecycle::Tally tally;
+  lifecycle::Counts counts;
   bool in_flight = false;
   bool stored = false;
 };
 
 // How long the watch is given to show a new pod. One that is created and deleted while the watch is down is never
 // shown.
-inline constexpr Seconds kWatchPatience{30};
+inline constexpr Seconds kWatchTimeout{30};
 
 // A pod that has been asked for, and that the watch has not shown yet.
 struct PendingPod {
@@ -79,7 +79,7 @@ struct JobDryRuns {
 };
 
 // One TrainJob, for as long as its UID exists. All but `job` may be forgotten at any moment.
-struct JobState {
+struct JobInfo {
   JobPtr job;  // The newest version known, from the watch or from a reply.
   lifecycle::Resolution resolution;
   std::string resolved_from;  // What `resolution` depends on.
@@ -91,8 +91,8 @@ struct JobState {
   std::set<int> reading;
   std::set<int> absent;
   std::optional<lifecycle::CreateRefusal> refusal;
-  std::set<std::string> supplying;  // By name.
-  std::set<lifecycle::Support> supplied;
+  std::set<std::string> creating_mounted;  // By name.
+  std::set<lifecycle::MountedObject> mounted_ready;
   std::string agent_key;
   // As in lifecycle::Children.
   std::set<std::string> events_read;
@@ -122,7 +122,7 @@ struct JobState {
   bool StillWants(const render::Seat& seat) const;
 };
 
-using JobHandle = std::shared_ptr<JobState>;
+using JobHandle = std::shared_ptr<JobInfo>;
 
 // All that goes under one "namespace/name". Pods outlive their job, and the next job of that name must wait for them.
 struct JobSlot {
@@ -143,7 +143,7 @@ struct JobSlot {
   Instant retry_at;  // After a failed call, nothing is sent before this.
   std::string last_error;
 
-  std::map<placement::Supply, int64_t> metered;
+  std::map<placement::Flavor, int64_t> metered;
   api::Tier metered_tier = api::Tier::kGuaranteed;
   int stuck_workers = 0;
   // As of its last pass. A start is held up once its reason tells of an obstacle, which may last for hours.

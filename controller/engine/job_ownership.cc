@@ -1,4 +1,4 @@
-#include "engine/custody.h"
+#include "engine/job_ownership.h"
 
 #include <fmt/core.h>
 
@@ -12,19 +12,19 @@ api::ObservedPod AsForeign(const api::Worker& worker) { return {.node = worker.n
 
 }  // namespace
 
-std::optional<std::string> Custody::WhyLeftAlone(const api::TrainJob& job) const {
+std::optional<std::string> JobOwnership::WhyLeftAlone(const api::TrainJob& job) const {
   const std::string& manager = job.spec.managed_by;
   if (api::NamesThirdManager(job.spec)) return fmt::format("spec.managedBy names {}", manager);
   if (manage_all_jobs_ || manager == api::kShunterManager) return std::nullopt;
   return fmt::format("manageAllJobs is false, and spec.managedBy is not {}", api::kShunterManager);
 }
 
-const api::TrainJob* Custody::FindLeftAlone(std::string_view key) const {
+const api::TrainJob* JobOwnership::FindLeftAlone(std::string_view key) const {
   const auto found = left_alone_.find(key);
   return found == left_alone_.end() ? nullptr : found->second.get();
 }
 
-void Custody::SetJob(JobPtr job) {
+void JobOwnership::SetJob(JobPtr job) {
   const std::string key = job->meta.Key();
   if (WhyLeftAlone(*job)) {
     if (!left_alone_.contains(key)) GiveUp(*job);
@@ -35,12 +35,13 @@ void Custody::SetJob(JobPtr job) {
   state_.SetJob(std::move(job));
 }
 
-void Custody::RemoveJob(const api::TrainJob& job) {
+void JobOwnership::RemoveJob(const api::TrainJob& job) {
   left_alone_.erase(job.meta.Key());
   state_.RemoveJob(job);
 }
 
-void Custody::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last) {
+void JobOwnership::ChangePod(const api::ObservedPod* before, const api::ObservedPod* after,
+                             const api::ObservedPod* last) {
   if (before != nullptr && before->worker && RemoveStray(before->worker->uid)) before = nullptr;
   if (after != nullptr && after->worker && !left_alone_.empty()) {
     const api::TrainJob* job = FindLeftAlone(after->worker->JobKey());
@@ -49,7 +50,7 @@ void Custody::ChangePod(const api::ObservedPod* before, const api::ObservedPod* 
   state_.ChangePod(before, after, last);
 }
 
-void Custody::GiveUp(const api::TrainJob& job) {
+void JobOwnership::GiveUp(const api::TrainJob& job) {
   state_.RemoveJob(job);
   const auto slot = state_.slots.find(job.meta.Key());
   if (slot == state_.slots.end()) return;
@@ -64,7 +65,7 @@ void Custody::GiveUp(const api::TrainJob& job) {
   }
 }
 
-void Custody::TakeBack(const api::TrainJob& job) {
+void JobOwnership::TakeBack(const api::TrainJob& job) {
   std::vector<api::ObservedPod> pods;
   for (const auto& [uid, worker] : strays_) {
     if (worker->job_uid == job.meta.uid) pods.push_back({.worker = worker});
@@ -75,13 +76,13 @@ void Custody::TakeBack(const api::TrainJob& job) {
   }
 }
 
-void Custody::AddStray(const lifecycle::WorkerPtr& worker) {
+void JobOwnership::AddStray(const lifecycle::WorkerPtr& worker) {
   strays_[worker->uid] = worker;
   const api::ObservedPod foreign = AsForeign(*worker);
   if (worker->HoldsResources()) state_.ChangePod(nullptr, &foreign, nullptr);
 }
 
-bool Custody::RemoveStray(const std::string& pod_uid) {
+bool JobOwnership::RemoveStray(const std::string& pod_uid) {
   const auto stray = strays_.extract(pod_uid);
   if (!stray) return false;
   const api::ObservedPod foreign = AsForeign(*stray.mapped());

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "api/pool.h"
-#include "placement/cache/stock.h"
+#include "placement/cache/node_info.h"
 
 // The forward book: what is promised to reservations, now and later.
 namespace shunter::placement {
@@ -18,7 +18,7 @@ struct Shortfall {
   int64_t devices = 0;
   std::optional<Time> at;  // Nothing for now.
   int64_t capacity = 0;
-  int64_t promised = 0;  // To other reservations.
+  int64_t reserved = 0;  // To other reservations.
   int64_t occupied = 0;  // By Guaranteed jobs outside reservations, and by other people's pods.
 };
 
@@ -32,9 +32,9 @@ struct Unresolved {
 };
 
 // A reservation, and what has been decided of it.
-struct Promise {
-  api::AcceleratorReservation reservation;
-  Supply supply;
+struct Reservation {
+  api::AcceleratorReservation object;
+  Flavor flavor;
   std::optional<Unresolved> unresolved;
   std::optional<Time> honoured_since;
   int64_t honoured_generation = 0;  // An edit is judged like a new reservation.
@@ -43,10 +43,10 @@ struct Promise {
   int64_t missing = 0;  // While it is honoured: what its pool has lost of it. The newest promises lose first.
   bool judged = false;  // Until then, its stored status says whether it is honoured.
 
-  const std::string& name() const { return reservation.meta.name; }
-  int64_t count() const { return reservation.spec.count; }
-  Time start() const { return reservation.spec.start.value_or(Time::min()); }
-  Time end() const { return reservation.spec.end.value_or(Time::max()); }
+  const std::string& name() const { return object.meta.name; }
+  int64_t count() const { return object.spec.count; }
+  Time start() const { return object.spec.start.value_or(Time::min()); }
+  Time end() const { return object.spec.end.value_or(Time::max()); }
   // What its owners can count on.
   int64_t kept() const { return honoured_since && !unresolved ? count() - missing : 0; }
   bool IsActive(Time now) const { return honoured_since && !unresolved && start() <= now && now < end(); }
@@ -54,84 +54,85 @@ struct Promise {
 };
 
 // What a Guaranteed job may take from one supply. It is valid until the books change.
-class Outlook {
+class Availability {
  public:
   // The fewest devices that no promise needs, from now until some time.
   struct Spare {
     Time from;
     int64_t devices = 0;
-    const Promise* promise = nullptr;  // One that is in force then.
+    const Reservation* reservation = nullptr;  // One that is in force then.
   };
 
   // Draws on the namespace's active reservations, those that end last first. It may fall short of `devices`.
   std::vector<api::Charge> ChargesFor(std::string_view ns, int64_t devices) const;
   int64_t RoomFor(std::string_view ns) const;
   // An active reservation of the namespace that has lost devices, or null.
-  const Promise* LackingFor(std::string_view ns) const;
+  const Reservation* LackingFor(std::string_view ns) const;
   // Null when nothing is promised before `until`.
   const Spare* SpareUntil(Time until) const;
 
  private:
-  friend class Forward;
+  friend class ReservationTimeline;
   struct Room {
-    const Promise* promise = nullptr;
+    const Reservation* reservation = nullptr;
     int64_t devices = 0;
   };
 
-  std::vector<const Promise*> lacking_;
+  std::vector<const Reservation*> lacking_;
   std::vector<Spare> spare_;                     // Falling.
   std::multimap<std::string_view, Room> rooms_;  // By namespace.
 };
 
 // Not thread-safe.
-class Forward {
+class ReservationTimeline {
  public:
-  using Promises = std::map<std::string, Promise, std::less<>>;
+  using Reservations = std::map<std::string, Reservation, std::less<>>;
 
-  void Set(api::AcceleratorReservation reservation);
+  void Set(api::AcceleratorReservation object);
   void Remove(const std::string& name);
   // Enters a job's Guaranteed devices, or with -1 takes them out.
-  void Count(const Holding& holding, int sign);
+  void Count(const Allocation& allocation, int sign);
 
   // Decides which reservations are honoured. `changed` are the supplies whose devices have changed since the last
   // call, and `layout` tells that supplies or pools have come or gone. Returns the supplies whose promises changed.
-  std::set<Supply> Settle(const Stocks& stocks, const Pools& pools, const devices::Catalogue& catalogue,
-                          const std::set<Supply>& changed, bool layout, Time now);
+  std::set<Flavor> Settle(const FlavorInfos& flavor_infos, const Pools& pools, const devices::Catalogue& catalogue,
+                          const std::set<Flavor>& changed, bool layout, Time now);
 
   // When a reservation next starts or ends.
   std::optional<Time> next_change() const { return next_change_; }
-  const Promises& promises() const { return promises_; }
-  bool HasPromises(const Supply& supply) const { return by_supply_.contains(supply); }
+  const Reservations& reservations() const { return reservations_; }
+  bool HasReservations(const Flavor& flavor) const { return by_flavor_.contains(flavor); }
   // The reservation that is charged, unless it is gone.
-  const Promise* Find(const api::Charge& charge) const;
-  int64_t Used(const Promise& promise) const;
+  const Reservation* Find(const api::Charge& charge) const;
+  int64_t Used(const Reservation& reservation) const;
 
   // As if `without`, which may be null, held nothing. `emptied` leaves out every job.
-  Outlook OutlookOf(const Stock& stock, Time now, const Holding* without = nullptr, bool emptied = false) const;
+  Availability AvailabilityOf(const FlavorInfo& flavor_info, Time now, const Allocation* without = nullptr,
+                              bool emptied = false) const;
 
   // With the promise taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
-  Shortfall ShortfallOf(const Promise& promise, const Stock& stock, Time now, bool occupied) const;
+  Shortfall ShortfallOf(const Reservation& reservation, const FlavorInfo& flavor_info, Time now, bool occupied) const;
 
  private:
   // Guaranteed devices by the UID of the reservation charged, if any, and by their job's deadline.
   using Parts = std::map<std::pair<std::string, Time>, int64_t>;
   struct Step;
-  struct Ledger {
-    std::vector<Promise*> promises;                   // Those that have not ended.
+  struct OfFlavor {
+    std::vector<Reservation*> reservations;           // Those that have not ended.
     std::optional<std::pair<int64_t, int64_t>> size;  // The promisable and the stranded devices, when last settled.
   };
 
-  static void CountParts(const Holding& holding, const Supply& supply, int sign, Parts& parts);
-  const Parts& PartsOf(const Supply& supply) const;
-  std::vector<Step> Timeline(const Supply& supply, const Parts& parts, const Promise* assumed, Time now) const;
-  void Index(const Stocks& stocks, const Pools& pools, const devices::Catalogue& catalogue, Time now);
-  bool CountMissing(Ledger& ledger, const Stock& stock, Time now);
-  bool HonourWaiting(Ledger& ledger, const Stock& stock, Time now);
+  static void CountParts(const Allocation& allocation, const Flavor& flavor, int sign, Parts& parts);
+  const Parts& PartsOf(const Flavor& flavor) const;
+  std::vector<Step> LoadOverTime(const Flavor& flavor, const Parts& parts, const Reservation* assumed, Time now) const;
+  void Index(const FlavorInfos& flavor_infos, const Pools& pools, const devices::Catalogue& catalogue, Time now);
+  bool CountMissing(OfFlavor& of_flavor, const FlavorInfo& flavor_info, Time now);
+  bool HonourWaiting(OfFlavor& of_flavor, const FlavorInfo& flavor_info, Time now);
 
-  Promises promises_;
-  std::map<Supply, Ledger> by_supply_;
-  std::map<Supply, Parts> parts_;
-  std::set<Supply> edited_;  // Where a promise stood that has been edited or removed.
+  Reservations reservations_;
+  std::map<Flavor, OfFlavor> by_flavor_;
+  std::map<Flavor, Parts> parts_;
+  std::set<Flavor> edited_;  // Where a promise stood that has been edited or removed.
   bool reindex_ = false;
   std::optional<Time> next_change_;
 };

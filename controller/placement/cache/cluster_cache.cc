@@ -1,0 +1,240 @@
+// Who holds what.
+
+#include "placement/cache/cluster_cache.h"
+
+#include <algorithm>
+
+namespace shunter::placement {
+namespace {
+
+bool Covers(const api::Resources& larger, const api::Resources& smaller) {
+  return std::ranges::all_of(smaller, [&](const auto& entry) { return larger.Get(entry.name) >= entry.amount; });
+}
+
+// Whether the change of terms may let another job in.
+bool Loosens(const AllocationTerms& before, const AllocationTerms& after) {
+  const auto decisive = [](const AllocationTerms& terms) {
+    return std::tie(terms.admission.tier, terms.admission.charges, terms.deadline, terms.stuck, terms.pod_priority);
+  };
+  return decisive(before) != decisive(after);
+}
+
+}  // namespace
+
+void ClusterCache::SetReservation(api::AcceleratorReservation reservation) {
+  timeline_.Set(std::move(reservation));
+  ++changes_;
+}
+
+void ClusterCache::RemoveReservation(const std::string& name) {
+  timeline_.Remove(name);
+  ++changes_;
+}
+
+bool ClusterCache::Settle(Time now) {
+  const auto due = timeline_.next_change();
+  const std::set<Flavor> moved =
+      timeline_.Settle(flavor_infos_, pools_, catalogue_, events_.changed, events_.layout, now);
+  events_.gained.insert(moved.begin(), moved.end());
+  events_.changed.insert(moved.begin(), moved.end());
+  if (moved.empty() && due == timeline_.next_change()) return false;
+  ++changes_;
+  return true;
+}
+
+// A deleted node is remembered for as long as anything sits on it.
+void ClusterCache::DropIfUnused(Entry entry) {
+  const NodeInfo& info = entry->second;
+  if (info.presence != Presence::kPresent && info.foreign.empty() && info.holders.empty()) nodes_.erase(entry);
+}
+
+void ClusterCache::Reindex(Entry entry) {
+  const NodeInfo& info = entry->second;
+  for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
+    info.flavor_infos[i]->Set(entry->first, NodeDevices::Of(info, info.offers[i]));
+    events_.changed.insert(info.flavor_infos[i]->flavor);
+  }
+  events_.changed.emplace();
+}
+
+// Freed CPU or memory helps a job with devices only where there are devices to be had, or to come.
+void ClusterCache::NoteGain(const NodeInfo& info) {
+  if (info.presence != Presence::kPresent || !info.IsUsable()) return;
+  events_.gained.emplace();
+  for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
+    const std::string& resource = info.offers[i].access.resource;
+    if (info.Free(resource) + info.spot.Get(resource) + info.Preemptible(resource) > 0 || info.flavor_infos[i]->growth)
+      events_.gained.insert(info.flavor_infos[i]->flavor);
+  }
+}
+
+// Wherever the devices were, they counted against promises, and against a limit on their whole pool.
+void ClusterCache::NoteRelease(const Allocation& allocation) {
+  for (const auto& [flavor, devices] : allocation.devices) {
+    events_.gained.insert(flavor);
+    const auto pool = pools_.find(flavor.pool);
+    if (pool == pools_.end() || pool->second.spec().limits.empty()) continue;
+    for (auto other = flavor_infos_.lower_bound({flavor.pool, ""});
+         other != flavor_infos_.end() && other->first.pool == flavor.pool; ++other) {
+      events_.gained.insert(other->first);
+    }
+  }
+}
+
+void ClusterCache::CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign) {
+  const Entry entry = nodes_.try_emplace(node).first;
+  NodeInfo& info = entry->second;
+  info.foreign.Add(requests, sign);
+  if (priority < 0) {
+    placeholders_ += sign;
+    info.placeholders[priority].Add(requests, sign);
+    if (info.placeholders[priority].empty()) info.placeholders.erase(priority);
+  } else if (DevicesIn(requests) == 0) {
+    info.resident.Add(requests, sign);
+  }
+  Reindex(entry);
+  if (sign < 0) NoteGain(entry->second);
+  DropIfUnused(entry);
+  ++changes_;
+}
+
+void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
+  const AllocationTerms& terms = allocation.terms;
+  for (const auto& [node, amounts] : allocation.footprint.nodes) {
+    const Entry entry = nodes_.try_emplace(node).first;
+    NodeInfo& info = entry->second;
+    (terms.IsPreempting() ? info.nominated : info.committed).Add(amounts, sign);
+    if (terms.IsSpot()) info.spot.Add(amounts, sign);
+    if (sign > 0) {
+      info.holders.push_back(&allocation);
+    } else {
+      std::erase(info.holders, &allocation);
+    }
+    Reindex(entry);
+  }
+  if (allocation.footprint.AwaitsNodes()) events_.changed.emplace();
+  if (sign > 0) {
+    if (allocation.footprint.AwaitsNodes()) awaiting_.push_back(&allocation);
+    if (!terms.group.empty()) groups_.emplace(terms.group, allocation.job);
+    for (const api::Victim& victim : terms.victims) preemptors_.emplace(victim.job, &allocation);
+    return;
+  }
+  if (allocation.footprint.AwaitsNodes()) std::erase(awaiting_, &allocation);
+  groups_.erase({terms.group, allocation.job});
+  if (terms.IsPreempting()) std::erase_if(preemptors_, [&](const auto& entry) { return entry.second == &allocation; });
+}
+
+// Which supply a device belongs to follows its node, so this is counted again when that changes.
+void ClusterCache::CountDevices(Allocation& allocation, int sign) {
+  int64_t all = allocation.footprint.awaited + DevicesIn(allocation.footprint.to_come);
+  if (sign > 0) allocation.devices.clear();
+  for (const auto& [node, amounts] : allocation.footprint.nodes) {
+    all += DevicesIn(amounts);
+    const NodeInfo& info = nodes_.find(node)->second;
+    for (size_t i = 0; sign > 0 && i < info.flavor_infos.size(); ++i) {
+      AddTo(allocation.devices, info.flavor_infos[i]->flavor, amounts.Get(info.offers[i].access.resource));
+    }
+  }
+  if (sign > 0) AddTo(allocation.devices, allocation.terms.flavor, allocation.footprint.awaited);
+  AddTo(awaited_, allocation.terms.flavor, sign * allocation.footprint.awaited);
+  AddTo(namespace_devices_, allocation.ns(), sign * all);
+  for (const auto& [flavor, devices] : allocation.devices) {
+    AddTo(pool_devices_, std::pair(flavor.pool, allocation.ns()), sign * devices);
+    events_.changed.insert(flavor);
+  }
+  timeline_.Count(allocation, sign);
+}
+
+void ClusterCache::SetAllocation(const std::string& job, Footprint footprint, AllocationTerms terms) {
+  const Allocation* known = FindAllocation(job);
+  if (known == nullptr ? footprint.empty() : known->footprint == footprint && known->terms == terms) return;
+  Allocation& allocation = allocations_[job];
+  CountDevices(allocation, -1);
+  CountOnNodes(allocation, -1);
+  const Allocation before = std::exchange(allocation, {job, std::move(footprint), std::move(terms)});
+  if (!allocation.footprint.empty()) {
+    CountOnNodes(allocation, 1);
+    CountDevices(allocation, 1);
+  }
+  const bool loosened = Loosens(before.terms, allocation.terms);
+  if (loosened || before.devices != allocation.devices) NoteRelease(before);
+  for (const auto& [node, held] : before.footprint.nodes) {
+    const Entry entry = nodes_.find(node);
+    if (loosened || !Covers(allocation.On(node), held)) NoteGain(entry->second);
+
+    DropIfUnused(entry);
+  }
+  if (before.footprint.AwaitsNodes()) events_.gained.insert(before.terms.flavor);
+  const bool left_group = allocation.footprint.empty() || before.terms.group != allocation.terms.group;
+  if (left_group && !before.terms.group.empty()) events_.groups.insert(before.terms.group);
+  if (allocation.footprint.empty()) allocations_.erase(job);
+  ++changes_;
+}
+
+void ClusterCache::Suspect(const std::string& node, Time until) {
+  if (const Entry entry = nodes_.find(node); entry != nodes_.end()) {
+    entry->second.suspect_until = std::max(entry->second.suspect_until.value_or(until), until);
+  }
+}
+
+const NodeInfo* ClusterCache::Find(std::string_view node) const {
+  const auto found = nodes_.find(node);
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+const Allocation* ClusterCache::FindAllocation(std::string_view job) const {
+  const auto found = allocations_.find(job);
+  return found == allocations_.end() ? nullptr : &found->second;
+}
+
+const Footprint& ClusterCache::FootprintOf(std::string_view job) const {
+  static const Footprint kNothing;
+  const Allocation* allocation = FindAllocation(job);
+  return allocation == nullptr ? kNothing : allocation->footprint;
+}
+
+std::vector<const Allocation*> ClusterCache::AllocationsIn(std::string_view ns) const {
+  std::vector<const Allocation*> allocations;
+  for (auto entry = allocations_.lower_bound(api::KeyOf(ns, ""));
+       entry != allocations_.end() && entry->second.ns() == ns; ++entry) {
+    allocations.push_back(&entry->second);
+  }
+  return allocations;
+}
+
+std::vector<const Allocation*> ClusterCache::PreemptorsOf(const Allocation& victim) const {
+  std::vector<const Allocation*> preemptors;
+  for (auto [entry, end] = preemptors_.equal_range(victim.job); entry != end; ++entry)
+    preemptors.push_back(entry->second);
+  return preemptors;
+}
+
+std::vector<std::string> ClusterCache::MembersOf(std::string_view group) const {
+  std::vector<std::string> jobs;
+  for (auto entry = groups_.lower_bound({group, ""}); entry != groups_.end() && entry->first == group; ++entry) {
+    jobs.emplace_back(entry->second);
+  }
+  return jobs;
+}
+
+bool ClusterCache::IsOvercommitted(std::string_view node) const {
+  const NodeInfo* info = Find(node);
+  return info != nullptr && std::ranges::any_of(info->committed, [&](const auto& entry) {
+           const bool counted = !api::IsExtendedResource(entry.name) || IsAdvertised(entry.name);
+           return counted && info->Idle(entry.name) + info->Preemptible(entry.name) < 0;
+         });
+}
+
+int64_t ClusterCache::DevicesIn(const api::Resources& resources) const {
+  int64_t devices = 0;
+  for (const auto& [name, amount] : resources) {
+    if (name.contains('/') && catalogue_.IsAccelerator(name)) devices += amount;
+  }
+  return devices;
+}
+
+int64_t ClusterCache::DevicesOfNamespace(const std::string& ns, const std::string& pool) const {
+  return CountOf(pool_devices_, std::pair(pool, ns));
+}
+
+}  // namespace shunter::placement
