@@ -126,18 +126,6 @@ void AddProcess(Registry& registry) {
   Gauges(registry, "process_threads", "Threads.").Add({}).Set(stats.threads);
 }
 
-// Integrates a number of devices over time.
-struct Meter {
-  Counter* seconds = nullptr;
-  int64_t devices = 0;
-  Instant since;
-
-  void Advance(Instant now) {
-    seconds->Increment(static_cast<double>(devices) * InSeconds(now - since));
-    since = now;
-  }
-};
-
 }  // namespace
 
 ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
@@ -164,6 +152,18 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
 }
 
 struct Metrics::Series {
+  // Integrates a number of devices over time.
+  struct Meter {
+    Counter* seconds = nullptr;
+    int64_t devices = 0;
+    Instant since;
+
+    void Advance(Instant now) {
+      seconds->Increment(static_cast<double>(devices) * InSeconds(now - since));
+      since = now;
+    }
+  };
+
   Registry registry;
   Family<Counter>& fallbacks =
       Counters(registry, "shunter_fallbacks_total", "Placements on a later choice, by why the first was passed over.");
@@ -254,7 +254,7 @@ void Metrics::MeterDevices(const std::string& ns, api::Tier tier, const Devices&
   const std::scoped_lock lock(series_->mutex);
   const Instant now = kube::Clock::now();
   for (const auto& [flavor, count] : devices) {
-    Meter& meter = series_->meters[{ns, tier, flavor}];
+    Series::Meter& meter = series_->meters[{ns, tier, flavor}];
     if (meter.seconds == nullptr) {
       meter.seconds =
           &series_->device_seconds.Add(LabelsOf(flavor, {{"namespace", ns}, {"tier", Lower(NameOf(tier))}}));

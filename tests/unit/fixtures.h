@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -16,6 +17,12 @@ auto FromYaml(Decode decode, const std::string& text) {
   const auto documents = yaml::ReadDocuments(text);
   if (!documents) throw std::invalid_argument(documents.error() + " in " + text);
   return decode(documents->front().value());
+}
+
+// SHUNTER_SEEDS runs a longer or a shorter search.
+inline int SeedsOr(int usual) {
+  const char* wanted = std::getenv("SHUNTER_SEEDS");
+  return wanted != nullptr ? std::stoi(wanted) : usual;
 }
 
 // Every change is written at once, so that a test need not wait to read it.

@@ -250,7 +250,8 @@ void MapMembers(Fields& field, Gang& gang) {
 // Without a member that its state needs, a plan is dropped, and the job is then placed again.
 template <typename T>
 void MapNeeded(Fields& field, std::string_view key, T& member, Gang& gang) {
-  std::optional<T> stored = field.reading() ? std::nullopt : std::optional(member);
+  if (!field.reading()) return field(key, member);
+  std::optional<T> stored;
   field(key, stored);
   if (!stored) gang.nodes.clear();
   member = stored.value_or(member);

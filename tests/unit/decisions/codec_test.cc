@@ -59,6 +59,15 @@ TEST(CodecTest, NumbersMayComeAsFloatsAsFromThePythonSdk) {
   EXPECT_EQ(job.spec.trainer.resources_per_node.limits.at("cpu").milli(), 500);
 }
 
+TEST(CodecTest, PlanWithoutWhatItsStageNeedsIsDropped) {
+  const auto planned = [](const std::string& members) {
+    return WithStatus("{internal: {plan: 'a,+', " + members + "}}").status.internal.gang().nodes;
+  };
+  EXPECT_THAT(planned("stage: Running, attemptStarted: '2030-01-01T00:00:00Z'"), ElementsAre("a", std::nullopt));
+  EXPECT_THAT(planned("stage: Running"), IsEmpty());
+  EXPECT_THAT(planned("stage: Stopping"), IsEmpty());
+}
+
 TEST(CodecTest, StatusOfFormatOneOpensAndLosesNothingWhenWrittenBack) {
   const api::TrainJob job = WithStatus(kStoredStatus);
   ASSERT_FALSE(job.unreadable_status);
@@ -71,7 +80,10 @@ TEST(CodecTest, StatusOfFormatOneOpensAndLosesNothingWhenWrittenBack) {
   // A job that was placed before there were tiers is Guaranteed.
   std::string with_tier = kStoredStatus;
   with_tier.insert(with_tier.find(R"("numNodes")"), R"("tier": "Guaranteed", )");
-  EXPECT_EQ(Yaml(api::EncodeStatusUpdate(job.meta, job.status))["status"].text(), Yaml(with_tier).text());
+  nlohmann::json expected = Yaml(with_tier).json();
+  // These belong to other stages, so no operator stores them in this one. StoredStatusTest has each in its own.
+  for (const char* member : {"waitingSince", "attemptStarted", "runningSince"}) expected["internal"].erase(member);
+  EXPECT_EQ(Yaml(api::EncodeStatusUpdate(job.meta, job.status))["status"].json(), expected);
 }
 
 TEST(CodecTest, StatusMayGainFieldsButNotChangeItsFormat) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "../fixtures.h"
 #include "tiny_cluster.h"
 
 namespace shunter::lifecycle {
@@ -120,7 +121,7 @@ class Chaos {
 
 TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
   std::set<api::Phase> outcomes;
-  for (int seed = 0; seed < kSeeds && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < SeedsOr(kSeeds) && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Chaos chaos(seed, /*several_jobs=*/false);
     for (int move = 0; move < kMoves && !HasFailure(); ++move) ASSERT_NO_THROW(chaos.Move());
@@ -132,12 +133,13 @@ TEST(RandomFaultsTest, RulesHoldAndTheJobRunsOrHasFinishedOnceFaultsStop) {
               status.IsFinished() ? 0 : kWorkers - std::ssize(status.internal.gang().succeeded));
     outcomes.insert(*status.phase);
   }
+  if (SeedsOr(kSeeds) < kSeeds) return;  // A sample need not reach everything.
   EXPECT_EQ(outcomes.size(), 3) << "the seeds should reach Running, Complete and Failed";
 }
 
 TEST(RandomFaultsTest, StepsAndFollowUpsKeepTheirOrder) {
   std::set<api::Phase> outcomes;
-  for (int seed = 0; seed < kSeeds / 4 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < SeedsOr(kSeeds / 4) && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Chaos chaos(seed, /*several_jobs=*/true);
     for (int move = 0; move < 4 * kMoves && !HasFailure(); ++move) ASSERT_NO_THROW(chaos.Move());
@@ -146,6 +148,7 @@ TEST(RandomFaultsTest, StepsAndFollowUpsKeepTheirOrder) {
         << status.message;
     outcomes.insert(*status.phase);
   }
+  if (SeedsOr(kSeeds) < kSeeds) return;
   EXPECT_TRUE(outcomes.contains(api::Phase::kRunning) && outcomes.contains(api::Phase::kFailed));
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <random>
 
+#include "../fixtures.h"
 #include "placement/cache/totals.h"
 #include "shared_cluster.h"
 
@@ -410,9 +411,7 @@ class Chaos {
 
 TEST(RandomSharingTest, BooksStayTrueAndEveryJobThatCanFitRuns) {
   Reached reached;
-  // SHUNTER_SEEDS runs a longer or a shorter search.
-  const char* wanted = std::getenv("SHUNTER_SEEDS");
-  const int seeds = wanted != nullptr ? std::stoi(wanted) : kSeeds;
+  const int seeds = SeedsOr(kSeeds);
   for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
     Chaos chaos(seed, reached);
     for (int move = 0; move < kMoves && !HasFailure(); ++move) {

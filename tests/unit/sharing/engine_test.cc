@@ -1,0 +1,63 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "placement/cache/totals.h"
+#include "shared_cluster.h"
+
+namespace shunter::test {
+namespace {
+
+TEST(EngineTest, PreviewTellsWhatTheOperatorThenDoesAndGivesNothingOut) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.AddNode("n1");
+  cluster.Apply(api::PriorityClass{"urgent", 10});
+  cluster.Apply("a/running", Wanting(1, 8));
+  cluster.Run();
+  cluster.Apply("a/second", Wanting(1, 8));
+  cluster.Apply("b/first", Wanting(1, 8));
+  cluster.Apply("a/too-large", Wanting(3, 8, "priorityClassName: urgent"));
+
+  engine::Observer nobody;
+  const auto reader = cluster.NewEngine(nobody);
+  const engine::Turns turns = reader->Preview();
+  EXPECT_EQ(turns.at("a/too-large").position, 1);
+  EXPECT_EQ(turns.at("b/first").position, 2);
+  EXPECT_EQ(turns.at("a/second").position, 3);
+  EXPECT_EQ(TotalsByFlavor(reader->snapshot().cluster.cache, cluster.now()).at({"h100", "h100"}).free, 8);
+
+  cluster.Run();
+  EXPECT_EQ(cluster.Status("b/first").internal.gang().nodes, turns.at("b/first").verdict.plan.value().nodes);
+  for (const char* job : {"a/second", "a/too-large"})
+    EXPECT_EQ(cluster.Status(job).message, turns.at(job).verdict.Summary());
+}
+
+TEST(EngineTest, NoPodIsCreatedBeforeItsPlanIsStored) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.Apply("a/job", Wanting(1, 8));
+  cluster.RunOperator();
+  EXPECT_EQ(cluster.state().cache.DevicesOfNamespace("a"), 8);
+  EXPECT_THAT(cluster.PodsOf("a/job"), testing::IsEmpty());
+  cluster.StoreStatuses();
+  cluster.RunOperator();
+  EXPECT_THAT(cluster.PodsOf("a/job"), testing::SizeIs(1));
+}
+
+TEST(RefusalTest, IsEqualByItsReasonAndFacts) {
+  struct Lacks {
+    int devices = 0;
+
+    std::string Describe() const { return std::to_string(devices); }
+    bool operator==(const Lacks&) const = default;
+  };
+  struct Other : Lacks {};
+  const placement::Refusal refusal(placement::reason::kReserved, Lacks{1});
+  EXPECT_EQ(refusal, placement::Refusal(placement::reason::kReserved, Lacks{1}));
+  EXPECT_NE(refusal, placement::Refusal(placement::reason::kReserved, Lacks{2}));
+  EXPECT_NE(refusal, placement::Refusal(placement::reason::kPoolLimit, Lacks{1}));
+  EXPECT_NE(refusal, placement::Refusal(placement::reason::kReserved, Other{{1}}));
+}
+
+}  // namespace
+}  // namespace shunter::test
