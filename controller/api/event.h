@@ -26,7 +26,7 @@ struct Event {
   Time first_seen;
   Time last_seen;
 
-  // The API server lets an event name an object of another namespace, and no tenant may speak about another.
+  // The API server lets an event name an object of another namespace, and no namespace may speak about another.
   bool IsAboutOwnPod() const;
 };
 

@@ -97,8 +97,8 @@ struct ReservationStatus {
   int64_t used = 0;
   int64_t short_by = 0;
   std::optional<Time> short_at;
-  std::optional<Time> honoured_since;  // Stored data: it ranks the promises when their pool shrinks.
-  std::string accelerator;             // Stored data: what is promised stays so when the pool gains another model.
+  std::optional<Time> honoured_since;  // Stored data: it ranks the reservations when their pool shrinks.
+  std::string accelerator;             // Stored data: what is reserved stays so when the pool gains another model.
 
   bool operator==(const ReservationStatus&) const = default;
 };

@@ -25,7 +25,7 @@ class ClusterView {
   engine::Snapshot snapshot() const { return engine_.snapshot(); }
   // Whether the user may list the kind in the whole cluster.
   bool Sees(const kube::Resource& resource) const;
-  // Without all nodes, pods, jobs, pools and reservations, the books would show room that is not there.
+  // Without all nodes, pods, jobs, pools and reservations, the cache would show room that is not there.
   bool SeesAllUse() const;
 
   engine::Turns queue;

@@ -20,7 +20,7 @@ std::vector<ReservationLine> ListReservations(const ClusterView& view, Time now)
   std::vector<ReservationLine> lines;
   for (const auto& [name, reservation] : cache.timeline().reservations()) {
     if (reservation.end() <= now) continue;
-    // Books that lack some jobs would honour too much, so then the operator's word stands.
+    // A cache that lacks some jobs would honour too much, so then the operator's word stands.
     lines.push_back({name, reservation.flavor.accelerator, reservation.object.spec,
                      view.SeesAllUse() ? placement::StatusOf(reservation, cache, now) : reservation.object.status});
   }

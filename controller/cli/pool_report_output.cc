@@ -159,7 +159,7 @@ std::string DescribeDevices(const std::vector<PoolLine>& lines, const Style& sty
   return text + "\n";
 }
 
-// Whether its books say anything that its devices do not.
+// Whether its tiers, reservations, price or autoscaling add anything to its device counts.
 bool HasTerms(const PoolLine& line) {
   return line.totals.spot > 0 || line.totals.reserved > 0 || line.totals.upcoming > 0 || line.price || line.growth;
 }

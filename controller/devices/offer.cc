@@ -277,7 +277,7 @@ std::optional<Offer> OfferOf(const api::Node& node, const std::string& resource,
 }  // namespace
 
 std::vector<Offer> OffersOf(const api::Node& node, const Catalogue& catalogue) {
-  // Capacity keeps a device in the books while it is unhealthy and so not allocatable.
+  // Capacity keeps a device in the cache while it is unhealthy and so not allocatable.
   api::Resources present = node.capacity;
   present.RaiseTo(node.allocatable);
   std::vector<Offer> offers;

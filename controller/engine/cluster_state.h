@@ -63,7 +63,7 @@ class ClusterState : public lifecycle::JobDirectory {
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;
   lifecycle::Trainer TrainerFor(const api::TrainJob& job) const;
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
-  // Brings the books up to date with what the slot holds.
+  // Brings the cache up to date with what the slot holds.
   void UpdateAllocation(const std::string& key, const JobSlot& slot, const lifecycle::Children& children);
   // Call it before the woken jobs are stepped.
   void SettleCache(Time now);

@@ -1,4 +1,4 @@
-// What each job has in the books.
+// What each job has in the cache.
 #include <algorithm>
 
 #include "engine/cluster_state.h"

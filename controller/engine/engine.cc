@@ -86,7 +86,7 @@ bool Engine::Refresh(const JobPtr& job) {
 
 void Engine::BeginLeading() {
   dry_runs_.BeginLeading();
-  // A restart plans within its own step, so every job must be in the books before the first one.
+  // A restart plans within its own step, so every job must be in the cache before the first one.
   for (auto& [key, slot] : state_.slots) {
     if (slot.state) {
       state_.Resolve(*slot.state);
@@ -105,7 +105,7 @@ Commands Engine::Tick(Now now) {
   const uint64_t changes = state_.cache.changes();
   state_.SettleCache(now.wall);
   bool reservations_moved = state_.cache.changes() != changes;
-  // The queue is served only after the woken jobs have brought their holdings up to date.
+  // The queue is served only after the woken jobs have brought their allocations up to date.
   while (const auto item = queue_.Pop(now.steady)) {
     Reconcile(item->key);
     observer_.OnPass(item->waited);

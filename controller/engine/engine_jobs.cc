@@ -218,7 +218,7 @@ void Engine::SettleStatus(JobInfo& job) {
 
 void Engine::UpdateAllocation(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
   state_.UpdateAllocation(key, slot, children);
-  // Nobody pays for a claim, or for nodes that have not come.
+  // Nobody pays for a nomination, or for nodes that have not come.
   Observer::Devices devices;
   const placement::Allocation* allocation = state_.cache.FindAllocation(key);
   if (allocation != nullptr && !allocation->terms.IsPreempting()) {

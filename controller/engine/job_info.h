@@ -111,7 +111,7 @@ struct JobInfo {
   bool told_verdict = false;              // Its last write gave the queue's verdict on its present spec.
   std::optional<Instant> words_outdated;  // Since when.
 
-  // What the queue has given it while a write or a dry run was under way. The books hold it until the next step.
+  // What the queue has given it while a write or a dry run was under way. The cache holds it until the next step.
   std::optional<placement::Grant> grant;
 
   // The status that the operator means the job to have.

@@ -9,13 +9,13 @@
 
 namespace shunter::engine {
 
-// Keeps the status of every pool and reservation in step with the books.
+// Keeps the status of every pool and reservation in step with the cache.
 class PoolStatuses {
  public:
   // Both must outlive it.
   PoolStatuses(const placement::ClusterCache& cache, Commands& commands) : cache_(cache), commands_(commands) {}
 
-  // Writes what has changed, at most once a second unless it is `urgent`. The books must be settled. Returns when it
+  // Writes what has changed, at most once a second unless it is `urgent`. The cache must be settled. Returns when it
   // should next be called.
   std::optional<Instant> Update(Now now, bool urgent);
   // After a write that failed.

@@ -77,7 +77,7 @@ placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::
   // A step is not evicted, and nobody should wait for it to go.
   const auto is_live_step = [](const WorkerPtr& pod) { return pod->step && !pod->terminal && !pod->deletion_deadline; };
   if (std::ranges::any_of(workers, is_live_step)) return {};
-  // Anyone can write a pod that looks like a deleted job's, so a claimant counts only on those that are sure to go.
+  // Anyone can write a pod that looks like a deleted job's, so a preemptor counts only on those that are sure to go.
   const bool spot = !workers.empty() && std::ranges::all_of(workers, [&](const WorkerPtr& pod) {
     return pod->spot && (pod->terminal || pod->deletion_deadline || pod->job_uid == deleted_uid);
   });

@@ -16,7 +16,7 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
                                  const Resolution& resolution, std::span<const WorkerPtr> workers,
                                  const placement::ClusterCache& cache, std::span<const int> vacated = {});
 
-// The terms of that holding under `status`.
+// The terms of that allocation under `status`.
 placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJobStatus& status);
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
 placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});

@@ -217,7 +217,7 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   const placement::CacheView view = ViewWithout(pass, movable);
   const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;
-  // A job keeps its seats against a claim, but a rank that succeeded has given its seat up.
+  // A job keeps its seats against a nomination, but a rank that succeeded has given its seat up.
   std::set<int> displaced;
   for (const int rank : movable) {
     const placement::NodeInfo* info = pass.world.cache.FindPlanned(internal.gang().nodes[static_cast<size_t>(rank)]);
@@ -228,7 +228,8 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   }
   auto nodes = placement::Reseat(view, demand, option, pass.PlacedFlavor(), internal.gang().nodes, movable, displaced);
   if (!nodes) return std::nullopt;
-  // With a node lost, the idle ones may be all that is left for a promise. That it has come back since changes nothing.
+  // With a node lost, the idle ones may be all that a reservation has left. That the node has come back since changes
+  // nothing.
   const bool lost_node = internal.Is<api::Stopping>() && pass.status.history.back().cause == api::Cause::kNodeLost;
   const bool moves = lost_node || *nodes != internal.gang().nodes;
   if (moves && !placement::MayMove(view, demand, option, pass.PlacedFlavor(), internal.admission)) return std::nullopt;

@@ -90,7 +90,7 @@ bool FailOnFatalCode(Pass& pass, std::span<const WorkerFailure> failures);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The job must have a blueprint.
 placement::Demand DemandOf(const Pass& pass);
-// The ledger in which the job may take again the seats of the `vacated` ranks, which are sorted.
+// The view in which the job may take again the seats of the `vacated` ranks, which are sorted.
 placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated);
 // The job's plan, with the `movable` ranks seated again in its pool.
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable);
@@ -101,9 +101,9 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
 void ShowTerms(Pass& pass);
 // Moves a job whose reservation has ended to another of its namespace, or else to the Spot tier.
 void FollowReservations(Pass& pass);
-// True if it gave the job's devices up for a Guaranteed job that has claimed them.
+// True if it gave the job's devices up for a Guaranteed job that is preempting it.
 bool GiveWay(Pass& pass);
-// For a job whose plan is a claim.
+// For a job whose plan is a nomination.
 void AwaitVictims(Pass& pass);
 
 // dependencies.cc
@@ -153,11 +153,11 @@ void StepStarting(Pass& pass);
 // running.cc
 void RecordSuccesses(Pass& pass);
 std::vector<WorkerFailure> FindFailures(Pass& pass);
-// How long the attempt has run, or had at the first of its troubles, which may have gone unseen for long.
+// How long the attempt has run, or had at the first of its failures, which may have gone unseen for long.
 Duration RunningTime(const Pass& pass, std::span<const WorkerFailure> failures);
 void StepRunning(Pass& pass);
 // recovery.cc
-// True while the troubles are only what follows from a failure, and the worker that failed may be about to show.
+// True while the failures only follow from another, and the worker that failed first may be about to show.
 bool AwaitCause(Pass& pass, std::span<const WorkerFailure> failures);
 void Recover(Pass& pass, std::vector<WorkerFailure> failures);
 void StepStopping(Pass& pass);

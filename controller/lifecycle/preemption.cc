@@ -1,5 +1,5 @@
-// Reservations that end, and Spot jobs that give way. A claimant stores its plan with its victims. Each victim finds
-// itself named there and withdraws, and the claim becomes a plan once their pods are gone.
+// Reservations that end, and Spot jobs that give way. A preemptor stores its plan with its victims. Each victim finds
+// itself named there and withdraws, and the nomination becomes a plan once their pods are gone.
 
 #include <fmt/core.h>
 
@@ -27,7 +27,7 @@ std::optional<std::vector<api::Charge>> RenewedCharges(const Pass& pass) {
   return placement::TotalOf(charges) == devices ? std::optional(std::move(charges)) : std::nullopt;
 }
 
-// Null once the victim is out of the claim's way.
+// Null once the victim is out of the preemptor's way.
 const placement::Allocation* Obstructing(const Pass& pass, const api::Victim& victim) {
   const placement::Allocation* allocation = pass.world.cache.FindAllocation(victim.job);
   if (allocation == nullptr || (!allocation->terms.leaving && !victim.Is(allocation->terms.admission))) return nullptr;

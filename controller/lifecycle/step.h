@@ -94,7 +94,7 @@ class JobDirectory {
   virtual std::vector<const api::TrainJob*> DependantsOf(std::string_view key) const = 0;
 };
 
-// All that is not one job's own. The books must be settled.
+// All that is not one job's own. The cache must be settled.
 struct World {
   const placement::ClusterCache& cache;
   std::span<const placement::Hold> holds;  // By the queue, for jobs that have waited too long.
@@ -176,8 +176,8 @@ struct Decision {
   std::optional<Time> wake_at;
 };
 
-// One job's next move. `verdict` answers the applicant that a step on the same input gave, or is null.
-// `world.books` must hold FootprintOf() this job.
+// One job's next move. `verdict` answers the queued job that a step on the same input gave, or is null.
+// `world.cache` must hold FootprintOf() this job.
 Decision Step(const api::TrainJob& job, const Resolution& resolution, const Children& children, const World& world,
               const placement::Verdict* verdict);
 

@@ -49,7 +49,7 @@ class Metrics {
   // One job of the namespace holds the devices from now on, or with -1 no longer.
   void MeterDevices(const std::string& ns, api::Tier tier, const Devices& devices, int sign);
 
-  // Prometheus' text format. Only the leader has a census, so that sums over replicas stay right.
+  // Prometheus' text format. Only the leader has stats, so that sums over replicas stay right.
   std::string Scrape(const std::optional<ClusterStats>& stats);
 
  private:

@@ -34,7 +34,7 @@ struct Hold {
 
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
 struct Memo {
-  // An option on a supply, for a priority, with or without regard to holds.
+  // An option on a flavor, for a priority, with or without regard to holds.
   using Question = std::tuple<const Option*, const FlavorInfo*, int, bool>;
 
   // Why a gang does not fit the nodes, whoever asks.
@@ -54,13 +54,13 @@ struct Memo {
   }
 };
 
-// The books as one decision sees them.
+// The cache as one decision sees it.
 struct CacheView {
   const ClusterCache& cache;
   Time now;
-  std::string job;  // The one that asks. What it already holds counts against no promise or limit.
+  std::string job;  // The one that asks. What it already holds counts against no reservation or limit.
   Requester requester;
-  Footprint taken;  // Beyond the books. Negative for what the job may use again.
+  Footprint taken;  // Beyond the cache. Negative for what the job may use again.
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
 

@@ -73,7 +73,7 @@ struct Demand {
   auto operator<=>(const Demand&) const = default;
 };
 
-// Who asks, as far as priorities, promises and limits tell jobs apart.
+// Who asks, as far as priorities, reservations and limits tell jobs apart.
 struct Requester {
   std::string ns;
   int priority = 0;

@@ -12,7 +12,7 @@
 namespace shunter::placement {
 
 // One accelerator in one pool. A MIG profile on a model is an accelerator of its own. Jobs with no devices share the
-// empty supply.
+// empty flavor.
 struct Flavor {
   std::string pool;
   std::string accelerator;

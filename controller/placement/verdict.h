@@ -37,9 +37,9 @@ struct Verdict {
   std::vector<Rejection> rejections;  // All that was passed over, in the order it was tried.
   std::optional<Time> retry_at;       // When time alone may change the answer.
   bool holds_nodes = false;
-  bool for_any_requester = true;  // No finding depends on who asked.
+  bool for_any_requester = true;  // No rejection depends on who asked.
 
-  // The first needs at least one finding.
+  // The first needs at least one rejection.
   Reason MainReason() const;
   // Such as "h100: needs 4 nodes with 8 free, 3 have them; a100: ...".
   std::string Summary() const;

@@ -3,7 +3,7 @@
 #include "devices/catalogue.h"
 #include "render/workload.h"
 
-// What in a workload could keep devices from the namespace that they are promised to.
+// What in a workload could keep devices from the namespace that they are reserved for.
 namespace shunter::render {
 
 // The longest that a job may take to stop while another waits for its devices.

@@ -1,4 +1,4 @@
-// What one event costs the books and the queue, on a full cluster of simulated nodes. The argument is the number of
+// What one event costs the cache and the queue, on a full cluster of simulated nodes. The argument is the number of
 // nodes. There is a reservation for every 25 of them, and two queued jobs for each.
 
 #include <benchmark/benchmark.h>
@@ -116,7 +116,7 @@ class Cluster {
     cache_.SetNode(std::move(node));
   }
 
-  // Half are active and half are to come. Together they promise a third of the cluster.
+  // Half are active and half are to come. Together they reserve a third of the cluster.
   void Reserve(int64_t index) {
     const Time start = now_ + std::chrono::hours(index / static_cast<int64_t>(pools_) % 2 * (24 + index));
     cache_.SetReservation({.meta = {.name = fmt::format("reservation-{}", index), .uid = std::to_string(index + 1)},

@@ -27,7 +27,7 @@ class PoolReportsTest : public CommandFixture {
   }
 };
 
-TEST_F(PoolReportsTest, PoolsShowsTheThreeBooksTheReservationsAndTheCost) {
+TEST_F(PoolReportsTest, PoolsShowsTheTiersTheReservationsAndTheCost) {
   AddLab(3);
   Reserve("current", "pool: lab, count: 16, end: '2100-01-01T00:00:00Z'");
   Reserve("coming", "pool: lab, count: 24, start: '2100-01-01T00:00:00Z'");

@@ -17,7 +17,7 @@ using testing::SizeIs;
 using PoolTest = PoolFixture;
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
-TEST_F(PoolTest, PodsGetThePoolsSettingsAndItsStatusKeepsTheBooks) {
+TEST_F(PoolTest, PodsGetThePoolsSettingsAndItsStatusCountsTheDevices) {
   for (const char* name : {"lab-0", "lab-1"}) AddNode(Node(name).Gpus("h100").Label("site", "lab").Taint("lab"));
   Occupy("notebook", "lab-0", "nvidia.com/gpu: 1");
   StartOperator();

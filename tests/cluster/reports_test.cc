@@ -98,7 +98,7 @@ TEST_F(ReportsTest, ExplainShowsTheFailureAndItsLogAsPlainText) {
   EXPECT_EQ(Json({"explain", "crashy"})["history.0.failures.0.exitCode"].number(), 3);
 }
 
-TEST_F(ReportsTest, PoolsCountsTheBooksAndDrawsBarsOnlyOnATerminal) {
+TEST_F(ReportsTest, PoolsCountsTheDevicesAndDrawsBarsOnlyOnATerminal) {
   FillTheQueue();
   const Value pools = Json({"pools"})["pools"];
   EXPECT_EQ(pools.Find("pool", "h100")["committed"].number(), 8);

@@ -1,4 +1,4 @@
-// Reservations: what they promise, and when.
+// Reservations: what they set aside, and when.
 #include "pool_fixture.h"
 #include "support/chart.h"
 
@@ -46,7 +46,7 @@ TEST_F(ReservationTest, FutureReservationLendsItsDevicesAndStartsOnTheClock) {
   EXPECT_THAT(CreatedPods("endless"), IsEmpty());
 }
 
-TEST_F(ReservationTest, OneThatDoesNotFitSaysByHowMuchAndWhenAndPromisesNothing) {
+TEST_F(ReservationTest, OneThatDoesNotFitSaysByHowMuchAndWhenAndReservesNothing) {
   AddGpuNodes("h100", 2);
   StartOperator();
   const std::string crowded = FromNow(2 * kDay);
@@ -71,7 +71,7 @@ TEST_F(ReservationTest, OneThatDoesNotFitSaysByHowMuchAndWhenAndPromisesNothing)
   EXPECT_FALSE(AwaitReservation("second", "Active")["shortAt"].exists());
 }
 
-TEST_F(ReservationTest, PoolThatShrinksKeepsItsOldestPromisesAlsoAcrossARestart) {
+TEST_F(ReservationTest, PoolThatShrinksKeepsItsOldestReservationsAlsoAcrossARestart) {
   AddGpuNodes("h100", 3);
   Operator& first = StartOperator();
   for (const char* name : {"c-oldest", "b-middle", "a-newest"}) {

@@ -12,7 +12,7 @@ namespace {
 
 using sim::Value;
 
-// A claim commits nothing yet, and a rank that has succeeded gives its seat up.
+// A nomination commits nothing yet, and a rank that has succeeded gives its seat up.
 bool HoldsItsPlan(const Value& internal) { return !internal["victims"].exists() && !internal["succeeded"].exists(); }
 
 }  // namespace

@@ -13,7 +13,7 @@
 // Why a worker ended.
 namespace shunter::lifecycle {
 
-// What the runtime's failure rules make of a trouble.
+// What the runtime's rules make of a worker's failure.
 struct Ruling {
   enum class Kind : uint8_t { kNone, kFree, kCount, kFail };
   Kind kind = Kind::kNone;
@@ -42,9 +42,9 @@ struct WorkerFailure {
   api::Failure record;
   bool step = false;
   std::string detail;           // Kubernetes' own words, if it gave any.
-  std::string seen_at_version;  // Orders troubles within one second.
+  std::string seen_at_version;  // Orders failures within one second.
   Blame blame = Blame::kOwn;
-  // Set where the job itself may be the cause: how many such troubles in a row are free.
+  // Set where the job itself may be the cause: how many such failures in a row are free.
   std::optional<int> free_times;
   // What a failure rule can match.
   std::optional<int> container_code;  // torchrun's, where the failure has the script's.

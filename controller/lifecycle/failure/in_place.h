@@ -7,7 +7,7 @@
 // The stop of a restart that keeps its pods.
 namespace shunter::lifecycle {
 
-// Whether the attempt that these troubles ended can be followed by one in the same pods.
+// Whether the attempt that these failures ended can be followed by one in the same pods.
 bool CanRestartInPlace(Pass& pass, std::span<const WorkerFailure> failures);
 
 // Whether its agent has killed every process from before this attempt.

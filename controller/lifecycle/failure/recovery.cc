@@ -35,7 +35,7 @@ std::span<const WorkerFailure> Causes(std::span<const WorkerFailure> sorted) {
   return symptom == sorted.begin() ? sorted : std::span(sorted.begin(), symptom);
 }
 
-// The trouble that names the attempt's cause: any that is not the trainer's own excuses the rest.
+// The failure that names the attempt's cause: any that is not the trainer's own excuses the rest.
 const WorkerFailure& Decisive(std::span<const WorkerFailure> sorted) {
   return *std::ranges::min_element(Causes(sorted), {}, [](const WorkerFailure& failure) {
     return std::pair(failure.IsCounted(), failure.cause == Cause::kPodDeleted);
@@ -79,7 +79,7 @@ void ReplaceEveryPod(Pass& pass) {
   gang.in_place.reset();
 }
 
-// Takes the next attempt's number, and makes stale the pods that it will not keep: with no troubles given, all.
+// Takes the next attempt's number, and makes stale the pods that it will not keep: with no failures given, all.
 void OpenNextAttempt(Pass& pass, const std::vector<WorkerFailure>& failures) {
   auto& [gang, next, fatal_rule] = pass.As<api::Stopping>();
   const api::AttemptRecord& record = pass.status.history.back();

@@ -22,7 +22,7 @@ struct RelatedObjects {
   ByKey<api::PersistentVolume> volumes;
   ByKey<api::ResourceQuota> quotas;
   ByKey<api::ScaleEvent> scale_events;  // The latest of each subject.
-  // Until when no new nodes are asked for, by supply and namespace. The empty namespace stands for all.
+  // Until when no new nodes are asked for, by flavor and namespace. The empty namespace stands for all.
   std::map<std::pair<placement::Flavor, std::string>, Time> stock_outs;
 
   // For any namespace.

@@ -8,8 +8,8 @@
 
 namespace shunter::lifecycle {
 
-// Turns a plan into what each of its pods needs to get there. The supply must be one of the option's sites, and the
-// arguments must outlive it.
+// Turns a plan into what each of its pods needs to get there. The flavor must be that of one of the option's node
+// groups, and the arguments must outlive it.
 class SeatPlan {
  public:
   SeatPlan(const placement::ClusterCache& cache, const placement::Option& option, const placement::Flavor& flavor,

@@ -170,7 +170,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   return false;
 }
 
-// Pods that await nodes take any that comes free, so they are not created while a claimant is about to take its own.
+// Pods that await nodes take any that comes free, so they are not created while a preemptor is about to take its own.
 bool YieldsToPreemptor(Pass& pass) {
   constexpr Seconds kHeadStart{5};
   const placement::ClusterCache& cache = pass.world.cache;

@@ -39,7 +39,7 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
-// A promise to others or a limit, either of which these requests could break outside a plan.
+// A reservation for others or a limit, either of which these requests could break outside a plan.
 std::optional<Problem> FindRationing(const placement::ClusterCache& cache, const api::Resources& requests,
                                      const std::string& ns, Time now) {
   std::set<placement::Flavor> in_reach;

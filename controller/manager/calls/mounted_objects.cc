@@ -31,7 +31,8 @@ std::string NewAgentKey() {
 
 }  // namespace
 
-// One support's calls. They take turns with any others for that name, so an old hostfile cannot overtake a new one.
+// One mounted object's calls. They take turns with any others for that name, so an old hostfile cannot overtake a new
+// one.
 struct MountedObjects::Task {
   lifecycle::MountedObject mounted;
   std::shared_ptr<const lifecycle::Blueprint> blueprint;  // The agents' key needs none, and a finished job has none.

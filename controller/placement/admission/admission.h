@@ -9,7 +9,7 @@
 // Whether a job may have devices that are there.
 namespace shunter::placement {
 
-// One option of one job on one site. The members up to `memo` are as in CacheView and FitRequest.
+// One option of one job on one node group. The members up to `memo` are as in CacheView and FitRequest.
 struct AdmissionRequest {
   const ClusterCache& cache;
   Time now;
@@ -25,7 +25,7 @@ struct AdmissionRequest {
   bool emptied = false;
   // Set once the gang's nodes are known, and others will be evicted or kept waiting for it: the jobs that go first.
   std::function<bool(const Allocation&)> displaced;
-  // Set for a job that was admitted on these terms, and restarts on other nodes of the site.
+  // Set for a job that was admitted on these terms, and restarts on other nodes of the node group.
   const api::Admission* moving = nullptr;
 
   static AdmissionRequest Of(const FitRequest& fit);
@@ -43,9 +43,9 @@ struct AdmissionCheck {
 
 // The first refusal of the checks in registry.cc.
 std::optional<Refusal> CheckAdmission(const AdmissionRequest& request);
-// Whether the answer for this supply may depend on who asks.
+// Whether the answer for this flavor may depend on who asks.
 bool IsRationed(const ClusterCache& cache, const Demand& demand, const Flavor& flavor);
-// Whether a job that was placed on these terms may move to other nodes of its supply.
+// Whether a job that was placed on these terms may move to other nodes of its flavor.
 bool MayMove(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
              const api::Admission& admission);
 

@@ -17,7 +17,7 @@ struct AllocationTerms {
   Flavor flavor;  // Where its charges and its nodes to come belong.
   std::optional<Time> deadline;
   std::string group;                 // Its concurrency group, as "namespace/group".
-  std::vector<api::Victim> victims;  // While there are any, it only claims what they still hold.
+  std::vector<api::Victim> victims;  // While there are any, it is only nominated for what they still hold.
   bool leaving = false;              // It has no plan, and its pods are going.
   bool stuck = false;                // They should have gone long ago, so nobody can count on their devices.
   bool podless = false;              // It has a plan and no pods yet, so no quota counts it.
@@ -28,7 +28,7 @@ struct AllocationTerms {
   bool operator==(const AllocationTerms&) const = default;
 };
 
-// All that one job has in the books.
+// All that one job has in the cache.
 struct Allocation {
   std::string job;  // "namespace/name"
   Footprint footprint;

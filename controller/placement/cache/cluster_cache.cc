@@ -68,7 +68,7 @@ void ClusterCache::NoteGain(const NodeInfo& info) {
   }
 }
 
-// Wherever the devices were, they counted against promises, and against a limit on their whole pool.
+// Wherever the devices were, they counted against reservations, and against a limit on their whole pool.
 void ClusterCache::NoteRelease(const Allocation& allocation) {
   for (const auto& [flavor, devices] : allocation.devices) {
     events_.gained.insert(flavor);
@@ -124,7 +124,7 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
   if (terms.IsPreempting()) std::erase_if(preemptors_, [&](const auto& entry) { return entry.second == &allocation; });
 }
 
-// Which supply a device belongs to follows its node, so this is counted again when that changes.
+// Which flavor a device belongs to follows its node, so this is counted again when that changes.
 void ClusterCache::CountDevices(Allocation& allocation, int sign) {
   int64_t all = allocation.footprint.awaited + DevicesIn(allocation.footprint.to_come);
   if (sign > 0) allocation.devices.clear();

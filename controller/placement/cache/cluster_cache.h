@@ -16,17 +16,17 @@
 
 namespace shunter::placement {
 
-// What has happened in the books since the queue last looked.
+// What has happened in the cache since the queue last looked.
 struct CacheEvents {
   std::set<Flavor> gained;  // More may fit there.
   std::set<Flavor> changed;
   std::set<std::string> groups;  // Concurrency groups that a job has left.
-  bool layout = false;           // Supplies or pools have come, gone or changed.
+  bool layout = false;           // Flavors or pools have come, gone or changed.
 };
 
-// Who holds what on each node, and what is promised. It is updated event by event, and gives the same answers as books
-// built afresh. Not thread-safe. Pointers to its stocks and pools are valid until the layout changes, and the others
-// until the next update.
+// Who holds what on each node, and what is reserved. It is updated event by event, and gives the same answers as a
+// cache built afresh. Not thread-safe. Pointers to its flavors and pools are valid until the layout changes, and the
+// others until the next update.
 class ClusterCache {
  public:
   using Nodes = std::map<std::string_view, const NodeInfo*>;
@@ -55,7 +55,7 @@ class ClusterCache {
   // Makes the node every job's last resort for a while.
   void Suspect(const std::string& node, Time until);
 
-  // Brings the forward book up to date with the changes so far, and with the time. True if a promise changed.
+  // Brings the timeline up to date with the changes so far, and with the time. True if a reservation changed.
   bool Settle(Time now);
   // Call Settle() first.
   CacheEvents TakeEvents() { return std::exchange(events_, {}); }

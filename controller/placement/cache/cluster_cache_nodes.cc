@@ -1,4 +1,4 @@
-// Which node belongs to which pool and supply.
+// Which node belongs to which pool and flavor.
 
 #include <algorithm>
 
@@ -122,7 +122,7 @@ void ClusterCache::List(Entry entry) {
   Reindex(entry);
 }
 
-// It leaves empty stocks behind, since the node may be back in them at once.
+// It leaves empty flavors behind, since the node may be back in them at once.
 void ClusterCache::Unlist(Entry entry) {
   NodeInfo& info = entry->second;
   if (present_.erase(entry->first) == 0) return;
@@ -147,7 +147,7 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   info.node = node ? std::move(node) : NoNode();
   CountAdvertised(*info.node, 1);
   if (info.presence == Presence::kPresent) List(entry);
-  // Its capacity may be what a promise or a limit was short of, even with no device free.
+  // Its capacity may be what a reservation or a limit was short of, even with no device free.
   for (const FlavorInfo* flavor_info : info.flavor_infos) {
     if (timeline_.HasReservations(flavor_info->flavor)) events_.gained.insert(flavor_info->flavor);
   }
@@ -168,7 +168,7 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
     flavor_infos_.erase(flavor_info);
     events_.layout = true;
   }
-  // Which sites a request for a resource has depends on the names that their nodes use.
+  // Which node groups a request for a resource has depends on the names that their nodes use.
   for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
     if (CountOf(info.flavor_infos[i]->resources(), info.offers[i].access.resource) == 1) events_.layout = true;
   }

@@ -13,7 +13,7 @@
 #include "placement/cache/allocation.h"
 #include "placement/cache/pool.h"
 
-// The books of one node, and of one supply.
+// What the cache knows of one node, and of one flavor.
 namespace shunter::placement {
 
 // Shared with the cache, since a node's labels are most of the operator's memory in a large cluster.
@@ -62,12 +62,12 @@ struct NodeInfo {
   bool Tolerates(const devices::Offer* offer, const api::Taint& taint) const;
 };
 
-// One node's devices in one supply. Most nodes of a busy pool can be judged by these numbers alone.
+// One node's devices in one flavor. Most nodes of a busy pool can be judged by these numbers alone.
 struct NodeDevices {
   const NodeInfo* info = nullptr;
   const devices::Offer* offer = nullptr;
   int64_t devices = 0;
-  int64_t free = 0;  // Negative while a claim overlaps its victims.
+  int64_t free = 0;  // Negative while a nomination overlaps its victims.
   int64_t spot = 0;
   int64_t guaranteed = 0;
   int64_t foreign = 0;
@@ -82,7 +82,7 @@ struct NodeDevices {
   static NodeDevices Of(const NodeInfo& info, const devices::Offer& offer);
 };
 
-// The nodes of one supply, indexed by their free devices.
+// The nodes of one flavor, indexed by their free devices.
 class FlavorInfo {
  public:
   using Members = std::map<std::string_view, NodeDevices>;
@@ -101,7 +101,7 @@ class FlavorInfo {
   // An upper bound on the workers of `count` devices that fit, found without looking at a node.
   int64_t MostWorkers(int64_t count, bool evicting) const;
 
-  // What may be promised: the devices of usable nodes, or all that an autoscaler may bring.
+  // What may be reserved: the devices of usable nodes, or all that an autoscaler may bring.
   int64_t Reservable() const;
   // The devices beyond those that Guaranteed jobs still use, as on a cordoned node. `but` may be null.
   int64_t Stranded(const Allocation* but = nullptr) const;

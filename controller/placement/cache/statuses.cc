@@ -139,7 +139,7 @@ api::ReservationStatus StatusOf(const Reservation& reservation, const ClusterCac
                                   reservation.kept() == 1 ? "1 is" : fmt::format("{} are", reservation.kept()));
     return status;
   }
-  // Newer promises bear what the pool has lost.
+  // Newer reservations bear what the pool has lost.
   Shortfall shortfall = cache.timeline().ShortfallOf(reservation, flavor_info, now, /*occupied=*/true);
   shortfall.devices -= lost.devices;
   if (shortfall.devices > 0 && status.used < reservation.count()) {

@@ -6,7 +6,7 @@
 #include "placement/cache/cluster_cache.h"
 #include "placement/cache/totals.h"
 
-// What pools and reservations should say of themselves. The books must be settled.
+// What pools and reservations should say of themselves. The cache must be settled.
 namespace shunter::placement {
 
 api::PoolStatus StatusOf(const Pool& pool, const ClusterCache& cache, const std::map<Flavor, Totals>& totals);

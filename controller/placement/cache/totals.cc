@@ -8,7 +8,7 @@ namespace {
 void AddNode(const NodeDevices& member, Totals& totals) {
   const NodeInfo& info = *member.info;
   const std::string& resource = member.offer->access.resource;
-  // A claim counts as its victims leave.
+  // A nomination counts as its victims leave.
   const int64_t nominated = std::clamp<int64_t>(info.Idle(resource), 0, info.nominated.Get(resource));
   const int64_t committed = info.committed.Get(resource) + nominated;
   const int64_t free = member.usable ? std::max<int64_t>(0, member.free) : 0;

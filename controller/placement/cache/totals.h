@@ -7,7 +7,7 @@
 
 namespace shunter::placement {
 
-// The devices of one supply. Those in use on an unusable node stay in the capacity until they are released.
+// The devices of one flavor. Those in use on an unusable node stay in the capacity until they are released.
 struct Totals {
   int64_t free = 0;
   int64_t committed = 0;

@@ -235,8 +235,8 @@ class NodeFilter {
   const Assuming assuming_;
   const api::Resources requests_;
   std::vector<std::string_view> extended_;
-  bool mixed_names_ = false;  // Only some of the supply's nodes offer the resource that is asked for by name.
-  bool picky_ = false;        // The job may tell the supply's nodes apart.
+  bool mixed_names_ = false;  // Only some of the flavor's nodes offer the resource that is asked for by name.
+  bool picky_ = false;        // The job may tell the flavor's nodes apart.
   int full_nodes_ = 0;
   FilterResult filtered_;
 };

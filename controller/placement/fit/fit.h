@@ -15,7 +15,7 @@ namespace shunter::placement {
 // What each worker needs of a node beside its devices.
 api::Resources NodeRequests(const ClusterCache& cache, const Option& option);
 
-// One option on one site.
+// One option on one node group.
 struct FitRequest {
   const CacheView& view;
   const Demand& demand;
@@ -27,7 +27,7 @@ struct FitRequest {
 
   // What one worker takes on a node with this offer, which is null for a job with no devices.
   api::Resources FootprintFor(const devices::Offer* offer) const;
-  // What the ledger leaves of a node's resource, placeholders' share included, and how much of that is held for other
+  // What the view leaves of a node's resource, placeholders' share included, and how much of that is held for other
   // jobs.
   int64_t Free(const NodeInfo& info, std::string_view resource) const;
   int64_t Held(const NodeInfo& info, std::string_view resource) const;
@@ -106,13 +106,13 @@ enum class Assuming : uint8_t {
 // Looks at every node, and can say why each takes no worker.
 FilterResult FilterNodes(const FitRequest& fit, Assuming assuming = Assuming::kNothing);
 
-// The same candidates as far as packing would use them, found quickly. The rest of the survey means nothing.
+// The same candidates as far as packing would use them, found quickly. The rest of the filter's result means nothing.
 std::vector<Candidate> FindCandidates(const FitRequest& fit);
 
 // Those of its candidates that are among these nodes.
 std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes);
 
-// What keeps the job off the nodes that the site's autoscaler would add, if anything does.
+// What keeps the job off the nodes that the node group's autoscaler would add, if anything does.
 std::optional<Obstacle> ObstacleToGrowth(const FitRequest& fit);
 
 }  // namespace shunter::placement

@@ -103,7 +103,7 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
   if (!node_group) return std::nullopt;
   for (const int rank : displaced) plan[static_cast<size_t>(rank)].reset();
   KeepToDomain(view.cache, option, plan, demand);
-  // A job keeps the seats it has, even on nodes that are held or claimed for another.
+  // A job keeps the seats it has, even on nodes that are held or nominated for another.
   std::map<std::string_view, Candidate> room;
   std::set<std::string_view> planned;
   for (const int rank : movable) {

@@ -28,8 +28,8 @@ int64_t SeatsToCome(const FitRequest& fit);
 // Seats the gang in the tightest domain that holds it, else in the roomiest and on nodes to come.
 std::optional<api::NodePlan> Seat(const FitRequest& fit);
 
-// Seats the `movable` ranks of a plan again within its supply and domain, each on its own node if that still has room.
-// Those that are also `displaced` have no claim to their own. The ledger must not count the movable ranks.
+// Seats the `movable` ranks of a plan again within its flavor and domain, each on its own node if that still has room.
+// Those that are also `displaced` have no right to their own. The view must not count the movable ranks.
 std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option& option, const Flavor& flavor,
                                     api::NodePlan plan, const std::vector<int>& movable,
                                     const std::set<int>& displaced);

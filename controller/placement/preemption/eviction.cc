@@ -15,7 +15,7 @@ struct Occupant : PossibleVictim {
   std::vector<size_t> shares;  // Into `Model::shares_`.
 };
 
-using Order = std::vector<size_t>;  // Of tenancies.
+using Order = std::vector<size_t>;  // Of possible victims.
 
 // One domain in plain numbers, on which evictions can be tried and undone.
 class Model {
@@ -80,7 +80,7 @@ class Model {
   }
 
  private:
-  // What one tenancy holds on one node: an amount in `held_` for each resource that a worker needs there.
+  // What one possible victim holds on one node: an amount in `held_` for each resource that a worker needs there.
   struct Share {
     size_t node = 0;
     size_t first = 0;
@@ -113,7 +113,7 @@ class Model {
     return std::max<int64_t>(seats, 0);
   }
 
-  // Evicts the tenancy, or with -1 brings it back.
+  // Evicts the possible victim, or with -1 brings it back.
   void Shift(size_t index, int sign) {
     for (const size_t share : possible_victims_[index].shares) {
       const auto [node, first] = shares_[share];
@@ -143,7 +143,7 @@ class Model {
     return fits ? std::optional(Order(victims.rbegin(), victims.rend())) : std::nullopt;
   }
 
-  // Tries the subsets of `order` for a bounded time. Empty unless it finds one that makes room with less harm.
+  // Tries the subsets of `order` for a bounded time. Empty unless it finds one that makes room at less cost.
   Order Search(const Order& order, EvictionCost least) {
     constexpr int kMaxSteps = 2000;
     Order best;

@@ -13,7 +13,7 @@ namespace shunter::placement {
 // if it has come no closer for `widen_after`.
 std::optional<Hold> PlanHold(const CacheView& view, const Demand& demand, const Verdict& verdict, Duration widen_after);
 
-// The supplies whose jobs the hold may keep waiting. It takes CPU and memory from those of any kind on its nodes.
+// The flavors whose jobs the hold may keep waiting. It takes CPU and memory from those of any kind on its nodes.
 std::set<Flavor> FlavorsUnder(const Hold& hold, const ClusterCache& cache);
 
 }  // namespace shunter::placement

@@ -15,8 +15,8 @@ struct OrderedJob {
   bool holds_nodes = false;
 };
 
-// The lower value goes first. Of jobs with one demand and one tenant only the oldest is ever compared, so a term must
-// not favour a newer one. A grant to one job may raise the value of another, and must not lower it.
+// The lower value goes first. Of jobs with one demand and one requester only the oldest is ever compared, so a term
+// must not favour a newer one. A grant to one job may raise the value of another, and must not lower it.
 using OrderTerm = int64_t(const OrderedJob& job, const ClusterCache& cache);
 
 // The value of each term in registry.cc.

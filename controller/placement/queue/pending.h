@@ -8,7 +8,7 @@
 
 namespace shunter::placement {
 
-// Counts a waiting job's devices once, on the best supply that could serve it.
+// Counts a waiting job's devices once, on the best flavor that could serve it.
 void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending);
 
 }  // namespace shunter::placement

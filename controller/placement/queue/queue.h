@@ -46,11 +46,11 @@ struct Round {
 // job that has waited `hold_after`, and could start there once the running jobs had left, holds its nodes against later
 // jobs of its tier.
 //
-// Jobs with one demand share a shape, and those that are also one tenant share a line, of which only the first is ever
-// placed. A round looks only at the shapes that want a supply which has gained. Not thread-safe.
+// Jobs with one demand share a shape, and those that also have one requester share a line, of which only the first is
+// ever placed. A round looks only at the shapes that want a flavor which has gained. Not thread-safe.
 class Queue {
  public:
-  // The books must outlive it.
+  // The cache must outlive it.
   Queue(ClusterCache& cache, Duration hold_after) : cache_(cache), hold_after_(hold_after) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -59,7 +59,7 @@ class Queue {
   bool Set(QueuedJob queued);
   void Remove(std::string_view job);
 
-  // Each grant is entered in the books as its job's holding, so plans never overlap.
+  // Each grant is entered in the cache as its job's allocation, so plans never overlap.
   Round Serve(Time now);
   // When time alone calls for a round.
   std::optional<Time> next_round() const;
@@ -74,7 +74,7 @@ class Queue {
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
   std::vector<QueuedJob> InOrder() const;
-  // The devices that jobs wait for, each on the best supply that could serve it.
+  // The devices that jobs wait for, each on the best flavor that could serve it.
   std::map<Flavor, int64_t> Pending() const;
 
  private:

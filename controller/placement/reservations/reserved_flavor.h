@@ -6,7 +6,7 @@
 
 namespace shunter::placement {
 
-// The supply that a reservation's pool, accelerator and profile name. Among several, `so_far` is kept.
+// The flavor that a reservation's pool, accelerator and profile name. Among several, `so_far` is kept.
 std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservation& reservation,
                                                  const std::string& so_far, const FlavorInfos& flavor_infos,
                                                  const Pools& pools, const devices::Catalogue& catalogue);

@@ -59,7 +59,7 @@ const Availability::Spare* Availability::SpareUntil(Time until) const {
   return later == spare_.begin() ? nullptr : &*std::prev(later);
 }
 
-// A supply's load from `from` until the next step.
+// A flavor's load from `from` until the next step.
 struct ReservationTimeline::Step {
   Time from;
   int64_t reserved = 0;
@@ -239,9 +239,9 @@ void ReservationTimeline::Index(const FlavorInfos& flavor_infos, const Pools& po
   }
 }
 
-// A promise keeps strangers off all of its count, so that it gets back the devices that return. Running jobs count only
-// against a new promise.
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes promises, through the ledger.
+// A reservation keeps strangers off all of its count, so that it gets back the devices that return. Running jobs count
+// only against a new one.
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes reservations, through `of_flavor`.
 bool ReservationTimeline::CountMissing(OfFlavor& of_flavor, const FlavorInfo& flavor_info, Time now) {
   std::vector<Reservation*> standing;
   std::ranges::copy_if(of_flavor.reservations, std::back_inserter(standing),
@@ -266,7 +266,7 @@ bool ReservationTimeline::CountMissing(OfFlavor& of_flavor, const FlavorInfo& fl
   return changed;
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes promises, through the ledger.
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes reservations, through `of_flavor`.
 bool ReservationTimeline::HonourWaiting(OfFlavor& of_flavor, const FlavorInfo& flavor_info, Time now) {
   std::vector<Reservation*> waiting;
   std::ranges::copy_if(of_flavor.reservations, std::back_inserter(waiting),

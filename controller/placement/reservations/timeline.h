@@ -10,10 +10,10 @@
 #include "api/pool.h"
 #include "placement/cache/node_info.h"
 
-// The forward book: what is promised to reservations, now and later.
+// The timeline: what is reserved, now and later.
 namespace shunter::placement {
 
-// Where a supply's promises and Guaranteed jobs pass its capacity by the most.
+// Where a flavor's reservations and Guaranteed jobs pass its capacity by the most.
 struct Shortfall {
   int64_t devices = 0;
   std::optional<Time> at;  // Nothing for now.
@@ -22,7 +22,7 @@ struct Shortfall {
   int64_t occupied = 0;  // By Guaranteed jobs outside reservations, and by other people's pods.
 };
 
-// Why a reservation names no supply.
+// Why a reservation names no flavor.
 struct Unresolved {
   std::string_view reason;
   std::string message;
@@ -40,7 +40,7 @@ struct Reservation {
   int64_t honoured_generation = 0;  // An edit is judged like a new reservation.
   std::optional<Time> amended;      // While that is under way: since when it was honoured.
   Shortfall shortfall;              // While it is not honoured.
-  int64_t missing = 0;  // While it is honoured: what its pool has lost of it. The newest promises lose first.
+  int64_t missing = 0;  // While it is honoured: what its pool has lost of it. The newest reservations lose first.
   bool judged = false;  // Until then, its stored status says whether it is honoured.
 
   const std::string& name() const { return object.meta.name; }
@@ -53,10 +53,10 @@ struct Reservation {
   bool IsFor(std::string_view ns) const;
 };
 
-// What a Guaranteed job may take from one supply. It is valid until the books change.
+// What a Guaranteed job may take from one flavor. It is valid until the cache changes.
 class Availability {
  public:
-  // The fewest devices that no promise needs, from now until some time.
+  // The fewest devices that no reservation needs, from now until some time.
   struct Spare {
     Time from;
     int64_t devices = 0;
@@ -68,7 +68,7 @@ class Availability {
   int64_t RoomFor(std::string_view ns) const;
   // An active reservation of the namespace that has lost devices, or null.
   const Reservation* LackingFor(std::string_view ns) const;
-  // Null when nothing is promised before `until`.
+  // Null when nothing is reserved before `until`.
   const Spare* SpareUntil(Time until) const;
 
  private:
@@ -93,8 +93,8 @@ class ReservationTimeline {
   // Enters a job's Guaranteed devices, or with -1 takes them out.
   void Count(const Allocation& allocation, int sign);
 
-  // Decides which reservations are honoured. `changed` are the supplies whose devices have changed since the last
-  // call, and `layout` tells that supplies or pools have come or gone. Returns the supplies whose promises changed.
+  // Decides which reservations are honoured. `changed` are the flavors whose devices have changed since the last
+  // call, and `layout` tells that flavors or pools have come or gone. Returns the flavors whose reservations changed.
   std::set<Flavor> Settle(const FlavorInfos& flavor_infos, const Pools& pools, const devices::Catalogue& catalogue,
                           const std::set<Flavor>& changed, bool layout, Time now);
 
@@ -110,7 +110,7 @@ class ReservationTimeline {
   Availability AvailabilityOf(const FlavorInfo& flavor_info, Time now, const Allocation* without = nullptr,
                               bool emptied = false) const;
 
-  // With the promise taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
+  // With the reservation taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
   Shortfall ShortfallOf(const Reservation& reservation, const FlavorInfo& flavor_info, Time now, bool occupied) const;
 
  private:
@@ -119,7 +119,7 @@ class ReservationTimeline {
   struct Step;
   struct OfFlavor {
     std::vector<Reservation*> reservations;           // Those that have not ended.
-    std::optional<std::pair<int64_t, int64_t>> size;  // The promisable and the stranded devices, when last settled.
+    std::optional<std::pair<int64_t, int64_t>> size;  // The reservable and the stranded devices, when last settled.
   };
 
   static void CountParts(const Allocation& allocation, const Flavor& flavor, int sign, Parts& parts);
@@ -132,7 +132,7 @@ class ReservationTimeline {
   Reservations reservations_;
   std::map<Flavor, OfFlavor> by_flavor_;
   std::map<Flavor, Parts> parts_;
-  std::set<Flavor> edited_;  // Where a promise stood that has been edited or removed.
+  std::set<Flavor> edited_;  // Where a reservation stood that has been edited or removed.
   bool reindex_ = false;
   std::optional<Time> next_change_;
 };

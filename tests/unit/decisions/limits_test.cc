@@ -136,7 +136,7 @@ TEST(LimitsTest, SnapshotThatIsTooLargeIsNotOpened) {
   EXPECT_FALSE(opens(10'001));
 }
 
-TEST(TenantTest, SpotJobsGracePeriodIsAnHourAtMost) {
+TEST(IsolationTest, SpotJobsGracePeriodIsAnHourAtMost) {
   const std::string slow = "podSpecOverrides: [{targetJobs: [{name: node}], terminationGracePeriodSeconds: 3601}]";
   EXPECT_EQ(Yaml(TryRender(Job(slow)).value().output)["items.1.spec.terminationGracePeriodSeconds"].number(), 3601);
   const cli::Rendered rendered =
@@ -145,7 +145,7 @@ TEST(TenantTest, SpotJobsGracePeriodIsAnHourAtMost) {
   EXPECT_THAT(rendered.warnings.at(0), HasSubstr("terminationGracePeriodSeconds above 3600"));
 }
 
-TEST(TenantTest, WorkersAreNotDrawnToAnotherNamespacesJobOfTheirName) {
+TEST(IsolationTest, WorkersAreNotDrawnToAnotherNamespacesJobOfTheirName) {
   const std::string job = Job("trainer: {numNodes: 2}, placement: {sameTopology: zone}", "name: train, uid: u");
   const Value term =
       Yaml(cli::RenderFiles({{"in.yaml", job}}, {.json = true}, BuiltIn())
@@ -155,7 +155,7 @@ TEST(TenantTest, WorkersAreNotDrawnToAnotherNamespacesJobOfTheirName) {
             R"(["u"])");
 }
 
-TEST(TenantTest, EventCannotSpeakForTheAutoscalerAboutAnotherNamespace) {
+TEST(IsolationTest, EventCannotSpeakForTheAutoscalerAboutAnotherNamespace) {
   const auto heeded = [](const std::string& ns, const std::string& object, const std::string& reason) {
     const Value event =
         Yaml(fmt::format("{{metadata: {{namespace: {}}}, involvedObject: {{{}}}, reason: {}}}", ns, object, reason));

@@ -52,7 +52,7 @@ class PlacementTest : public testing::Test {
     return queued_jobs.emplace_back(QueuedJob{ns + "/" + name, created, created, 0, {ns}, std::move(demand)});
   }
 
-  // Serves a new queue, and takes its grants out of the books again.
+  // Serves a new queue, and takes its grants out of the cache again.
   std::vector<Grant> Walk() {
     queue.emplace(cache, kHoldAfter);
     for (const QueuedJob& queued : queued_jobs) queue->Set(queued);
@@ -268,7 +268,7 @@ TEST_P(RandomPlacementTest, PlansAreWholeAndNeverOvercommitANode) {
   }
 }
 
-TEST_P(RandomPlacementTest, BooksKeptEventByEventEqualBooksBuiltAfresh) {
+TEST_P(RandomPlacementTest, CacheKeptEventByEventEqualsOneBuiltAfresh) {
   std::map<std::string, api::Node> nodes;
   std::map<std::string, Footprint> allocations;
   std::vector<std::pair<std::string, api::Resources>> pods;

@@ -7,7 +7,7 @@ namespace {
 using std::chrono::minutes;
 using testing::HasSubstr;
 
-class NodeTroubleTest : public JobFixture {
+class NodeFailureTest : public JobFixture {
  protected:
   void SetReady(int from, int to, const std::string& ready) {
     for (int index = from; index < to; ++index) cluster_.SetReady(fmt::format("h100-{}", index), ready);
@@ -17,7 +17,7 @@ class NodeTroubleTest : public JobFixture {
   }
 };
 
-TEST_F(NodeTroubleTest, NothingIsGivenUpWhileNoNodeAnswers) {
+TEST_F(NodeFailureTest, NothingIsGivenUpWhileNoNodeAnswers) {
   Start(6, 2);
   SetReady(0, 6, "Unknown");
   cluster_.Wait(std::chrono::hours(3));
@@ -29,7 +29,7 @@ TEST_F(NodeTroubleTest, NothingIsGivenUpWhileNoNodeAnswers) {
   EXPECT_TRUE(PodsAreUntouched());
 }
 
-TEST_F(NodeTroubleTest, WaitStartsAgainWhenTheOutageEndsEvenForANewLeader) {
+TEST_F(NodeFailureTest, WaitStartsAgainWhenTheOutageEndsEvenForANewLeader) {
   Start(6, 2);
   SetReady(0, 6, "Unknown");
   cluster_.Wait(minutes(30));
@@ -42,7 +42,7 @@ TEST_F(NodeTroubleTest, WaitStartsAgainWhenTheOutageEndsEvenForANewLeader) {
   AwaitAttempt(2);
 }
 
-TEST_F(NodeTroubleTest, PauseLastsFifteenMinutesIfANodeAnswers) {
+TEST_F(NodeFailureTest, PauseLastsFifteenMinutesIfANodeAnswers) {
   Start(6, 2);
   SetReady(0, 4, "Unknown");
   cluster_.Wait(minutes(15) - Seconds(5));
@@ -52,14 +52,14 @@ TEST_F(NodeTroubleTest, PauseLastsFifteenMinutesIfANodeAnswers) {
   AwaitAttempt(2);
 }
 
-TEST_F(NodeTroubleTest, HalfOfTheNodesAreNoOutage) {
+TEST_F(NodeFailureTest, HalfOfTheNodesAreNoOutage) {
   Start(4, 2);
   SetReady(0, 2, "Unknown");
   cluster_.Wait(Seconds(65));
   EXPECT_EQ(Causes(), "NodeLost");
 }
 
-class OutageTest : public NodeTroubleTest, public testing::WithParamInterface<std::string> {};
+class OutageTest : public NodeFailureTest, public testing::WithParamInterface<std::string> {};
 
 TEST_P(OutageTest, DoesNotShieldANodeThatIsKnownToBeGone) {
   Start(6, 1);
@@ -76,7 +76,7 @@ TEST_P(OutageTest, DoesNotShieldANodeThatIsKnownToBeGone) {
 INSTANTIATE_TEST_SUITE_P(Signs, OutageTest, testing::Values("", "unreachable", "out-of-service"));
 
 // What befalls a node for a moment, and what mends it.
-class BlipTest : public NodeTroubleTest, public testing::WithParamInterface<std::pair<std::string, std::string>> {};
+class BlipTest : public NodeFailureTest, public testing::WithParamInterface<std::pair<std::string, std::string>> {};
 
 TEST_P(BlipTest, CostsARestartingJobNoDevice) {
   Start(4, 4);
@@ -100,7 +100,7 @@ INSTANTIATE_TEST_SUITE_P(
         std::pair("spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]}", "spec: {taints: []}"),
         std::pair("status: {allocatable: {nvidia.com/gpu: '0'}}", "status: {allocatable: {nvidia.com/gpu: '8'}}")));
 
-TEST_F(NodeTroubleTest, RestartingJobLetsGoAfterTheWait) {
+TEST_F(NodeFailureTest, RestartingJobLetsGoAfterTheWait) {
   Start(4, 4);
   cluster_.Submit(kOther, Gang(1));
   cluster_.nodes().time_to_stop[pods_[0].uid] = Seconds(5);
@@ -113,7 +113,7 @@ TEST_F(NodeTroubleTest, RestartingJobLetsGoAfterTheWait) {
   EXPECT_EQ(cluster_.Status(kOther, "phase"), "Running");
 }
 
-TEST_F(NodeTroubleTest, PodThatIsBoundToANodeThatStaysNotReadyMovesOn) {
+TEST_F(NodeFailureTest, PodThatIsBoundToANodeThatStaysNotReadyMovesOn) {
   cluster_.AddNodes("h100", 3);
   cluster_.nodes().silent.insert("h100-1");
   cluster_.Submit(kJob, Gang(2, "recovery: {maxRestarts: 0}"));
@@ -126,7 +126,7 @@ TEST_F(NodeTroubleTest, PodThatIsBoundToANodeThatStaysNotReadyMovesOn) {
   EXPECT_THAT(NodesInUse(), testing::ElementsAre("h100-0", "h100-2"));
 }
 
-TEST_F(NodeTroubleTest, WorkerRunsOnWhereTheNodeIsNotReadyAndIsForcedOnlyAfterItsGracePeriod) {
+TEST_F(NodeFailureTest, WorkerRunsOnWhereTheNodeIsNotReadyAndIsForcedOnlyAfterItsGracePeriod) {
   Start(3, 2);
   cluster_.SetReady(pods_[1].node, "False");
   cluster_.Wait(minutes(10));
@@ -137,7 +137,7 @@ TEST_F(NodeTroubleTest, WorkerRunsOnWhereTheNodeIsNotReadyAndIsForcedOnlyAfterIt
   AwaitAttempt(2);
 }
 
-TEST_F(NodeTroubleTest, NodeThatIsOnlyToBeReplacedKeepsItsWorkerAndTakesNoOther) {
+TEST_F(NodeFailureTest, NodeThatIsOnlyToBeReplacedKeepsItsWorkerAndTakesNoOther) {
   AddRuntime(std::string(kTrainer) + "tolerations: [{operator: Exists}]");
   Start(3, 2, kOwnRuntime);
   cluster_.EditNode(pods_[0].node, "metadata: {labels: {karpenter.sh/capacity-type: on-demand}}");
@@ -151,7 +151,7 @@ TEST_F(NodeTroubleTest, NodeThatIsOnlyToBeReplacedKeepsItsWorkerAndTakesNoOther)
 }
 
 // The simulated scheduler takes the first node that a pod may have, which is the one that the restart has emptied.
-class HeldNodeTest : public NodeTroubleTest {
+class HeldNodeTest : public NodeFailureTest {
  protected:
   void BeginSlowRestart() {
     AddRuntime(std::string(kTrainer) +

@@ -125,7 +125,7 @@ TEST_F(ReservationTest, JobMovesToAnotherOfItsNamespacesReservationsWhenItsOwnEn
 
 using EvictionTest = ObjectFixture;
 
-TEST_F(EvictionTest, NobodyGoesUnlessTheClaimantThenFits) {
+TEST_F(EvictionTest, NobodyGoesUnlessThePreemptorThenFits) {
   AddGpuNodes("h100", 2);
   Occupy("notebook", "h100-0", "nvidia.com/gpu: 1");
   StartOperator();

@@ -9,12 +9,12 @@ using testing::Not;
 
 constexpr const char* kStranger = "vision/stranger";
 
-class PromiseTest : public QueueFixture {
+class ShrinkingPoolTest : public QueueFixture {
  protected:
-  PromiseTest() { cluster_.AddNodes("h100", 4); }
+  ShrinkingPoolTest() { cluster_.AddNodes("h100", 4); }
 };
 
-TEST_F(PromiseTest, CordonTakesOnlyItsDevicesFromThePromiseAndGivesTheStrangerNone) {
+TEST_F(ShrinkingPoolTest, CordonTakesOnlyItsDevicesFromTheReservationAndGivesTheStrangerNone) {
   Reserve("nlp", 32, "nlp");
   Submit(kStranger, {});
   Cordon("h100-3");
@@ -32,7 +32,7 @@ TEST_F(PromiseTest, CordonTakesOnlyItsDevicesFromThePromiseAndGivesTheStrangerNo
   EXPECT_EQ(cluster_.Status(kStranger, "attempt"), "0");
 }
 
-TEST_F(PromiseTest, NodesThatAllGoAndComeBackOneByOneStayPromised) {
+TEST_F(ShrinkingPoolTest, NodesThatAllGoAndComeBackOneByOneStayReserved) {
   Reserve("nlp", 32, "nlp");
   Submit(kStranger, {});
   std::vector<sim::Value> nodes;
@@ -50,7 +50,7 @@ TEST_F(PromiseTest, NodesThatAllGoAndComeBackOneByOneStayPromised) {
   EXPECT_EQ(StateOf(kStranger), "Queued/Reserved");
 }
 
-TEST_F(PromiseTest, CordonOfABusyNodeLeavesTheIdleOnesToTheOwner) {
+TEST_F(ShrinkingPoolTest, CordonOfABusyNodeLeavesTheIdleOnesToTheOwner) {
   Reserve("nlp", 32, "nlp");
   Submit("nlp/first", {});
   Cordon(cluster_.AwaitPods("nlp/first", 1)[0].node);
@@ -58,7 +58,7 @@ TEST_F(PromiseTest, CordonOfABusyNodeLeavesTheIdleOnesToTheOwner) {
   EXPECT_EQ(StateOf(kJob), "Running");
 }
 
-TEST_F(PromiseTest, NewerPromiseLosesFirstAndNoMoreThanThePool) {
+TEST_F(ShrinkingPoolTest, NewerReservationLosesFirstAndNoMoreThanThePool) {
   Reserve("older", 16, "nlp");
   Reserve("newer", 16, "speech");
   Cordon("h100-3");
@@ -72,7 +72,7 @@ TEST_F(PromiseTest, NewerPromiseLosesFirstAndNoMoreThanThePool) {
   EXPECT_EQ(StateOf(kJob), "Running");
 }
 
-TEST_F(PromiseTest, JobThatNoFreeDeviceWouldHelpIsToldOfTheReservation) {
+TEST_F(ShrinkingPoolTest, JobThatNoFreeDeviceWouldHelpIsToldOfTheReservation) {
   Reserve("nlp", 32, "nlp");
   Submit(kJob, {.workers = 4});
   Submit(kStranger, {});

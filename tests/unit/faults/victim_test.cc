@@ -66,7 +66,7 @@ TEST_F(VictimTest, NobodyGoesForAJobWhoseServiceIsPastItsQuota) {
   ExpectNoEviction("Queued/QuotaExceeded", "count/services");
 }
 
-TEST_F(VictimTest, QuotaThatHoldsOneOfTwoClaimantsCostsOneVictim) {
+TEST_F(VictimTest, QuotaThatHoldsOneOfTwoPreemptorsCostsOneVictim) {
   cluster_.AddNodes("h100", 2);
   for (const char* job : {kVictim, "sweep/newer"}) Submit(job, {}, kSpot);
   AddQuota("nlp", "requests.nvidia.com/gpu: 8");

@@ -89,7 +89,7 @@ TEST_F(EvictionTest, SparesAllWhenTheirDevicesAreScattered) {
   EXPECT_THAT(cluster.Status("g/job").message, HasSubstr("evicting Spot jobs would not make room"));
 }
 
-TEST_F(EvictionTest, FreedDevicesGoToTheClaimantAcrossARestartAndAreCountedOnce) {
+TEST_F(EvictionTest, FreedDevicesGoToThePreemptorAcrossARestartAndAreCountedOnce) {
   AddNodes(2);
   Start("s/first", 1, 8);
   Start("s/second", 1, 8);
@@ -108,7 +108,7 @@ TEST_F(EvictionTest, FreedDevicesGoToTheClaimantAcrossARestartAndAreCountedOnce)
   EXPECT_EQ(cluster.StateOf("g/urgent"), "Queued/InsufficientCapacity");
 }
 
-TEST_F(EvictionTest, RestartDoesNotTakeBackASeatThatItGaveUpToAClaimant) {
+TEST_F(EvictionTest, RestartDoesNotTakeBackASeatThatItGaveUpToAPreemptor) {
   AddNodes(2);
   Start("s/slow", 1, 8);
   Start("g/old", 2, 4, "");
@@ -126,7 +126,7 @@ TEST_F(EvictionTest, RestartDoesNotTakeBackASeatThatItGaveUpToAClaimant) {
   EXPECT_EQ(cluster.Status("g/claimant").attempt, 1);
 }
 
-TEST_F(EvictionTest, TwoClaimantsShareOneVictim) {
+TEST_F(EvictionTest, TwoPreemptorsShareOneVictim) {
   AddNodes(2);
   Start("s/old", 1, 8);
   Start("s/new", 1, 8);
@@ -140,7 +140,7 @@ TEST_F(EvictionTest, TwoClaimantsShareOneVictim) {
   EXPECT_EQ(cluster.StateOf("g/second"), "Running");
 }
 
-TEST_F(EvictionTest, ClaimantTurnsElsewhereWhenItsVictimDoesNotStop) {
+TEST_F(EvictionTest, PreemptorTurnsElsewhereWhenItsVictimDoesNotStop) {
   AddNodes(2);
   Start("s/old", 1, 8);
   Start("s/wedged", 1, 8);
@@ -188,7 +188,7 @@ TEST_F(EvictionTest, ScalesUpFirstAndEvictsOnceTheCloudIsDry) {
   EXPECT_EQ(cluster.StateOf("g/job"), "Running");
 }
 
-TEST_F(EvictionTest, PodsThatAwaitNodesDoNotTakeWhatAClaimantHasFreed) {
+TEST_F(EvictionTest, PodsThatAwaitNodesDoNotTakeWhatAPreemptorHasFreed) {
   cluster.SetPool("cloud",
                   "nodeSelector: {pool: cloud}, autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 3}");
   cluster.AddNode("n0", "pool: cloud");

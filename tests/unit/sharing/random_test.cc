@@ -76,7 +76,7 @@ class Chaos {
     CheckRebuiltCache();
   }
 
-  // With the faults and promises over, jobs end as soon as they run.
+  // With the faults and reservations over, jobs end as soon as they run.
   void HealAndDrain() {
     cluster_.faults.slow_nodes.clear();
     for (int index = 0; index < 3 * kNodesPerPool; ++index) AddNode(index);
@@ -409,7 +409,7 @@ class Chaos {
   int jobs_ = 0;
 };
 
-TEST(RandomSharingTest, BooksStayTrueAndEveryJobThatCanFitRuns) {
+TEST(RandomSharingTest, CacheStaysTrueAndEveryJobThatCanFitRuns) {
   Reached reached;
   const int seeds = SeedsOr(kSeeds);
   for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {

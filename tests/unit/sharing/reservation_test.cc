@@ -35,7 +35,7 @@ class ReservationTest : public testing::Test {
   SharedCluster cluster;
 };
 
-TEST_F(ReservationTest, OnlyJobsThatEndInTimeTakeDevicesPromisedForLater) {
+TEST_F(ReservationTest, OnlyJobsThatEndInTimeTakeDevicesReservedForLater) {
   Reserve("r", "nlp", 16, "start: " + cluster.In(1h));
   EXPECT_EQ(Start("a/endless", Wanting(1, 8)), "Queued/Reserved");
   EXPECT_THAT(cluster.Status("a/endless").message, HasSubstr("submit the job again with an activeDeadlineSeconds"));
@@ -63,7 +63,7 @@ TEST_F(ReservationTest, SaysByHowMuchAndWhenItFallsShortAndIsHonouredOnceItFits)
   EXPECT_EQ(PhaseOf("wide"), "Active");
 }
 
-TEST_F(ReservationTest, NeitherAnOlderRequestNorAnEditPushesAPromiseOut) {
+TEST_F(ReservationTest, NeitherAnOlderRequestNorAnEditPushesAReservationOut) {
   Start("x/job", Wanting(1, 8));
   Reserve("older", "a", 12);
   Reserve("small", "b", 2);
@@ -78,7 +78,7 @@ TEST_F(ReservationTest, NeitherAnOlderRequestNorAnEditPushesAPromiseOut) {
   EXPECT_EQ(PhaseOf("newer"), "Active");
 }
 
-TEST_F(ReservationTest, OldestPromiseHoldsWhenThePoolShrinksEvenAfterAnEdit) {
+TEST_F(ReservationTest, OldestReservationHoldsWhenThePoolShrinksEvenAfterAnEdit) {
   Reserve("z-oldest", "a", 8);
   Reserve("a-newest", "b", 8);
   Reserve("z-oldest", "a", 8, "end: " + cluster.In(24h));
@@ -88,7 +88,7 @@ TEST_F(ReservationTest, OldestPromiseHoldsWhenThePoolShrinksEvenAfterAnEdit) {
   EXPECT_EQ(PhaseOf("a-newest"), "Unhonoured");
 }
 
-TEST_F(ReservationTest, JobThatLosesItsNodeDoesNotMoveOntoPromisedDevices) {
+TEST_F(ReservationTest, JobThatLosesItsNodeDoesNotMoveOntoReservedDevices) {
   Reserve("r", "nlp", 8);
   Start("a/job", Wanting(1, 8));
   cluster.DeleteNode(cluster.PodsOf("a/job").at(0)->node);
@@ -172,7 +172,7 @@ TEST_F(ReservationTest, OwnerPassesAnOverdueJobThatHoldsNodes) {
   EXPECT_EQ(Start("nlp/job", Wanting(1, 4)), "Running");
 }
 
-TEST_F(ReservationTest, JobThatPromisesRuleOutHoldsNothing) {
+TEST_F(ReservationTest, JobThatReservationsRuleOutHoldsNothing) {
   Reserve("r", "nlp", 4);
   Start("a/running", Wanting(1, 1));
   Start("a/too-large", Wanting(2, 8));

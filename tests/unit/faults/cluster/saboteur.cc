@@ -10,7 +10,7 @@ kube::Response Saboteur::Write(const std::function<kube::Response()>& apply) {
   if (!fault_ || fault_->write != std::ssize(writes_) - 1) return apply();
   timeline_.Trace([&] { return "FAULT " + Format(*fault_); });
   if (HitsAWatch(fault_->kind)) {
-    // The longer one outlasts the operator's patience with a pod that its watch does not show.
+    // The longer one outlasts the operator's timeout for a pod that its watch does not show.
     lag_ = timeline_.BriefOrLong(Seconds(2), Seconds(40));
     return apply();
   }
