@@ -111,7 +111,7 @@ void AddJobs(const ClusterStats& stats, Registry& registry) {
   Gauges(registry, "shunter_node_outage", "1 while most nodes are unreachable, so that none is given up.")
       .Add({})
       .Set(stats.node_outage ? 1 : 0);
-  Gauges(registry, "workqueue_depth", "Jobs that wait for a pass.")
+  Gauges(registry, "workqueue_depth", "Jobs that awaited a pass in the last batch.")
       .Add({{"name", kController}})
       .Set(static_cast<double>(stats.queue_depth));
 }
