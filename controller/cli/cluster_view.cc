@@ -74,7 +74,7 @@ void ClusterView::ReadJobSets(kube::Client& client, const std::string& ns) {
 void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   engine::ClusterState& state = engine_.cluster();
   if (state.FindJob(key) == nullptr) return;
-  engine::JobInfo& job = *state.slots.at(key).state;
+  engine::JobInfo& job = *state.slots.at(key).info;
   state.Resolve(job);
   if (!job.resolution.blueprint) return;
   const render::Workload& workload = (*job.resolution.blueprint)->workload;

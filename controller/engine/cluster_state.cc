@@ -9,31 +9,31 @@ namespace shunter::engine {
 namespace {
 
 // What the executor learnt of one attempt says nothing of the next.
-void ForgetEndedAttempt(JobInfo& state, const api::TrainJobStatus& before) {
-  const api::TrainJobStatus& after = state.job->status;
+void ForgetEndedAttempt(JobInfo& info, const api::TrainJobStatus& before) {
+  const api::TrainJobStatus& after = info.job->status;
   if (after.attempt != before.attempt || after.internal.state.index() != before.internal.state.index()) {
-    state.absent.clear();
-    state.refusal.reset();
-    state.mounted_ready.clear();
+    info.absent.clear();
+    info.refusal.reset();
+    info.mounted_ready.clear();
   }
   // The pods of a restart in place keep their UIDs.
   const bool restarted = before.internal.Is<api::Stopping>() && !after.internal.Is<api::Stopping>();
   if (restarted || after.IsFinished()) {
-    state.events_read.clear();
-    state.script_outputs.clear();
-    state.reading_logs.clear();
+    info.events_read.clear();
+    info.script_outputs.clear();
+    info.reading_logs.clear();
   }
-  std::erase_if(state.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *state.job); });
+  std::erase_if(info.departed, [&](const auto& worker) { return !lifecycle::StillMatters(*worker, *info.job); });
 }
 
 lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
   using lifecycle::ServiceState;
-  const JobInfo& state = *slot.state;
-  if (state.service_created || (slot.service && slot.service->job_uid == state.job->meta.uid))
+  const JobInfo& info = *slot.info;
+  if (info.service_created || (slot.service && slot.service->job_uid == info.job->meta.uid))
     return ServiceState::kPresent;
   if (!slot.service) return ServiceState::kMissing;
   if (!slot.service->job_uid.empty()) return ServiceState::kPredecessors;
-  const auto& blueprint = state.resolution.blueprint;
+  const auto& blueprint = info.resolution.blueprint;
   const bool needed = blueprint && *blueprint && (*blueprint)->workload.network.subdomain == slot.service->name;
   return needed ? ServiceState::kOwnerless : ServiceState::kMissing;
 }
@@ -42,27 +42,27 @@ lifecycle::ServiceState ServiceStateOf(const JobSlot& slot) {
 
 void ClusterState::SetJob(JobPtr job, bool live) {
   const std::string key = job->meta.Key();
-  std::shared_ptr<JobInfo>& state = slots[key].state;
-  if (!state || state->job->meta.uid != job->meta.uid) {
-    const auto replaced = std::exchange(state, std::make_shared<JobInfo>(JobInfo{.job = std::move(job)}));
+  std::shared_ptr<JobInfo>& info = slots[key].info;
+  if (!info || info->job->meta.uid != job->meta.uid) {
+    const auto replaced = std::exchange(info, std::make_shared<JobInfo>(JobInfo{.job = std::move(job)}));
     if (replaced) FollowRelations(replaced->job.get(), nullptr);
-    FollowRelations(nullptr, state->job.get());
-  } else if (live || !api::IsNewerVersion(state->job->meta.resource_version, job->meta.resource_version)) {
-    const JobPtr before = std::exchange(state->job, std::move(job));
-    ForgetEndedAttempt(*state, before->status);
-    FollowRelations(before.get(), state->job.get());
+    FollowRelations(nullptr, info->job.get());
+  } else if (live || !api::IsNewerVersion(info->job->meta.resource_version, job->meta.resource_version)) {
+    const JobPtr before = std::exchange(info->job, std::move(job));
+    ForgetEndedAttempt(*info, before->status);
+    FollowRelations(before.get(), info->job.get());
   }
   wake_(key);
 }
 
 const JobInfo* ClusterState::FindJob(std::string_view key) const {
   const auto found = slots.find(key);
-  return found == slots.end() ? nullptr : found->second.state.get();
+  return found == slots.end() ? nullptr : found->second.info.get();
 }
 
 const api::TrainJob* ClusterState::FindStored(std::string_view key) const {
-  const JobInfo* state = FindJob(key);
-  return state == nullptr || TrainerFor(*state->job) == lifecycle::Trainer::kHasJob ? nullptr : state->job.get();
+  const JobInfo* info = FindJob(key);
+  return info == nullptr || TrainerFor(*info->job) == lifecycle::Trainer::kHasJob ? nullptr : info->job.get();
 }
 
 std::vector<const api::TrainJob*> ClusterState::DependantsOf(std::string_view key) const {
@@ -118,10 +118,10 @@ void ClusterState::RemoveJob(const api::TrainJob& job) {
   const std::string key = job.meta.Key();
   JobSlot& slot = slots.at(key);
   slot.deleted_uid = job.meta.uid;
-  for (const auto& [id, pod] : slot.state->creating) {
+  for (const auto& [id, pod] : slot.info->creating) {
     if (pod.sent) slot.unseen[id] = pod.name;
   }
-  FollowRelations(std::exchange(slot.state, nullptr)->job.get(), nullptr);
+  FollowRelations(std::exchange(slot.info, nullptr)->job.get(), nullptr);
   wake_(key);
 }
 
@@ -154,15 +154,14 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
     }
   }
   if (placement::CountOf(slot.unseen, worker->id()) == worker->name) slot.unseen.erase(worker->id());
-  if (JobInfo* state = slot.state.get()) {
-    const auto pending = state->creating.find(worker->id());
+  if (JobInfo* info = slot.info.get()) {
+    const auto pending = info->creating.find(worker->id());
     // A pod that goes may be the one whose name is being created again.
-    if (pending != state->creating.end() && pending->second.name == worker->name && !gone)
-      state->creating.erase(pending);
+    if (pending != info->creating.end() && pending->second.name == worker->name && !gone) info->creating.erase(pending);
     if (!slot.workers.contains(worker->uid)) {
-      std::erase_if(state->departed, [&](const lifecycle::WorkerPtr& old) { return old->name == worker->name; });
+      std::erase_if(info->departed, [&](const lifecycle::WorkerPtr& old) { return old->name == worker->name; });
     }
-    if (gone && lifecycle::StillMatters(*worker, *state->job)) state->departed.push_back(worker);
+    if (gone && lifecycle::StillMatters(*worker, *info->job)) info->departed.push_back(worker);
   }
   if (gone) {
     slot.deleting.erase(worker->uid);
@@ -209,8 +208,8 @@ void ClusterState::SetScaleEvent(api::ScaleEvent event) {
     event.node_claim = known.node_claim;
   }
   known = std::move(event);
-  ForEachJob(ns, [&](const std::string& job, const JobInfo& state) {
-    const api::InternalStatus& internal = state.job->status.internal;
+  ForEachJob(ns, [&](const std::string& job, const JobInfo& info) {
+    const api::InternalStatus& internal = info.job->status.internal;
     if (internal.Is<api::Starting>() && internal.gang().loose) wake_(job);
   });
 }
@@ -223,8 +222,8 @@ void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
 void ClusterState::SetPodEvent(api::PodEvent event) {
   const std::string ns(api::NamespaceOf(event.pod));
   const std::string_view pod = std::string_view(event.pod).substr(ns.size() + 1);
-  ForEachJob(ns, [&](const std::string& job, const JobInfo& state) {
-    if (HasWorker(*state.job, pod)) wake_(job);
+  ForEachJob(ns, [&](const std::string& job, const JobInfo& info) {
+    if (HasWorker(*info.job, pod)) wake_(job);
   });
   std::pair key(event.pod, event.key);
   pod_events_[std::move(key)] = std::move(event);
@@ -232,7 +231,7 @@ void ClusterState::SetPodEvent(api::PodEvent event) {
 
 void ClusterState::SetTrainerRunning(bool running) {
   if (std::exchange(trainer_running_, running) == running) return;
-  ForEachJob("", [&](const std::string& job, const JobInfo& /*state*/) { wake_(job); });
+  ForEachJob("", [&](const std::string& job, const JobInfo& /*info*/) { wake_(job); });
 }
 
 void ClusterState::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
@@ -254,19 +253,19 @@ void ClusterState::ChangeService(const api::JobService* before, const api::JobSe
     if (service == nullptr) continue;
     JobSlot& slot = slots[service->job];
     slot.service = service == after ? std::optional(*after) : std::nullopt;
-    if (slot.state) slot.state->service_created = false;
+    if (slot.info) slot.info->service_created = false;
     wake_(service->job);
   }
 }
 
 void ClusterState::WakeWaiting(std::string_view ns) {
-  ForEachJob(ns, [&](const std::string& job, JobInfo& state) {
+  ForEachJob(ns, [&](const std::string& job, JobInfo& info) {
     // From here on the watch tells whether the claim exists.
-    std::erase_if(state.mounted_ready, [&](const lifecycle::MountedObject& mounted) {
+    std::erase_if(info.mounted_ready, [&](const lifecycle::MountedObject& mounted) {
       return mounted.kind == lifecycle::MountedObject::Kind::kClaim &&
-             related.claims.contains(api::KeyOf(state.job->meta.ns, mounted.name));
+             related.claims.contains(api::KeyOf(info.job->meta.ns, mounted.name));
     });
-    if (state.job->status.phase == api::Phase::kQueued) wake_(job);
+    if (info.job->status.phase == api::Phase::kQueued) wake_(job);
   });
 }
 
@@ -274,7 +273,7 @@ void ClusterState::ForEachJob(std::string_view ns,
                               const std::function<void(const std::string&, JobInfo&)>& visit) const {
   const std::string prefix = ns.empty() ? "" : fmt::format("{}/", ns);
   for (auto slot = slots.lower_bound(prefix); slot != slots.end() && slot->first.starts_with(prefix); ++slot) {
-    if (slot->second.state) visit(slot->first, *slot->second.state);
+    if (slot->second.info) visit(slot->first, *slot->second.info);
   }
 }
 
@@ -282,21 +281,21 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   lifecycle::Children children;
   children.workers.reserve(slot.workers.size());
   for (const auto& [uid, worker] : slot.workers) children.workers.push_back(worker);
-  if (!slot.state) return children;
+  if (!slot.info) return children;
 
-  const JobInfo& state = *slot.state;
-  children.departed = state.departed;
-  for (const auto& [id, pod] : state.creating) children.creating.insert(children.creating.end(), id);
+  const JobInfo& info = *slot.info;
+  children.departed = info.departed;
+  for (const auto& [id, pod] : info.creating) children.creating.insert(children.creating.end(), id);
   for (const auto& [id, name] : slot.unseen) children.creating.insert(id);
-  children.absent = state.absent;
-  children.refusal = state.refusal;
-  children.mounted_ready = state.mounted_ready;
-  children.knows_agent_key = !state.agent_key.empty();
+  children.absent = info.absent;
+  children.refusal = info.refusal;
+  children.mounted_ready = info.mounted_ready;
+  children.knows_agent_key = !info.agent_key.empty();
   children.service = ServiceStateOf(slot);
-  children.pod_behind_service = state.pod_behind_service;
-  children.trainer = TrainerFor(*state.job);
-  children.events_read = state.events_read;
-  children.script_outputs = state.script_outputs;
+  children.pod_behind_service = info.pod_behind_service;
+  children.trainer = TrainerFor(*info.job);
+  children.events_read = info.events_read;
+  children.script_outputs = info.script_outputs;
   for (const auto* workers : {&children.workers, &children.departed}) {
     for (size_t i = 0; !pod_events_.empty() && i < workers->size(); ++i) {
       const api::Worker& worker = *(*workers)[i];
@@ -307,8 +306,8 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
       }
     }
   }
-  const std::string snapshot = SnapshotKeyOf(state);
-  children.runtime_stored = snapshots.contains(snapshot) || snapshots_created.contains(snapshot);
+  const std::string stored = StoredRuntimeKeyOf(info);
+  children.runtime_stored = stored_runtimes.contains(stored) || runtimes_just_stored.contains(stored);
   return children;
 }
 

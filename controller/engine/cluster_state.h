@@ -44,9 +44,9 @@ class ClusterState : public lifecycle::JobDirectory {
   // `before` or `after` is null for an object that is new or gone.
   void ChangeJobSet(const OwningJob* before, const OwningJob* after);
   void ChangeService(const api::JobService* before, const api::JobService* after);
-  // A null runtime or snapshot removes it.
+  // Null removes it.
   void SetRuntime(const std::string& key, RuntimePtr runtime);
-  void SetSnapshot(const std::string& key, RuntimePtr snapshot);
+  void SetStoredRuntime(const std::string& key, RuntimePtr stored);
   // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
   void AdvanceRuntime(const std::string& key, RuntimePtr read);
   // Tells of a change to `related` that may concern the waiting jobs of a namespace, or with none of all.
@@ -59,7 +59,7 @@ class ClusterState : public lifecycle::JobDirectory {
   // Whether this very job, and not another of its name, is known.
   bool Knows(const api::TrainJob& job) const;
   // Brings the job's resolution up to date with its spec and runtime.
-  void Resolve(JobInfo& state) const;
+  void Resolve(JobInfo& info) const;
   lifecycle::Children ChildrenOf(const JobSlot& slot) const;
   lifecycle::Trainer TrainerFor(const api::TrainJob& job) const;
   bool HasWorker(const api::TrainJob& job, std::string_view pod_name) const;
@@ -69,7 +69,7 @@ class ClusterState : public lifecycle::JobDirectory {
   void SettleCache(Time now);
   static std::string RuntimeKeyOf(const api::TrainJob& job);
   // The key of the ConfigMap that the job needs, or empty text.
-  static std::string SnapshotKeyOf(const JobInfo& state);
+  static std::string StoredRuntimeKeyOf(const JobInfo& info);
   // Calls `visit` for each job of the namespace, or with none of the cluster.
   void ForEachJob(std::string_view ns, const std::function<void(const std::string&, JobInfo&)>& visit) const;
 
@@ -79,18 +79,18 @@ class ClusterState : public lifecycle::JobDirectory {
   lifecycle::RelatedObjects related;
   std::string agent_image{render::kDefaultAgentImage};
   Slots slots;
-  std::map<std::string, RuntimePtr, std::less<>> snapshots;
-  std::set<std::string, std::less<>> snapshots_created;  // Not yet shown by the watch.
-  bool snapshot_arrived = false;                         // Its job may have gone before the watch showed it.
+  std::map<std::string, RuntimePtr, std::less<>> stored_runtimes;
+  std::set<std::string, std::less<>> runtimes_just_stored;  // Not yet shown by the watch.
+  bool stored_runtime_arrived = false;                      // Its job may have gone before the watch showed it.
 
  private:
   void SetWorker(lifecycle::WorkerPtr worker, bool gone);
-  void MarkRebooted(const placement::NodeInfo& info);
+  void MarkRebooted(const placement::NodeInfo& node_info);
   void WakeJobsOn(std::string_view node) const;
   void WakeHolders() const;
   void NoteStockOut(const placement::Flavor& flavor, const api::StockOut& stock_out, const std::string& ns);
   void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
-  RuntimePtr RuntimeFor(const JobInfo& state) const;
+  RuntimePtr RuntimeFor(const JobInfo& info) const;
 
   const devices::Catalogue& catalogue_;
   const Wake wake_;

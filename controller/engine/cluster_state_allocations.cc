@@ -11,8 +11,8 @@ namespace {
 // Pods that are on their way, or not yet bound. Only the seats that the job has given up tell where they will land.
 bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
   if (!slot.unseen.empty()) return true;
-  const JobInfo* state = slot.state.get();
-  if (state != nullptr && state->Intended().internal.IsPlaced() && !state->job->meta.deleted) {
+  const JobInfo* info = slot.info.get();
+  if (info != nullptr && info->Intended().internal.IsPlaced() && !info->job->meta.deleted) {
     return false;
   }
   const auto may_yet_be_bound = [](const auto& entry) {
@@ -20,35 +20,35 @@ bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
     return !pod.step && pod.node.empty() && !pod.terminal && !pod.deletion_deadline;
   };
   return std::ranges::any_of(slot.workers, may_yet_be_bound) ||
-         (state != nullptr &&
-          std::ranges::any_of(state->creating, [](const auto& pod) { return !pod.first.step && pod.second.sent; }));
+         (info != nullptr &&
+          std::ranges::any_of(info->creating, [](const auto& pod) { return !pod.first.step && pod.second.sent; }));
 }
 
 }  // namespace
 
 void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
-  const JobInfo* state = slot.state.get();
-  if (state != nullptr && state->grant) return;
-  placement::Footprint allocation;
+  const JobInfo* info = slot.info.get();
+  if (info != nullptr && info->grant) return;
+  placement::Footprint footprint;
   placement::AllocationTerms terms;
-  if (state != nullptr) {
+  if (info != nullptr) {
     const auto footprint_under = [&](const api::TrainJobStatus& status) {
-      return lifecycle::FootprintOf(*state->job, status, state->resolution, children.workers, cache);
+      return lifecycle::FootprintOf(*info->job, status, info->resolution, children.workers, cache);
     };
     // A plan counts from the decision, and a release only once it is stored.
-    allocation = footprint_under(state->job->status);
-    if (state->pending) allocation.RaiseTo(footprint_under(state->pending->status));
-    const bool planned = state->Intended().internal.IsPlaced();
-    terms = lifecycle::TermsOf(*state->job, planned ? state->Intended() : state->job->status);
-    for (const api::CoolDown& cool_down : state->Intended().internal.avoid.cool_downs) {
-      if (cool_down.stock_out) NoteStockOut(placement::FlavorOf(cool_down), *cool_down.stock_out, state->job->meta.ns);
+    footprint = footprint_under(info->job->status);
+    if (info->pending) footprint.RaiseTo(footprint_under(info->pending->status));
+    const bool planned = info->Intended().internal.IsPlaced();
+    terms = lifecycle::TermsOf(*info->job, planned ? info->Intended() : info->job->status);
+    for (const api::CoolDown& cool_down : info->Intended().internal.avoid.cool_downs) {
+      if (cool_down.stock_out) NoteStockOut(placement::FlavorOf(cool_down), *cool_down.stock_out, info->job->meta.ns);
     }
   } else {
-    allocation = lifecycle::FootprintOfPods(children.workers);
+    footprint = lifecycle::FootprintOfPods(children.workers);
   }
-  if (AwaitsPodsOfADroppedPlan(slot)) allocation.RaiseTo(cache.FootprintOf(key));
+  if (AwaitsPodsOfADroppedPlan(slot)) footprint.RaiseTo(cache.FootprintOf(key));
   // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
-  if (state == nullptr || state->Intended().attempt == 0)
+  if (info == nullptr || info->Intended().attempt == 0)
     terms = lifecycle::TermsOfPods(children.workers, slot.deleted_uid);
   terms.stuck = terms.leaving && slot.stuck_workers > 0;
   terms.podless = std::ranges::all_of(children.workers, &api::Worker::terminal);
@@ -57,9 +57,9 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
   std::vector<std::string> preemptors;
   if (const placement::Allocation* before = cache.FindAllocation(key)) {
     for (const placement::Allocation* preemptor : cache.PreemptorsOf(*before)) preemptors.push_back(preemptor->job);
-    if (state == nullptr) terms.group = before->terms.group;  // A deleted job has its turn until its pods are gone.
+    if (info == nullptr) terms.group = before->terms.group;  // A deleted job has its turn until its pods are gone.
   }
-  cache.SetAllocation(key, std::move(allocation), std::move(terms));
+  cache.SetAllocation(key, std::move(footprint), std::move(terms));
   if (cache.changes() == changes) return;
   for (const std::string& preemptor : preemptors) wake_(preemptor);
 }
@@ -79,7 +79,7 @@ void ClusterState::SettleCache(Time now) {
   // A job whose reservation ends takes its renewal before the queue can.
   if (!due || *due > now) return;
   for (const auto& [key, slot] : slots) {
-    if (slot.state && !slot.state->job->status.internal.admission.charges.empty()) wake_(key);
+    if (slot.info && !slot.info->job->status.internal.admission.charges.empty()) wake_(key);
   }
 }
 

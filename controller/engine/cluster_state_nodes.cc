@@ -18,10 +18,10 @@ placement::NodePtr Dated(placement::NodePtr node, const api::Node* known, Time n
 
 void ClusterState::SetNode(placement::NodePtr node, Time now) {
   const std::string name = node->name;
-  const placement::NodeInfo* info = cache.Find(name);
-  const api::Node* known = info != nullptr ? info->node.get() : nullptr;
+  const placement::NodeInfo* node_info = cache.Find(name);
+  const api::Node* known = node_info != nullptr ? node_info->node.get() : nullptr;
   if (known != nullptr && !known->boot_id.empty() && !node->boot_id.empty() && known->boot_id != node->boot_id) {
-    MarkRebooted(*info);
+    MarkRebooted(*node_info);
   }
   const uint64_t changes = cache.changes();
   const placement::Silence silence = cache.silence();
@@ -38,12 +38,13 @@ void ClusterState::RemoveNode(const std::string& name) {
 }
 
 // Whatever exit the kubelet reports for them now, even 0, the shutdown caused it.
-void ClusterState::MarkRebooted(const placement::NodeInfo& info) {
-  for (const placement::Allocation* holder : info.holders) {
+void ClusterState::MarkRebooted(const placement::NodeInfo& node_info) {
+  for (const placement::Allocation* holder : node_info.holders) {
     const auto slot = slots.find(holder->job);
     if (slot == slots.end()) continue;
     for (auto& [uid, worker] : slot->second.workers) {
-      if (worker->node != info.node->name || !worker->started || (worker->exit && worker->exit->code == 0)) continue;
+      if (worker->node != node_info.node->name || !worker->started || (worker->exit && worker->exit->code == 0))
+        continue;
       auto marked = std::make_shared<api::Worker>(*worker);
       marked->rebooted = true;
       worker = std::move(marked);
@@ -52,8 +53,8 @@ void ClusterState::MarkRebooted(const placement::NodeInfo& info) {
 }
 
 void ClusterState::WakeJobsOn(std::string_view node) const {
-  const placement::NodeInfo* info = cache.Find(node);
-  for (size_t i = 0; info != nullptr && i < info->holders.size(); ++i) wake_(info->holders[i]->job);
+  const placement::NodeInfo* node_info = cache.Find(node);
+  for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) wake_(node_info->holders[i]->job);
 }
 
 }  // namespace shunter::engine

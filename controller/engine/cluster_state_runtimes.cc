@@ -1,4 +1,4 @@
-// Which runtime each job uses: the live one, or its snapshot.
+// Which runtime each job uses: the live one, or the one stored when it started.
 #include <fmt/core.h>
 
 #include "engine/cluster_state.h"
@@ -31,8 +31,8 @@ void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
   } else {
     runtimes_.erase(key);
   }
-  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& state) {
-    if (RuntimeKeyOf(*state.job) == key) wake_(job);
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& info) {
+    if (RuntimeKeyOf(*info.job) == key) wake_(job);
   });
 }
 
@@ -43,49 +43,49 @@ void ClusterState::AdvanceRuntime(const std::string& key, RuntimePtr read) {
   runtimes_ahead_.insert(key);
 }
 
-void ClusterState::SetSnapshot(const std::string& key, RuntimePtr snapshot) {
-  snapshots_created.erase(key);
-  if (snapshot) {
-    snapshots[key] = std::move(snapshot);
-    snapshot_arrived = true;
+void ClusterState::SetStoredRuntime(const std::string& key, RuntimePtr stored) {
+  runtimes_just_stored.erase(key);
+  if (stored) {
+    stored_runtimes[key] = std::move(stored);
+    stored_runtime_arrived = true;
   } else {
-    snapshots.erase(key);
+    stored_runtimes.erase(key);
   }
-  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& state) {
-    if (SnapshotKeyOf(state) == key) wake_(job);
+  ForEachJob(api::NamespaceOf(key), [&](const std::string& job, const JobInfo& info) {
+    if (StoredRuntimeKeyOf(info) == key) wake_(job);
   });
 }
 
-std::string ClusterState::SnapshotKeyOf(const JobInfo& state) {
-  const api::TrainJobStatus& status = state.Intended();
+std::string ClusterState::StoredRuntimeKeyOf(const JobInfo& info) {
+  const api::TrainJobStatus& status = info.Intended();
   if (!lifecycle::KeepsRuntime(status)) return "";
-  return api::KeyOf(state.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
+  return api::KeyOf(info.job->meta.ns, render::SnapshotName(status.internal.runtime_hash));
 }
 
-RuntimePtr ClusterState::RuntimeFor(const JobInfo& state) const {
-  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*state.job));
-  if (!lifecycle::KeepsRuntime(state.Intended())) return live;
-  const std::string& hash = state.Intended().internal.runtime_hash;
-  if (state.resolution.runtime && state.resolution.runtime->hash == hash) return state.resolution.runtime;
+RuntimePtr ClusterState::RuntimeFor(const JobInfo& info) const {
+  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*info.job));
+  if (!lifecycle::KeepsRuntime(info.Intended())) return live;
+  const std::string& hash = info.Intended().internal.runtime_hash;
+  if (info.resolution.runtime && info.resolution.runtime->hash == hash) return info.resolution.runtime;
   if (live && live->hash == hash) return live;
-  RuntimePtr snapshot = FindRuntime(snapshots, SnapshotKeyOf(state));
-  return snapshot ? snapshot : live;
+  RuntimePtr stored = FindRuntime(stored_runtimes, StoredRuntimeKeyOf(info));
+  return stored ? stored : live;
 }
 
-void ClusterState::Resolve(JobInfo& state) const {
-  const api::TrainJob& job = *state.job;
+void ClusterState::Resolve(JobInfo& info) const {
+  const api::TrainJob& job = *info.job;
   // Finished jobs pile up, and need no runtime.
-  const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(state);
+  const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(info);
   std::string inputs = fmt::format("{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "");
   // An edit to an annotation does not raise the generation.
   for (const auto& [key, value] : job.meta.annotations) {
     if (key.starts_with("shunter.")) inputs += fmt::format("/{}={}", key, value);
   }
-  if (inputs == state.resolved_from) return;
-  state.resolved_from = std::move(inputs);
-  state.dry_runs = {};
-  state.told_verdict = false;
-  state.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
+  if (inputs == info.resolved_from) return;
+  info.resolved_from = std::move(inputs);
+  info.dry_runs = {};
+  info.told_verdict = false;
+  info.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
 }
 
 }  // namespace shunter::engine

@@ -37,13 +37,13 @@ Engine::Engine(const Settings& settings, Observer& observer)
 }
 
 void Engine::Apply(const Change& change) {
-  lifecycle::RelatedObjects& around = state_.related;
+  lifecycle::RelatedObjects& related = state_.related;
   const Overloaded apply{
       [&](const Update<api::TrainJob>& job) {
         job.after ? ownership_.SetJob(job.after) : ownership_.RemoveJob(*job.before);
       },
       [&](const Update<api::Runtime>& runtime) { state_.SetRuntime(runtime.either().meta.Key(), runtime.after); },
-      [&](const Update<StoredRuntime>& stored) { state_.SetSnapshot(stored.either().meta.Key(), stored.after); },
+      [&](const Update<StoredRuntime>& stored) { state_.SetStoredRuntime(stored.either().meta.Key(), stored.after); },
       [&](const Update<api::ObservedPod>& pod) {
         ownership_.ChangePod(pod.before.get(), pod.after.get(), pod.last.get());
       },
@@ -65,13 +65,13 @@ void Engine::Apply(const Change& change) {
         event.after ? state_.SetScaleEvent(*event.after) : state_.RemoveScaleEvent(*event.before);
       },
       [&](const Update<api::PriorityClass>& one) {
-        Mirror(one, &api::PriorityClass::name, around.priority_classes, state_);
+        Mirror(one, &api::PriorityClass::name, related.priority_classes, state_);
       },
-      [&](const Update<api::VolumeClaim>& one) { Mirror(one, &api::VolumeClaim::key, around.claims, state_); },
+      [&](const Update<api::VolumeClaim>& one) { Mirror(one, &api::VolumeClaim::key, related.claims, state_); },
       [&](const Update<api::PersistentVolume>& one) {
-        Mirror(one, &api::PersistentVolume::name, around.volumes, state_);
+        Mirror(one, &api::PersistentVolume::name, related.volumes, state_);
       },
-      [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, around.quotas, state_); },
+      [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, related.quotas, state_); },
       [&](const Update<OwningJob>& owner) { state_.ChangeJobSet(owner.before.get(), owner.after.get()); },
       [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); }};
   std::visit(apply, change);
@@ -88,10 +88,10 @@ void Engine::BeginLeading() {
   dry_runs_.BeginLeading();
   // A restart plans within its own step, so every job must be in the cache before the first one.
   for (auto& [key, slot] : state_.slots) {
-    if (slot.state) {
-      state_.Resolve(*slot.state);
+    if (slot.info) {
+      state_.Resolve(*slot.info);
       // Held for a read, it would lose its turn to any job that needs none.
-      slot.state->runtime_check = JobInfo::RuntimeCheck::kDone;
+      slot.info->runtime_check = JobInfo::RuntimeCheck::kDone;
     }
     UpdateAllocation(key, slot, state_.ChildrenOf(slot));
     state_.WakeJob(key);
@@ -132,14 +132,14 @@ Instant Engine::InstantOf(Time time) const {
 
 void Engine::ServeQueue() {
   placement::Round round = waiting_.Serve(now_.wall);
-  const auto is_busy = [&](const JobSlot& slot) { return slot.state->pending || now_.steady < slot.retry_at; };
+  const auto is_busy = [&](const JobSlot& slot) { return slot.info->pending || now_.steady < slot.retry_at; };
   for (placement::Grant& grant : round.grants) {
     observer_.OnGrant(grant);
     const std::string key = grant.queued.job;
     JobSlot& slot = state_.slots.at(key);
     const bool busy = is_busy(slot);
     if (busy) state_.WakeJob(key);
-    if (busy || !Answer(key, grant.verdict)) slot.state->grant = std::move(grant);
+    if (busy || !Answer(key, grant.verdict)) slot.info->grant = std::move(grant);
   }
   for (const std::string& key : round.answered) {
     // One that cannot write now reads its verdict in its next pass.
@@ -150,9 +150,8 @@ void Engine::ServeQueue() {
 Turns Engine::Preview() {
   BeginLeading();
   for (const auto& [key, slot] : state_.slots) {
-    if (!slot.state || slot.state->job->unreadable_status) continue;
-    auto decision =
-        lifecycle::Step(*slot.state->job, slot.state->resolution, state_.ChildrenOf(slot), World(), nullptr);
+    if (!slot.info || slot.info->job->unreadable_status) continue;
+    auto decision = lifecycle::Step(*slot.info->job, slot.info->resolution, state_.ChildrenOf(slot), World(), nullptr);
     if (decision.queued) waiting_.Set(std::move(*decision.queued));
   }
   Turns turns;
@@ -193,13 +192,13 @@ void Engine::SweepSoon() { KeepEarliest(sweep_at_, now_.steady + kSweepDelay); }
 
 // Deletes those that no job needs. A job that needs one a moment later stores it again.
 void Engine::SweepStoredRuntimes() {
-  if (std::exchange(state_.snapshot_arrived, false)) SweepSoon();
+  if (std::exchange(state_.stored_runtime_arrived, false)) SweepSoon();
   if (!sweep_at_ || *sweep_at_ > now_.steady) return;
   sweep_at_.reset();
   std::set<std::string> needed;
-  state_.ForEachJob("",
-                    [&](const std::string& /*key*/, JobInfo& job) { needed.insert(ClusterState::SnapshotKeyOf(job)); });
-  for (const auto& [key, stored] : state_.snapshots) {
+  state_.ForEachJob(
+      "", [&](const std::string& /*key*/, JobInfo& job) { needed.insert(ClusterState::StoredRuntimeKeyOf(job)); });
+  for (const auto& [key, stored] : state_.stored_runtimes) {
     if (needed.contains(key)) continue;
     commands_.emplace_back(DeleteStoredRuntime{stored->meta});
     SweepSoon();  // In case it fails to go.

@@ -26,31 +26,31 @@ void Engine::Reconcile(const std::string& key) {
   JobSlot& slot = found->second;
   const bool backing_off = now_.steady < slot.retry_at;
   // A job whose calls fail keeps neither devices nor its turn from the others.
-  if (!slot.state || (backing_off && !slot.state->pending)) waiting_.Remove(key);
-  if (slot.state && backing_off) slot.state->grant.reset();
+  if (!slot.info || (backing_off && !slot.info->pending)) waiting_.Remove(key);
+  if (slot.info && backing_off) slot.info->grant.reset();
   // What follows from a stored status has nothing to wait for.
-  const bool just_stored = slot.state && slot.state->pending && slot.state->pending->stored;
+  const bool just_stored = slot.info && slot.info->pending && slot.info->pending->stored;
   if (now_.steady < slot.next_pass && !just_stored) return queue_.AddAt(key, slot.next_pass);
   slot.next_pass = now_.steady + PauseBetweenPasses(std::ssize(slot.workers), !slot.linked.empty());
   if (slot.start != Start::kNone) --starts_[slot.start];
-  slot.start = slot.state ? StartOf(slot.state->Intended()) : Start::kNone;
+  slot.start = slot.info ? StartOf(slot.info->Intended()) : Start::kNone;
   if (slot.start != Start::kNone) ++starts_[slot.start];
   AwaitUnseenPods(key, slot);
-  if (slot.state) {
-    SettleStatus(*slot.state);
-    state_.Resolve(*slot.state);
-    DryRuns::Apply(*slot.state);
+  if (slot.info) {
+    SettleStatus(*slot.info);
+    state_.Resolve(*slot.info);
+    DryRuns::Apply(*slot.info);
   }
   FollowAgents(key, slot);
   const lifecycle::Children children = state_.ChildrenOf(slot);
   UpdateAllocation(key, slot, children);
-  if (!state_.snapshots.empty() && (!slot.state || slot.state->job->status.IsFinished())) SweepSoon();
+  if (!state_.stored_runtimes.empty() && (!slot.info || slot.info->job->status.IsFinished())) SweepSoon();
   if (slot.IsUnused()) {
     queue_.Forget(key);
     state_.slots.erase(found);
   } else if (backing_off) {
     queue_.AddAt(key, slot.retry_at);
-  } else if (slot.state) {
+  } else if (slot.info) {
     ReconcileJob(key, slot, children);
   } else {
     CarryOut(key, slot, lifecycle::StepOrphans(children, slot.deleted_uid, World()));
@@ -58,16 +58,16 @@ void Engine::Reconcile(const std::string& key) {
 }
 
 void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
-  JobInfo& job = *slot.state;
+  JobInfo& job = *slot.info;
   if (const auto& error = job.job->unreadable_status) {
     if (std::exchange(slot.last_error, error->path) != error->path) observer_.OnUnreadable(key, *error);
     job.grant.reset();
     return waiting_.Remove(key);
   }
-  FollowPendingPods(key, slot.state);
-  if (job.pending) return SendStatus(slot.state);
+  FollowPendingPods(key, slot.info);
+  if (job.pending) return SendStatus(slot.info);
   // The queue may still have a deleted job of this name.
-  if (runtime_checks_.Holds(slot.state)) return waiting_.Remove(key);
+  if (runtime_checks_.Holds(slot.info)) return waiting_.Remove(key);
   if (!dry_runs_.AllowStep(job, children)) return;
   const auto step = [&](const placement::Verdict* verdict) {
     return lifecycle::Step(*job.job, job.resolution, children, World(), verdict);
@@ -90,7 +90,7 @@ void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle
 // False if it must wait for a dry run.
 bool Engine::Answer(const std::string& key, const placement::Verdict& verdict) {
   JobSlot& slot = state_.slots.at(key);
-  JobInfo& job = *slot.state;
+  JobInfo& job = *slot.info;
   lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), World(), &verdict);
   if (!dry_runs_.AllowVerdict(job, verdict, decision)) return false;
   if (!decision.queued) waiting_.Remove(key);
@@ -130,12 +130,12 @@ void Engine::AwaitUnseenPods(const std::string& key, JobSlot& slot) {
 }
 
 void Engine::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision decision) {
-  if (slot.state) observer_.OnDecision(*slot.state->job, decision);
+  if (slot.info) observer_.OnDecision(*slot.info->job, decision);
   if (std::exchange(slot.stuck_workers, decision.stuck_workers) != decision.stuck_workers) state_.WakeJob(key);
   if (decision.wake_at) queue_.AddAt(key, InstantOf(*decision.wake_at));
   Order(key, slot, std::move(decision.actions));
-  if (!slot.state) return;
-  JobInfo& job = *slot.state;
+  if (!slot.info) return;
+  JobInfo& job = *slot.info;
   const bool changes = decision.change != StatusChange::kNone;
   if (const Duration delay = changes ? DelayOfWrite(key, slot, decision) : Duration(); delay > Duration())
     return queue_.AddAt(key, now_.steady + delay);
@@ -145,7 +145,7 @@ void Engine::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision
   job.pending = {std::move(decision.status), job.job->meta.resource_version, std::move(decision.events),
                  decision.counts};
   job.last_write = now_.steady;
-  SendStatus(slot.state);
+  SendStatus(slot.info);
   UpdateAllocation(key, slot, state_.ChildrenOf(slot));
 }
 
@@ -157,24 +157,24 @@ void Engine::Order(const std::string& key, JobSlot& slot, lifecycle::Actions act
     agent.called = now_.wall;
   }
   if (std::exchange(actions.retry_refused, false)) {
-    if (CallFailed(key)) observer_.OnRefused(key, *slot.state->refusal);
-    slot.state->refusal.reset();
+    if (CallFailed(key)) observer_.OnRefused(key, *slot.info->refusal);
+    slot.info->refusal.reset();
   }
   const auto choice = static_cast<size_t>(actions.create_choice);
   std::vector<render::Seat> seats = std::exchange(actions.create, {});
   commands_.emplace_back(Act{key, std::move(actions)});
   for (render::Seat& seat : seats) {
-    const BlueprintPtr& blueprint = *slot.state->resolution.blueprint;
+    const BlueprintPtr& blueprint = *slot.info->resolution.blueprint;
     const render::Workload& workload = blueprint->workload;
     std::string name = render::PodName(workload, workload.choices[choice].num_nodes, seat.pod, seat.generation);
-    slot.state->creating[seat.pod] = {.name = name};
-    commands_.emplace_back(CreatePod{slot.state, blueprint, choice, std::move(seat), std::move(name)});
+    slot.info->creating[seat.pod] = {.name = name};
+    commands_.emplace_back(CreatePod{slot.info, blueprint, choice, std::move(seat), std::move(name)});
   }
 }
 
 Duration Engine::DelayOfWrite(const std::string& key, JobSlot& slot, const lifecycle::Decision& decision) {
   if (!settings_.paced) return {};
-  JobInfo& job = *slot.state;
+  JobInfo& job = *slot.info;
   const auto since = [&](Instant then) { return std::chrono::floor<Duration>(now_.steady - then); };
   const bool new_verdict = decision.queued && job.told_verdict && decision.status.internal == job.job->status.internal;
   if (new_verdict && !waiting_.IsAmongFirst(key, kFrontOfQueue)) {

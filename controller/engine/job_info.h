@@ -126,7 +126,7 @@ using JobHandle = std::shared_ptr<JobInfo>;
 
 // All that goes under one "namespace/name". Pods outlive their job, and the next job of that name must wait for them.
 struct JobSlot {
-  JobHandle state;  // Null when no job has the name.
+  JobHandle info;  // Null when no job has the name.
   std::string deleted_uid;
   std::map<std::string, lifecycle::WorkerPtr> workers;  // By UID.
   std::optional<api::JobService> service;
@@ -150,9 +150,9 @@ struct JobSlot {
   enum class Start : uint8_t { kNone, kUnderWay, kHeldUp } start = Start::kNone;
 
   bool NeedsLink(const api::Worker& worker) const {
-    return worker.HasLiveAgent() && state && state->job->meta.uid == worker.job_uid;
+    return worker.HasLiveAgent() && info && info->job->meta.uid == worker.job_uid;
   }
-  bool IsUnused() const { return !state && workers.empty() && unseen.empty() && !service && linked.empty(); }
+  bool IsUnused() const { return !info && workers.empty() && unseen.empty() && !service && linked.empty(); }
 };
 
 // Replaces the worker with a copy, and returns what is known of that one's agent.

@@ -85,20 +85,20 @@ placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::
 }
 
 placement::Footprint FootprintOfPods(std::span<const WorkerPtr> workers) {
-  placement::Footprint allocation;
+  placement::Footprint footprint;
   for (const WorkerPtr& worker : workers) {
-    if (worker && worker->HoldsResources()) allocation.nodes[worker->node].Add(worker->requests);
+    if (worker && worker->HoldsResources()) footprint.nodes[worker->node].Add(worker->requests);
   }
-  return allocation;
+  return footprint;
 }
 
 placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
                                  const Resolution& resolution, std::span<const WorkerPtr> workers,
                                  const placement::ClusterCache& cache, std::span<const int> vacated) {
-  placement::Footprint allocation = FootprintOfPods(workers);
+  placement::Footprint footprint = FootprintOfPods(workers);
   const api::NodePlan& plan = status.internal.gang().nodes;
   const JobPods pods = SortWorkers(job.meta.uid, status, workers);
-  if (plan.empty() || std::ssize(plan) != pods.seats || job.meta.deleted) return allocation;
+  if (plan.empty() || std::ssize(plan) != pods.seats || job.meta.deleted) return footprint;
 
   const placement::Option option = PlacedOption(status, resolution);
   const placement::Flavor flavor{status.placement->pool, status.placement->accelerator};
@@ -106,10 +106,10 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
   for (const auto& [node, seats] : OpenSeats(status.internal, pods, vacated))
     placement::AddSeats(cache, node, option, flavor, seats, gang);
   // A seat and the old pod that still fills it are the same devices.
-  allocation.RaiseTo(gang);
+  footprint.RaiseTo(gang);
   // Before a follow-up has its pod, this keeps the job's turn in its group.
-  if (allocation.empty() && job.spec.concurrency && HasTrained(status)) allocation.On(plan.front()).Add(api::kPods, 1);
-  return allocation;
+  if (footprint.empty() && job.spec.concurrency && HasTrained(status)) footprint.On(plan.front()).Add(api::kPods, 1);
+  return footprint;
 }
 
 }  // namespace shunter::lifecycle

@@ -144,7 +144,7 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
   for (const auto& [name, node] : cache.nodes()) stats.suspect_nodes += node->suspect_until > now ? 1 : 0;
   for (const auto& [key, slot] : snapshot.cluster.slots) {
     stats.stuck_workers += slot.stuck_workers;
-    const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
+    const api::TrainJob* job = slot.info ? slot.info->job.get() : nullptr;
     if (job != nullptr && !lifecycle::WhyLeftToTrainer(*job, snapshot.cluster.TrainerFor(*job)))
       ++stats.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
   }

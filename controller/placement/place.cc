@@ -129,14 +129,14 @@ class Walk {
     const Flavor& flavor = fit.node_group.flavor;
     const FilterResult filtered = FilterNodes(fit);
     const bool may_grow = fit.node_group.growth && !ObstacleToGrowth(fit);
-    Reason refusal = filtered.eligible == 0 && !may_grow ? reason::kNoMatchingNodes : reason::kInsufficientCapacity;
+    Reason why = filtered.eligible == 0 && !may_grow ? reason::kNoMatchingNodes : reason::kInsufficientCapacity;
     const bool too_large =
         !may_grow && (!filtered.always_short_of.empty() ||
                       (option.devices ? filtered.workers_when_empty < option.workers : filtered.eligible == 0));
-    if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) refusal = reason::kKubeletRejected;
-    if (may_grow && demand_.out_of_stock.contains(flavor)) refusal = reason::kOutOfStock;
-    if (refusal == reason::kInsufficientCapacity && FitsButForHolds(fit)) return {{reason::kNodesHeld, NodesAreHeld()}};
-    return {{refusal, Shortage::Of(fit, filtered)}, too_large};
+    if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) why = reason::kKubeletRejected;
+    if (may_grow && demand_.out_of_stock.contains(flavor)) why = reason::kOutOfStock;
+    if (why == reason::kInsufficientCapacity && FitsButForHolds(fit)) return {{reason::kNodesHeld, NodesAreHeld()}};
+    return {{why, Shortage::Of(fit, filtered)}, too_large};
   }
 
   Memo::Question QuestionOf(const FitRequest& fit) const {

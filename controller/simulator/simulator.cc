@@ -63,8 +63,8 @@ void Simulator::CarryOut(const engine::Act& act) {
     });
   }
   const auto slot = engine_->cluster().slots.find(act.key);
-  if (slot == engine_->cluster().slots.end() || !slot->second.state) return;
-  engine::JobInfo& job = *slot->second.state;
+  if (slot == engine_->cluster().slots.end() || !slot->second.info) return;
+  engine::JobInfo& job = *slot->second.info;
   const api::ObjectMeta meta = job.job->meta;
   if (actions.create_service) Put(store_.services, act.key, {act.key, meta.uid, meta.name});
   if (actions.store_runtime) {

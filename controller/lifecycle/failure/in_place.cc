@@ -16,8 +16,8 @@ bool CanStay(Pass& pass, const WorkerPtr& worker) {
   // One that an earlier leader gave up is not waited for again.
   if (worker->detached && (!worker->agent || worker->agent->contact != api::Contact::kAnswers)) return false;
   if (IsOutOfTouch(pass, *worker)) return false;
-  const placement::NodeInfo* info = pass.world.cache.Find(worker->node);
-  if (info != nullptr && (info->presence == placement::Presence::kDeleted || !info->IsUsable())) return false;
+  const placement::NodeInfo* node = pass.world.cache.Find(worker->node);
+  if (node != nullptr && (node->presence == placement::Presence::kDeleted || !node->IsUsable())) return false;
   const auto is_broken = [&](const api::Failure& failure) {
     return failure.node == worker->node && failure.reason == kHardwareError;
   };

@@ -24,18 +24,19 @@ void ExplainPause(Pass& pass, std::string_view what) {
 }
 
 void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
-  const placement::Reason refusal = verdict.MainReason();
+  const placement::Reason main_reason = verdict.MainReason();
   std::string message = verdict.Summary();
   if (verdict.holds_nodes) message += ". It has waited long enough to hold nodes against later jobs";
   const auto& history = pass.status.history;
   const api::Cause last = history.empty() ? api::Cause::kCompleted : history.back().cause;
   // The node that it keeps off rejected nothing.
-  const std::string_view why =
-      refusal == placement::reason::kKubeletRejected && last == api::Cause::kGpuFault ? NameOf(last) : NameOf(refusal);
+  const std::string_view why = main_reason == placement::reason::kKubeletRejected && last == api::Cause::kGpuFault
+                                   ? NameOf(last)
+                                   : NameOf(main_reason);
   // These follow from the last attempt, whose record has the server's or the kubelet's own words.
   if (NameOf(last) == why || last == api::Cause::kCreateRefused || last == api::Cause::kStartTimeout)
     message += ". Last attempt: " + history.back().message;
-  pass.Explain(why, std::move(message), refusal.routine ? Notify::kNormal : Notify::kWarning);
+  pass.Explain(why, std::move(message), main_reason.routine ? Notify::kNormal : Notify::kWarning);
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 

@@ -56,8 +56,8 @@ void Agents::Link(const engine::LinkAgents& link) {
     return true;
   });
   for (const auto& [uid, worker] : slot.workers) {
-    if (!slot.NeedsLink(*worker) || slot.state->agent_key.empty() || !slot.linked.insert(uid).second) continue;
-    channel_->Open({link.key, uid, worker->agent_address, slot.state->agent_key});
+    if (!slot.NeedsLink(*worker) || slot.info->agent_key.empty() || !slot.linked.insert(uid).second) continue;
+    channel_->Open({link.key, uid, worker->agent_address, slot.info->agent_key});
     if (worker->agent->call) channel_->Send(uid, *worker->agent->call);
   }
   if (slot.IsUnused()) state_.WakeJob(link.key);

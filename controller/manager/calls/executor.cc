@@ -40,7 +40,7 @@ void Accept(PendingPod& pod) {
 }
 
 std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
-  const api::TrainJob* job = slot.state ? slot.state->job.get() : nullptr;
+  const api::TrainJob* job = slot.info ? slot.info->job.get() : nullptr;
   if (job == nullptr || job->meta.deleted || job->meta.uid != worker.job_uid) return std::string(kJobDeleted);
   return std::string(NameOf(job->status.history.empty() ? api::Cause::kSpecChanged : job->status.history.back().cause));
 }
@@ -58,15 +58,15 @@ void Executor::Run(const std::string& key, const lifecycle::Actions& actions) {
   for (const lifecycle::WorkerPtr& worker : actions.detach) {
     PatchPod(key, slot, &JobSlot::detaching, *worker, DetachAgentRequest(*worker), "detach a pod's agent");
   }
-  if (actions.store_runtime) StoreRuntime(slot.state);
-  if (actions.create_service) services_.Create(slot.state);
-  if (actions.adopt_service) services_.Adopt(slot.state, *slot.service);
-  for (const lifecycle::MountedObject& mounted : actions.create_mounted) mounted_objects_.Create(slot.state, mounted);
+  if (actions.store_runtime) StoreRuntime(slot.info);
+  if (actions.create_service) services_.Create(slot.info);
+  if (actions.adopt_service) services_.Adopt(slot.info, *slot.service);
+  for (const lifecycle::MountedObject& mounted : actions.create_mounted) mounted_objects_.Create(slot.info, mounted);
 
-  for (const int rank : actions.read) ReadMissingPod(slot.state, rank);
-  if (!actions.read_events.empty()) inspector_.ReadEvents(slot.state, actions.read_events);
-  for (const lifecycle::WorkerPtr& worker : actions.read_logs) inspector_.ReadLog(slot.state, worker);
-  if (actions.delete_job) DeleteJob(slot.state);
+  for (const int rank : actions.read) ReadMissingPod(slot.info, rank);
+  if (!actions.read_events.empty()) inspector_.ReadEvents(slot.info, actions.read_events);
+  for (const lifecycle::WorkerPtr& worker : actions.read_logs) inspector_.ReadLog(slot.info, worker);
+  if (actions.delete_job) DeleteJob(slot.info);
   ConfirmNodes(key, slot);
 }
 
@@ -96,7 +96,7 @@ void Executor::ConfirmNodes(const std::string& key, JobSlot& slot) {
 }
 
 void Executor::StoreRuntime(const JobHandle& job) {
-  const std::string snapshot = ClusterState::SnapshotKeyOf(*job);
+  const std::string snapshot = ClusterState::StoredRuntimeKeyOf(*job);
   const std::string ns = job->job->meta.ns;
   if (snapshot.empty() || !storing_.insert(snapshot).second) return;
   const std::string body = api::Encode(render::RenderSnapshot(*job->resolution.runtime, ns));
@@ -105,10 +105,11 @@ void Executor::StoreRuntime(const JobHandle& job) {
                     [this, snapshot, ns](const kube::Response& response) {
                       storing_.erase(snapshot);
                       const bool stored = response.ok() || response.IsAlreadyExists();
-                      if (stored && !state_.snapshots.contains(snapshot)) state_.snapshots_created.insert(snapshot);
+                      if (stored && !state_.stored_runtimes.contains(snapshot))
+                        state_.runtimes_just_stored.insert(snapshot);
                       const auto refusal = RefusalIn(response, "the ConfigMap that keeps the job's runtime");
                       state_.ForEachJob(ns, [&](const std::string& key, JobInfo& waiting) {
-                        if (ClusterState::SnapshotKeyOf(waiting) != snapshot) return;
+                        if (ClusterState::StoredRuntimeKeyOf(waiting) != snapshot) return;
                         if (refusal) waiting.Refuse(*refusal);
                         if (!stored) calls_.NoteFailure(key, "store the runtime", response);
                         state_.WakeJob(key);

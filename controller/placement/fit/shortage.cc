@@ -92,14 +92,14 @@ std::string DescribeGrowth(const Shortage::NoGrowth& growth, const Option& optio
                      Plural(growth.workers, "more worker"));
 }
 
-std::string WhyNoEviction(const Shortage::NoEviction& demand) {
-  if (!demand.pending_claim.empty())
-    return fmt::format("it evicts no Spot job until the claim {} is bound", demand.pending_claim);
-  if (demand.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
-  if (!demand.evicts_from) return "evicting Spot jobs would not make room";
+std::string WhyNoEviction(const Shortage::NoEviction& facts) {
+  if (!facts.pending_claim.empty())
+    return fmt::format("it evicts no Spot job until the claim {} is bound", facts.pending_claim);
+  if (facts.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
+  if (!facts.evicts_from) return "evicting Spot jobs would not make room";
   return "its pods were refused, were not scheduled or did not start, so it evicts no Spot job until it is edited or "
          "until " +
-         FormatTime(*demand.evicts_from);
+         FormatTime(*facts.evicts_from);
 }
 
 // For a job that waiting will not help.

@@ -38,15 +38,15 @@ class Model {
 
   // Empty if the gang fits as things are, and nothing if it cannot.
   std::optional<Order> ChooseVictims() {
-    Order order(possible_victims_.size());
+    Order order(occupants_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](size_t index) { return possible_victims_[index].FirstToGo(); });
+    std::ranges::sort(order, {}, [&](size_t index) { return occupants_[index].FirstToGo(); });
     std::optional<Order> best = TakeInOrder(order);
     if (!best || CostOf(*best).jobs == 0) return best;
     // Finding the least is a hard problem. Two more orders cover one large gang and nodes that are cheap to empty, and
     // a search settles the small cases.
     const int highest = CostOf(*best).priority;
-    std::erase_if(order, [&](size_t index) { return !possible_victims_[index].going && PriorityOf(index) > highest; });
+    std::erase_if(order, [&](size_t index) { return !occupants_[index].going && PriorityOf(index) > highest; });
     const auto consider = [&](const Order& other) {
       if (auto victims = TakeInOrder(other); victims && CostOf(*victims) < CostOf(*best)) best = std::move(victims);
     };
@@ -58,7 +58,7 @@ class Model {
 
   EvictionCost CostOf(const Order& victims) const {
     EvictionCost cost;
-    for (const size_t index : victims) cost = cost.With(possible_victims_[index]);
+    for (const size_t index : victims) cost = cost.With(occupants_[index]);
     return cost;
   }
 
@@ -66,7 +66,7 @@ class Model {
     Eviction eviction;
     for (const size_t index : victims) {
       Shift(index, 1);
-      const Allocation& allocation = *possible_victims_[index].allocation;
+      const Allocation& allocation = *occupants_[index].allocation;
       eviction.victims.push_back({allocation.job, allocation.terms.admission.number, allocation.terms.admission.time});
     }
     for (size_t node = 0; node < candidates_.size(); ++node) {
@@ -96,16 +96,16 @@ class Model {
     }
     for (const Allocation* holder : info.holders) {
       if (!MayBeEvicted(*holder, fit)) continue;
-      const auto [entry, added] = known.try_emplace(holder, possible_victims_.size());
-      if (added) possible_victims_.push_back({PossibleVictim::Of(*holder, fit.view.cache)});
-      possible_victims_[entry->second].shares.push_back(shares_.size());
+      const auto [entry, added] = known.try_emplace(holder, occupants_.size());
+      if (added) occupants_.push_back({PossibleVictim::Of(*holder, fit.view.cache)});
+      occupants_[entry->second].shares.push_back(shares_.size());
       shares_.push_back({node, held_.size()});
       const api::Resources& amounts = holder->On(info.node->name);
       for (const auto& [resource, need] : footprint) held_.push_back(amounts.Get(resource));
     }
   }
 
-  int PriorityOf(size_t index) const { return possible_victims_[index].allocation->terms.admission.priority; }
+  int PriorityOf(size_t index) const { return occupants_[index].allocation->terms.admission.priority; }
 
   int64_t SeatsOn(size_t node) const {
     int64_t seats = most_on_node_;
@@ -115,7 +115,7 @@ class Model {
 
   // Evicts the possible victim, or with -1 brings it back.
   void Shift(size_t index, int sign) {
-    for (const size_t share : possible_victims_[index].shares) {
+    for (const size_t share : occupants_[index].shares) {
       const auto [node, first] = shares_[share];
       seats_ -= SeatsOn(node);
       for (size_t i = first_[node]; i < first_[node + 1]; ++i) free_[i] += sign * held_[first + i - first_[node]];
@@ -162,7 +162,7 @@ class Model {
         next = put_back();
         continue;
       }
-      EvictionCost cost = costs.back().With(possible_victims_[order[next]]);
+      EvictionCost cost = costs.back().With(occupants_[order[next]]);
       cost.priority = least.priority;  // No lower one suffices.
       if (cost >= least) continue;
       Shift(order[next], 1);
@@ -179,14 +179,14 @@ class Model {
   }
 
   Order LargestFirst(Order order) {
-    std::vector<int64_t> seats_without(possible_victims_.size());
+    std::vector<int64_t> seats_without(occupants_.size());
     for (const size_t index : order) {
       Shift(index, 1);
       seats_without[index] = std::min(seats_, needed_);
       Shift(index, -1);
     }
-    std::ranges::stable_sort(
-        order, {}, [&](size_t index) { return std::pair(!possible_victims_[index].going, -seats_without[index]); });
+    std::ranges::stable_sort(order, {},
+                             [&](size_t index) { return std::pair(!occupants_[index].going, -seats_without[index]); });
     return order;
   }
 
@@ -194,18 +194,17 @@ class Model {
     std::vector<int64_t> cost(candidates_.size());
     std::vector<size_t> first_to_go(candidates_.size(), order.size());
     for (size_t place = 0; place < order.size(); ++place) {
-      for (const size_t share : possible_victims_[order[place]].shares) {
+      for (const size_t share : occupants_[order[place]].shares) {
         const size_t node = shares_[share].node;
-        cost[node] += possible_victims_[order[place]].going ? 0 : possible_victims_[order[place]].devices;
+        cost[node] += occupants_[order[place]].going ? 0 : occupants_[order[place]].devices;
         first_to_go[node] = std::min(first_to_go[node], place);
       }
     }
-    std::vector<std::pair<int64_t, size_t>> best_node(possible_victims_.size(), {INT64_MAX, 0});
+    std::vector<std::pair<int64_t, size_t>> best_node(occupants_.size(), {INT64_MAX, 0});
     for (const size_t index : order) {
-      for (const size_t share : possible_victims_[index].shares) {
+      for (const size_t share : occupants_[index].shares) {
         const size_t node = shares_[share].node;
-        best_node[index] =
-            std::min(best_node[index], {possible_victims_[index].going ? -1 : cost[node], first_to_go[node]});
+        best_node[index] = std::min(best_node[index], {occupants_[index].going ? -1 : cost[node], first_to_go[node]});
       }
     }
     std::ranges::stable_sort(order, {}, [&](size_t index) { return best_node[index]; });
@@ -219,7 +218,7 @@ class Model {
   std::vector<size_t> first_;
   std::vector<int64_t> need_;
   std::vector<int64_t> free_;
-  std::vector<Occupant> possible_victims_;
+  std::vector<Occupant> occupants_;
   std::vector<Share> shares_;
   std::vector<int64_t> held_;
   int64_t seats_ = 0;

@@ -10,7 +10,7 @@
 #include "api/pool.h"
 #include "placement/cache/node_info.h"
 
-// The timeline: what is reserved, now and later.
+// What is reserved, now and later.
 namespace shunter::placement {
 
 // Where a flavor's reservations and Guaranteed jobs pass its capacity by the most.

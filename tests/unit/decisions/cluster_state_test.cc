@@ -21,16 +21,16 @@ TEST(ClusterStateTest, MoveThatIsNotStoredYetHoldsBothSeats) {
   state.SetJob(std::make_shared<const api::TrainJob>(
       api::TrainJob{.meta = {.name = "train", .ns = "lab", .uid = "job"}, .status = PlannedOn("old")}));
   JobSlot& slot = state.slots.at("lab/train");
-  state.Resolve(*slot.state);
+  state.Resolve(*slot.info);
   const auto free_on = [&](const char* node) {
     state.UpdateAllocation("lab/train", slot, state.ChildrenOf(slot));
     return state.cache.Find(node)->Free(kGpu);
   };
 
-  slot.state->pending = PendingStatus{.status = PlannedOn("new")};
+  slot.info->pending = PendingStatus{.status = PlannedOn("new")};
   EXPECT_EQ(free_on("old"), 0);
   EXPECT_EQ(free_on("new"), 0);
-  slot.state->pending.reset();
+  slot.info->pending.reset();
   EXPECT_EQ(free_on("old"), 0);
   EXPECT_EQ(free_on("new"), 8);
 }
@@ -39,7 +39,7 @@ TEST(ClusterStateTest, RuntimeThatWasReadLiveStandsUntilTheWatchReachesIt) {
   const devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   ClusterState state(catalogue, [](const std::string& /*key*/) {});
   state.SetJob(std::make_shared<const api::TrainJob>(api::TrainJob{.meta = {.name = "train", .ns = "lab"}}));
-  JobInfo& job = *state.slots.at("lab/train").state;
+  JobInfo& job = *state.slots.at("lab/train").info;
   const std::string key = ClusterState::RuntimeKeyOf(*job.job);
   const auto at = [](const std::string& version) {
     return std::make_shared<const api::Runtime>(api::Runtime{.meta = {.resource_version = version}, .hash = version});
