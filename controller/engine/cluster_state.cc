@@ -153,7 +153,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
       worker = std::make_shared<const api::Worker>(api::WithEarlierSight(*worker, *earlier->second));
     }
   }
-  if (placement::CountOf(slot.unseen, worker->id()) == worker->name) slot.unseen.erase(worker->id());
+  if (placement::ValueIn(slot.unseen, worker->id()) == worker->name) slot.unseen.erase(worker->id());
   if (JobInfo* info = slot.info.get()) {
     const auto pending = info->creating.find(worker->id());
     // A pod that goes may be the one whose name is being created again.

@@ -7,11 +7,6 @@
 namespace shunter::engine {
 namespace {
 
-RuntimePtr FindRuntime(const std::map<std::string, RuntimePtr, std::less<>>& runtimes, std::string_view key) {
-  const auto found = runtimes.find(key);
-  return found == runtimes.end() ? nullptr : found->second;
-}
-
 bool IsNewer(const api::Runtime& runtime, const api::Runtime& than) {
   return api::IsNewerVersion(runtime.meta.resource_version, than.meta.resource_version);
 }
@@ -37,7 +32,7 @@ void ClusterState::SetRuntime(const std::string& key, RuntimePtr runtime) {
 }
 
 void ClusterState::AdvanceRuntime(const std::string& key, RuntimePtr read) {
-  const RuntimePtr known = FindRuntime(runtimes_, key);
+  const RuntimePtr known = placement::ValueIn(runtimes_, key);
   if (!known || !IsNewer(*read, *known)) return;
   SetRuntime(key, std::move(read));
   runtimes_ahead_.insert(key);
@@ -63,12 +58,12 @@ std::string ClusterState::StoredRuntimeKeyOf(const JobInfo& info) {
 }
 
 RuntimePtr ClusterState::RuntimeFor(const JobInfo& info) const {
-  RuntimePtr live = FindRuntime(runtimes_, RuntimeKeyOf(*info.job));
+  RuntimePtr live = placement::ValueIn(runtimes_, RuntimeKeyOf(*info.job));
   if (!lifecycle::KeepsRuntime(info.Intended())) return live;
   const std::string& hash = info.Intended().internal.runtime_hash;
   if (info.resolution.runtime && info.resolution.runtime->hash == hash) return info.resolution.runtime;
   if (live && live->hash == hash) return live;
-  RuntimePtr stored = FindRuntime(stored_runtimes, StoredRuntimeKeyOf(info));
+  RuntimePtr stored = placement::ValueIn(stored_runtimes, StoredRuntimeKeyOf(info));
   return stored ? stored : live;
 }
 

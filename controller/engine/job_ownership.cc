@@ -19,11 +19,6 @@ std::optional<std::string> JobOwnership::WhyLeftAlone(const api::TrainJob& job) 
   return fmt::format("manageAllJobs is false, and spec.managedBy is not {}", api::kShunterManager);
 }
 
-const api::TrainJob* JobOwnership::FindLeftAlone(std::string_view key) const {
-  const auto found = left_alone_.find(key);
-  return found == left_alone_.end() ? nullptr : found->second.get();
-}
-
 void JobOwnership::SetJob(JobPtr job) {
   const std::string key = job->meta.Key();
   if (WhyLeftAlone(*job)) {

@@ -24,7 +24,7 @@ class JobOwnership {
   // Why Shunter leaves the job alone. Nothing if it is Shunter's.
   std::optional<std::string> WhyLeftAlone(const api::TrainJob& job) const;
   // The job "namespace/name" if it is left alone, or null.
-  const api::TrainJob* FindLeftAlone(std::string_view key) const;
+  const api::TrainJob* FindLeftAlone(std::string_view key) const { return placement::ValueIn(left_alone_, key).get(); }
 
  private:
   void GiveUp(const api::TrainJob& job);

@@ -20,7 +20,7 @@ std::optional<Instant> PoolStatuses::Update(Now now, bool urgent) {
   const auto earlier = std::exchange(replaced_, {});
   const auto update = [&](const auto& object, const auto& status) {
     const api::ObjectMeta& meta = object.meta;
-    const bool awaited = placement::CountOf(earlier, meta.uid) == meta.resource_version;
+    const bool awaited = placement::ValueIn(earlier, meta.uid) == meta.resource_version;
     if (awaited || object.status != status) replaced_[meta.uid] = meta.resource_version;
     if (!awaited && object.status != status) commands_.emplace_back(WritePoolStatus{meta, status});
   };

@@ -18,11 +18,11 @@ using placement::Reservation;
 // What the namespace's active reservations could take over of the job's charges, or nothing if not all of them.
 std::optional<std::vector<api::Charge>> RenewedCharges(const Pass& pass) {
   const placement::ClusterCache& cache = pass.world.cache;
-  const auto flavor_info = cache.flavor_infos().find(pass.PlacedFlavor());
-  if (flavor_info == cache.flavor_infos().end()) return std::nullopt;
+  const placement::FlavorInfo* flavor_info = cache.FindFlavor(pass.PlacedFlavor());
+  if (flavor_info == nullptr) return std::nullopt;
   const int64_t devices = placement::TotalOf(pass.internal.admission.charges);
   auto charges = cache.timeline()
-                     .AvailabilityOf(flavor_info->second, pass.now, cache.FindAllocation(pass.job.meta.Key()))
+                     .AvailabilityOf(*flavor_info, pass.now, cache.FindAllocation(pass.job.meta.Key()))
                      .ChargesFor(pass.job.meta.ns, devices);
   return placement::TotalOf(charges) == devices ? std::optional(std::move(charges)) : std::nullopt;
 }

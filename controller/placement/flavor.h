@@ -24,6 +24,13 @@ struct Flavor {
   auto operator<=>(const Flavor&) const = default;
 };
 
+// The value under a key of a map, or null.
+template <typename Map, typename Key>
+auto* FindIn(Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
 // Amounts by node name.
 using NodeAmounts = std::map<std::string, api::Resources, std::less<>>;
 

@@ -144,9 +144,7 @@ class Walk {
   }
 
   const Memo::Shortage* KnownShortage(const FitRequest& fit) const {
-    if (view_.memo == nullptr) return nullptr;
-    const auto known = view_.memo->shortages.find(QuestionOf(fit));
-    return known == view_.memo->shortages.end() ? nullptr : &known->second;
+    return view_.memo != nullptr ? FindIn(view_.memo->shortages, QuestionOf(fit)) : nullptr;
   }
 
   // What would stop the job even with room on the nodes is the truer cause.

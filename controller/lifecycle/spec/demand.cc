@@ -9,16 +9,7 @@
 namespace shunter::lifecycle {
 namespace {
 
-template <typename T>
-const T* Find(const RelatedObjects::ByKey<T>& objects, std::string_view key) {
-  const auto found = objects.find(key);
-  return found == objects.end() ? nullptr : &found->second;
-}
-
-template <typename T>
-const T* FindBeside(const api::TrainJob& job, const RelatedObjects::ByKey<T>& objects, std::string_view name) {
-  return Find(objects, api::KeyOf(job.meta.ns, name));
-}
+using placement::FindIn;
 
 void AddQuotas(const api::TrainJob& job, const std::string& exceeded, const Blueprint& blueprint,
                const RelatedObjects& related, placement::Demand& demand) {
@@ -36,8 +27,8 @@ void AddQuotas(const api::TrainJob& job, const std::string& exceeded, const Blue
 void AddVolumes(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related,
                 placement::Demand& demand) {
   for (const std::string& name : blueprint.volume_claims) {
-    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
-    const api::PersistentVolume* volume = claim != nullptr ? Find(related.volumes, claim->volume) : nullptr;
+    const api::VolumeClaim* claim = related.FindClaim(job.meta.ns, name);
+    const api::PersistentVolume* volume = claim != nullptr ? FindIn(related.volumes, claim->volume) : nullptr;
     if (claim != nullptr && claim->volume.empty() && claim->binds_alone) demand.pending_claim = name;
     if (volume == nullptr) continue;
     if (volume->nodes) demand.volumes.push_back(*volume->nodes);
@@ -65,7 +56,7 @@ bool WouldFailAgain(const api::TrainJob& job, const api::InternalStatus& interna
 std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related,
                                    placement::Demand& demand) {
   for (const std::string& name : blueprint.volume_claims) {
-    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
+    const api::VolumeClaim* claim = related.FindClaim(job.meta.ns, name);
     if (claim == nullptr) {
       return Problem{
           reason::kVolumeClaimNotFound,
@@ -94,7 +85,7 @@ std::expected<int, Problem> PriorityOf(const std::string& name, const RelatedObj
                     "a class from `kubectl get priorityclasses` that does not begin with system-",
                     name)});
   }
-  if (const api::PriorityClass* found = Find(related.priority_classes, name)) return found->value;
+  if (const api::PriorityClass* found = FindIn(related.priority_classes, name)) return found->value;
   return std::unexpected(
       Problem{reason::kPriorityClassNotFound,
               fmt::format("spec.placement.priorityClassName: there is no PriorityClass \"{}\"; create it, or name one "
@@ -212,7 +203,7 @@ std::optional<int> FindChoice(const Blueprint& blueprint, std::string_view key) 
 
 bool HasUnboundClaim(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related) {
   return std::ranges::any_of(blueprint.volume_claims, [&](const std::string& name) {
-    const api::VolumeClaim* claim = FindBeside(job, related.claims, name);
+    const api::VolumeClaim* claim = related.FindClaim(job.meta.ns, name);
     return claim == nullptr || claim->volume.empty();
   });
 }

@@ -25,6 +25,9 @@ struct RelatedObjects {
   // Until when no new nodes are asked for, by flavor and namespace. The empty namespace stands for all.
   std::map<std::pair<placement::Flavor, std::string>, Time> stock_outs;
 
+  const api::VolumeClaim* FindClaim(std::string_view ns, std::string_view name) const {
+    return placement::FindIn(claims, api::KeyOf(ns, name));
+  }
   // For any namespace.
   std::optional<Time> OutOfStockUntil(const placement::Flavor& flavor, Time now) const;
 };

@@ -10,13 +10,12 @@ namespace shunter::lifecycle {
 std::vector<NeighbourRule> NeighbourRulesOf(const Blueprint& blueprint, const RelatedObjects& related) {
   std::vector<NeighbourRule> rules;
   for (const std::string& name : blueprint.shared_claims) {
-    const auto claim = related.claims.find(api::KeyOf(blueprint.workload.job.ns, name));
-    if (claim == related.claims.end()) continue;
-    const auto volume = related.volumes.find(claim->second.volume);
-    if (!claim->second.single_pod && (volume == related.volumes.end() || !volume->second.single_node)) continue;
-    rules.push_back({.term = {api::LabelSelector(), std::string(api::kHostLabel)},
-                     .claim = name,
-                     .exclusive = claim->second.single_pod});
+    const api::VolumeClaim* claim = related.FindClaim(blueprint.workload.job.ns, name);
+    if (claim == nullptr) continue;
+    const api::PersistentVolume* volume = placement::FindIn(related.volumes, claim->volume);
+    if (!claim->single_pod && (volume == nullptr || !volume->single_node)) continue;
+    rules.push_back(
+        {.term = {api::LabelSelector(), std::string(api::kHostLabel)}, .claim = name, .exclusive = claim->single_pod});
   }
   const api::PodSpec& spec = blueprint.workload.Nodes().pod.spec;
   if (!spec.affinity) return rules;

@@ -29,16 +29,15 @@ void ExplainCreating(Pass& pass, std::string message) {
 // True if the job may use the claim. One that is retained is meant to be found again.
 bool PrepareClaim(Pass& pass, const render::OwnClaim& own, size_t index) {
   const std::string& name = own.claim.meta.name;
-  const auto& claims = pass.world.related.claims;
-  const auto found = claims.find(api::KeyOf(pass.job.meta.ns, name));
-  if (found == claims.end()) {
+  const api::VolumeClaim* found = pass.world.related.FindClaim(pass.job.meta.ns, name);
+  if (found == nullptr) {
     const MountedObject claim{MountedObject::Kind::kClaim, name, index};
     if (!pass.children.refusal && !pass.children.mounted_ready.contains(claim))
       pass.out.actions.create_mounted.push_back(claim);
     ExplainCreating(pass, "creating the PersistentVolumeClaim " + name);
     return false;
   }
-  const api::VolumeClaim& claim = found->second;
+  const api::VolumeClaim& claim = *found;
   const bool kept = own.retained || (pass.internal.restored && claim.former_job == pass.job.meta.name);
   if (!claim.deleting && (claim.job_uid == pass.job.meta.uid || (kept && claim.job_uid.empty()))) return true;
   if (claim.deleting || !claim.job_uid.empty()) {

@@ -10,11 +10,6 @@
 namespace shunter::lifecycle {
 namespace {
 
-const api::ScaleEvent* EventAbout(std::string_view subject, const RelatedObjects& related) {
-  const auto found = related.scale_events.find(subject);
-  return found == related.scale_events.end() ? nullptr : &found->second;
-}
-
 // What an autoscaler has last said about a pod.
 struct Word {
   const api::ScaleEvent* event = nullptr;
@@ -27,10 +22,10 @@ Word LatestWord(const api::Worker& worker, const World& world) {
   constexpr Seconds kNominationSilence{120};
   constexpr int kWaitsInSilence = 12;
   const Seconds wait = world.timings.stock_out_wait;
-  const api::ScaleEvent* own = EventAbout(api::KeyOf(worker.ns, worker.name), world.related);
+  const api::ScaleEvent* own = placement::FindIn(world.related.scale_events, api::KeyOf(worker.ns, worker.name));
   if (own == nullptr) return {};
   // It tells of a stock-out on the NodeClaim, and not on the pod that was to go there.
-  const api::ScaleEvent* claim = EventAbout(own->node_claim, world.related);
+  const api::ScaleEvent* claim = placement::FindIn(world.related.scale_events, own->node_claim);
   if (claim == nullptr) return {own, own->time + wait};
   const bool given_up = own->signal != api::ScaleSignal::kScalingUp;
   const Time silent_until = own->time + (given_up ? Seconds() : std::min(kNominationSilence, kWaitsInSilence * wait));

@@ -173,11 +173,9 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
 // Pods that await nodes take any that comes free, so they are not created while a preemptor is about to take its own.
 bool YieldsToPreemptor(Pass& pass) {
   constexpr Seconds kHeadStart{5};
-  const placement::ClusterCache& cache = pass.world.cache;
-  const auto flavor_info = cache.flavor_infos().find(pass.PlacedFlavor());
-  if (flavor_info == cache.flavor_infos().end() || placement::CountNodesToCome(pass.internal.gang().nodes) == 0)
-    return false;
-  for (const auto& [node, member] : flavor_info->second.members()) {
+  const placement::FlavorInfo* flavor_info = pass.world.cache.FindFlavor(pass.PlacedFlavor());
+  if (flavor_info == nullptr || placement::CountNodesToCome(pass.internal.gang().nodes) == 0) return false;
+  for (const auto& [node, member] : flavor_info->members()) {
     for (const placement::Allocation* holder : member.info->holders) {
       const api::TrainJob* other = holder->terms.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
       if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;

@@ -28,9 +28,8 @@ bool IsRationed(const ClusterCache& cache, const Demand& demand, const Flavor& f
 // Its devices on a node that is gone have counted against nothing since, and others may have used that room.
 bool MayMove(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
              const api::Admission& admission) {
-  const auto flavor_info = view.cache.flavor_infos().find(flavor);
-  if (flavor_info == view.cache.flavor_infos().end()) return true;
-  const NodeGroup node_group{flavor, &flavor_info->second};
+  const NodeGroup node_group{flavor, view.cache.FindFlavor(flavor)};
+  if (node_group.flavor_info == nullptr) return true;
   AdmissionRequest request = AdmissionRequest::Of({view, demand, option, node_group});
   request.holds = {};
   request.moving = &admission;

@@ -94,7 +94,7 @@ std::optional<Refusal> CheckQuotas(const AdmissionRequest& request) {
       const std::string_view resource = measure.resource;
       const int64_t need = (measure.of_limits ? limits : requests).Get(resource);
       if (need == 0) continue;
-      int64_t used = measure.Amount(CountOf(quota.used, key));
+      int64_t used = measure.Amount(ValueIn(quota.used, key));
       // The server counts no plan whose pods are yet to come. A pod's limit is at least its request.
       if (!quota.scoped)
         used = std::max(used + usage.planned.Get(resource) - usage.going.Get(resource), usage.staying.Get(resource));

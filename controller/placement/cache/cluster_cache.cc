@@ -172,19 +172,7 @@ void ClusterCache::SetAllocation(const std::string& job, Footprint footprint, Al
 }
 
 void ClusterCache::Suspect(const std::string& node, Time until) {
-  if (const Entry entry = nodes_.find(node); entry != nodes_.end()) {
-    entry->second.suspect_until = std::max(entry->second.suspect_until.value_or(until), until);
-  }
-}
-
-const NodeInfo* ClusterCache::Find(std::string_view node) const {
-  const auto found = nodes_.find(node);
-  return found == nodes_.end() ? nullptr : &found->second;
-}
-
-const Allocation* ClusterCache::FindAllocation(std::string_view job) const {
-  const auto found = allocations_.find(job);
-  return found == allocations_.end() ? nullptr : &found->second;
+  if (NodeInfo* info = FindIn(nodes_, node)) info->suspect_until = std::max(info->suspect_until.value_or(until), until);
 }
 
 const Footprint& ClusterCache::FootprintOf(std::string_view job) const {
@@ -234,7 +222,7 @@ int64_t ClusterCache::DevicesIn(const api::Resources& resources) const {
 }
 
 int64_t ClusterCache::DevicesOfNamespace(const std::string& ns, const std::string& pool) const {
-  return CountOf(pool_devices_, std::pair(pool, ns));
+  return ValueIn(pool_devices_, std::pair(pool, ns));
 }
 
 }  // namespace shunter::placement

@@ -69,9 +69,10 @@ class ClusterCache {
   const Pools& pools() const { return pools_; }
   const ReservationTimeline& timeline() const { return timeline_; }
 
-  const NodeInfo* Find(std::string_view node) const;
+  const NodeInfo* Find(std::string_view node) const { return FindIn(nodes_, node); }
   const NodeInfo* FindPlanned(const api::PlannedNode& node) const { return node ? Find(*node) : nullptr; }
-  const Allocation* FindAllocation(std::string_view job) const;
+  const FlavorInfo* FindFlavor(const Flavor& flavor) const { return FindIn(flavor_infos_, flavor); }
+  const Allocation* FindAllocation(std::string_view job) const { return FindIn(allocations_, job); }
   const Footprint& FootprintOf(std::string_view job) const;
   std::vector<const Allocation*> AllocationsIn(std::string_view ns) const;
   // The jobs that name this one as a victim.
@@ -83,9 +84,9 @@ class ClusterCache {
   bool HasPlaceholders() const { return placeholders_ > 0; }
 
   int64_t DevicesIn(const api::Resources& resources) const;
-  int64_t DevicesOfNamespace(std::string_view ns) const { return CountOf(namespace_devices_, ns); }
+  int64_t DevicesOfNamespace(std::string_view ns) const { return ValueIn(namespace_devices_, ns); }
   int64_t DevicesOfNamespace(const std::string& ns, const std::string& pool) const;
-  int64_t Awaited(const Flavor& flavor) const { return CountOf(awaited_, flavor); }
+  int64_t Awaited(const Flavor& flavor) const { return ValueIn(awaited_, flavor); }
 
   // The jobs that have workers on nodes to come.
   const std::vector<const Allocation*>& awaiting() const { return awaiting_; }

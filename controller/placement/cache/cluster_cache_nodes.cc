@@ -170,7 +170,7 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   }
   // Which node groups a request for a resource has depends on the names that their nodes use.
   for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
-    if (CountOf(info.flavor_infos[i]->resources(), info.offers[i].access.resource) == 1) events_.layout = true;
+    if (ValueIn(info.flavor_infos[i]->resources(), info.offers[i].access.resource) == 1) events_.layout = true;
   }
 }
 

@@ -142,10 +142,11 @@ void AddTo(Counts& counts, const Key& key, Amount amount) {
   if ((entry->second += amount) == 0) counts.erase(entry);  // NOLINT(bugprone-assignment-in-if-condition)
 }
 
-template <typename Counts, typename Key>
-auto CountOf(const Counts& counts, const Key& key) {
-  const auto found = counts.find(key);
-  return found == counts.end() ? typename Counts::mapped_type() : found->second;
+// Zero, or whatever is empty, where there is no entry.
+template <typename Map, typename Key>
+auto ValueIn(const Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? typename Map::mapped_type() : found->second;
 }
 
 }  // namespace shunter::placement

@@ -53,16 +53,13 @@ devices::Access DeviceAccess(const ClusterCache& cache, const devices::DeviceReq
 }  // namespace
 
 bool AwaitsAutoscaler(const ClusterCache& cache, const Flavor& flavor, std::span<const api::PlannedNode> plan) {
-  const auto flavor_info = cache.flavor_infos().find(flavor);
-  const bool named =
-      flavor_info != cache.flavor_infos().end() && flavor_info->second.pool != nullptr && flavor_info->second.growth;
-  return named || CountNodesToCome(plan) > 0;
+  const FlavorInfo* flavor_info = cache.FindFlavor(flavor);
+  return (flavor_info != nullptr && flavor_info->pool != nullptr && flavor_info->growth) || CountNodesToCome(plan) > 0;
 }
 
 Seconds ScaleUpTimeout(const ClusterCache& cache, const Flavor& flavor) {
-  const auto flavor_info = cache.flavor_infos().find(flavor);
-  return flavor_info != cache.flavor_infos().end() && flavor_info->second.growth ? flavor_info->second.growth->timeout
-                                                                                 : cache.scaling().timeout;
+  const FlavorInfo* flavor_info = cache.FindFlavor(flavor);
+  return flavor_info != nullptr && flavor_info->growth ? flavor_info->growth->timeout : cache.scaling().timeout;
 }
 
 devices::Access AccessFor(const ClusterCache& cache, const Option& option, const NodeGroup& node_group,

@@ -26,7 +26,7 @@ class NodeFilter {
     const auto& request = option_.devices;
     const FlavorInfo* flavor_info = fit.node_group.flavor_info;
     mixed_names_ = request && !request->resource.empty() && flavor_info != nullptr &&
-                   CountOf(flavor_info->resources(), request->resource) != std::ssize(flavor_info->members());
+                   ValueIn(flavor_info->resources(), request->resource) != std::ssize(flavor_info->members());
     picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
              !option_.together_by.empty() || !option_.node_requirements.empty() ||
              (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
@@ -47,9 +47,7 @@ class NodeFilter {
     const FlavorInfo* flavor_info = fit_.node_group.flavor_info;
     for (const std::string_view name : nodes) {
       if (!option_.devices) {
-        if (const auto found = fit_.view.cache.nodes().find(name); found != fit_.view.cache.nodes().end()) {
-          Visit({.info = found->second});
-        }
+        if (const NodeInfo* info = ValueIn(fit_.view.cache.nodes(), name)) Visit({.info = info});
       } else if (flavor_info != nullptr && flavor_info->members().contains(name)) {
         Visit(flavor_info->members().find(name)->second);
       }

@@ -73,9 +73,8 @@ bool CouldHold(const CacheView& view, const Demand& demand, const Rejection& rej
     return false;
   }
   // A job that needs one device gains nothing by gathering them, and would only jump the other namespaces' turns.
-  const auto flavor_info = view.cache.flavor_infos().find(rejection.flavor);
-  return option.TotalDevices() != 1 ||
-         (for_room && flavor_info != view.cache.flavor_infos().end() && !flavor_info->second.by_free().empty());
+  const FlavorInfo* flavor_info = view.cache.FindFlavor(rejection.flavor);
+  return option.TotalDevices() != 1 || (for_room && flavor_info != nullptr && !flavor_info->by_free().empty());
 }
 
 // A job that runs without end may sit on the seats that look closest to being free.

@@ -96,7 +96,7 @@ void ReservationTimeline::Remove(const std::string& name) {
 void ReservationTimeline::CountParts(const Allocation& allocation, const Flavor& flavor, int sign, Parts& parts) {
   if (allocation.terms.IsSpot()) return;
   const Time until = allocation.terms.deadline.value_or(Time::max());
-  int64_t rest = CountOf(allocation.devices, flavor);
+  int64_t rest = ValueIn(allocation.devices, flavor);
   for (const api::Charge& charge : allocation.terms.admission.charges) {
     const int64_t devices = flavor == allocation.terms.flavor ? std::clamp<int64_t>(charge.devices, 0, rest) : 0;
     AddTo(parts, std::pair(charge.uid, until), sign * devices);
