@@ -32,9 +32,9 @@ Time GiveUpTime(const api::Node& node, const World& world) {
   const Time due = node.readiness_since.value_or(world.now) + wait;
   // The node controller withholds this taint when it doubts that the nodes are at fault.
   if (node.readiness == Readiness::kNotReady || HasTaint(node, kUnreachableTaint, "NoExecute")) return due;
-  const placement::Outage& outage = world.cache.outage();
-  if (outage.silence == Silence::kAll) return kNever;
-  return std::max(due, outage.since + (outage.silence == Silence::kMost ? kLongestPause : wait));
+  const Silence silence = world.cache.silence();
+  if (silence == Silence::kAll) return kNever;
+  return std::max(due, world.cache.SilenceSince() + (silence == Silence::kMost ? kLongestPause : wait));
 }
 
 // An unpinned pod of a job that is starting may have landed on the seat, and will leave it.

@@ -11,7 +11,6 @@
 
 #include "devices/catalogue.h"
 #include "placement/cache/node_info.h"
-#include "placement/cache/outage.h"
 #include "placement/reservations/timeline.h"
 
 namespace shunter::placement {
@@ -23,6 +22,9 @@ struct CacheEvents {
   std::set<std::string> groups;  // Concurrency groups that a job has left.
   bool layout = false;           // Flavors or pools have come, gone or changed.
 };
+
+// How many nodes are unreachable.
+enum class Silence : uint8_t { kFew, kMost, kAll };
 
 // Who holds what on each node, and what is reserved. It is updated event by event, and gives the same answers as a
 // cache built afresh. Not thread-safe. Pointers to its flavors and pools are valid until the layout changes, and the
@@ -63,8 +65,11 @@ class ClusterCache {
   const devices::Catalogue& catalogue() const { return catalogue_; }
   const Scaling& scaling() const { return scaling_; }
   const Nodes& nodes() const { return present_; }
-  Silence silence() const { return SilenceOf(silent_nodes_, std::ssize(present_)); }
-  const Outage& outage() const;
+  // When most nodes fall silent together, it is the way to the control plane that has failed, and their pods run on.
+  Silence silence() const;
+  // kFew: since when enough nodes answer. kMost: since when most are silent although one answers. It follows from the
+  // times in the nodes' conditions, so a new leader finds the same.
+  Time SilenceSince() const;
   const FlavorInfos& flavor_infos() const { return flavor_infos_; }
   const Pools& pools() const { return pools_; }
   const ReservationTimeline& timeline() const { return timeline_; }
@@ -120,7 +125,7 @@ class ClusterCache {
   std::map<std::string, NodeInfo, std::less<>> nodes_;
   Nodes present_;
   int64_t silent_nodes_ = 0;
-  mutable std::optional<Outage> outage_;  // Worked out when asked for.
+  mutable std::optional<Time> silence_since_;  // Worked out when asked for.
   Pools pools_;
   FlavorInfos flavor_infos_;
   ReservationTimeline timeline_;

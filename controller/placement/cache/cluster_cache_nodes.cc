@@ -45,14 +45,22 @@ int IsSilent(const api::Node* node) {
 
 }  // namespace
 
-const Outage& ClusterCache::outage() const {
-  if (!outage_) {
-    std::vector<const api::Node*> nodes;
-    nodes.reserve(present_.size());
-    for (const auto& [name, info] : present_) nodes.push_back(info->node.get());
-    outage_ = OutageAmong(nodes);
-  }
-  return *outage_;
+Silence ClusterCache::silence() const {
+  if (2 * silent_nodes_ <= std::ssize(present_)) return Silence::kFew;
+  return silent_nodes_ == std::ssize(present_) ? Silence::kAll : Silence::kMost;
+}
+
+Time ClusterCache::SilenceSince() const {
+  if (silence_since_) return *silence_since_;
+  std::vector<Time> silent;
+  std::vector<Time> answering;
+  for (const auto& [name, info] : present_)
+    (IsSilent(info->node.get()) == 1 ? silent : answering).push_back(info->node->readiness_since.value_or(Time()));
+  std::ranges::sort(silent);
+  std::ranges::sort(answering);
+  if (answering.empty()) return silence_since_.emplace();
+  if (silence() == Silence::kFew) return silence_since_.emplace(answering[(present_.size() - 1) / 2]);
+  return silence_since_.emplace(std::max(silent[present_.size() / 2], answering.front()));
 }
 
 FlavorInfo& ClusterCache::FlavorInfoFor(const Pool* pool, const devices::Offer& offer) {
@@ -141,7 +149,7 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   const auto before = FlavorsOf(info);
   Unlist(entry);
   silent_nodes_ += IsSilent(node.get()) - IsSilent(info.node.get());
-  outage_.reset();
+  silence_since_.reset();
   info.presence = node ? Presence::kPresent : Presence::kDeleted;
   CountAdvertised(*info.node, -1);
   info.node = node ? std::move(node) : NoNode();
