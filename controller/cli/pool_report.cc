@@ -4,7 +4,7 @@
 
 #include "manager/api_resources.h"
 #include "placement/cache/statuses.h"
-#include "placement/queue/pending.h"
+#include "placement/queue/queue.h"
 
 namespace shunter::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
-#include "placement/admission/reservations.h"
+#include "placement/admission/admission.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "placement/admission/reservations.h"
+#include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
 #include "placement/fit/shortage.h"
 #include "placement/preemption/eviction.h"
@@ -27,18 +27,6 @@ struct OtherTierOnly {
     return fmt::format("the pool takes only {0} jobs; set tier: {0} to use it", NameOf(tier));
   }
   bool operator==(const OtherTierOnly&) const = default;
-};
-
-struct NodesAreHeld {
-  std::string Describe() const { return "the nodes that it needs are held for a job that has waited longer"; }
-  bool operator==(const NodesAreHeld&) const = default;
-};
-
-struct RefusedByServer {
-  std::string message;
-
-  std::string Describe() const { return message; }
-  bool operator==(const RefusedByServer&) const = default;
 };
 
 struct CoolsDown {
@@ -135,7 +123,8 @@ class Walk {
                       (option.devices ? filtered.workers_when_empty < option.workers : filtered.eligible == 0));
     if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) why = reason::kKubeletRejected;
     if (may_grow && demand_.out_of_stock.contains(flavor)) why = reason::kOutOfStock;
-    if (why == reason::kInsufficientCapacity && FitsButForHolds(fit)) return {{reason::kNodesHeld, NodesAreHeld()}};
+    if (why == reason::kInsufficientCapacity && FitsButForHolds(fit))
+      return {{reason::kNodesHeld, Verbatim{"the nodes that it needs are held for a job that has waited longer"}}};
     return {{why, Shortage::Of(fit, filtered)}, too_large};
   }
 
@@ -156,8 +145,7 @@ class Walk {
     if (view_.memo != nullptr && fit.node_group.flavor_info != nullptr)
       view_.memo->shortages.emplace(QuestionOf(fit), shortage);
     if (shortage.too_large) return Refuse(option, flavor, shortage.refusal);
-    if (!option.refusal.empty())
-      return Refuse(option, flavor, {reason::kCreateRefused, RefusedByServer{option.refusal}});
+    if (!option.refusal.empty()) return Refuse(option, flavor, {reason::kCreateRefused, Verbatim{option.refusal}});
     if (IsRationed(view_.cache, demand_, flavor)) verdict_.for_any_requester = false;
     AdmissionRequest request = AdmissionRequest::Of(fit);
     request.emptied = true;

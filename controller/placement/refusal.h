@@ -44,6 +44,14 @@ inline constexpr std::array kOfFallbacks = {
 
 }  // namespace reason
 
+// The facts of a refusal that has only fixed words, or someone else's.
+struct Verbatim {
+  std::string text;
+
+  std::string Describe() const { return text; }
+  bool operator==(const Verbatim&) const = default;
+};
+
 // Why a job may not have some devices, as data. The facts are any struct that has `==` and `Describe()`, and that
 // points into nothing. Only a status or a command asks for the words.
 class Refusal {

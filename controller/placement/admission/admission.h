@@ -49,6 +49,12 @@ bool IsRationed(const ClusterCache& cache, const Demand& demand, const Flavor& f
 bool MayMove(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
              const api::Admission& admission);
 
+// What the job would draw from its namespace's reservations.
+std::vector<api::Charge> ChargesFor(const AdmissionRequest& request);
+// Whether those cover it wholly, which is stronger than another job's hold on nodes.
+bool IsCovered(const AdmissionRequest& request);
+int64_t TotalOf(const std::vector<api::Charge>& charges);
+
 // `spec.concurrency`, which stops every choice alike and so is checked before them.
 std::optional<Refusal> CheckGroup(const CacheView& view);
 

@@ -1,11 +1,10 @@
 // A Guaranteed job takes no device that is reserved for others during its life.
-#include "placement/admission/reservations.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "placement/admission/admission.h"
 
 namespace shunter::placement {
 namespace {
@@ -39,11 +38,6 @@ struct Reserved {
   }
 
   bool operator==(const Reserved&) const = default;
-};
-
-struct SpareIsHeld {
-  std::string Describe() const { return "the unpromised devices are held for a job that has waited longer"; }
-  bool operator==(const SpareIsHeld&) const = default;
 };
 
 bool HasReservations(const ClusterCache& cache, const Demand& /*demand*/, const Flavor& flavor) {
@@ -93,7 +87,8 @@ std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
   const int64_t own = OwnRoom(request, *availability);
   const Availability::Spare* spare = availability->SpareUntil(request.requester.deadline.value_or(Time::max()));
   if (own >= need || spare == nullptr || need - own <= spare->devices - HeldForOthers(request)) return std::nullopt;
-  if (need - own <= spare->devices) return Refusal(reason::kNodesHeld, SpareIsHeld());
+  if (need - own <= spare->devices)
+    return Refusal(reason::kNodesHeld, Verbatim{"the unpromised devices are held for a job that has waited longer"});
   // The namespace's own says more than whichever is in force.
   const Reservation* lacking = availability->LackingFor(request.requester.ns);
   const Reservation& named = lacking != nullptr ? *lacking : *spare->reservation;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "placement/admission/reservations.h"
+#include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
 #include "placement/place.h"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "placement/place.h"
 #include "placement/queue/holds.h"
-#include "placement/queue/pending.h"
 
 namespace shunter::placement {
 
@@ -160,6 +160,15 @@ std::vector<QueuedJob> Queue::InOrder() const {
   queued_jobs.reserve(order.size());
   for (const Entry* entry : order) queued_jobs.push_back(QueuedJobOf(*entry));
   return queued_jobs;
+}
+
+void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending) {
+  const auto wanted = std::ranges::find_if(verdict.rejections, [](const Rejection& rejection) {
+    return !rejection.flavor.pool.empty() && rejection.reason() != reason::kNoMatchingNodes &&
+           rejection.reason() != reason::kTierNotAllowed;
+  });
+  if (wanted == verdict.rejections.end()) return;
+  pending[wanted->flavor] += OptionOf(demand, wanted->choice).TotalDevices();
 }
 
 std::map<Flavor, int64_t> Queue::Pending() const {

@@ -42,6 +42,9 @@ struct Round {
   std::vector<std::string> answered;  // Jobs that still wait, and whose verdict is new or has changed.
 };
 
+// Counts a waiting job's devices once, on the best flavor that could serve it.
+void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending);
+
 // The waiting jobs, served in the order of order.h. Smaller jobs pass a blocked one, but in each pool the first blocked
 // job that has waited `hold_after`, and could start there once the running jobs had left, holds its nodes against later
 // jobs of its tier.

@@ -1,11 +1,10 @@
-#include "placement/reservations/reserved_flavor.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "devices/request.h"
+#include "placement/reservations/timeline.h"
 #include "placement/unknown_names.h"
 
 namespace shunter::placement {
@@ -28,7 +27,7 @@ std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservati
   const api::ReservationSpec& spec = reservation.spec;
   if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
   if (const auto unknown = UnknownPool::Find(spec.pool, flavor_infos, pools)) {
-    return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + unknown->Describe()});
+    return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + unknown->Describe(), /*transient=*/true});
   }
   if (const auto pool = pools.find(spec.pool); pool != pools.end() && !pool->second.Admits(api::Tier::kGuaranteed)) {
     return std::unexpected(Unresolved{
@@ -59,7 +58,8 @@ std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservati
                         spec.pool)
           : fmt::format("spec.{}: the pool {} has {}{}; name {}one of those", spec.mig.empty() ? "accelerator" : "mig",
                         spec.pool, absent ? fmt::format("no {}, only ", OneLine(exact)) : "", Join(offered, ", "),
-                        spec.mig.empty() ? "" : "the MIG profile of ")});
+                        spec.mig.empty() ? "" : "the MIG profile of "),
+      /*transient=*/true});
 }
 
 }  // namespace shunter::placement

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "placement/reservations/reserved_flavor.h"
-
 namespace shunter::placement {
 namespace {
 
@@ -222,7 +220,7 @@ void ReservationTimeline::Index(const FlavorInfos& flavor_infos, const Pools& po
     reservation.judged = true;
     auto flavor = ReservedFlavor(reservation.object, reservation.flavor.accelerator, flavor_infos, pools, catalogue);
     reservation.unresolved = flavor ? std::nullopt : std::optional(std::move(flavor.error()));
-    const bool may_return = !flavor && reservation.honoured_since && reservation.unresolved->IsTransient();
+    const bool may_return = !flavor && reservation.honoured_since && reservation.unresolved->transient;
     reservation.flavor = flavor.value_or(Flavor{"", may_return ? reservation.flavor.accelerator : ""});
     if ((!flavor && !may_return) || reservation.end() <= now) reservation.honoured_since.reset();
     if (reservation.honoured_generation != reservation.object.meta.generation.value_or(0)) {

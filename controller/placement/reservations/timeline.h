@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <map>
 #include <optional>
 #include <set>
@@ -26,10 +27,13 @@ struct Shortfall {
 struct Unresolved {
   std::string_view reason;
   std::string message;
-
-  // As when the pool's nodes are replaced, or their device plugin restarts.
-  bool IsTransient() const { return reason == "UnknownPool" || reason == "UnknownAccelerator"; }
+  bool transient = false;  // As when the pool's nodes are replaced, or their device plugin restarts.
 };
+
+// The flavor that a reservation's pool, accelerator and profile name. Among several, `so_far` is kept.
+std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservation& reservation,
+                                                 const std::string& so_far, const FlavorInfos& flavor_infos,
+                                                 const Pools& pools, const devices::Catalogue& catalogue);
 
 // A reservation, and what has been decided of it.
 struct Reservation {
