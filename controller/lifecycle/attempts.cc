@@ -196,16 +196,14 @@ placement::Demand DemandOf(const Pass& pass) {
   return CurrentDemand(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
 }
 
+placement::CacheView ViewOf(const Pass& pass) {
+  return {pass.world.cache, pass.now, pass.job.meta.Key(), RequesterOf(pass.job, pass.internal), {}, pass.world.holds};
+}
+
 placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated) {
-  const placement::ClusterCache& cache = pass.world.cache;
-  placement::CacheView view{
-      .cache = cache,
-      .now = pass.now,
-      .job = pass.job.meta.Key(),
-      .requester = RequesterOf(pass.job, pass.internal),
-      .taken = FootprintOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, cache, vacated),
-      .holds = pass.world.holds};
-  view.taken.Add(cache.FootprintOf(view.job), -1);
+  placement::CacheView view = ViewOf(pass);
+  view.taken = FootprintOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, view.cache, vacated);
+  view.taken.Add(view.cache.FootprintOf(view.job), -1);
   return view;
 }
 
@@ -220,7 +218,7 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   // A job keeps its seats against a nomination, but a rank that succeeded has given its seat up.
   std::set<int> displaced;
   for (const int rank : movable) {
-    const placement::NodeInfo* info = pass.world.cache.FindPlanned(internal.gang().nodes[static_cast<size_t>(rank)]);
+    const placement::NodeInfo* info = pass.world.cache.FindPlanned(pass.NodeOf(rank));
     const auto is_preempting = [](const placement::Allocation* holder) { return holder->terms.IsPreempting(); };
     if (info != nullptr && internal.gang().succeeded.contains(rank) &&
         std::ranges::any_of(info->holders, is_preempting))

@@ -53,6 +53,10 @@ void Pass::Follow(const api::Worker& worker) {
   }
 }
 
+api::PlannedNode Pass::NodeOf(int rank) const {
+  return rank < pods.seats ? internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
+}
+
 std::optional<int> Pass::PlacedChoice() const {
   return LayoutOf(*this) ? FindChoice(*blueprint(), internal.gang().choice_key) : std::nullopt;
 }

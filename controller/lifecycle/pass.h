@@ -47,6 +47,8 @@ struct Pass {
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
   // Nothing if the job no longer lists the choice it was placed on.
   std::optional<int> PlacedChoice() const;
+  // Nothing for a companion, or for a node to come.
+  api::PlannedNode NodeOf(int rank) const;
   placement::Flavor PlacedFlavor() const { return {status.placement->pool, status.placement->accelerator}; }
 
   const api::TrainJob& job;
@@ -90,6 +92,7 @@ bool FailOnFatalCode(Pass& pass, std::span<const WorkerFailure> failures);
 void SetOnlyCondition(Pass& pass, api::Phase phase);
 // The job must have a blueprint.
 placement::Demand DemandOf(const Pass& pass);
+placement::CacheView ViewOf(const Pass& pass);
 // The view in which the job may take again the seats of the `vacated` ranks, which are sorted.
 placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated);
 // The job's plan, with the `movable` ranks seated again in its pool.

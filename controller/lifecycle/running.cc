@@ -28,8 +28,7 @@ std::optional<WorkerFailure> FailureOfRank(Pass& pass, const Gates& gates, int r
       pass.out.actions.read.push_back(rank);
       return std::nullopt;
     }
-    const auto node = rank < pass.pods.seats ? pass.internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
-    return FailureOf(Cause::kPodDeleted, rank, node.value_or(""), pass.now);
+    return FailureOf(Cause::kPodDeleted, rank, pass.NodeOf(rank).value_or(""), pass.now);
   }
   pass.Follow(*worker);
   auto failure = Diagnose(*worker, /*gone=*/!live, pass.world);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/failure/avoidance.h"
-#include "placement/fit/seating.h"
+#include "placement/fit/fit.h"
 #include "render/objects.h"
 
 namespace shunter::lifecycle {
@@ -63,65 +63,48 @@ int64_t RoomBeside(const Others& others, const NodeInfo& info, const api::Resour
   return room;
 }
 
+// Where the pods could go. A null option is for pods with no seat.
+std::vector<const NodeInfo*> NodesInReach(const Pass& pass, const placement::Option* option) {
+  std::vector<const NodeInfo*> nodes;
+  if (option == nullptr || !option->devices) {
+    for (const auto& [name, info] : pass.world.cache.nodes()) nodes.push_back(info);
+  } else if (const placement::FlavorInfo* flavor_info = pass.world.cache.FindFlavor(pass.PlacedFlavor())) {
+    for (const auto& [name, member] : flavor_info->members()) nodes.push_back(member.info);
+  }
+  return nodes;
+}
+
 }  // namespace
 
-struct OffLimits::Pods {
-  std::vector<const NodeInfo*> nodes;  // Where they could go.
-  std::function<api::Resources(const NodeInfo&)> footprint;
-  int count = 1;
-  bool use_devices = false;
-  // They may wait long, and should then take whatever node comes free or is added.
-  bool lack_seats = false;
-};
-
-OffLimits::OffLimits(const Pass& pass, const Pods& pods) {
-  const placement::CacheView view{.cache = pass.world.cache,
-                                  .now = pass.now,
-                                  .job = pass.job.meta.Key(),
-                                  .requester = RequesterOf(pass.job, pass.internal),
-                                  .holds = pass.world.holds};
+OffLimits::OffLimits(const Pass& pass, const render::Role& role) {
+  const placement::CacheView view = ViewOf(pass);
+  const bool seated = role.part == render::Part::kSeated;
+  const placement::Option* option =
+      seated ? &pass.blueprint()->demand.options[static_cast<size_t>(*pass.PlacedChoice())] : nullptr;
+  const api::Resources requests = api::RequestsOf(role.pod.spec);
+  const auto needs_on = [&](const NodeInfo& info) {
+    return seated ? NodeRequests(view.cache, *option, info.OfferOf(pass.status.placement->accelerator)) : requests;
+  };
+  const int count = seated ? option->workers : role.replicas * role.pods;
+  const bool use_devices = seated ? option->devices.has_value() : view.cache.DevicesIn(requests) > 0;
+  // Such pods may wait long, and should then take whatever node comes free or is added.
+  const bool lack_seats = !seated || placement::CountNodesToCome(pass.internal.gang().nodes) > 0;
   // The pods of a running job keep the scheduler out by themselves, until it restarts.
   std::vector<const api::Node*> full;
-  for (const NodeInfo* info : pods.nodes) {
+  for (const NodeInfo* info : NodesInReach(pass, option)) {
     const Others others = OthersOn(*info, pass, view);
-    const int64_t room = others.amounts.empty() ? pods.count : RoomBeside(others, *info, pods.footprint(*info));
-    const bool at_risk = room < pods.count && (pods.lack_seats ? others.restarting : others.unseen);
-    if (at_risk || (info->gpu_fault && pods.use_devices) ||
-        IsAvoided(pass, info->node->name, /*only_excluded=*/pods.lack_seats)) {
+    const int64_t room = others.amounts.empty() ? count : RoomBeside(others, *info, needs_on(*info));
+    const bool at_risk = room < count && (lack_seats ? others.restarting : others.unseen);
+    if (at_risk || (info->gpu_fault && use_devices) ||
+        IsAvoided(pass, info->node->name, /*only_excluded=*/lack_seats)) {
       nodes_.push_back(info->node.get());
-    } else if (room <= 0 && !pods.lack_seats) {
+    } else if (room <= 0 && !lack_seats) {
       full.push_back(info->node.get());
     }
   }
-  if (pods.lack_seats && !nodes_.empty() && UsesKarpenter(pass.world.cache)) nodes_.clear();
+  if (lack_seats && !nodes_.empty() && UsesKarpenter(view.cache)) nodes_.clear();
   nodes_.insert(nodes_.end(), full.begin(), full.end());
   nodes_.resize(std::min(nodes_.size(), kMaxNodes));
-}
-
-OffLimits OffLimits::ForSeats(const Pass& pass, int choice) {
-  const placement::ClusterCache& cache = pass.world.cache;
-  const placement::Option& option = pass.blueprint()->demand.options[static_cast<size_t>(choice)];
-  const placement::Flavor flavor = pass.PlacedFlavor();
-  Pods pods{.footprint = [&](const NodeInfo& info) { return FootprintOn(cache, info, option, flavor); },
-            .count = option.workers,
-            .use_devices = option.devices.has_value(),
-            .lack_seats = placement::CountNodesToCome(pass.internal.gang().nodes) > 0};
-  if (!option.devices) {
-    for (const auto& [name, info] : cache.nodes()) pods.nodes.push_back(info);
-  } else if (const auto flavor_info = cache.flavor_infos().find(flavor); flavor_info != cache.flavor_infos().end()) {
-    for (const auto& [name, member] : flavor_info->second.members()) pods.nodes.push_back(member.info);
-  }
-  return {pass, pods};
-}
-
-OffLimits OffLimits::ForUnplanned(const Pass& pass, const render::Role& role) {
-  const api::Resources requests = api::RequestsOf(role.pod.spec);
-  Pods pods{.footprint = [&](const NodeInfo& /*info*/) -> const api::Resources& { return requests; },
-            .count = role.replicas * role.pods,
-            .use_devices = pass.world.cache.DevicesIn(requests) > 0,
-            .lack_seats = true};
-  for (const auto& [name, info] : pass.world.cache.nodes()) pods.nodes.push_back(info);
-  return {pass, pods};
 }
 
 api::NodeSelectorTerm OffLimits::Term(const api::PlannedNode& planned_node) const {
@@ -144,18 +127,16 @@ bool AvoidsInVain(Pass& pass, const api::Worker& worker, const render::Role& rol
   // The end of another job's restart does not wake this one.
   constexpr Seconds kLookAgain{5};
   if (!worker.avoids_nodes || !worker.unschedulable || worker.deletion_deadline) return false;
-  const auto choice = pass.PlacedChoice();
   const bool seated = role.part == render::Part::kSeated;
-  if (seated && (!choice || placement::CountNodesToCome(pass.internal.gang().nodes) == 0)) return false;
+  if (seated && (!pass.PlacedChoice() || placement::CountNodesToCome(pass.internal.gang().nodes) == 0)) return false;
   pass.Reached(pass.now + kLookAgain);
   // Its list may be outdated although there still is one. A worker has the schedule timeout for that.
   if (!seated && pass.now >= worker.created + std::chrono::minutes(5)) return true;
-  return (seated ? OffLimits::ForSeats(pass, *choice) : OffLimits::ForUnplanned(pass, role)).empty();
+  return OffLimits(pass, role).empty();
 }
 
 bool IsOnHeldDevices(const Pass& pass, const api::Worker& worker) {
-  const bool in_seat =
-      worker.rank < pass.pods.seats && pass.internal.gang().nodes[static_cast<size_t>(worker.rank)] == worker.node;
+  const bool in_seat = pass.NodeOf(worker.rank) == worker.node;
   if (in_seat || !worker.HoldsResources() || !pass.world.cache.IsOvercommitted(worker.node)) return false;
   return std::ranges::any_of(pass.world.cache.Find(worker.node)->holders, [&](const Allocation* holder) {
     return holder->job != pass.job.meta.Key() && IsRestarting(*holder, pass.world);

@@ -11,19 +11,14 @@ namespace shunter::lifecycle {
 
 class OffLimits {
  public:
-  // For the workers that fill the seats of the job's plan.
-  static OffLimits ForSeats(const Pass& pass, int choice);
-  // For a step or a companion.
-  static OffLimits ForUnplanned(const Pass& pass, const render::Role& role);
+  // For the pods of a role. One that is seated needs the choice that the job was placed on.
+  OffLimits(const Pass& pass, const render::Role& role);
 
   // What a pod's node must be like. Its own seat is always allowed.
   api::NodeSelectorTerm Term(const api::PlannedNode& planned_node = {}) const;
   bool empty() const { return nodes_.empty(); }
 
  private:
-  struct Pods;
-  OffLimits(const Pass& pass, const Pods& pods);
-
   std::vector<const api::Node*> nodes_;
 };
 

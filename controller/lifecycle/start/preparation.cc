@@ -115,7 +115,7 @@ void CreateSteps(Pass& pass, const render::Layout& layout, const std::vector<api
     const int generation = *pass.internal.GenerationOf(pod);
     if (children.creating.contains(pod)) continue;
     pass.out.actions.create.emplace_back(pod, generation, generation).avoidance =
-        OffLimits::ForUnplanned(pass, layout.At(pod).role).Term();
+        OffLimits(pass, layout.At(pod).role).Term();
   }
 }
 

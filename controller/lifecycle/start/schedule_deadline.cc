@@ -39,9 +39,7 @@ Time WaitingSince(Pass& pass, std::span<const WorkerPtr> unbound) {
   since = std::max(since, pass.As<api::Starting>().ungated_at.value_or(since));
   if (pass.internal.ran_on.empty()) return since;
   for (const WorkerPtr& worker : unbound) {
-    if (worker->rank >= pass.pods.seats) continue;
-    const placement::NodeInfo* info =
-        pass.world.cache.FindPlanned(pass.internal.gang().nodes[static_cast<size_t>(worker->rank)]);
+    const placement::NodeInfo* info = pass.world.cache.FindPlanned(pass.NodeOf(worker->rank));
     if (info == nullptr || info->node->readiness != api::Readiness::kReady) continue;
     since = std::max(since, info->node->readiness_since.value_or(since));
   }

@@ -226,12 +226,7 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
     seat.gang_generation = internal.gang().WholeAttempt();
     if (!seat.pinned_node.empty()) continue;
     const render::Role& role = layout.At(rank).role;
-    const bool seated = rank < pass.pods.seats;
-    if (!off_limits.contains(&role)) {
-      off_limits.emplace(&role, seated ? OffLimits::ForSeats(pass, choice) : OffLimits::ForUnplanned(pass, role));
-    }
-    seat.avoidance =
-        off_limits.at(&role).Term(seated ? internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt);
+    seat.avoidance = off_limits.try_emplace(&role, pass, role).first->second.Term(pass.NodeOf(rank));
   }
 }
 

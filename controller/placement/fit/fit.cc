@@ -241,19 +241,14 @@ class NodeFilter {
 
 }  // namespace
 
-api::Resources NodeRequests(const ClusterCache& cache, const Option& option) {
-  if (!option.own_scheduler) return option.requests;
+api::Resources NodeRequests(const ClusterCache& cache, const Option& option, const devices::Offer* offer) {
   api::Resources requests;
   for (const auto& [resource, need] : option.requests) {
-    if (!api::IsExtendedResource(resource) || cache.IsAdvertised(resource)) requests.Add(resource, need);
+    if (!option.own_scheduler || !api::IsExtendedResource(resource) || cache.IsAdvertised(resource))
+      requests.Add(resource, need);
   }
+  if (offer != nullptr && option.devices) requests.Add(offer->access.resource, option.devices->count);
   return requests;
-}
-
-api::Resources FitRequest::FootprintFor(const devices::Offer* offer) const {
-  api::Resources footprint = NodeRequests(view.cache, option);
-  if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
-  return footprint;
 }
 
 int64_t FitRequest::Free(const NodeInfo& info, std::string_view resource) const {

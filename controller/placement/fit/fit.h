@@ -12,8 +12,8 @@
 // Whether a gang fits a set of nodes, node by node.
 namespace shunter::placement {
 
-// What each worker needs of a node beside its devices.
-api::Resources NodeRequests(const ClusterCache& cache, const Option& option);
+// What each worker needs of a node. Its devices count only under the name that an offer gives them.
+api::Resources NodeRequests(const ClusterCache& cache, const Option& option, const devices::Offer* offer = nullptr);
 
 // One option on one node group.
 struct FitRequest {
@@ -25,8 +25,6 @@ struct FitRequest {
   bool heeds_nominations = true;
   bool may_grow = true;
 
-  // What one worker takes on a node with this offer, which is null for a job with no devices.
-  api::Resources FootprintFor(const devices::Offer* offer) const;
   // What the view leaves of a node's resource, placeholders' share included, and how much of that is held for other
   // jobs.
   int64_t Free(const NodeInfo& info, std::string_view resource) const;

@@ -151,19 +151,11 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
   return plan;
 }
 
-api::Resources FootprintOn(const ClusterCache& cache, const NodeInfo& info, const Option& option,
-                           const Flavor& flavor) {
-  api::Resources footprint = NodeRequests(cache, option);
-  const devices::Offer* offer = option.devices ? info.OfferOf(flavor.accelerator) : nullptr;
-  if (offer != nullptr) footprint.Add(offer->access.resource, option.devices->count);
-  return footprint;
-}
-
 void AddSeats(const ClusterCache& cache, const api::PlannedNode& node, const Option& option, const Flavor& flavor,
               int seats, Footprint& footprint) {
   const NodeInfo* info = cache.FindPlanned(node);
-  footprint.On(node).Add(info != nullptr ? FootprintOn(cache, *info, option, flavor) : NodeRequests(cache, option),
-                         seats);
+  const devices::Offer* offer = info != nullptr ? info->OfferOf(flavor.accelerator) : nullptr;
+  footprint.On(node).Add(NodeRequests(cache, option, offer), seats);
   if (!node && option.devices) footprint.awaited += int64_t{seats} * option.devices->count;
 }
 

@@ -34,9 +34,6 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
                                     api::NodePlan plan, const std::vector<int>& movable,
                                     const std::set<int>& displaced);
 
-// What one worker takes on the node.
-api::Resources FootprintOn(const ClusterCache& cache, const NodeInfo& info, const Option& option, const Flavor& flavor);
-
 // Adds what so many workers take there.
 void AddSeats(const ClusterCache& cache, const api::PlannedNode& node, const Option& option, const Flavor& flavor,
               int seats, Footprint& footprint);

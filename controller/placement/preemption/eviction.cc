@@ -28,7 +28,7 @@ class Model {
     for (size_t node = 0; node < candidates_.size(); ++node) {
       const Candidate& candidate = candidates_[node];
       if (offer == nullptr || offer->access.resource != candidate.offer->access.resource) {
-        footprint = fit.FootprintFor(offer = candidate.offer);
+        footprint = NodeRequests(fit.view.cache, fit.option, offer = candidate.offer);
       }
       Add(fit, node, footprint, known);
     }

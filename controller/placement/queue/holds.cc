@@ -30,7 +30,7 @@ struct Seats {
 Seats FirstSeats(const FitRequest& fit, const std::vector<Candidate>& candidates, int64_t count) {
   Seats seats;
   for (auto candidate = candidates.begin(); candidate != candidates.end() && count > 0; ++candidate) {
-    const api::Resources footprint = fit.FootprintFor(candidate->offer);
+    const api::Resources footprint = NodeRequests(fit.view.cache, fit.option, candidate->offer);
     const int64_t here = std::min(candidate->workers, count);
     int64_t free = here;
     for (const auto& [resource, need] : footprint) free = std::min(free, Attainable(fit, *candidate, resource) / need);
