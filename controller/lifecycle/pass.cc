@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
-#include "lifecycle/failure/inspection.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/start/gates.h"
 
 namespace shunter::lifecycle {

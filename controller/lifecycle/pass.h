@@ -131,6 +131,15 @@ struct ScheduleDeadline {
 // `unbound` is not empty.
 ScheduleDeadline ScheduleDeadlineOf(Pass& pass, std::span<const WorkerPtr> unbound);
 
+// start_timeout.cc
+
+class Gates;
+// True if it gave the gang up, for a worker that has a node and does not start. With `gated`, some pod waits for the
+// others to be ready, so a worker has not started until it is.
+bool WithdrawUnstarted(Pass& pass, const Gates& gates, bool gated);
+// What to do for a worker that is blocked on an image.
+std::string AdviseOnImage(const Pass& pass, const api::Worker& worker);
+
 // preparation.cc
 
 // Creates the job's claims and runs its steps. True once it may enter the queue.
@@ -159,13 +168,6 @@ std::vector<WorkerFailure> FindFailures(Pass& pass);
 // How long the attempt has run, or had at the first of its failures, which may have gone unseen for long.
 Duration RunningTime(const Pass& pass, std::span<const WorkerFailure> failures);
 void StepRunning(Pass& pass);
-// recovery.cc
-// True while the failures only follow from another, and the worker that failed first may be about to show.
-bool AwaitCause(Pass& pass, std::span<const WorkerFailure> failures);
-void Recover(Pass& pass, std::vector<WorkerFailure> failures);
-void StepStopping(Pass& pass);
-// Delays the next attempt if this is not the first restart of a series.
-void BackOff(Pass& pass);
 
 // removal.cc
 

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "lifecycle/agents.h"
-#include "lifecycle/failure/failure_rules.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "lifecycle/agents.h"
 #include "lifecycle/allocation.h"
-#include "lifecycle/failure/inspection.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"

@@ -1,8 +1,7 @@
-#include "lifecycle/failure/avoidance.h"
-
 #include <algorithm>
 #include <set>
 
+#include "lifecycle/failure/recovery.h"
 #include "placement/place.h"
 
 namespace shunter::lifecycle {

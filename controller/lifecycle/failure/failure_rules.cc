@@ -1,11 +1,10 @@
-#include "lifecycle/failure/failure_rules.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <ranges>
 
 #include "base/pattern.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
 #include "render/roles.h"
 

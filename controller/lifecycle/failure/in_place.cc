@@ -1,9 +1,7 @@
-#include "lifecycle/failure/in_place.h"
-
 #include <algorithm>
 
 #include "lifecycle/agents.h"
-#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/recovery.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -1,8 +1,7 @@
-#include "lifecycle/failure/inspection.h"
-
 #include <algorithm>
 
 #include "lifecycle/failure/evidence.h"
+#include "lifecycle/failure/recovery.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 

@@ -6,11 +6,8 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "lifecycle/failure/avoidance.h"
 #include "lifecycle/failure/evidence.h"
-#include "lifecycle/failure/failure_rules.h"
-#include "lifecycle/failure/in_place.h"
-#include "lifecycle/pass.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
 #include "placement/place.h"

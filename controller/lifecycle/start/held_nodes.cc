@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/recovery.h"
 #include "placement/fit/fit.h"
 #include "render/objects.h"
 

@@ -4,8 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/failure/avoidance.h"
-#include "lifecycle/failure/failure_rules.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/held_nodes.h"

@@ -1,11 +1,10 @@
-#include "lifecycle/start/start_timeout.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/failure/avoidance.h"
+#include "lifecycle/failure/recovery.h"
+#include "lifecycle/start/gates.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -4,12 +4,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/pass.h"
+#include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
 #include "lifecycle/start/held_nodes.h"
 #include "lifecycle/start/seats.h"
-#include "lifecycle/start/start_timeout.h"
 #include "placement/place.h"
 #include "render/frameworks/mpi.h"
 
