@@ -180,24 +180,25 @@ void ClusterState::WakeHolders() const {
   }
 }
 
-void ClusterState::SetPool(api::AcceleratorPool pool) {
-  if (cache.SetPool(std::move(pool))) WakeHolders();
+void ClusterState::Apply(const Update<api::AcceleratorPool>& pool) {
+  if (!pool.after) cache.RemovePool(pool.before->meta.name);
+  if (!pool.after || cache.SetPool(*pool.after)) WakeHolders();
 }
 
-void ClusterState::RemovePool(const std::string& name) {
-  cache.RemovePool(name);
-  WakeHolders();
+void ClusterState::Apply(const Update<api::AcceleratorReservation>& reservation) {
+  if (!reservation.after) return cache.RemoveReservation(reservation.before->meta.name);
+  const auto* known = placement::FindIn(cache.timeline().reservations(), reservation.after->meta.name);
+  if (known != nullptr && known->object.spec.end != reservation.after->spec.end) WakeHolders();
+  cache.SetReservation(*reservation.after);
 }
 
-void ClusterState::SetReservation(api::AcceleratorReservation reservation) {
-  const auto known = cache.timeline().reservations().find(reservation.meta.name);
-  const bool end_moved =
-      known != cache.timeline().reservations().end() && known->second.object.spec.end != reservation.spec.end;
-  cache.SetReservation(std::move(reservation));
-  if (end_moved) WakeHolders();
-}
-
-void ClusterState::SetScaleEvent(api::ScaleEvent event) {
+void ClusterState::Apply(const Update<api::ScaleEvent>& update) {
+  api::ScaleEvent event = update.either();
+  if (!update.after) {
+    if (placement::ValueIn(related.scale_events, event.subject).key == event.key)
+      related.scale_events.erase(event.subject);
+    return;
+  }
   const std::string ns(api::NamespaceOf(event.subject));
   api::ScaleEvent& known = related.scale_events[event.subject];
   if (event.time < known.time) return;
@@ -214,19 +215,15 @@ void ClusterState::SetScaleEvent(api::ScaleEvent event) {
   });
 }
 
-void ClusterState::RemoveScaleEvent(const api::ScaleEvent& event) {
-  const auto known = related.scale_events.find(event.subject);
-  if (known != related.scale_events.end() && known->second.key == event.key) related.scale_events.erase(known);
-}
-
-void ClusterState::SetPodEvent(api::PodEvent event) {
-  const std::string ns(api::NamespaceOf(event.pod));
-  const std::string_view pod = std::string_view(event.pod).substr(ns.size() + 1);
+void ClusterState::Apply(const Update<api::PodEvent>& event) {
+  if (event.before) pod_events_.erase({event.before->pod, event.before->key});
+  if (!event.after) return;
+  const std::string_view pod = event.after->pod;
+  const std::string_view ns = api::NamespaceOf(pod);
   ForEachJob(ns, [&](const std::string& job, const JobInfo& info) {
-    if (HasWorker(*info.job, pod)) wake_(job);
+    if (HasWorker(*info.job, pod.substr(ns.size() + 1))) wake_(job);
   });
-  std::pair key(event.pod, event.key);
-  pod_events_[std::move(key)] = std::move(event);
+  pod_events_[{event.after->pod, event.after->key}] = *event.after;
 }
 
 void ClusterState::SetTrainerRunning(bool running) {
@@ -234,13 +231,12 @@ void ClusterState::SetTrainerRunning(bool running) {
   ForEachJob("", [&](const std::string& job, const JobInfo& /*info*/) { wake_(job); });
 }
 
-void ClusterState::ChangeJobSet(const OwningJob* before, const OwningJob* after) {
-  if (after != nullptr) job_set_owners_.insert(after->uid);
-  if (before != nullptr) job_set_owners_.extract(before->uid);
-  if (before != nullptr && after != nullptr && *before == *after) return;
-  for (const OwningJob* owner : {before, after}) {
-    if (owner != nullptr) wake_(owner->key);
-  }
+void ClusterState::Apply(const Update<OwningJob>& owner) {
+  if (owner.after) job_set_owners_.insert(owner.after->uid);
+  if (owner.before) job_set_owners_.extract(owner.before->uid);
+  if (owner.before && owner.after && *owner.before == *owner.after) return;
+  if (owner.before) wake_(owner.before->key);
+  if (owner.after) wake_(owner.after->key);
 }
 
 lifecycle::Trainer ClusterState::TrainerFor(const api::TrainJob& job) const {
@@ -248,11 +244,11 @@ lifecycle::Trainer ClusterState::TrainerFor(const api::TrainJob& job) const {
   return trainer_running_ ? lifecycle::Trainer::kRunning : lifecycle::Trainer::kAbsent;
 }
 
-void ClusterState::ChangeService(const api::JobService* before, const api::JobService* after) {
-  for (const api::JobService* service : {before, after}) {
-    if (service == nullptr) continue;
+void ClusterState::Apply(const Update<api::JobService>& update) {
+  for (const auto& service : {update.before, update.after}) {
+    if (!service) continue;
     JobSlot& slot = slots[service->job];
-    slot.service = service == after ? std::optional(*after) : std::nullopt;
+    slot.service = service == update.after ? std::optional(*service) : std::nullopt;
     if (slot.info) slot.info->service_created = false;
     wake_(service->job);
   }

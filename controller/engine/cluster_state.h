@@ -32,21 +32,16 @@ class ClusterState : public lifecycle::JobDirectory {
   void ChangePod(const api::ObservedPod* before, const api::ObservedPod* after, const api::ObservedPod* last);
   void SetNode(placement::NodePtr node, Time now);
   void RemoveNode(const std::string& name);
-  void SetPool(api::AcceleratorPool pool);
-  void RemovePool(const std::string& name);
-  void SetReservation(api::AcceleratorReservation reservation);
-
-  void SetScaleEvent(api::ScaleEvent event);
-  void RemoveScaleEvent(const api::ScaleEvent& event);
-  void SetPodEvent(api::PodEvent event);
-  void RemovePodEvent(const api::PodEvent& event) { pod_events_.erase({event.pod, event.key}); }
   void SetTrainerRunning(bool running);
-  // `before` or `after` is null for an object that is new or gone.
-  void ChangeJobSet(const OwningJob* before, const OwningJob* after);
-  void ChangeService(const api::JobService* before, const api::JobService* after);
+  void Apply(const Update<api::AcceleratorPool>& pool);
+  void Apply(const Update<api::AcceleratorReservation>& reservation);
+  void Apply(const Update<api::ScaleEvent>& update);
+  void Apply(const Update<api::PodEvent>& event);
+  void Apply(const Update<api::JobService>& update);
+  void Apply(const Update<OwningJob>& owner);
+  void Apply(const Update<StoredRuntime>& stored);
   // Null removes it.
   void SetRuntime(const std::string& key, RuntimePtr runtime);
-  void SetStoredRuntime(const std::string& key, RuntimePtr stored);
   // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
   void AdvanceRuntime(const std::string& key, RuntimePtr read);
   // Tells of a change to `related` that may concern the waiting jobs of a namespace, or with none of all.

@@ -38,10 +38,11 @@ void ClusterState::AdvanceRuntime(const std::string& key, RuntimePtr read) {
   runtimes_ahead_.insert(key);
 }
 
-void ClusterState::SetStoredRuntime(const std::string& key, RuntimePtr stored) {
+void ClusterState::Apply(const Update<StoredRuntime>& stored) {
+  const std::string key = stored.either().meta.Key();
   runtimes_just_stored.erase(key);
-  if (stored) {
-    stored_runtimes[key] = std::move(stored);
+  if (stored.after) {
+    stored_runtimes[key] = stored.after;
     stored_runtime_arrived = true;
   } else {
     stored_runtimes.erase(key);

@@ -43,26 +43,11 @@ void Engine::Apply(const Change& change) {
         job.after ? ownership_.SetJob(job.after) : ownership_.RemoveJob(*job.before);
       },
       [&](const Update<api::Runtime>& runtime) { state_.SetRuntime(runtime.either().meta.Key(), runtime.after); },
-      [&](const Update<StoredRuntime>& stored) { state_.SetStoredRuntime(stored.either().meta.Key(), stored.after); },
       [&](const Update<api::ObservedPod>& pod) {
         ownership_.ChangePod(pod.before.get(), pod.after.get(), pod.last.get());
       },
-      [&](const Update<api::PodEvent>& event) {
-        if (event.before) state_.RemovePodEvent(*event.before);
-        if (event.after) state_.SetPodEvent(*event.after);
-      },
-      [&](const Update<api::JobService>& service) { state_.ChangeService(service.before.get(), service.after.get()); },
       [&](const Update<api::Node>& node) {
         node.after ? state_.SetNode(node.after, now_.wall) : state_.RemoveNode(node.before->name);
-      },
-      [&](const Update<api::AcceleratorPool>& pool) {
-        pool.after ? state_.SetPool(*pool.after) : state_.RemovePool(pool.before->meta.name);
-      },
-      [&](const Update<api::AcceleratorReservation>& one) {
-        one.after ? state_.SetReservation(*one.after) : state_.cache.RemoveReservation(one.before->meta.name);
-      },
-      [&](const Update<api::ScaleEvent>& event) {
-        event.after ? state_.SetScaleEvent(*event.after) : state_.RemoveScaleEvent(*event.before);
       },
       [&](const Update<api::PriorityClass>& one) {
         Mirror(one, &api::PriorityClass::name, related.priority_classes, state_);
@@ -72,8 +57,8 @@ void Engine::Apply(const Change& change) {
         Mirror(one, &api::PersistentVolume::name, related.volumes, state_);
       },
       [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, related.quotas, state_); },
-      [&](const Update<OwningJob>& owner) { state_.ChangeJobSet(owner.before.get(), owner.after.get()); },
-      [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); }};
+      [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); },
+      [&](const auto& update) { state_.Apply(update); }};
   std::visit(apply, change);
 }
 

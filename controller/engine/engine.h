@@ -11,7 +11,6 @@
 #include "engine/commands.h"
 #include "engine/dry_runs.h"
 #include "engine/job_ownership.h"
-#include "engine/observer.h"
 #include "engine/pool_statuses.h"
 #include "engine/runtime_checks.h"
 #include "engine/settings.h"
@@ -34,6 +33,23 @@ struct Turn {
   int position = 0;  // From 1.
 };
 using Turns = std::map<std::string, Turn, std::less<>>;
+
+// Hears what happens within a tick, for metrics, logs and tests. It must not change the engine.
+class Observer {
+ public:
+  using Devices = std::map<placement::Flavor, int64_t>;
+
+  virtual ~Observer() = default;
+  virtual void OnPass(Instant::duration /*waited*/) {}
+  virtual void OnGrant(const placement::Grant& /*grant*/) {}
+  // Only for a decision that is carried out.
+  virtual void OnDecision(const api::TrainJob& /*job*/, const lifecycle::Decision& /*decision*/) {}
+  // One job of the namespace holds the devices from now on, or with -1 no longer.
+  virtual void OnDevices(const std::string& /*ns*/, api::Tier /*tier*/, const Devices& /*devices*/, int /*sign*/) {}
+  virtual void OnUnreadable(const std::string& /*job*/, const api::FieldError& /*error*/) {}
+  // The job backs off, and then creates its objects again.
+  virtual void OnRefused(const std::string& /*job*/, const lifecycle::CreateRefusal& /*refusal*/) {}
+};
 
 // Every decision of the operator, with no I/O and no clock. A driver applies the cluster's changes, calls Tick(),
 // carries out the commands, tells their outcomes, and ticks again after any of those and at next_tick(). Not

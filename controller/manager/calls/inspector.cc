@@ -20,7 +20,8 @@ void Inspector::ReadEvents(const JobHandle& job, std::span<const lifecycle::Work
     const auto list = ListIn(response);
     if (!list) return calls_.NoteFailure(state.job->meta.Key(), "read the pods' events", response);
     for (const nlohmann::json& object : kube::Member(*list, "items")) {
-      if (auto event = api::DecodePodEvent(object)) state_.SetPodEvent(std::move(*event));
+      if (auto event = api::DecodePodEvent(object))
+        state_.Apply(engine::Update<api::PodEvent>{.after = std::make_shared<api::PodEvent>(std::move(*event))});
     }
     for (const lifecycle::WorkerPtr& worker : ended) state.events_read.insert(worker->uid);
   };
