@@ -242,10 +242,10 @@ class NodeFilter {
 }  // namespace
 
 api::Resources NodeRequests(const ClusterCache& cache, const Option& option, const devices::Offer* offer) {
-  api::Resources requests;
+  api::Resources requests = option.requests;
   for (const auto& [resource, need] : option.requests) {
-    if (!option.own_scheduler || !api::IsExtendedResource(resource) || cache.IsAdvertised(resource))
-      requests.Add(resource, need);
+    if (option.own_scheduler && api::IsExtendedResource(resource) && !cache.IsAdvertised(resource))
+      requests.Add(resource, -need);
   }
   if (offer != nullptr && option.devices) requests.Add(offer->access.resource, option.devices->count);
   return requests;

@@ -307,7 +307,7 @@ class Chaos {
         if (!node || cluster_.store().nodes.contains(*node)) own += status.placement->count;
       }
       own = std::min(own, cluster_.state().cache.FindAllocation(key) != nullptr
-                              ? placement::CountOf(cluster_.state().cache.FindAllocation(key)->devices,
+                              ? placement::ValueIn(cluster_.state().cache.FindAllocation(key)->devices,
                                                    placement::Flavor{pool, "h100"})
                               : 0);
       for (const api::Charge& charge : status.internal.admission.charges) own -= charge.devices;
