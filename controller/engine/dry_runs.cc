@@ -63,7 +63,7 @@ bool DryRuns::AllowVerdict(JobInfo& job, const placement::Verdict& verdict, cons
   JobDryRuns& dry_runs = job.dry_runs;
   const Instant now = now_.steady;
   if (dry_runs.of_choices.empty() && decision.change == lifecycle::StatusChange::kNone && now < pause_until_) {
-    queue_.AddAt(job.job->meta.Key(), pause_until_);
+    queue_.AddAt(job.Key(), pause_until_);
     return true;
   }
   ListChoices(job);
@@ -74,7 +74,7 @@ bool DryRuns::AllowVerdict(JobInfo& job, const placement::Verdict& verdict, cons
   const bool planned = Refresh(job, dry_runs.of_plan, evicts ? fresh : Instant::min()) || !evicts;
   if (!Refresh(job, dry_runs.of_choices, verdict.plan ? fresh : Instant::min()) || !planned) return false;
   if (ResultsOf(dry_runs) == dry_runs.applied) return true;
-  state_.WakeJob(job.job->meta.Key());
+  state_.WakeJob(job.Key());
   return false;
 }
 
@@ -113,7 +113,7 @@ void DryRuns::ListPlan(JobInfo& job, const placement::Plan& plan) const {
 
 // Asks for what is missing, older than `since` or due again. True if none is missing or older.
 bool DryRuns::Refresh(JobInfo& job, Entries& entries, Instant since) {
-  const std::string key = job.job->meta.Key();
+  const std::string key = job.Key();
   bool complete = true;
   for (const JobDryRuns::Entry& entry : entries) {
     DryRun& run = *entry.run;

@@ -114,6 +114,7 @@ struct JobInfo {
   // What the queue has given it while a write or a dry run was under way. The cache holds it until the next step.
   std::optional<placement::Grant> grant;
 
+  std::string Key() const { return job->meta.Key(); }
   // The status that the operator means the job to have.
   const api::TrainJobStatus& Intended() const { return pending ? pending->status : job->status; }
   // The first refusal stands, and only in a stage that creates something.

@@ -43,7 +43,7 @@ void RuntimeChecks::Answer(const std::string& key, RuntimePtr runtime) {
     const auto job = weak.lock();
     if (!job || job->runtime_check != Check::kAsked) continue;
     job->runtime_check = Check::kDone;
-    state_.WakeJob(job->job->meta.Key());
+    state_.WakeJob(job->Key());
   }
 }
 

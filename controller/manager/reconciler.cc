@@ -32,7 +32,7 @@ void Reconciler::RunDue() {
 }
 
 void Reconciler::Run(const engine::Act& act) {
-  executor_.Run(act.key, act.actions);
+  executor_.Run(act);
   for (const lifecycle::AgentCall& call : act.actions.calls) agents_.Call(act.key, call);
 }
 

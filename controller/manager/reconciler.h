@@ -5,10 +5,8 @@
 #include "engine/engine.h"
 #include "kube/dispatcher.h"
 #include "kube/event_loop.h"
-#include "kube/event_recorder.h"
 #include "manager/agents/agents.h"
 #include "manager/calls/executor.h"
-#include "manager/calls/status_writer.h"
 #include "manager/metrics.h"
 
 namespace shunter::manager {
@@ -28,11 +26,8 @@ class Reconciler : private engine::Observer {
   void RunDue();
 
  private:
-  void Run(const engine::WriteStatus& write) { writer_.Write(write.job); }
-  void Run(const engine::Publish& publish) { writer_.Publish(*publish.job, publish.stored); }
+  void Run(auto command) { executor_.Run(std::move(command)); }
   void Run(const engine::Act& act);
-  void Run(engine::CreatePod create) { executor_.CreatePod(std::move(create)); }
-  void Run(const engine::ConfirmPod& confirm) { executor_.ConfirmPod(confirm.job, confirm.pod); }
   void Run(const engine::CheckPod& check);
   void Run(const engine::ReadRuntime& read);
   void Run(const engine::DeleteStoredRuntime& stored);
@@ -49,8 +44,7 @@ class Reconciler : private engine::Observer {
   engine::Engine engine_;
   kube::EventRecorder events_;
   Calls calls_;
-  StatusWriter writer_{calls_, engine_.cluster(), events_, metrics_};
-  Executor executor_{calls_, engine_.cluster(), metrics_};
+  Executor executor_{calls_, engine_.cluster(), events_, metrics_};
   Agents agents_;
   kube::EventLoop::Timer timer_;
   Instant pass_began_;

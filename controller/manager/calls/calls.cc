@@ -6,21 +6,21 @@
 
 namespace shunter::manager {
 
-void Calls::ForJob(const JobHandle& job, Make make, Done done, Turn turn) {
-  const std::string key = job->job->meta.Key();
-  const std::weak_ptr<JobInfo> weak = job;
-  auto build = [this, weak, make = std::move(make)]() -> std::optional<kube::Request> {
-    const auto state = weak.lock();
-    if (!state) return std::nullopt;
-    auto request = make(*state);
-    if (!request) engine_.cluster().WakeJob(state->job->meta.Key());
+void Calls::ForJob(const JobInfo& job, Make make, Done done, Turn turn) {
+  const std::string key = job.Key();
+  const std::weak_ptr<JobInfo> weak = engine_.cluster().slots.at(key).info;
+  auto build = [this, key, weak, make = std::move(make)]() -> std::optional<kube::Request> {
+    const auto latest = weak.lock();
+    if (!latest) return std::nullopt;
+    auto request = make(*latest);
+    if (!request) engine_.cluster().WakeJob(key);
     return request;
   };
-  auto finish = [this, weak, done = std::move(done)](const kube::Response& response) {
-    const auto state = weak.lock();
-    if (!state) return;
-    done(*state, response);
-    engine_.CallEnded(state->job->meta.Key(), response.ok());
+  auto finish = [this, key, weak, done = std::move(done)](const kube::Response& response) {
+    const auto latest = weak.lock();
+    if (!latest) return;
+    done(*latest, response);
+    engine_.CallEnded(key, response.ok());
   };
   if (turn == Turn::kFirst) {
     dispatcher_.SubmitFirst(key, std::move(build), std::move(finish));
@@ -29,8 +29,9 @@ void Calls::ForJob(const JobHandle& job, Make make, Done done, Turn turn) {
   }
 }
 
-void Calls::ForSlot(const std::string& key, std::function<kube::Request()> make,
+void Calls::ForSlot(const std::string& key, kube::Request request,
                     std::function<void(JobSlot&, const kube::Response&)> done) {
+  auto make = [request = std::move(request)] { return request; };
   dispatcher_.Submit(key, std::move(make), [this, key, done = std::move(done)](const kube::Response& response) {
     const auto slot = engine_.cluster().slots.find(key);
     if (slot == engine_.cluster().slots.end()) return;

@@ -13,7 +13,6 @@
 namespace shunter::manager {
 
 using engine::ClusterState;
-using engine::JobHandle;
 using engine::JobInfo;
 using engine::JobSlot;
 
@@ -27,10 +26,13 @@ class Calls {
   using Make = std::function<std::optional<kube::Request>(JobInfo&)>;
   using Done = std::function<void(JobInfo&, const kube::Response&)>;
   enum class Turn : uint8_t { kLast, kFirst };
-  void ForJob(const JobHandle& job, Make make, Done done, Turn turn = Turn::kLast);
+  void ForJob(const JobInfo& job, Make make, Done done, Turn turn = Turn::kLast);
+  void ForJob(const JobInfo& job, kube::Request request, Done done, Turn turn = Turn::kLast) {
+    ForJob(job, [request = std::move(request)](JobInfo& /*job*/) { return request; }, std::move(done), turn);
+  }
 
   // For pods, which may outlive their job. `done` does not run once nothing is left under the name.
-  void ForSlot(const std::string& key, std::function<kube::Request()> make,
+  void ForSlot(const std::string& key, kube::Request request,
                std::function<void(JobSlot&, const kube::Response&)> done);
 
   // For objects that jobs share.

@@ -1,5 +1,5 @@
-#include "manager/calls/mounted_objects.h"
-
+// The claims, the Secrets and the hostfile that a job's pods refer to. Secrets and ConfigMaps are not watched, so each
+// attempt makes sure of them anew.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -9,6 +9,7 @@
 #include "base/digest.h"
 #include "kube/json.h"
 #include "manager/api_resources.h"
+#include "manager/calls/executor.h"
 #include "manager/calls/requests.h"
 #include "manager/calls/ssh_key.h"
 #include "render/agent.h"
@@ -33,7 +34,7 @@ std::string NewAgentKey() {
 
 // One mounted object's calls. They take turns with any others for that name, so an old hostfile cannot overtake a new
 // one.
-struct MountedObjects::Task {
+struct Executor::Task {
   lifecycle::MountedObject mounted;
   std::shared_ptr<const lifecycle::Blueprint> blueprint;  // The agents' key needs none, and a finished job has none.
   int attempt = 0;
@@ -69,82 +70,78 @@ struct MountedObjects::Task {
   }
 };
 
-void MountedObjects::Create(const JobHandle& job, const lifecycle::MountedObject& mounted) {
-  if (!job->creating_mounted.insert(mounted.name).second) return;
-  Task task{mounted, job->resolution.blueprint.value_or(nullptr), job->job->status.attempt};
+void Executor::CreateMounted(JobInfo& job, const lifecycle::MountedObject& mounted) {
+  if (!job.creating_mounted.insert(mounted.name).second) return;
+  Task task{mounted, job.resolution.blueprint.value_or(nullptr), job.job->status.attempt};
   // A Secret that someone has deleted comes back with the key that the running agents have.
-  if (mounted.kind == Kind::kAgentKey) task.agent_key = job->agent_key.empty() ? NewAgentKey() : job->agent_key;
-  const auto make = [task](JobInfo& state) -> std::optional<kube::Request> {
-    auto body = task.Body(state.job->meta);
-    if (body) return CreateRequest(task.Collection(), state.job->meta.ns, std::move(*body));
-    state.Refuse({body.error()});
-    task.End(state, /*mounted_ready=*/false);
+  if (mounted.kind == Kind::kAgentKey) task.agent_key = job.agent_key.empty() ? NewAgentKey() : job.agent_key;
+  const auto make = [task](JobInfo& latest) -> std::optional<kube::Request> {
+    auto body = task.Body(latest.job->meta);
+    if (body) return CreateRequest(task.Collection(), latest.job->meta.ns, std::move(*body));
+    latest.Refuse({body.error()});
+    task.End(latest, /*mounted_ready=*/false);
     return std::nullopt;
   };
-  calls_.ForJob(job, make, [this, task, weak = std::weak_ptr(job)](JobInfo& state, const kube::Response& response) {
-    if (response.ok() && task.mounted.kind == Kind::kAgentKey) state.agent_key = task.agent_key;
-    if (response.ok()) return task.End(state, /*mounted_ready=*/true);
-    if (task.mounted.kind != Kind::kClaim) return Inspect(weak.lock(), task, response);
+  calls_.ForJob(job, make, [this, task](JobInfo& latest, const kube::Response& response) {
+    if (response.ok() && task.mounted.kind == Kind::kAgentKey) latest.agent_key = task.agent_key;
+    if (response.ok()) return task.End(latest, /*mounted_ready=*/true);
+    if (task.mounted.kind != Kind::kClaim) return ReadMounted(latest, task, response);
     // Claims are watched, so the next pass sees whose it is.
-    task.End(state, response.IsAlreadyExists());
+    task.End(latest, response.IsAlreadyExists());
     if (auto refusal = RefusalIn(response, "the PersistentVolumeClaim " + task.mounted.name)) {
-      state.Refuse(std::move(*refusal));
+      latest.Refuse(std::move(*refusal));
     } else if (!response.IsAlreadyExists()) {
-      calls_.NoteFailure(state.job->meta.Key(), "create a PersistentVolumeClaim", response);
+      calls_.NoteFailure(latest.Key(), "create a PersistentVolumeClaim", response);
     }
   });
 }
 
 // Under a full quota, even a create of what exists is refused.
-void MountedObjects::Inspect(const JobHandle& job, const Task& task, const kube::Response& refused) {
-  const auto make = [task](JobInfo& state) {
-    kube::Request request = GetRequest(task.Collection(), state.job->meta.ns, task.mounted.name);
-    // The operator never needs an SSH key again.
-    if (task.mounted.kind == Kind::kSshKey)
-      request.accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
-    return request;
-  };
+void Executor::ReadMounted(const JobInfo& job, const Task& task, const kube::Response& refused) {
+  kube::Request request = GetRequest(task.Collection(), job.job->meta.ns, task.mounted.name);
+  // The operator never needs an SSH key again.
+  if (task.mounted.kind == Kind::kSshKey)
+    request.accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
   const std::string subject = fmt::format("the {} {}", task.KindName(), task.mounted.name);
-  const auto done = [this, task, refused, subject, weak = std::weak_ptr(job)](JobInfo& state,
-                                                                              const kube::Response& response) {
+  const auto done = [this, task, refused, subject](JobInfo& latest, const kube::Response& response) {
     const auto found = response.ok() ? kube::ParseObject(response.body).value_or(nlohmann::json()) : nlohmann::json();
     const api::ConfigMap object = api::DecodeConfigMap(found);
     const api::OwnerReference* owner = api::ControllingJob(object.meta.owners);
-    const bool restored = state.job->status.internal.restored && api::FormerJobOf(object.meta) == state.job->meta.name;
-    bool own = restored || (owner != nullptr && owner->uid == state.job->meta.uid);
+    const bool restored =
+        latest.job->status.internal.restored && api::FormerJobOf(object.meta) == latest.job->meta.name;
+    bool own = restored || (owner != nullptr && owner->uid == latest.job->meta.uid);
     // One that a deleted job of this name left will be collected.
-    const bool left_over = !own && owner != nullptr && owner->name == state.job->meta.name;
+    const bool left_over = !own && owner != nullptr && owner->name == latest.job->meta.name;
     if (own && task.mounted.kind == Kind::kHostfile && object.data != task.Hostfile().data) {
-      return DeleteOutdated(weak.lock(), task, object.meta.uid);
+      return DeleteOutdated(latest, task, object.meta.uid);
     }
     if (own && task.mounted.kind == Kind::kAgentKey) {
       // Its namespace's users can edit it, and each link keeps a copy.
       std::string key = DecodeBase64(std::string(api::ValueOf(object.data, render::kAgentKeyField))).value_or("");
       own = key.size() == kAgentKeySize;
-      if (own) state.agent_key = std::move(key);
+      if (own) latest.agent_key = std::move(key);
     }
-    task.End(state, own);
+    task.End(latest, own);
     if (own) return;
     if (response.ok() && !left_over) {
-      state.Refuse(NameTaken(task.KindName(), task.mounted.name));
+      latest.Refuse(NameTaken(task.KindName(), task.mounted.name));
     } else if (auto refusal = RefusalIn(refused, subject); refusal && !response.ok()) {
-      state.Refuse(std::move(*refusal));
+      latest.Refuse(std::move(*refusal));
     }
-    calls_.NoteFailure(state.job->meta.Key(), "create " + subject, refused);
+    calls_.NoteFailure(latest.Key(), "create " + subject, refused);
   };
-  calls_.ForJob(job, make, done);
+  calls_.ForJob(job, std::move(request), done);
 }
 
 // The next pass creates the new one.
-void MountedObjects::DeleteOutdated(const JobHandle& job, const Task& task, const std::string& uid) {
-  const DeleteTarget target{job->job->meta.ns, task.mounted.name, uid};
-  calls_.ForJob(
-      job, [target](JobInfo& /*state*/) { return DeleteRequest(resource::ConfigMaps(), target); },
-      [this, task](JobInfo& state, const kube::Response& response) {
-        task.End(state, /*mounted_ready=*/false);
-        if (response.ok() || response.IsNotFound()) return;
-        calls_.NoteFailure(state.job->meta.Key(), "replace the hostfile", response);
-      });
+void Executor::DeleteOutdated(const JobInfo& job, const Task& task, const std::string& uid) {
+  const DeleteTarget target{job.job->meta.ns, task.mounted.name, uid};
+  calls_.ForJob(job, DeleteRequest(resource::ConfigMaps(), target),
+                [this, task](JobInfo& latest, const kube::Response& response) {
+                  task.End(latest, /*mounted_ready=*/false);
+                  if (response.ok() || response.IsNotFound()) return;
+                  calls_.NoteFailure(latest.Key(), "replace the hostfile", response);
+                });
 }
 
 }  // namespace shunter::manager

@@ -1,5 +1,4 @@
-#include "manager/calls/services.h"
-
+// Each job's headless Service.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -8,6 +7,7 @@
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
+#include "manager/calls/executor.h"
 #include "manager/calls/requests.h"
 
 namespace shunter::manager {
@@ -38,60 +38,56 @@ std::string FindForeignPod(const nlohmann::json& list, const api::TrainJob& job)
 
 }  // namespace
 
-void Services::Create(const JobHandle& job) {
-  if (std::exchange(job->creating_service, true)) return;
-  const auto make = [blueprint = *job->resolution.blueprint](JobInfo& state) {
-    return CreateRequest(resource::Services(), state.job->meta.ns,
-                         api::Encode(render::RenderService(blueprint->workload)));
-  };
-  const std::string name = (*job->resolution.blueprint)->workload.network.subdomain;
-  calls_.ForJob(job, make, [this, name, weak = std::weak_ptr(job)](JobInfo& state, const kube::Response& response) {
-    if (!response.ok()) return Read(weak.lock(), name, RefusalIn(response, "the job's Service"));
-    state.creating_service = false;
-    state.service_created = !state_.slots.at(state.job->meta.Key()).service;
-  });
+void Executor::CreateService(JobInfo& job) {
+  if (std::exchange(job.creating_service, true)) return;
+  const render::Workload& workload = (*job.resolution.blueprint)->workload;
+  const auto request =
+      CreateRequest(resource::Services(), workload.job.ns, api::Encode(render::RenderService(workload)));
+  calls_.ForJob(job, request,
+                [this, name = workload.network.subdomain](JobInfo& latest, const kube::Response& response) {
+                  if (!response.ok()) return ReadService(latest, name, RefusalIn(response, "the job's Service"));
+                  latest.creating_service = false;
+                  latest.service_created = !state_.slots.at(latest.Key()).service;
+                });
 }
 
-void Services::Read(const JobHandle& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal) {
-  calls_.ForJob(
-      job, [name](JobInfo& state) { return GetRequest(resource::Services(), state.job->meta.ns, name); },
-      [this, name, refusal = std::move(refusal)](JobInfo& state, const kube::Response& response) {
-        state.creating_service = false;
-        state.service_created = response.ok() && IsServiceOf(response, *state.job);
-        if (state.service_created) return;
-        if (response.ok()) state.Refuse(NameTaken("Service", name));
-        if (response.IsNotFound() && refusal) state.Refuse(*refusal);
-        calls_.NoteFailure(state.job->meta.Key(), "create the Service", response);
-      });
+void Executor::ReadService(const JobInfo& job, const std::string& name,
+                           std::optional<lifecycle::CreateRefusal> refusal) {
+  calls_.ForJob(job, GetRequest(resource::Services(), job.job->meta.ns, name),
+                [this, name, refusal = std::move(refusal)](JobInfo& latest, const kube::Response& response) {
+                  latest.creating_service = false;
+                  latest.service_created = response.ok() && IsServiceOf(response, *latest.job);
+                  if (latest.service_created) return;
+                  if (response.ok()) latest.Refuse(NameTaken("Service", name));
+                  if (response.IsNotFound() && refusal) latest.Refuse(*refusal);
+                  calls_.NoteFailure(latest.Key(), "create the Service", response);
+                });
 }
 
-void Services::Adopt(const JobHandle& job, const api::JobService& service) {
-  if (!job->next_adoption || *job->next_adoption > kube::Clock::now()) return;
-  job->next_adoption.reset();
-  const auto make = [](JobInfo& state) {
-    const api::ObjectMeta& meta = state.job->meta;
-    return ListRequest(
-        resource::Pods(), meta.ns,
-        {fmt::format("{}={}", api::kJobLabel, meta.name), "status.phase!=Succeeded,status.phase!=Failed"});
-  };
-  calls_.ForJob(job, make, [this, service, weak = std::weak_ptr(job)](JobInfo& state, const kube::Response& response) {
+// Makes the job the owner of a Service that has none, unless it selects someone else's live pod.
+void Executor::AdoptService(JobInfo& job, const api::JobService& service) {
+  if (!job.next_adoption || *job.next_adoption > kube::Clock::now()) return;
+  job.next_adoption.reset();
+  const kube::Selector live{fmt::format("{}={}", api::kJobLabel, job.job->meta.name),
+                            "status.phase!=Succeeded,status.phase!=Failed"};
+  const auto request = ListRequest(resource::Pods(), job.job->meta.ns, live);
+  calls_.ForJob(job, request, [this, service](JobInfo& latest, const kube::Response& response) {
     const auto list = ListIn(response);
-    if (list) state.pod_behind_service = FindForeignPod(*list, *state.job);
+    if (list) latest.pod_behind_service = FindForeignPod(*list, *latest.job);
     // Under --cascade=orphan the Service has only just been let go.
-    if (list && state.pod_behind_service.empty() && !state.job->meta.deleted) return SetOwner(weak.lock(), service);
-    state.next_adoption = kube::Clock::now() + kPauseBetweenAdoptions;
-    if (!list) calls_.NoteFailure(state.job->meta.Key(), "list the pods behind the Service", response);
+    if (list && latest.pod_behind_service.empty() && !latest.job->meta.deleted) return SetOwner(latest, service);
+    latest.next_adoption = kube::Clock::now() + kPauseBetweenAdoptions;
+    if (!list) calls_.NoteFailure(latest.Key(), "list the pods behind the Service", response);
   });
 }
 
-void Services::SetOwner(const JobHandle& job, const api::JobService& service) {
-  calls_.ForJob(
-      job, [service](JobInfo& state) { return AdoptServiceRequest(service, state.job->meta); },
-      [this, name = service.name](JobInfo& state, const kube::Response& response) {
-        state.next_adoption = kube::Clock::now() + kPauseBetweenAdoptions;
-        if (!response.ok()) return calls_.NoteFailure(state.job->meta.Key(), "adopt the Service", response);
-        log::Info("adopted a Service that had no owner", {{"job", state.job->meta.Key()}, {"service", name}});
-      });
+void Executor::SetOwner(const JobInfo& job, const api::JobService& service) {
+  calls_.ForJob(job, AdoptServiceRequest(service, job.job->meta),
+                [this, name = service.name](JobInfo& latest, const kube::Response& response) {
+                  latest.next_adoption = kube::Clock::now() + kPauseBetweenAdoptions;
+                  if (!response.ok()) return calls_.NoteFailure(latest.Key(), "adopt the Service", response);
+                  log::Info("adopted a Service that had no owner", {{"job", latest.Key()}, {"service", name}});
+                });
 }
 
 }  // namespace shunter::manager
