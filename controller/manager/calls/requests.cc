@@ -16,51 +16,16 @@ namespace {
 
 constexpr size_t kMaxRefusalMessage = 1024;
 
-struct Preconditions {
-  std::string uid;
-  std::string resource_version;
-};
-
-void Map(api::Fields& field, Preconditions& preconditions) {
-  field("uid", preconditions.uid);
-  field("resourceVersion", preconditions.resource_version);
-}
-
-struct DeleteOptions {
-  Preconditions preconditions;
-  std::optional<int> grace_period_seconds;
-};
-
-void Map(api::Fields& field, DeleteOptions& options) {
-  field("preconditions", options.preconditions);
-  field("gracePeriodSeconds", options.grace_period_seconds);
-}
-
-struct DeadlineSpec {
-  int active_deadline_seconds = 1;
-};
-
-void Map(api::Fields& field, DeadlineSpec& spec) { field("activeDeadlineSeconds", spec.active_deadline_seconds); }
-
-struct DeadlinePatch {
-  Preconditions meta;
-  DeadlineSpec spec;
-};
-
-void Map(api::Fields& field, DeadlinePatch& patch) {
-  field("metadata", patch.meta);
-  field("spec", patch.spec);
-}
-
 struct MetaPatch {
   api::ObjectMeta meta;
 };
 
 void Map(api::Fields& field, MetaPatch& patch) { field("metadata", patch.meta); }
 
-kube::Request PodPatchRequest(const api::Worker& worker, std::string body) {
+kube::Request PatchRequest(const kube::Resource& resource, const std::string& ns, const std::string& name,
+                           std::string body) {
   return {.method = "PATCH",
-          .path = resource::Pods().ObjectPath(worker.ns, worker.name),
+          .path = resource.ObjectPath(ns, name),
           .body = std::move(body),
           .content_type = kube::kMergePatch};
 }
@@ -136,10 +101,7 @@ kube::Request LogRequest(const api::Worker& worker) {
 
 kube::Request AdoptServiceRequest(const api::JobService& service, const api::ObjectMeta& job) {
   MetaPatch patch{{.resource_version = service.resource_version, .owners = {api::ReferenceToJob(job)}}};
-  return {.method = "PATCH",
-          .path = resource::Services().ObjectPath(job.ns, service.name),
-          .body = api::Write(std::move(patch)),
-          .content_type = kube::kMergePatch};
+  return PatchRequest(resource::Services(), job.ns, service.name, api::Write(std::move(patch)));
 }
 
 kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatus& status) {
@@ -149,19 +111,22 @@ kube::Request StatusRequest(const api::ObjectMeta& job, const api::TrainJobStatu
 }
 
 kube::Request DeleteRequest(const kube::Resource& resource, const DeleteTarget& target) {
-  DeleteOptions options{{target.uid, target.resource_version}};
-  if (target.grace_period) options.grace_period_seconds = static_cast<int>(target.grace_period->count());
-  return {.method = "DELETE", .path = resource.ObjectPath(target.ns, target.name), .body = api::Write(options)};
+  nlohmann::json options = nlohmann::json::object();
+  if (!target.uid.empty()) options["preconditions"]["uid"] = target.uid;
+  if (!target.resource_version.empty()) options["preconditions"]["resourceVersion"] = target.resource_version;
+  if (target.grace_period) options["gracePeriodSeconds"] = target.grace_period->count();
+  return {.method = "DELETE", .path = resource.ObjectPath(target.ns, target.name), .body = kube::DumpJson(options)};
 }
 
 kube::Request ExpediteDeadlineRequest(const api::Worker& worker) {
-  return PodPatchRequest(worker, api::Write(DeadlinePatch{{worker.uid}}));
+  const nlohmann::json patch = {{"metadata", {{"uid", worker.uid}}}, {"spec", {{"activeDeadlineSeconds", 1}}}};
+  return PatchRequest(resource::Pods(), worker.ns, worker.name, kube::DumpJson(patch));
 }
 
 kube::Request DetachAgentRequest(const api::Worker& worker) {
   MetaPatch patch{{.uid = worker.uid}};
   patch.meta.annotations.emplace(api::kAgentKey, channel::kDetached);
-  return PodPatchRequest(worker, api::Write(std::move(patch)));
+  return PatchRequest(resource::Pods(), worker.ns, worker.name, api::Write(std::move(patch)));
 }
 
 lifecycle::CreateRefusal NameTaken(std::string_view kind, std::string_view name) {
