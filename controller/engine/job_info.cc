@@ -10,9 +10,12 @@ void JobInfo::Refuse(lifecycle::CreateRefusal why) {
 bool JobInfo::StillWants(const render::Seat& seat) const {
   const api::InternalStatus& internal = Intended().internal;
   const bool in_stage = seat.pod.step ? internal.Is<api::Waiting>() : internal.Is<api::Starting>();
+  // An edit of the status may have shortened the plan.
+  const api::NodePlan& plan = internal.gang().nodes;
+  const auto rank = static_cast<size_t>(seat.pod.rank);
   return !job->meta.deleted && !job->spec.suspend && !refusal && in_stage &&
          internal.GenerationOf(seat.pod) == seat.generation &&
-         (seat.pinned_node.empty() || seat.pinned_node == internal.gang().nodes[static_cast<size_t>(seat.pod.rank)]);
+         (seat.pinned_node.empty() || (rank < plan.size() && seat.pinned_node == plan[rank]));
 }
 
 api::AgentSight& EditAgent(lifecycle::WorkerPtr& worker) {

@@ -44,6 +44,18 @@ TEST(EngineTest, NoPodIsCreatedBeforeItsPlanIsStored) {
   EXPECT_THAT(cluster.PodsOf("a/job"), testing::SizeIs(1));
 }
 
+TEST(EngineTest, CreateThatWaitsIsDroppedWhenAnEditShortensThePlan) {
+  api::TrainJob stored{.status = {.internal = {.state = api::Starting{{.nodes = {"n0", "n1"}}}}}};
+  const auto wants_second_seat = [&] {
+    render::Seat seat{.pod = {1}, .pinned_node = "n1"};
+    seat.generation = 0;
+    return engine::JobInfo{.job = std::make_shared<const api::TrainJob>(stored)}.StillWants(seat);
+  };
+  EXPECT_TRUE(wants_second_seat());
+  stored.status.internal.state = api::Starting{};
+  EXPECT_FALSE(wants_second_seat());
+}
+
 TEST(RefusalTest, IsEqualByItsReasonAndFacts) {
   struct Lacks {
     int devices = 0;
