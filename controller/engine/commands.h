@@ -25,6 +25,7 @@ struct Publish {
 struct Act {
   std::string key;
   lifecycle::Actions actions;  // Those that have no command of their own.
+  BlueprintPtr blueprint;  // The step's, or null. A later pass of the same tick may leave the job with another or none.
 };
 
 // These two note their outcome in the job's `creating`.

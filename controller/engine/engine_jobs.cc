@@ -162,9 +162,9 @@ void Engine::Order(const std::string& key, JobSlot& slot, lifecycle::Actions act
   }
   const auto choice = static_cast<size_t>(actions.create_choice);
   std::vector<render::Seat> seats = std::exchange(actions.create, {});
-  commands_.emplace_back(Act{key, std::move(actions)});
+  const BlueprintPtr blueprint = slot.info ? slot.info->resolution.blueprint.value_or(nullptr) : nullptr;
+  commands_.emplace_back(Act{key, std::move(actions), blueprint});
   for (render::Seat& seat : seats) {
-    const BlueprintPtr& blueprint = *slot.info->resolution.blueprint;
     const render::Workload& workload = blueprint->workload;
     std::string name = render::PodName(workload, workload.choices[choice].num_nodes, seat.pod, seat.generation);
     slot.info->creating[seat.pod] = {.name = name};

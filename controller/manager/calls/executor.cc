@@ -48,7 +48,7 @@ std::string DeletionReason(const JobSlot& slot, const api::Worker& worker) {
 }  // namespace
 
 void Executor::Run(const engine::Act& act) {
-  const auto& [key, actions] = act;
+  const auto& [key, actions, blueprint] = act;
   const auto found = state_.slots.find(key);
   if (found == state_.slots.end()) return;
   JobSlot& slot = found->second;
@@ -60,9 +60,9 @@ void Executor::Run(const engine::Act& act) {
     PatchPod(key, slot, &JobSlot::detaching, *worker, DetachAgentRequest(*worker), "detach a pod's agent");
   }
   if (actions.store_runtime) StoreRuntime(*slot.info);
-  if (actions.create_service) CreateService(*slot.info);
+  if (actions.create_service) CreateService(*slot.info, blueprint->workload);
   if (actions.adopt_service) AdoptService(*slot.info, *slot.service);
-  for (const lifecycle::MountedObject& mounted : actions.create_mounted) CreateMounted(*slot.info, mounted);
+  for (const lifecycle::MountedObject& mounted : actions.create_mounted) CreateMounted(*slot.info, blueprint, mounted);
 
   for (const int rank : actions.read) ReadMissingPod(*slot.info, rank);
   if (!actions.read_events.empty()) ReadEvents(*slot.info, actions.read_events);

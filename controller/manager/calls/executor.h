@@ -40,12 +40,12 @@ class Executor {
   void ReadLog(JobInfo& job, const api::Worker& worker);
 
   // mounted_objects.cc
-  void CreateMounted(JobInfo& job, const lifecycle::MountedObject& mounted);
+  void CreateMounted(JobInfo& job, const engine::BlueprintPtr& blueprint, const lifecycle::MountedObject& mounted);
   void ReadMounted(const JobInfo& job, const Task& task, const kube::Response& refused);
   void DeleteOutdated(const JobInfo& job, const Task& task, const std::string& uid);
 
   // services.cc
-  void CreateService(JobInfo& job);
+  void CreateService(JobInfo& job, const render::Workload& workload);
   void ReadService(const JobInfo& job, const std::string& name, std::optional<lifecycle::CreateRefusal> refusal);
   void AdoptService(JobInfo& job, const api::JobService& service);
   void SetOwner(const JobInfo& job, const api::JobService& service);

@@ -70,9 +70,10 @@ struct Executor::Task {
   }
 };
 
-void Executor::CreateMounted(JobInfo& job, const lifecycle::MountedObject& mounted) {
+void Executor::CreateMounted(JobInfo& job, const engine::BlueprintPtr& blueprint,
+                             const lifecycle::MountedObject& mounted) {
   if (!job.creating_mounted.insert(mounted.name).second) return;
-  Task task{mounted, job.resolution.blueprint.value_or(nullptr), job.job->status.attempt};
+  Task task{mounted, blueprint, job.job->status.attempt};
   // A Secret that someone has deleted comes back with the key that the running agents have.
   if (mounted.kind == Kind::kAgentKey) task.agent_key = job.agent_key.empty() ? NewAgentKey() : job.agent_key;
   const auto make = [task](JobInfo& latest) -> std::optional<kube::Request> {

@@ -38,9 +38,8 @@ std::string FindForeignPod(const nlohmann::json& list, const api::TrainJob& job)
 
 }  // namespace
 
-void Executor::CreateService(JobInfo& job) {
+void Executor::CreateService(JobInfo& job, const render::Workload& workload) {
   if (std::exchange(job.creating_service, true)) return;
-  const render::Workload& workload = (*job.resolution.blueprint)->workload;
   const auto request =
       CreateRequest(resource::Services(), workload.job.ns, api::Encode(render::RenderService(workload)));
   calls_.ForJob(job, request,

@@ -56,6 +56,29 @@ TEST(EngineTest, CreateThatWaitsIsDroppedWhenAnEditShortensThePlan) {
   EXPECT_FALSE(wants_second_seat());
 }
 
+TEST(EngineTest, ActionsKeepTheBlueprintOfTheirStep) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.Apply("a/job", Wanting(1, 8));
+  cluster.RunOperator();
+  cluster.StoreStatuses();
+
+  engine::Observer nobody;
+  const auto leader = cluster.NewEngine(nobody);
+  std::optional<engine::Act> act;
+  for (int tick = 0; tick < 2; ++tick) {
+    for (const engine::Command& command : leader->Tick({cluster.now(), Instant(cluster.now().time_since_epoch())})) {
+      if (const auto* check = std::get_if<engine::CheckPod>(&command)) leader->PodChecked(*check, engine::NoAnswer());
+      if (const auto* one = std::get_if<engine::Act>(&command)) act = *one;
+    }
+  }
+  ASSERT_TRUE(act && act->actions.create_service);
+  // As after a later pass that withdraws the job, and finds its runtime gone.
+  leader->cluster().slots.at("a/job").info->resolution.blueprint = std::unexpected(lifecycle::Problem());
+  ASSERT_NE(act->blueprint, nullptr);
+  EXPECT_EQ(act->blueprint->workload.job.name, "job");
+}
+
 TEST(RefusalTest, IsEqualByItsReasonAndFacts) {
   struct Lacks {
     int devices = 0;
