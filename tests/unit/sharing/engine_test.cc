@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <nlohmann/json.hpp>
+
+#include "api/codec/codec.h"
 #include "placement/cache/totals.h"
 #include "shared_cluster.h"
 
@@ -77,6 +80,46 @@ TEST(EngineTest, ActionsKeepTheBlueprintOfTheirStep) {
   leader->cluster().slots.at("a/job").info->resolution.blueprint = std::unexpected(lifecycle::Problem());
   ASSERT_NE(act->blueprint, nullptr);
   EXPECT_EQ(act->blueprint->workload.job.name, "job");
+}
+
+// The status as the operator reads it after each edit of its stage and phase, with one member or none removed.
+std::vector<api::TrainJobStatus> EditsOf(const api::TrainJob& job) {
+  const auto stored = nlohmann::json::parse(api::EncodeStatusUpdate(job.meta, job.status));
+  std::vector<api::TrainJobStatus> edits;
+  for (const char* stage : {"Waiting", "Starting", "Running", "Stopping"}) {
+    for (const char* phase : {"Queued", "Running", "Suspended", "Failed"}) {
+      for (const char* removed : {"", "placement", "history", "plan", "attemptStarted"}) {
+        nlohmann::json object = stored;
+        nlohmann::json& status = object["status"];
+        status["phase"] = phase;
+        status["internal"].update({{"stage", stage}, {"sequel", "SamePlacement"}});
+        status.erase(removed);
+        status["internal"].erase(removed);
+        edits.push_back(api::DecodeTrainJob(object).status);
+      }
+    }
+  }
+  return edits;
+}
+
+TEST(EngineTest, SurvivesAStatusThatWasEditedIntoAnyStage) {
+  SharedCluster cluster;
+  cluster.AddNode("n0");
+  cluster.Apply("a/job", Wanting(2, 4));
+  cluster.Run();
+  cluster.Exit("a/job", 1);
+  cluster.Run();
+  ASSERT_EQ(cluster.StateOf("a/job"), "Running");
+  cluster.Exit("a/job", 1);
+
+  engine::Observer nobody;
+  api::TrainJob job = cluster.store().jobs.at("a/job");
+  for (const api::TrainJobStatus& edit : EditsOf(job)) {
+    job.status = edit;
+    const auto leader = cluster.NewEngine(nobody);
+    leader->Apply(engine::Update<api::TrainJob>{.after = std::make_shared<const api::TrainJob>(job)});
+    EXPECT_NO_THROW(leader->Preview());
+  }
 }
 
 TEST(RefusalTest, IsEqualByItsReasonAndFacts) {
