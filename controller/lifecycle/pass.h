@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "lifecycle/failure/diagnosis.h"
-#include "lifecycle/failure/node_loss.h"
 #include "lifecycle/job_pods.h"
 #include "lifecycle/step.h"
 
@@ -168,6 +167,13 @@ std::vector<WorkerFailure> FindFailures(Pass& pass);
 // How long the attempt has run, or had at the first of its failures, which may have gone unseen for long.
 Duration RunningTime(const Pass& pass, std::span<const WorkerFailure> failures);
 void StepRunning(Pass& pass);
+
+// node_loss.cc
+
+// True while a job that has run should keep its plan, since one of its nodes is likely to be back. It explains that.
+bool AwaitNodes(Pass& pass);
+// Says why nothing is done about the job's unreachable nodes, while most of the cluster's are.
+void ReportOutage(Pass& pass);
 
 // removal.cc
 

@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "lifecycle/failure/evidence.h"
-#include "lifecycle/failure/node_loss.h"
 
 namespace shunter::lifecycle {
 namespace {

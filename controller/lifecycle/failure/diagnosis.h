@@ -65,6 +65,12 @@ struct WorkerFailure {
 // "rank 2"; under a runtime with several jobs "rank 0 (launcher)", or a step's name alone.
 std::string NameOfRank(api::PodId pod, std::string_view job);
 
+// The time of a loss that waits for an outage to end.
+inline constexpr Time kNever = Time::max();
+// When the worker counts as lost with its node, which may be in the future. Nothing while the node does its part.
+std::optional<Time> LossTime(const api::Worker& worker, const World& world);
+bool IsLost(const api::Worker& worker, const World& world);
+
 // A kubelet that stops a pod, for a shutdown or under pressure, reports the trainer's exit first and its own part in it
 // only with the pod's last phase. While that phase is due, this is how long it is worth waiting for on a Ready node.
 std::optional<Time> LastPhaseDue(const api::Worker& worker, const World& world);

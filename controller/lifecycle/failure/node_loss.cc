@@ -1,5 +1,4 @@
-#include "lifecycle/failure/node_loss.h"
-
+// When a node that has stopped working is given up.
 #include <fmt/core.h>
 
 #include <algorithm>
