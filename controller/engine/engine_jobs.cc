@@ -1,5 +1,4 @@
 // One pass over one job: from what is known of it to a step, and from the step to commands.
-#include <algorithm>
 #include <utility>
 
 #include "engine/engine.h"

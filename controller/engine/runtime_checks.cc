@@ -1,6 +1,5 @@
 #include "engine/runtime_checks.h"
 
-#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 

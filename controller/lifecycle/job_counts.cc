@@ -1,7 +1,6 @@
 // `status.jobsStatus`, which counts the Jobs that JobSet would have made.
 #include <algorithm>
 
-#include "lifecycle/pass.h"
 #include "lifecycle/start/gates.h"
 #include "render/layout.h"
 

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "lifecycle/agents.h"
 #include "lifecycle/failure/recovery.h"
-#include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
 #include "lifecycle/start/held_nodes.h"

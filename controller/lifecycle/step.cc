@@ -8,7 +8,6 @@
 #include "lifecycle/agents.h"
 #include "lifecycle/allocation.h"
 #include "lifecycle/failure/recovery.h"
-#include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
 #include "lifecycle/takeover.h"

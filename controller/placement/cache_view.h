@@ -7,7 +7,7 @@
 
 #include "placement/cache/cluster_cache.h"
 #include "placement/demand.h"
-#include "placement/verdict.h"
+#include "placement/refusal.h"
 
 namespace shunter::placement {
 

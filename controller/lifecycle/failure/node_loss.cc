@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "lifecycle/failure/recovery.h"
-#include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 
 namespace shunter::lifecycle {

@@ -4,7 +4,6 @@
 
 #include "lifecycle/failure/recovery.h"
 #include "placement/fit/fit.h"
-#include "render/objects.h"
 
 namespace shunter::lifecycle {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "lifecycle/failure/recovery.h"
-#include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/held_nodes.h"
 #include "render/layout.h"

@@ -1,7 +1,5 @@
 // How long unscheduled pods are waited for. An autoscaler's events are only hints: a timer always runs.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "lifecycle/pass.h"

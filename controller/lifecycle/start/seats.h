@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 
 #include "placement/fit/node_groups.h"
 #include "render/objects.h"

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "render/fairness.h"

@@ -1,7 +1,5 @@
 #include "manager/calls/executor.h"
 
-#include <fmt/core.h>
-
 #include <functional>
 #include <nlohmann/json.hpp>
 

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "api/status.h"
 #include "placement/fit/fit.h"
 
 namespace shunter::placement {
