@@ -62,7 +62,6 @@ void AddPools(const ClusterStats& stats, Registry& registry) {
       more.insert(labels.begin(), labels.end());
       Gauges(registry, name, help).Add(more).Set(static_cast<double>(value));
     };
-    const auto pending = stats.pending.find(flavor);
     set("shunter_pool_capacity_devices", "Usable devices: free, committed and foreign.", totals.capacity());
     set("shunter_pool_free_devices", "Idle devices on usable nodes.", totals.free);
     set("shunter_pool_foreign_devices", "Devices held by pods that are not Shunter's.", totals.foreign);
@@ -77,14 +76,14 @@ void AddPools(const ClusterStats& stats, Registry& registry) {
     set("shunter_pool_awaited_devices", "Devices planned on nodes that an autoscaler has yet to add.", totals.awaited);
     set("shunter_pool_out_of_stock", "1 while no new node is asked for, after a stock-out.",
         stats.out_of_stock.count(flavor));
-    if (const auto price = stats.prices.find(flavor); price != stats.prices.end()) {
-      set("shunter_pool_cost_per_device_hour", "What one device or slice costs for an hour.", price->second);
+    if (const double* price = placement::FindIn(stats.prices, flavor)) {
+      set("shunter_pool_cost_per_device_hour", "What one device or slice costs for an hour.", *price);
     }
     set("shunter_pool_unavailable_devices", "Devices that are unhealthy, or idle on a node that takes no work.",
         totals.unavailable);
     set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
     set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
-        pending == stats.pending.end() ? 0 : pending->second);
+        placement::ValueIn(stats.pending, flavor));
   }
 }
 
