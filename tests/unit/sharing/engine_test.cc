@@ -44,6 +44,9 @@ TEST(EngineTest, NoPodIsCreatedBeforeItsPlanIsStored) {
   EXPECT_THAT(cluster.PodsOf("a/job"), testing::IsEmpty());
   cluster.StoreStatuses();
   cluster.RunOperator();
+  // The step that creates the Service also rewords the status, and the next one waits for that write.
+  cluster.StoreStatuses();
+  cluster.RunOperator();
   EXPECT_THAT(cluster.PodsOf("a/job"), testing::SizeIs(1));
 }
 
