@@ -7,15 +7,7 @@
 namespace shunter::api {
 namespace {
 
-struct NodeSpec {
-  bool unschedulable = false;
-  std::vector<Taint> taints;
-};
-
-void Map(Fields& field, NodeSpec& spec) {
-  field("unschedulable", spec.unschedulable);
-  field("taints", spec.taints);
-}
+using Strings = std::vector<std::string>;
 
 struct NodeCondition {
   std::string type;
@@ -38,76 +30,6 @@ bool IsRoutine(const NodeCondition& condition) {
          (type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable");
 }
 
-struct NodeInfo {
-  std::string boot_id;
-};
-
-void Map(Fields& field, NodeInfo& info) { field("bootID", info.boot_id); }
-
-struct NodeStatus {
-  NodeInfo info;
-  ResourceList capacity;
-  ResourceList allocatable;
-  std::vector<NodeCondition> conditions;
-};
-
-void Map(Fields& field, NodeStatus& status) {
-  field("nodeInfo", status.info);
-  field("capacity", status.capacity);
-  field("allocatable", status.allocatable);
-  field("conditions", status.conditions);
-}
-
-struct PriorityClassObject {
-  ObjectMeta meta;
-  int value = 0;
-};
-
-void Map(Fields& field, PriorityClassObject& object) {
-  field("metadata", object.meta);
-  field("value", object.value);
-}
-
-struct ServiceSpec {
-  std::string cluster_ip;
-  StringMap selector;
-};
-
-void Map(Fields& field, ServiceSpec& spec) {
-  field("clusterIP", spec.cluster_ip);
-  field("selector", spec.selector);
-}
-
-struct ClaimSpec {
-  std::string volume_name;
-  std::string storage_class;
-  std::vector<std::string> access_modes;
-};
-
-void Map(Fields& field, ClaimSpec& spec) {
-  field("volumeName", spec.volume_name);
-  field("storageClassName", spec.storage_class);
-  field("accessModes", spec.access_modes);
-}
-
-struct VolumeAffinity {
-  std::optional<NodeSelector> required;
-};
-
-void Map(Fields& field, VolumeAffinity& affinity) { field("required", affinity.required); }
-
-struct VolumeSpec {
-  VolumeAffinity affinity;
-  std::vector<std::string> access_modes;
-  std::optional<Skipped> nfs;
-};
-
-void Map(Fields& field, VolumeSpec& spec) {
-  field("nodeAffinity", spec.affinity);
-  field("accessModes", spec.access_modes);
-  field("nfs", spec.nfs);
-}
-
 struct Scope : Requirement {};
 
 void Map(Fields& field, Scope& scope) {
@@ -116,45 +38,20 @@ void Map(Fields& field, Scope& scope) {
   field("values", scope.values);
 }
 
-struct ScopeSelector {
-  std::vector<Scope> scopes;
-};
-
-void Map(Fields& field, ScopeSelector& selector) { field("matchExpressions", selector.scopes); }
-
-struct QuotaSpec {
-  std::vector<std::string> scopes;
-  ScopeSelector selector;
-};
-
-void Map(Fields& field, QuotaSpec& spec) {
-  field("scopes", spec.scopes);
-  field("scopeSelector", spec.selector);
-}
-
-struct QuotaStatus {
-  ResourceList hard;
-  ResourceList used;
-};
-
-void Map(Fields& field, QuotaStatus& status) {
-  field("hard", status.hard);
-  field("used", status.used);
-}
-
 }  // namespace
 
 Node DecodeNode(const nlohmann::json& object) {
-  auto [version, kind, meta, spec, status] = Read<Envelope<NodeSpec, NodeStatus>>(object);
-  Node node{.name = std::move(meta.name),
-            .labels = std::move(meta.labels),
-            .taints = std::move(spec.taints),
-            .capacity = Resources(status.capacity),
-            .allocatable = Resources(status.allocatable.empty() ? status.capacity : status.allocatable),
-            .cordoned = spec.unschedulable,
-            .boot_id = std::move(status.info.boot_id)};
+  const auto capacity = At<ResourceList>(object, "status", "capacity");
+  const auto allocatable = At<ResourceList>(object, "status", "allocatable");
+  Node node{.name = At<std::string>(object, "metadata", "name"),
+            .labels = At<StringMap>(object, "metadata", "labels"),
+            .taints = At<std::vector<Taint>>(object, "spec", "taints"),
+            .capacity = Resources(capacity),
+            .allocatable = Resources(allocatable.empty() ? capacity : allocatable),
+            .cordoned = At<bool>(object, "spec", "unschedulable"),
+            .boot_id = At<std::string>(object, "status", "nodeInfo", "bootID")};
   // A node that has reported nothing yet is kept out by its not-ready taint, as it is for the scheduler.
-  for (const NodeCondition& condition : status.conditions) {
+  for (const NodeCondition& condition : At<std::vector<NodeCondition>>(object, "status", "conditions")) {
     if (condition.type != "Ready" && !IsRoutine(condition))
       node.conditions.push_back(condition.type + "=" + condition.status);
     if (condition.type != "Ready") continue;
@@ -167,52 +64,55 @@ Node DecodeNode(const nlohmann::json& object) {
 }
 
 PriorityClass DecodePriorityClass(const nlohmann::json& object) {
-  auto [meta, value] = Read<PriorityClassObject>(object);
-  return {std::move(meta.name), value};
+  return {DecodeMeta(object).name, At<int>(object, "value")};
 }
 
 std::optional<JobService> DecodeJobService(const nlohmann::json& object) {
-  const auto [version, kind, meta, spec, status] = Read<Envelope<ServiceSpec, Skipped>>(object);
+  const ObjectMeta meta = DecodeMeta(object);
   if (const OwnerReference* job = ControllingJob(meta.owners)) {
     return JobService{KeyOf(meta.ns, job->name), job->uid, meta.name, meta.resource_version};
   }
   const std::string job(FormerJobOf(meta));
-  if (job.empty() || spec.cluster_ip != "None" || spec.selector != StringMap{{std::string(kJobLabel), job}}) {
+  if (job.empty() || At<std::string>(object, "spec", "clusterIP") != "None" ||
+      At<StringMap>(object, "spec", "selector") != StringMap{{std::string(kJobLabel), job}}) {
     return std::nullopt;
   }
   return JobService{KeyOf(meta.ns, job), "", meta.name, meta.resource_version};
 }
 
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object) {
-  auto claim = Read<Envelope<ClaimSpec, Skipped>>(object);
-  const OwnerReference* job = ControllingJob(claim.meta.owners);
-  const StringMap& annotations = claim.meta.annotations;
-  const bool being_provisioned = annotations.contains("volume.kubernetes.io/storage-provisioner") &&
-                                 !annotations.contains("volume.kubernetes.io/selected-node");
-  return {.key = claim.meta.Key(),
-          .volume = std::move(claim.spec.volume_name),
+  const ObjectMeta meta = DecodeMeta(object);
+  const OwnerReference* job = ControllingJob(meta.owners);
+  const bool being_provisioned = meta.annotations.contains("volume.kubernetes.io/storage-provisioner") &&
+                                 !meta.annotations.contains("volume.kubernetes.io/selected-node");
+  return {.key = meta.Key(),
+          .volume = At<std::string>(object, "spec", "volumeName"),
           .job_uid = job != nullptr ? job->uid : "",
-          .former_job = std::string(FormerJobOf(claim.meta)),
-          .deleting = claim.meta.deleted.has_value(),
-          .binds_alone = claim.spec.storage_class.empty() || being_provisioned,
-          .single_pod = std::ranges::count(claim.spec.access_modes, "ReadWriteOncePod") > 0};
+          .former_job = std::string(FormerJobOf(meta)),
+          .deleting = meta.deleted.has_value(),
+          .binds_alone = At<std::string>(object, "spec", "storageClassName").empty() || being_provisioned,
+          .single_pod = std::ranges::count(At<Strings>(object, "spec", "accessModes"), "ReadWriteOncePod") > 0};
 }
 
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {
-  auto volume = Read<Envelope<VolumeSpec, Skipped>>(object);
-  const auto& modes = volume.spec.access_modes;
+  const auto modes = At<Strings>(object, "spec", "accessModes");
   const auto is_once = [](const std::string& mode) { return mode.starts_with("ReadWriteOnce"); };
   // Nothing attaches an NFS volume, so nothing holds it to its modes.
-  const bool single_node = !modes.empty() && std::ranges::all_of(modes, is_once) && !volume.spec.nfs;
-  return {std::move(volume.meta.name), std::move(volume.spec.affinity.required), single_node};
+  const bool nfs = At<std::optional<Skipped>>(object, "spec", "nfs").has_value();
+  return {.name = DecodeMeta(object).name,
+          .nodes = At<std::optional<NodeSelector>>(object, "spec", "nodeAffinity", "required"),
+          .single_node = !modes.empty() && std::ranges::all_of(modes, is_once) && !nfs};
 }
 
 // Admission enforces the limits in the status, not those in the spec.
 ResourceQuota DecodeResourceQuota(const nlohmann::json& object) {
-  auto quota = Read<Envelope<QuotaSpec, QuotaStatus>>(object);
-  std::vector<Requirement> scopes(quota.spec.selector.scopes.begin(), quota.spec.selector.scopes.end());
-  for (std::string& scope : quota.spec.scopes) scopes.push_back({std::move(scope), "Exists"});
-  return {quota.meta.Key(), std::move(quota.status.hard), std::move(quota.status.used), std::move(scopes)};
+  const auto selected = At<std::vector<Scope>>(object, "spec", "scopeSelector", "matchExpressions");
+  ResourceQuota quota{.key = DecodeMeta(object).Key(),
+                      .hard = At<ResourceList>(object, "status", "hard"),
+                      .used = At<ResourceList>(object, "status", "used"),
+                      .scopes = {selected.begin(), selected.end()}};
+  for (std::string& scope : At<Strings>(object, "spec", "scopes")) quota.scopes.push_back({std::move(scope), "Exists"});
+  return quota;
 }
 
 }  // namespace shunter::api

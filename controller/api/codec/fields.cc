@@ -166,8 +166,8 @@ Value Value::Element(size_t index) const {
 
 std::optional<Value> Value::Member(std::string_view key) const {
   if (!reading()) return Value((*target_)[std::string(key)]);
-  const auto found = source_->find(key);
-  if (found == source_->end() || found->is_null()) return std::nullopt;
+  const json* found = FindMember(source_, key);
+  if (found == nullptr) return std::nullopt;
   Value member(*found, errors_);
   member.parent_ = this;
   member.key_ = key;
@@ -221,6 +221,12 @@ void Fields::Finish() const {
       member->Fail("unknown field; " + (known.empty() ? "none is taken here" : "use " + Join(known, ", ")));
     }
   }
+}
+
+const json* FindMember(const json* object, std::string_view key) {
+  if (object == nullptr) return nullptr;
+  const auto found = object->find(key);
+  return found == object->end() || found->is_null() ? nullptr : &*found;
 }
 
 std::string WriteDocument(const std::function<void(const Value&)>& fill) {

@@ -93,6 +93,11 @@ void Transfer(const Value& value, T& field) {
 }
 
 template <typename T>
+void Transfer(const Value& value, std::optional<T>& field) {
+  Transfer(value, value.reading() || !field ? field.emplace() : *field);
+}
+
+template <typename T>
 void Transfer(const Value& value, std::vector<T>& list) {
   const size_t size = value.BeginArray(list.size());
   if (value.reading()) list.assign(size, T{});
@@ -120,12 +125,6 @@ class Fields {
   template <typename T>
   void operator()(std::string_view key, T& field) {
     if (reading() || !IsEmpty(field)) Always(key, field);
-  }
-
-  template <typename T>
-  void operator()(std::string_view key, std::optional<T>& field) {
-    if (!reading() && !field) return;
-    if (const auto member = Visit(key)) Transfer(*member, reading() ? field.emplace() : *field);
   }
 
   // Left out when writing, if it has its type's default value.
@@ -168,6 +167,7 @@ class Fields {
   template <typename T>
   static bool IsEmpty(const T& field) {
     if constexpr (requires { field.empty(); }) return field.empty();
+    if constexpr (requires { field.has_value(); }) return !field.has_value();
     if constexpr (std::same_as<T, Opaque>) return field.json.empty();
     return false;
   }
@@ -193,6 +193,17 @@ T Read(const nlohmann::json& source, std::vector<FieldError>* errors = nullptr) 
   T object{};
   Transfer(Value(source, errors), object);
   return object;
+}
+
+// Null if the member is absent or null, or `object` is.
+const nlohmann::json* FindMember(const nlohmann::json* object, std::string_view key);
+
+// One field of an object that is only read: At<bool>(node, "spec", "unschedulable"). Its default if it is absent.
+template <typename T, typename... Keys>
+T At(const nlohmann::json& object, const Keys&... path) {
+  const nlohmann::json* found = &object;
+  ((found = FindMember(found, path)), ...);
+  return found == nullptr ? T{} : Read<T>(*found);
 }
 
 // Calls `fill` on an empty document and returns that as compact text.

@@ -171,7 +171,7 @@ Runtime DecodeRuntime(const nlohmann::json& object) {
                   .ns = std::move(envelope.meta.ns),
                   .resource_version = std::move(envelope.meta.resource_version)};
   runtime.spec = std::move(envelope.spec);
-  runtime.frozen = Read<Envelope<Opaque, Skipped>>(object).spec;
+  runtime.frozen = At<Opaque>(object, "spec");
   runtime.hash = Sha256(runtime.frozen.json).substr(0, kHashLength);
   return runtime;
 }

@@ -278,9 +278,9 @@ void Map(Fields& field, SecretObject& object) {
 
 }  // namespace
 
-ObjectMeta DecodeMeta(const nlohmann::json& object) { return Read<Envelope<Skipped, Skipped>>(object).meta; }
+ObjectMeta DecodeMeta(const nlohmann::json& object) { return At<ObjectMeta>(object, "metadata"); }
 
-PodSpec DecodePodSpec(const nlohmann::json& pod) { return Read<Envelope<PodSpec, Skipped>>(pod).spec; }
+PodSpec DecodePodSpec(const nlohmann::json& pod) { return At<PodSpec>(pod, "spec"); }
 
 ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapObject>(object).content; }
 

@@ -13,77 +13,46 @@ namespace {
 constexpr size_t kMaxExitMessage = 2048;
 constexpr size_t kMaxNoticeMessage = 1024;
 
-struct Identity {
-  std::string name;
-  std::string ns;
-  std::string uid;
-  std::string resource_version;
-  Time created;
-  std::optional<Time> deletion_deadline;
-  std::optional<int64_t> deletion_grace;
-  std::optional<int> rank;
-  std::optional<int> generation;
-  std::optional<OwnerReference> job;
-  std::string role;
-  std::string main_container;
-  bool spot = false;
-  std::string agent;
-  bool avoids_nodes = false;
-};
-
-struct WorkerAnnotations {
-  std::string rank;
-  std::string generation;
-  std::string job_rank;
-  std::string role;
-  std::string main_container{kTrainerContainer};
-  Tier tier = Tier::kGuaranteed;
-  std::string agent;
-  std::string avoids_nodes;
-};
-
-void Map(Fields& field, WorkerAnnotations& annotations) {
-  field(kRankKey, annotations.rank);
-  field(kGenerationKey, annotations.generation);
-  field(kJobRankKey, annotations.job_rank);
-  field(kRoleKey, annotations.role);
-  field(kMainContainerKey, annotations.main_container);
-  field(kTierAnnotation, annotations.tier);
-  field(kAgentKey, annotations.agent);
-  field(kAvoidsNodesKey, annotations.avoids_nodes);
-}
-
 std::optional<int> ParseIndex(std::string_view text, int least = 0) {
   const auto number = ParseInteger(text);
   if (!number || *number < least || *number > INT32_MAX) return std::nullopt;
   return static_cast<int>(*number);
 }
 
-void Map(Fields& field, Identity& identity) {
-  std::vector<OwnerReference> owners;
-  field("ownerReferences", owners);
+template <typename T = std::string>
+T Annotation(const nlohmann::json& pod, std::string_view key) {
+  return At<T>(pod, "metadata", "annotations", key);
+}
+
+// What the metadata tells. Nothing for someone else's pod.
+std::optional<Worker> ReadIdentity(const nlohmann::json& pod) {
+  const auto owners = At<std::vector<OwnerReference>>(pod, "metadata", "ownerReferences");
   const OwnerReference* job = ControllingJob(owners);
   // The garbage collector never removes a pod whose owner is of a version that is not served. Taken for a deleted
   // job's, such a pod would be waited for without end.
-  if (job == nullptr || job->api_version != kTrainerApiVersion) return;
-  identity.job = *job;
-  field("name", identity.name);
-  field("namespace", identity.ns);
-  field("uid", identity.uid);
-  field("resourceVersion", identity.resource_version);
-  field("creationTimestamp", identity.created);
-  field("deletionTimestamp", identity.deletion_deadline);
-  field("deletionGracePeriodSeconds", identity.deletion_grace);
-  WorkerAnnotations annotations;
-  field("annotations", annotations);
-  const bool several_jobs = !annotations.job_rank.empty();
-  identity.rank = several_jobs ? ParseIndex(annotations.job_rank, -INT32_MAX) : ParseIndex(annotations.rank);
-  if (several_jobs) identity.role = std::move(annotations.role);
-  identity.main_container = std::move(annotations.main_container);
-  identity.generation = ParseIndex(annotations.generation);
-  identity.spot = annotations.tier == Tier::kSpot;
-  identity.agent = std::move(annotations.agent);
-  identity.avoids_nodes = !annotations.avoids_nodes.empty();
+  if (job == nullptr || job->api_version != kTrainerApiVersion) return std::nullopt;
+  const std::string job_rank = Annotation(pod, kJobRankKey);
+  const bool several_jobs = !job_rank.empty();
+  const auto rank = several_jobs ? ParseIndex(job_rank, -INT32_MAX) : ParseIndex(Annotation(pod, kRankKey));
+  const auto generation = ParseIndex(Annotation(pod, kGenerationKey));
+  if (!rank || !generation) return std::nullopt;
+  const std::string agent = Annotation(pod, kAgentKey);
+  return Worker{.ns = At<std::string>(pod, "metadata", "namespace"),
+                .name = At<std::string>(pod, "metadata", "name"),
+                .uid = At<std::string>(pod, "metadata", "uid"),
+                .resource_version = At<std::string>(pod, "metadata", "resourceVersion"),
+                .job_name = job->name,
+                .job_uid = job->uid,
+                .role = several_jobs ? Annotation(pod, kRoleKey) : "",
+                .rank = FromAnnotation(*rank).rank,
+                .step = FromAnnotation(*rank).step,
+                .generation = *generation,
+                .created = At<Time>(pod, "metadata", "creationTimestamp"),
+                .spot = Annotation<Tier>(pod, kTierAnnotation) == Tier::kSpot,
+                .avoids_nodes = !Annotation(pod, kAvoidsNodesKey).empty(),
+                .deletion_deadline = At<std::optional<Time>>(pod, "metadata", "deletionTimestamp"),
+                .wrapped = !agent.empty(),
+                .detached = agent == channel::kDetached};
 }
 
 struct SizedContainer : Container {};
@@ -207,18 +176,6 @@ void Map(Fields& field, PodStatus& status) {
   field("containerStatuses", status.containers);
 }
 
-struct PodObject {
-  Identity identity;
-  SizedSpec spec;
-  PodStatus status;
-};
-
-void Map(Fields& field, PodObject& pod) {
-  field("metadata", pod.identity);
-  field("spec", pod.spec);
-  field("status", pod.status);
-}
-
 // As for the scheduler, a container that is being resized counts with the larger of its sizes, unless the kubelet has
 // found that the new one can never fit.
 void CountResizes(const PodStatus& status, const std::vector<ContainerStatus>& reported,
@@ -311,10 +268,10 @@ void ReadConditions(const PodStatus& status, Worker& worker) {
   }
 }
 
-void ReadInitContainers(const PodObject& pod, Worker& worker) {
-  for (const auto& [name, state, allocated, actual] : pod.status.init_containers) {
-    const auto spec = std::ranges::find(pod.spec.init_containers, name, &Container::name);
-    if (spec != pod.spec.init_containers.end() && spec->restart_policy == "Always") continue;
+void ReadInitContainers(const PodSpec& pod, const PodStatus& status, Worker& worker) {
+  for (const auto& [name, state, allocated, actual] : status.init_containers) {
+    const auto spec = std::ranges::find(pod.init_containers, name, &Container::name);
+    if (spec != pod.init_containers.end() && spec->restart_policy == "Always") continue;
     worker.initializing = worker.initializing || state.running;
     if (!state.terminated || !state.terminated->finished) continue;
     const Time began = state.terminated->started.value_or(worker.bound + worker.init_time);
@@ -322,72 +279,53 @@ void ReadInitContainers(const PodObject& pod, Worker& worker) {
   }
 }
 
-void ReadAgent(const PodObject& pod, Worker& worker) {
-  worker.wrapped = !pod.identity.agent.empty();
-  if (!worker.wrapped) return;
-  worker.detached = pod.identity.agent == channel::kDetached;
-  worker.agent_container = pod.identity.main_container;
-  if (worker.started && !worker.exit) worker.agent_address = pod.status.address;
-}
-
-bool EndedUnprompted(const Worker& worker, const Identity& identity) {
+bool EndedUnprompted(const Worker& worker, int64_t deletion_grace) {
   if (worker.disruption || worker.pod_failure) return false;
-  if (!identity.deletion_deadline) return true;
+  if (!worker.deletion_deadline) return true;
   // A grace period that was cut short, as the kubelet does at the end, no longer tells when the deletion was asked for.
-  const int64_t grace = identity.deletion_grace.value_or(0);
-  return grace > 1 && worker.exit->time && *worker.exit->time < *identity.deletion_deadline - Seconds(grace);
+  return deletion_grace > 1 && worker.exit->time &&
+         *worker.exit->time < *worker.deletion_deadline - Seconds(deletion_grace);
 }
 
-Worker ToWorker(const PodObject& pod) {
-  const auto& [identity, spec, status] = pod;
-  Worker worker{.ns = identity.ns,
-                .name = identity.name,
-                .uid = identity.uid,
-                .resource_version = identity.resource_version,
-                .job_name = identity.job->name,
-                .job_uid = identity.job->uid,
-                .role = identity.role,
-                .rank = FromAnnotation(*identity.rank).rank,
-                .step = FromAnnotation(*identity.rank).step,
-                .generation = *identity.generation,
-                .created = identity.created,
-                .node = spec.node_name,
-                .bound = identity.created,
-                .requests = RequestsOf(spec),
-                .priority = spec.priority.value_or(0),
-                .grace_period = Seconds(identity.deletion_grace.value_or(spec.grace_period_seconds.value_or(0))),
-                .gated = !spec.scheduling_gates.empty(),
-                .terminal = status.IsTerminal(),
-                .spot = identity.spot,
-                .deadline_expedited = spec.active_deadline_seconds == 1,
-                .avoids_nodes = identity.avoids_nodes,
-                .limits_storage = spec.LimitsStorage(),
-                .deletion_deadline = identity.deletion_deadline,
-                .forced = identity.deletion_grace == 0};
+void ReadState(const nlohmann::json& pod, const SizedSpec& spec, const PodStatus& status, Worker& worker) {
+  const auto deletion_grace = At<std::optional<int64_t>>(pod, "metadata", "deletionGracePeriodSeconds");
+  const auto main =
+      Annotation<std::optional<std::string>>(pod, kMainContainerKey).value_or(std::string(kTrainerContainer));
+  worker.node = spec.node_name;
+  worker.bound = worker.created;
+  worker.requests = RequestsOf(spec);
+  worker.priority = spec.priority.value_or(0);
+  worker.grace_period = Seconds(deletion_grace.value_or(spec.grace_period_seconds.value_or(0)));
+  worker.gated = !spec.scheduling_gates.empty();
+  worker.terminal = status.IsTerminal();
+  worker.deadline_expedited = spec.active_deadline_seconds == 1;
+  worker.limits_storage = spec.LimitsStorage();
+  worker.forced = deletion_grace == 0;
   if (status.phase == "Failed" && !status.detail.reason.empty()) worker.pod_failure = status.detail.ToNotice();
-  ReadContainers(status, MainContainerOf(status, identity.main_container), worker);
+  ReadContainers(status, MainContainerOf(status, main), worker);
   ReadConditions(status, worker);
-  ReadInitContainers(pod, worker);
-  ReadAgent(pod, worker);
+  ReadInitContainers(spec, status, worker);
+  if (worker.wrapped) worker.agent_container = main;
+  if (worker.wrapped && worker.started && !worker.exit) worker.agent_address = status.address;
   if (worker.exit) {
-    worker.exit->unprompted = EndedUnprompted(worker, identity);
-    worker.exit->seen_at_version = identity.resource_version;
+    worker.exit->unprompted = EndedUnprompted(worker, deletion_grace.value_or(0));
+    worker.exit->seen_at_version = worker.resource_version;
   }
-  return worker;
 }
 
 }  // namespace
 
 std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
-  auto pod = Read<PodObject>(object);
-  CountResizes(pod.status, pod.status.init_containers, pod.spec.init_containers);
-  CountResizes(pod.status, pod.status.containers, pod.spec.containers);
-  if (pod.identity.rank && pod.identity.generation) {
-    return ObservedPod{.worker = std::make_shared<const Worker>(ToWorker(pod))};
+  auto spec = At<SizedSpec>(object, "spec");
+  const auto status = At<PodStatus>(object, "status");
+  CountResizes(status, status.init_containers, spec.init_containers);
+  CountResizes(status, status.containers, spec.containers);
+  if (auto worker = ReadIdentity(object)) {
+    ReadState(object, spec, status, *worker);
+    return ObservedPod{.worker = std::make_shared<const Worker>(*std::move(worker))};
   }
-  if (pod.spec.node_name.empty() || pod.status.IsTerminal()) return std::nullopt;
-  return ObservedPod{
-      .node = pod.spec.node_name, .requests = RequestsOf(pod.spec), .priority = pod.spec.priority.value_or(0)};
+  if (spec.node_name.empty() || status.IsTerminal()) return std::nullopt;
+  return ObservedPod{.node = spec.node_name, .requests = RequestsOf(spec), .priority = spec.priority.value_or(0)};
 }
 
 }  // namespace shunter::api
