@@ -98,14 +98,10 @@ struct Coordinator {
   int pod_index = 0;
 };
 
-struct ClaimRetention {
-  enum class Action : uint8_t { kDelete, kRetain };
-  Action when_deleted = Action::kDelete;
-};
-
 struct ClaimPolicy {
+  enum class Retention : uint8_t { kDelete, kRetain };
   std::vector<Claim> templates;
-  ClaimRetention retention;
+  Retention when_deleted = Retention::kDelete;
 };
 
 struct JobSetSpec {

@@ -22,13 +22,9 @@ struct InjectionTarget {
   std::vector<std::string> containers;
 };
 
-struct EnvInjection {
-  std::vector<InjectionTarget> targets;
-};
-
 struct TorchPolicy {
   std::optional<ProcessCount> processes;
-  EnvInjection env_injection;
+  std::vector<InjectionTarget> env_injection;
   Opaque elastic;
 };
 

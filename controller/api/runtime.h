@@ -10,17 +10,9 @@
 
 namespace shunter::api {
 
-struct Coscheduling {
-  std::optional<int> schedule_timeout_seconds;
-};
-
-struct Volcano {
-  Opaque network_topology;
-};
-
 struct PodGroupPolicy {
-  Coscheduling coscheduling;
-  Volcano volcano;
+  std::optional<int> schedule_timeout_seconds;  // Of coscheduling.
+  Opaque network_topology;                      // Of Volcano.
 };
 
 struct RuntimeSpec {

@@ -36,10 +36,9 @@ void Map(api::Fields& field, QueuePlace& place) {
 
 void Map(api::Fields& field, Explanation& explanation) {
   api::TrainJobStatus& status = explanation.status;
-  std::string phase = status.phase ? std::string(NameOf(*status.phase)) : "";
   field("namespace", explanation.ns);
   field("name", explanation.name);
-  field("phase", phase);
+  field.Output("phase", std::string(status.phase ? NameOf(*status.phase) : ""));
   field("reason", status.reason);
   field("message", status.message);
   field("attempt", status.attempt);

@@ -31,16 +31,12 @@ void Map(api::Fields& field, GrowthReport& growth) {
 }
 
 void Map(api::Fields& field, PoolLine& line) {
-  int64_t capacity = line.totals.capacity();
-  int64_t guaranteed = line.totals.guaranteed();
-  std::string price = PriceOf(line);
-  std::string cost = CostOf(line);
   field("pool", line.flavor.pool);
   field("accelerator", line.flavor.accelerator);
   field("nodes", line.nodes);
-  field("capacity", capacity);
+  field.Output("capacity", line.totals.capacity());
   field("unavailable", line.totals.unavailable);
-  field("costPerDeviceHour", price);
+  field.Output("costPerDeviceHour", PriceOf(line));
   field("autoscaling", line.growth);
   if (!line.use_known) return;
   field("committed", line.totals.committed);
@@ -48,17 +44,16 @@ void Map(api::Fields& field, PoolLine& line) {
   field("free", line.totals.free);
   field("largestFreeBlock", line.totals.largest_free_block);
   field("pending", line.pending);
-  field("guaranteed", guaranteed);
+  field.Output("guaranteed", line.totals.guaranteed());
   field("spot", line.totals.spot);
   field("reserved", line.totals.reserved);
   field("reservedUsed", line.totals.reserved_used);
   field("upcomingReserved", line.totals.upcoming);
   field("awaited", line.totals.awaited);
-  field("costPerHour", cost);
+  field.Output("costPerHour", CostOf(line));
 }
 
 void Map(api::Fields& field, ReservationLine& line) {
-  std::string phase(NameOf(line.status.phase));
   field("name", line.name);
   field("pool", line.spec.pool);
   field("accelerator", line.accelerator);
@@ -66,7 +61,7 @@ void Map(api::Fields& field, ReservationLine& line) {
   field("namespaces", line.spec.namespaces);
   field("start", line.spec.start);
   field("end", line.spec.end);
-  field("phase", phase);
+  field.Output("phase", std::string(NameOf(line.status.phase)));
   field("reason", line.status.reason);
   field("message", line.status.message);
   field("used", line.status.used);

@@ -33,9 +33,9 @@ void AddClaim(api::Claim claim, bool retained, Workload& workload) {
 }  // namespace
 
 void AddClaims(const std::vector<api::ClaimPolicy>& policies, Workload& workload) {
-  for (const auto& [templates, retention] : policies) {
+  for (const auto& [templates, when_deleted] : policies) {
     for (const api::Claim& claim : templates) {
-      AddClaim(claim, retention.when_deleted == api::ClaimRetention::Action::kRetain, workload);
+      AddClaim(claim, when_deleted == api::ClaimPolicy::Retention::kRetain, workload);
     }
   }
 }

@@ -146,7 +146,7 @@ void CastRoles(const api::RuntimeSpec& runtime, Workload& workload) {
   if (workload.launcher) StartLauncherLast(workload);
   workload.any_succeeds = job_set.success_policy.op == api::SuccessPolicy::Operator::kAny;
   if (const auto& torch = runtime.ml_policy.torch) {
-    for (const auto& [job, containers] : torch->env_injection.targets) {
+    for (const auto& [job, containers] : torch->env_injection) {
       auto& names = workload.roles[*FindJob(job_set, job)].torch_containers;
       names.insert(names.end(), containers.begin(), containers.end());
     }

@@ -180,7 +180,7 @@ Workload WorkloadOf(const api::TrainJob& job, const api::RuntimeSpec& runtime) {
                     .processes = processes.value_or(api::ProcessCount()),
                     .mpi = policy.mpi.value_or(api::MpiPolicy())};
   if (workload.network.subdomain.empty()) workload.network.subdomain = job.meta.name;
-  if (const auto seconds = runtime.pod_group_policy.coscheduling.schedule_timeout_seconds; seconds > 0) {
+  if (const auto seconds = runtime.pod_group_policy.schedule_timeout_seconds; seconds > 0) {
     workload.schedule_timeout = Seconds(*seconds);
   }
   CastRoles(runtime, workload);

@@ -139,6 +139,22 @@ class Fields {
     if (const auto member = Visit(key)) Transfer(*member, field);
   }
 
+  // A constant, or what follows from other fields. It is never read.
+  template <typename T>
+  void Output(std::string_view key, T value) {
+    if (!reading()) (*this)(key, value);
+  }
+
+  // The only member of a map that has no struct of its own.
+  template <typename T>
+  void Within(std::string_view map, std::string_view key, T& field) {
+    const auto member = Visit(map);
+    if (!member || !member->BeginObject()) return;
+    Fields inner(*member);
+    inner(key, field);
+    inner.Finish();
+  }
+
   // An error when it is missing.
   template <typename T>
   void Required(std::string_view key, T& field) {

@@ -10,9 +10,8 @@
 
 namespace shunter::api {
 
-std::span<const std::string_view> NamesOf(Strategy /*strategy*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Recreate", "ReplaceWorker", "InPlace"});
-  return kNames;
+auto NamesOf(Strategy /*strategy*/) {
+  return std::to_array<std::string_view>({"Recreate", "ReplaceWorker", "InPlace"});
 }
 
 void Map(Fields& field, AcceleratorChoice& choice) {
@@ -65,10 +64,7 @@ void Map(Fields& field, TrainerSpec& trainer) {
   field("resourcesPerNode", trainer.resources_per_node);
 }
 
-std::span<const std::string_view> NamesOf(Outcome /*outcome*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Complete", "Finished"});
-  return kNames;
-}
+auto NamesOf(Outcome /*outcome*/) { return std::to_array<std::string_view>({"Complete", "Finished"}); }
 
 void Map(Fields& field, Dependency& dependency) {
   field("name", dependency.name);

@@ -70,31 +70,19 @@ void Map(Fields& field, PodTemplateOverride& override) {
 }
 
 // Trainer 2.2 and later, whose patches have the shape of a runtime.
-template <typename Spec>
-struct Described {
+struct JobTemplatePatch {
   ObjectMeta meta;
-  Spec spec;
+  PodPatch pod;
 };
 
-template <typename Spec>
-void Map(Fields& field, Described<Spec>& object) {
-  field("metadata", object.meta);
-  field("spec", object.spec);
-}
-
-template <typename T>
-struct Templated {
-  T content;
-};
-
-template <typename T>
-void Map(Fields& field, Templated<T>& holder) {
-  field("template", holder.content);
+void Map(Fields& field, JobTemplatePatch& job) {
+  field("metadata", job.meta);
+  field.Within("spec", "template", job.pod);
 }
 
 struct ReplicatedJobPatch {
   std::string name;
-  Described<Templated<PodPatch>> job;
+  JobTemplatePatch job;
 };
 
 void Map(Fields& field, ReplicatedJobPatch& patch) {
@@ -103,21 +91,25 @@ void Map(Fields& field, ReplicatedJobPatch& patch) {
 }
 
 struct JobSetPatch {
+  ObjectMeta meta;
   std::vector<ReplicatedJobPatch> jobs;
 };
 
-void Map(Fields& field, JobSetPatch& patch) { field("replicatedJobs", patch.jobs); }
+void Map(Fields& field, JobSetPatch& patch) {
+  field("metadata", patch.meta);
+  field.Within("spec", "replicatedJobs", patch.jobs);
+}
 
 struct RuntimePatch {
   std::string manager;
   std::optional<Time> time;
-  Templated<Described<JobSetPatch>> runtime;
+  JobSetPatch job_set;
 };
 
 void Map(Fields& field, RuntimePatch& patch) {
   field.Required("manager", patch.manager);
   field("time", patch.time);
-  field("trainingRuntimeSpec", patch.runtime);
+  field.Within("trainingRuntimeSpec", "template", patch.job_set);
 }
 
 std::vector<JobPatch::Target> TargetsOf(const std::vector<LocalReference>& jobs, std::string_view path) {
@@ -129,15 +121,15 @@ std::vector<JobPatch::Target> TargetsOf(const std::vector<LocalReference>& jobs,
   return targets;
 }
 
-void AddRuntimePatch(Described<JobSetPatch> job_set, size_t index, Overrides& overrides) {
+void AddRuntimePatch(JobSetPatch job_set, size_t index, Overrides& overrides) {
   for (auto& [key, value] : job_set.meta.labels) overrides.labels[key] = std::move(value);
   for (auto& [key, value] : job_set.meta.annotations) overrides.annotations[key] = std::move(value);
-  for (size_t i = 0; auto& [name, job] : job_set.spec.jobs) {
+  for (size_t i = 0; auto& [name, job] : job_set.jobs) {
     const std::string path =
         fmt::format("spec.runtimePatches[{}].trainingRuntimeSpec.template.spec.replicatedJobs[{}]", index, i++);
     overrides.patches.push_back({.jobs = {{std::move(name), path + ".name"}},
                                  .job_meta = std::move(job.meta),
-                                 .pod = std::move(job.spec.content),
+                                 .pod = std::move(job.pod),
                                  .spec_path = path + ".template.spec.template.spec"});
   }
 }
@@ -165,7 +157,7 @@ void ReadOverrides(Fields& field, Overrides& overrides) {
   for (size_t i = 0; RuntimePatch & patch : of_runtime) {
     field.Require(managers.insert(patch.manager).second,
                   fmt::format("runtimePatches has two entries of the manager \"{}\"; merge them", patch.manager));
-    AddRuntimePatch(std::move(patch.runtime.content), i++, overrides);
+    AddRuntimePatch(std::move(patch.job_set), i++, overrides);
   }
 }
 

@@ -11,7 +11,7 @@ void Map(Fields& field, OwnerReference& owner) {
   field("uid", owner.uid);
   field("controller", owner.controller);
   // Foreground deletion of a job then waits for its pods.
-  if (bool block = owner.controller; !field.reading()) field("blockOwnerDeletion", block);
+  field.Output("blockOwnerDeletion", owner.controller);
   field.IgnoreRest();
 }
 
@@ -222,78 +222,47 @@ void Map(Fields& field, Pod& pod) {
   field("spec", pod.spec);
 }
 
-namespace {
-
-// Nothing listens on it. Kubernetes 1.34 rewrites every EndpointSlice of a Service with no port on each pass, and for
-// a gang of thousands never stops.
-struct DiscardPort {
-  int port = 9;
-};
-
-void Map(Fields& field, DiscardPort& discard) { field("port", discard.port); }
-
-struct HeadlessServiceSpec {
-  StringMap selector;
-  bool publish_not_ready = true;
-  std::string cluster_ip = "None";
-  std::vector<DiscardPort> ports = {DiscardPort()};
-};
-
-void Map(Fields& field, HeadlessServiceSpec& spec) {
-  field("selector", spec.selector);
-  field("clusterIP", spec.cluster_ip);
-  field("ports", spec.ports);
-  field("publishNotReadyAddresses", spec.publish_not_ready);
+void Map(Fields& field, HeadlessService& service) {
+  field("selector", service.selector);
+  field.Output("clusterIP", std::string("None"));
+  // Nothing listens on it. Kubernetes 1.34 rewrites every EndpointSlice of a Service with no port on each pass, and for
+  // a gang of thousands never stops.
+  field.Output("ports", Opaque{R"([{"port": 9}])"});
+  field("publishNotReadyAddresses", service.publish_not_ready);
 }
 
-struct ConfigMapObject {
-  ConfigMap content;
-  std::string api_version = "v1";
-  std::string kind = "ConfigMap";
-};
-
-void Map(Fields& field, ConfigMapObject& object) {
-  field("apiVersion", object.api_version);
-  field("kind", object.kind);
-  field("metadata", object.content.meta);
-  field("data", object.content.data);
-  field.Sparse("immutable", object.content.immutable);
+void Map(Fields& field, ConfigMap& config_map) {
+  field.Output("apiVersion", std::string("v1"));
+  field.Output("kind", std::string("ConfigMap"));
+  field("metadata", config_map.meta);
+  field("data", config_map.data);
+  field.Sparse("immutable", config_map.immutable);
 }
 
-struct SecretObject {
-  Secret content;
-  std::string api_version = "v1";
-  std::string kind = "Secret";
-  bool immutable = true;
-};
-
-void Map(Fields& field, SecretObject& object) {
-  field("apiVersion", object.api_version);
-  field("kind", object.kind);
-  field("metadata", object.content.meta);
-  field("type", object.content.type);
-  field("stringData", object.content.data);
-  field("immutable", object.immutable);
+void Map(Fields& field, Secret& secret) {
+  field.Output("apiVersion", std::string("v1"));
+  field.Output("kind", std::string("Secret"));
+  field("metadata", secret.meta);
+  field("type", secret.type);
+  field("stringData", secret.data);
+  field.Output("immutable", true);
 }
-
-}  // namespace
 
 ObjectMeta DecodeMeta(const nlohmann::json& object) { return At<ObjectMeta>(object, "metadata"); }
 
 PodSpec DecodePodSpec(const nlohmann::json& pod) { return At<PodSpec>(pod, "spec"); }
 
-ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMapObject>(object).content; }
+ConfigMap DecodeConfigMap(const nlohmann::json& object) { return Read<ConfigMap>(object); }
 
 std::string Encode(const Pod& pod) { return Write(Envelope<PodSpec, Skipped>{"v1", "Pod", pod.meta, pod.spec}); }
 
 std::string Encode(const HeadlessService& service) {
-  return Write(Envelope<HeadlessServiceSpec, Skipped>{
-      "v1", "Service", service.meta, {service.selector, service.publish_not_ready}});
+  return Write(Envelope<HeadlessService, Skipped>{"v1", "Service", service.meta, service});
 }
 
-std::string Encode(const ConfigMap& config_map) { return Write(ConfigMapObject{config_map}); }
+std::string Encode(const ConfigMap& config_map) { return Write(config_map); }
 
-std::string Encode(const Secret& secret) { return Write(SecretObject{secret}); }
+std::string Encode(const Secret& secret) { return Write(secret); }
 
 std::string Encode(const Claim& claim) {
   return Write(Envelope<Opaque, Skipped>{"v1", "PersistentVolumeClaim", claim.meta, claim.spec});

@@ -17,42 +17,24 @@ void Unread(Fields& field, std::string_view key, std::vector<std::string>& unrea
 
 }  // namespace
 
-std::span<const std::string_view> NamesOf(ExitCodeMatch::Operator /*op*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"In", "NotIn"});
-  return kNames;
+auto NamesOf(ExitCodeMatch::Operator /*op*/) { return std::to_array<std::string_view>({"In", "NotIn"}); }
+
+auto NamesOf(PodFailureRule::Action /*action*/) {
+  return std::to_array<std::string_view>({"Count", "Ignore", "FailJob", "FailIndex"});
 }
 
-std::span<const std::string_view> NamesOf(PodFailureRule::Action /*action*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Count", "Ignore", "FailJob", "FailIndex"});
-  return kNames;
+auto NamesOf(JobDependency::Status /*status*/) { return std::to_array<std::string_view>({"Ready", "Complete"}); }
+
+auto NamesOf(FailureRule::Action /*action*/) {
+  return std::to_array<std::string_view>({"FailJobSet", "RestartJobSet", "RestartJobSetAndIgnoreMaxRestarts",
+                                          "RestartJob", "RestartJobAndIgnoreMaxRestarts"});
 }
 
-std::span<const std::string_view> NamesOf(JobDependency::Status /*status*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Ready", "Complete"});
-  return kNames;
-}
+auto NamesOf(SuccessPolicy::Operator /*op*/) { return std::to_array<std::string_view>({"All", "Any"}); }
 
-std::span<const std::string_view> NamesOf(FailureRule::Action /*action*/) {
-  static constexpr auto kNames =
-      std::to_array<std::string_view>({"FailJobSet", "RestartJobSet", "RestartJobSetAndIgnoreMaxRestarts", "RestartJob",
-                                       "RestartJobAndIgnoreMaxRestarts"});
-  return kNames;
-}
+auto NamesOf(StartupPolicy::Order /*order*/) { return std::to_array<std::string_view>({"AnyOrder", "InOrder"}); }
 
-std::span<const std::string_view> NamesOf(SuccessPolicy::Operator /*op*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"All", "Any"});
-  return kNames;
-}
-
-std::span<const std::string_view> NamesOf(StartupPolicy::Order /*order*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"AnyOrder", "InOrder"});
-  return kNames;
-}
-
-std::span<const std::string_view> NamesOf(ClaimRetention::Action /*action*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Delete", "Retain"});
-  return kNames;
-}
+auto NamesOf(ClaimPolicy::Retention /*retention*/) { return std::to_array<std::string_view>({"Delete", "Retain"}); }
 
 void Transfer(const Value& value, ProcessCount& count) {
   if (!value.reading()) {
@@ -79,11 +61,9 @@ void Map(Fields& field, InjectionTarget& target) {
   field.Required("containerNames", target.containers);
 }
 
-void Map(Fields& field, EnvInjection& injection) { field("targets", injection.targets); }
-
 void Map(Fields& field, TorchPolicy& policy) {
   field("numProcPerNode", policy.processes);
-  field("envInjection", policy.env_injection);
+  field.Within("envInjection", "targets", policy.env_injection);
   field("elasticPolicy", policy.elastic);
 }
 
@@ -106,13 +86,9 @@ void Map(Fields& field, MlPolicy& policy) {
   field("flux", policy.flux);
 }
 
-void Map(Fields& field, Coscheduling& policy) { field("scheduleTimeoutSeconds", policy.schedule_timeout_seconds); }
-
-void Map(Fields& field, Volcano& policy) { field("networkTopology", policy.network_topology); }
-
 void Map(Fields& field, PodGroupPolicy& policy) {
-  field("coscheduling", policy.coscheduling);
-  field("volcano", policy.volcano);
+  field.Within("coscheduling", "scheduleTimeoutSeconds", policy.schedule_timeout_seconds);
+  field.Within("volcano", "networkTopology", policy.network_topology);
 }
 
 void Map(Fields& field, ExitCodeMatch& match) {
@@ -208,11 +184,9 @@ void Map(Fields& field, Claim& claim) {
   for (const std::string_view key : {"apiVersion", "kind", "status"}) field.Skip(key);
 }
 
-void Map(Fields& field, ClaimRetention& retention) { field("whenDeleted", retention.when_deleted); }
-
 void Map(Fields& field, ClaimPolicy& policy) {
   field("templates", policy.templates);
-  field("retentionPolicy", policy.retention);
+  field.Within("retentionPolicy", "whenDeleted", policy.when_deleted);
 }
 
 void Map(Fields& field, JobSetSpec& spec) {

@@ -11,9 +11,8 @@ namespace shunter::api {
 std::span<const std::string_view> NamesOf(Phase /*phase*/) { return kPhaseNames; }
 std::span<const std::string_view> NamesOf(Cause /*cause*/) { return kCauseNames; }
 
-std::span<const std::string_view> NamesOf(AfterStop /*sequel*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"SamePlacement", "BestChoice", "Failure"});
-  return kNames;
+auto NamesOf(AfterStop /*sequel*/) {
+  return std::to_array<std::string_view>({"SamePlacement", "BestChoice", "Failure"});
 }
 
 namespace {
@@ -21,9 +20,8 @@ namespace {
 // In the order of JobState's alternatives. A finished job is stored as Waiting, and its phase tells it apart.
 enum class Stage : uint8_t { kWaiting, kStarting, kRunning, kStopping };
 
-std::span<const std::string_view> NamesOf(Stage /*stage*/) {
-  static constexpr auto kNames = std::to_array<std::string_view>({"Waiting", "Starting", "Running", "Stopping"});
-  return kNames;
+auto NamesOf(Stage /*stage*/) {
+  return std::to_array<std::string_view>({"Waiting", "Starting", "Running", "Stopping"});
 }
 
 constexpr std::string_view kNodeToCome = "+";

@@ -64,7 +64,7 @@ std::vector<std::string> IgnoredFields(const api::TrainJob& job, const api::Runt
   if (runtime.ml_policy.torch && !runtime.ml_policy.torch->elastic.json.empty()) {
     Note(notes, "spec.mlPolicy.torch.elasticPolicy", "the number of workers is fixed; list sizes as choices instead");
   }
-  if (!runtime.pod_group_policy.volcano.network_topology.json.empty()) {
+  if (!runtime.pod_group_policy.network_topology.json.empty()) {
     Note(notes, "spec.podGroupPolicy.volcano.networkTopology", "no PodGroup is made; use placement.sameTopology");
   }
   const api::JobSetSpec& job_set = runtime.job_set.spec;

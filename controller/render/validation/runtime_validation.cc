@@ -43,7 +43,7 @@ void CheckMlPolicy(const api::RuntimeSpec& runtime, Checker& check) {
   if (policy.mpi) check.Range(policy.mpi->slots, "spec.mlPolicy.mpi.numProcPerNode", 1);
   if (!policy.torch) return;
   if (policy.torch->processes) check.Range(policy.torch->processes->number, "spec.mlPolicy.torch.numProcPerNode", 1);
-  for (size_t i = 0; const auto& [job, containers] : policy.torch->env_injection.targets) {
+  for (size_t i = 0; const auto& [job, containers] : policy.torch->env_injection) {
     const std::string path = fmt::format("spec.mlPolicy.torch.envInjection.targets[{}]", i++);
     CheckJobName(job_set, job, path + ".jobName", check);
     const auto index = FindJob(job_set, job);
