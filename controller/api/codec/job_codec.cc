@@ -1,11 +1,12 @@
 // TrainJobs and runtimes.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "api/codec/codec.h"
 #include "api/codec/mappings.h"
-#include "api/codec/weight.h"
 #include "base/digest.h"
 
 namespace shunter::api {
@@ -101,18 +102,43 @@ void Map(Fields& field, RuntimeSpec& spec) {
 
 namespace {
 
-std::optional<FieldError> CheckPart(const nlohmann::json& object, const char* part, Weight limit) {
-  const auto found = object.find(part);
-  const auto excess = found == object.end() ? std::nullopt : CheckWeight(*found, limit);
-  return excess ? std::optional(FieldError{part, *excess}) : std::nullopt;
+// Two bytes in a list can stand for a struct of a kilobyte, so an object is measured before it is decoded.
+struct JsonSize {
+  size_t values = 0;
+  size_t text_bytes = 0;  // Of keys and strings.
+};
+
+// Of a job or a runtime. A ConfigMap, which keeps a started job's runtime, holds no more text than this.
+constexpr JsonSize kMaxSpec{.values = 10'000, .text_bytes = size_t{1} << 20U};
+// More than etcd stores of any status that the operator writes.
+constexpr JsonSize kMaxStatus{.values = 100'000, .text_bytes = size_t{4} << 20U};
+
+void Measure(const nlohmann::json& value, JsonSize& size) {
+  ++size.values;
+  if (value.is_string()) size.text_bytes += value.get_ref<const std::string&>().size();
+  if (!value.is_structured()) return;
+  for (auto part = value.begin(); part != value.end(); ++part) {
+    if (value.is_object()) size.text_bytes += part.key().size();
+    Measure(*part, size);
+  }
+}
+
+std::optional<FieldError> CheckSize(const nlohmann::json& object, const std::string& key, JsonSize limit) {
+  JsonSize size;
+  if (const nlohmann::json* member = FindMember(&object, key)) Measure(*member, size);
+  if (size.values > limit.values) {
+    return FieldError{key, fmt::format("holds {} values, and the most is {}", size.values, limit.values)};
+  }
+  if (size.text_bytes <= limit.text_bytes) return std::nullopt;
+  return FieldError{key, fmt::format("holds {} bytes of text, and the most is {}", size.text_bytes, limit.text_bytes)};
 }
 
 // The small members still tell whose job it is, whether it is suspended and when it must end.
 void DropLargeMembers(nlohmann::json& spec) {
-  constexpr Weight kSmall{.values = 100, .text_bytes = 4096};
+  constexpr JsonSize kSmall{.values = 100, .text_bytes = 4096};
   nlohmann::json kept = nlohmann::json::object();
   for (auto member = spec.begin(); spec.is_object() && member != spec.end(); ++member) {
-    if (!CheckWeight(*member, kSmall)) kept[member.key()] = std::move(*member);
+    if (!CheckSize(spec, member.key(), kSmall)) kept[member.key()] = std::move(*member);
   }
   spec = std::move(kept);
 }
@@ -141,8 +167,8 @@ TrainJob ReadTrainJob(const nlohmann::json& object) {
 }  // namespace
 
 TrainJob DecodeTrainJob(const nlohmann::json& object) {
-  const auto large_spec = CheckPart(object, "spec", kMaxSpec);
-  const auto large_status = CheckPart(object, "status", kMaxStatus);
+  const auto large_spec = CheckSize(object, "spec", kMaxSpec);
+  const auto large_status = CheckSize(object, "status", kMaxStatus);
   if (!large_spec && !large_status) return ReadTrainJob(object);
   nlohmann::json lighter = object;
   if (large_spec) DropLargeMembers(lighter["spec"]);
@@ -155,7 +181,7 @@ TrainJob DecodeTrainJob(const nlohmann::json& object) {
 
 Runtime DecodeRuntime(const nlohmann::json& object) {
   constexpr size_t kHashLength = 24;
-  if (const auto large = CheckPart(object, "spec", kMaxSpec)) {
+  if (const auto large = CheckSize(object, "spec", kMaxSpec)) {
     const ObjectMeta meta = DecodeMeta(object);
     return {.meta = {.name = meta.name, .ns = meta.ns, .resource_version = meta.resource_version},
             .hash = Sha256(large->text).substr(0, kHashLength),
@@ -198,11 +224,7 @@ std::string Encode(const AcceleratorChoice& choice) { return Write(choice); }
 std::string Encode(const TrainerSpec& trainer) { return Write(trainer); }
 
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status) {
-  return Write(Envelope<Skipped, TrainJobStatus>{
-      .api_version = std::string(kTrainerApiVersion),
-      .kind = std::string(kTrainJobKind),
-      .meta = {.name = job.name, .ns = job.ns, .uid = job.uid, .resource_version = job.resource_version},
-      .status = status});
+  return WriteStatusUpdate(kTrainerApiVersion, kTrainJobKind, job, status);
 }
 
 }  // namespace shunter::api

@@ -61,4 +61,11 @@ struct Skipped {
 };
 inline void Map(Fields& field, Skipped& /*part*/) { field.IgnoreRest(); }
 
+template <typename Status>
+std::string WriteStatusUpdate(std::string_view api_version, std::string_view kind, const ObjectMeta& of,
+                              Status status) {
+  const ObjectMeta meta{.name = of.name, .ns = of.ns, .uid = of.uid, .resource_version = of.resource_version};
+  return Write(Envelope<Skipped, Status>{std::string(api_version), std::string(kind), meta, {}, std::move(status)});
+}
+
 }  // namespace shunter::api

@@ -80,15 +80,6 @@ Object Decode(const nlohmann::json& source) {
           error == errors.end() ? std::nullopt : std::optional(*error)};
 }
 
-template <typename Status>
-std::string EncodeUpdate(std::string_view kind, const ObjectMeta& meta, const Status& status) {
-  return Write(
-      Envelope<Skipped, Status>{.api_version = std::string(kShunterApiVersion),
-                                .kind = std::string(kind),
-                                .meta = {.name = meta.name, .uid = meta.uid, .resource_version = meta.resource_version},
-                                .status = status});
-}
-
 }  // namespace
 
 AcceleratorPool DecodePool(const nlohmann::json& object) { return Decode<AcceleratorPool>(object); }
@@ -98,11 +89,11 @@ AcceleratorReservation DecodeReservation(const nlohmann::json& object) {
 }
 
 std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status) {
-  return EncodeUpdate(kPoolKind, pool, status);
+  return WriteStatusUpdate(kShunterApiVersion, kPoolKind, pool, status);
 }
 
 std::string EncodeStatusUpdate(const ObjectMeta& reservation, const ReservationStatus& status) {
-  return EncodeUpdate(kReservationKind, reservation, status);
+  return WriteStatusUpdate(kShunterApiVersion, kReservationKind, reservation, status);
 }
 
 }  // namespace shunter::api
