@@ -60,11 +60,11 @@ class Lifetime {
   Lifetime(const Lifetime&) = delete;
   Lifetime& operator=(const Lifetime&) = delete;
 
-  // A function that calls `function`, or does nothing once the owner is gone.
+  // A function that calls `function`, or once the owner is gone only returns an empty result.
   template <typename Function>
   auto Guard(Function function) const {
     return [alive = std::weak_ptr(token_), function = std::move(function)](auto&&... arguments) mutable {
-      if (!alive.expired()) function(std::forward<decltype(arguments)>(arguments)...);
+      return alive.expired() ? decltype(function(arguments...))() : function(arguments...);
     };
   }
 

@@ -60,16 +60,12 @@ void EventRecorder::Record(Event event, Time now) {
 
 EventRecorder::History& EventRecorder::HistoryOf(const ObjectReference& object) {
   const std::string key = object.uid.empty() ? Join({object.kind, object.ns, object.name}, "/") : object.uid;
-  if (const auto found = histories_by_key_.find(key); found != histories_by_key_.end()) {
-    histories_.splice(histories_.end(), histories_, found->second);
+  if (const auto found = std::ranges::find(histories_, key, &History::key); found != histories_.end()) {
+    histories_.splice(histories_.end(), histories_, found);
     return histories_.back();
   }
-  if (histories_.size() == kMaxObjects) {
-    histories_by_key_.erase(histories_.front().key);
-    histories_.pop_front();
-  }
-  histories_by_key_[key] = histories_.insert(histories_.end(), {.key = key, .writes = {kBurst, kInterval}});
-  return histories_.back();
+  if (histories_.size() == kMaxObjects) histories_.pop_front();
+  return histories_.emplace_back(History{.key = key, .writes = {kBurst, kInterval}});
 }
 
 std::shared_ptr<EventRecorder::Series> EventRecorder::SeriesOf(History& history, Event event, Time now) {
@@ -88,18 +84,12 @@ std::shared_ptr<EventRecorder::Series> EventRecorder::SeriesOf(History& history,
 void EventRecorder::Write(const std::shared_ptr<Series>& series) {
   series->writing = true;
   ++writing_;
-  const auto build = lifetime_.Guard([this, series](std::optional<Request>& request) {
+  const auto make = lifetime_.Guard([this, series] {
     series->unsent = false;
-    request = RequestFor(*series);
+    return std::optional(RequestFor(*series));
   });
-  dispatcher_.Submit(
-      kLane,
-      [build = build]() mutable {
-        std::optional<Request> request;
-        build(request);
-        return request;
-      },
-      lifetime_.Guard([this, series](const Response& response) { Finish(series, response); }));
+  dispatcher_.Submit(kLane, make,
+                     lifetime_.Guard([this, series](const Response& response) { Finish(series, response); }));
 }
 
 Request EventRecorder::RequestFor(const Series& series) const {

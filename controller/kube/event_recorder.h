@@ -5,7 +5,6 @@
 #include <list>
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "base/time.h"
@@ -58,7 +57,6 @@ class EventRecorder {
   Dispatcher& dispatcher_;
   const std::string component_;
   std::list<History> histories_;  // Least recently used first.
-  std::unordered_map<std::string, std::list<History>::iterator> histories_by_key_;
   size_t writing_ = 0;
   int64_t last_stamp_ = 0;
   Lifetime lifetime_;

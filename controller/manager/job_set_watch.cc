@@ -57,7 +57,7 @@ void JobSetWatch::Follow(const std::string& version) {
   // Under a new version the old one is still served, and a gap between two watches would hand every job over.
   if (version.empty() != job_sets_.has_value()) return;
   if (job_sets_) {
-    for (const auto& job_set : *job_sets_) engine_.Apply(engine::Update<engine::OwningJob>{job_set});
+    for (const auto& job_set : job_sets_->List()) engine_.Apply(engine::Update<engine::OwningJob>{job_set});
     return job_sets_.reset();
   }
   kube::Resource job_sets = resource::JobSets();

@@ -74,7 +74,7 @@ void JobInvariants::CheckStatus(const Value& before, const Value& job) {
 void JobInvariants::CheckPlans() {
   std::map<std::string, int64_t> planned;
   std::vector<std::string> plans;
-  for (const JobPtr& job : jobs_) {
+  for (const JobPtr& job : jobs_.List()) {
     const Value status = (*job)["status"];
     const std::string plan = status["internal.plan"].text();
     if (plan.empty() || !HoldsItsPlan(status["internal"])) continue;

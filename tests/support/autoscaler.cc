@@ -113,7 +113,7 @@ Autoscaler::Group& Autoscaler::Find(const std::string& name) {
 void Autoscaler::Scan() {
   std::set<std::string> busy_nodes;
   std::map<const Group*, std::vector<const Pod*>> waiting;
-  for (const auto& pod : watch_.pods()) {
+  for (const auto& pod : watch_.pods().List()) {
     if (pod->live()) busy_nodes.insert(pod->node);
     if (!IsWaiting(*pod)) continue;
     const auto group = std::ranges::find_if(groups_, [&](const Group& one) { return Suits(one.spec, *pod); });

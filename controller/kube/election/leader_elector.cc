@@ -8,8 +8,6 @@
 #include <random>
 #include <utility>
 
-#include "kube/election/lease.h"
-
 namespace shunter::kube {
 namespace {
 
@@ -29,14 +27,14 @@ LeaderElector::LeaderElector(const Connection& connection, LeaderOptions options
 
 LeaderElector::LeaderElector(std::unique_ptr<Client> client, LeaderOptions options)
     : options_(std::move(options)),
-      lease_(std::make_unique<Lease>(std::move(client), options_.ns, options_.name, options_.renew_deadline / 2)),
+      lease_(std::move(client), options_.ns, options_.name, options_.renew_deadline / 2),
       election_(options_.identity, options_.lease_duration) {}
-
-LeaderElector::~LeaderElector() = default;
 
 void LeaderElector::Start() {
   thread_ = std::jthread([this](const std::stop_token& stop) {
-    if (!Acquire(stop)) return;
+    while (!TryClaim(Clock::now() + options_.renew_deadline, stop)) {
+      if (!Sleep(Jitter(options_.retry_period, kCandidateJitter), stop)) return;
+    }
     if (options_.on_started) options_.on_started();
     Lead(stop);
     write_until_ = Instant::min();
@@ -49,17 +47,10 @@ void LeaderElector::Release() {
   write_until_ = Instant::min();
   if (!std::exchange(may_hold_, false)) return;
   const Instant deadline = Clock::now() + options_.renew_deadline / 2;
-  while (Read(deadline, {}) && lease_->record()) {
+  while (Read(deadline, {}) && lease_.record()) {
     const auto resignation = election_.Resignation(WallTime());
-    if (!resignation || !lease_->Write(*resignation, deadline, {}).IsConflict()) return;
+    if (!resignation || !lease_.Write(*resignation, deadline, {}).IsConflict()) return;
   }
-}
-
-bool LeaderElector::Acquire(const std::stop_token& stop) {
-  while (!TryClaim(Clock::now() + options_.renew_deadline, stop)) {
-    if (!Sleep(Jitter(options_.retry_period, kCandidateJitter), stop)) return false;
-  }
-  return true;
 }
 
 // Past the deadline it may not write, but goes on asking. While the record still names us, nobody else has led.
@@ -67,8 +58,8 @@ void LeaderElector::Lead(const std::stop_token& stop) {
   while (Sleep(options_.retry_period, stop)) {
     const Instant deadline = MayWrite() ? write_until_.load() : Clock::now() + options_.renew_deadline;
     // The version that we wrote last is usually still current, which saves a read.
-    if ((lease_->record() && WriteClaim(deadline, stop)) || !Read(deadline, stop)) continue;
-    const auto& record = lease_->record();
+    if ((lease_.record() && WriteClaim(deadline, stop)) || !Read(deadline, stop)) continue;
+    const auto& record = lease_.record();
     if (record ? record->holder != options_.identity : !MayWrite()) return;
     WriteClaim(deadline, stop);
   }
@@ -80,8 +71,8 @@ bool LeaderElector::TryClaim(Instant deadline, const std::stop_token& stop) {
 
 // True if the Lease was read, or is known not to exist.
 bool LeaderElector::Read(Instant deadline, const std::stop_token& stop) {
-  const Response response = lease_->Read(deadline, stop);
-  if (const auto& record = lease_->record()) election_.Observe(*record, Clock::now());
+  const Response response = lease_.Read(deadline, stop);
+  if (const auto& record = lease_.record()) election_.Observe(*record, Clock::now());
   if (response.ok() || response.IsNotFound()) return true;
   Report(response);
   return false;
@@ -92,7 +83,7 @@ bool LeaderElector::WriteClaim(Instant deadline, const std::stop_token& stop) {
   const auto claim = election_.Claim(sent, WallTime());
   if (!claim) return false;
   may_hold_ = true;
-  const Response response = lease_->Write(*claim, deadline, stop);
+  const Response response = lease_.Write(*claim, deadline, stop);
   if (!response.ok()) {
     Report(response);
     return false;

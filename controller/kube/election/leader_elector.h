@@ -11,10 +11,9 @@
 #include "kube/clock.h"
 #include "kube/connection/connection.h"
 #include "kube/election/election.h"
+#include "kube/election/lease.h"
 
 namespace shunter::kube {
-
-class Lease;
 
 // The host's name and a random suffix, so that no two processes share one.
 std::string UniqueIdentity();
@@ -39,13 +38,11 @@ struct LeaderOptions {
 
 // Stands for a Lease and keeps it renewed, on a thread and a client of its own so that no other work can delay it.
 // There is no fencing: a write already on its way may land after the lease is lost. It needs permission to get, create
-// and update leases.
+// and update leases. Destroying it stops it at once, and leaves the lease to run out.
 class LeaderElector {
  public:
   LeaderElector(const Connection& connection, LeaderOptions options);
   LeaderElector(std::unique_ptr<Client> client, LeaderOptions options);
-  // Stops at once, and leaves the lease to run out.
-  ~LeaderElector();
 
   // Call it once.
   void Start();
@@ -58,7 +55,6 @@ class LeaderElector {
   void Release();
 
  private:
-  bool Acquire(const std::stop_token& stop);
   void Lead(const std::stop_token& stop);
   bool Read(Instant deadline, const std::stop_token& stop);
   void Report(const Response& response) const;
@@ -67,7 +63,7 @@ class LeaderElector {
 
   const LeaderOptions options_;
   // The elector thread's, while it runs.
-  const std::unique_ptr<Lease> lease_;
+  Lease lease_;
   Election election_;
   bool may_hold_ = false;  // A claim was sent, whatever became of it.
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "kube/watch/cache_core.h"
 
@@ -32,20 +33,6 @@ class Cache {
     std::function<void(const Response&)> on_failure;
   };
 
-  class Iterator {
-   public:
-    explicit Iterator(CacheCore::Store::const_iterator at) : at_(at) {}
-    Ptr operator*() const { return Cast(at_->second.object); }
-    Iterator& operator++() {
-      ++at_;
-      return *this;
-    }
-    bool operator==(const Iterator&) const = default;
-
-   private:
-    CacheCore::Store::const_iterator at_;
-  };
-
   Cache(Client& client, EventLoop& loop, const Options& options)
       : core_(client, loop, options.source, options.key_by, EraseType(options)) {}
 
@@ -63,8 +50,11 @@ class Cache {
 
   size_t size() const { return core_.store().size(); }
   // In no particular order.
-  Iterator begin() const { return Iterator(core_.store().begin()); }
-  Iterator end() const { return Iterator(core_.store().end()); }
+  std::vector<Ptr> List() const {
+    std::vector<Ptr> objects;
+    for (const auto& [key, entry] : core_.store()) objects.push_back(Cast(entry.object));
+    return objects;
+  }
 
  private:
   using Object = CacheCore::Object;

@@ -28,12 +28,7 @@ CacheCore::CacheCore(Client& client, EventLoop& loop, ReflectorOptions source, K
 
 void CacheCore::Start() {
   if (const auto& take_chore = client_.options().take_chore) {
-    return take_chore(
-        [step = lifetime_.Guard([this](std::optional<Duration>& wait) { wait = reflector_.Step({}); })]() mutable {
-          std::optional<Duration> wait;
-          step(wait);
-          return wait;
-        });
+    return take_chore(lifetime_.Guard([this] { return std::optional(reflector_.Step({})); }));
   }
   thread_ = std::jthread([this](const std::stop_token& stop) {
     stop_ = stop;

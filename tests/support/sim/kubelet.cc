@@ -86,7 +86,7 @@ Behaviour Kubelet::BehaviourOf(const Pod& pod) const {
 }
 
 void Kubelet::SyncAll() {
-  for (const auto& pod : watch_.pods()) Sync(pod->uid);
+  for (const auto& pod : watch_.pods().List()) Sync(pod->uid);
 }
 
 void Kubelet::Sync(const std::string& uid) {

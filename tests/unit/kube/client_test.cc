@@ -255,7 +255,7 @@ TEST(Cache, ListsThenWatchesAndResumesAfterACleanEnd) {
   EXPECT_EQ(follower.told(), (Strings{">a@1", ">b@6", "b@6>b@7", "a@1>gone as a@8"}));
   EXPECT_TRUE(follower.cache().synced());
   Strings held;
-  for (const auto& pod : follower.cache()) held.push_back(*pod);
+  for (const auto& pod : follower.cache().List()) held.push_back(*pod);
   EXPECT_EQ(held, Strings{"b@7"});
 }
 
