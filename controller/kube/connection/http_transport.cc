@@ -316,6 +316,8 @@ class HttpTransport final : public Transport {
 
 }  // namespace
 
+std::string Escape(std::string_view text) { return web::uri::encode_data_string(std::string(text)); }
+
 std::unique_ptr<Transport> NewHttpTransport(Connection connection) {
   PrepareProcess();
   return std::make_unique<HttpTransport>(std::move(connection));

@@ -1,12 +1,12 @@
 #include "kube/connection/url.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <vector>
 
 #include "base/text.h"
 #include "kube/connection/environment.h"
@@ -15,11 +15,6 @@ namespace shunter::kube {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-
-bool IsUnreserved(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9') ||
-         std::string_view("-._~").contains(letter);
-}
 
 struct HostAndPort {
   std::string_view host;
@@ -35,32 +30,22 @@ HostAndPort SplitPort(std::string_view text) {
   return {.host = text.substr(0, text.find(':')), .port = text.substr(text.find(':') + 1)};
 }
 
-struct Address {
-  std::array<uint8_t, 16> bytes{};
-  int64_t bits = 0;
-
-  bool Bit(int64_t index) const { return (bytes.at(index / 8) & (0x80U >> (index % 8))) != 0; }
-};
-
-std::optional<Address> ParseAddress(const std::string& text) {
-  const bool v6 = text.contains(':');
-  Address address{.bits = v6 ? 128 : 32};
-  if (inet_pton(v6 ? AF_INET6 : AF_INET, text.c_str(), address.bytes.data()) != 1) return std::nullopt;
-  return address;
+// An IP address as 32 or 128 binary digits. Empty for any other text.
+std::string BitsOf(const std::string& host) {
+  const bool v6 = host.contains(':');
+  std::vector<uint8_t> bytes(v6 ? 16 : 4);
+  if (inet_pton(v6 ? AF_INET6 : AF_INET, host.c_str(), bytes.data()) != 1) return "";
+  return fmt::format("{:08b}", fmt::join(bytes, ""));
 }
 
 // `range` is an address, with or without a prefix length.
 bool InRange(const std::string& host, std::string_view range) {
   const size_t slash = range.find('/');
-  const auto address = ParseAddress(host);
-  const auto network = ParseAddress(std::string(range.substr(0, slash)));
-  if (!address || !network || address->bits != network->bits) return false;
-  const int64_t prefix = slash == kNone ? network->bits : ParseInteger(range.substr(slash + 1)).value_or(-1);
-  if (prefix < 0 || prefix > network->bits) return false;
-  for (int64_t i = 0; i < prefix; ++i) {
-    if (address->Bit(i) != network->Bit(i)) return false;
-  }
-  return true;
+  const std::string address = BitsOf(host);
+  const std::string network = BitsOf(std::string(range.substr(0, slash)));
+  const int64_t prefix = slash == kNone ? std::ssize(network) : ParseInteger(range.substr(slash + 1)).value_or(-1);
+  return address.size() == network.size() && prefix >= 0 && prefix <= std::ssize(network) &&
+         address.starts_with(network.substr(0, prefix));
 }
 
 // "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" only the subdomains.
@@ -101,9 +86,8 @@ Result<Url> ParseUrl(std::string_view text, std::string_view default_scheme) {
   }
   const auto [host, port] = SplitPort(authority);
   url.host = Lower(host);
-  if (host.empty() || !(std::ranges::all_of(host, IsUnreserved) || IsIpAddress(url.host))) {
-    return Error("has no valid host");
-  }
+  const bool is_name = !host.empty() && Escape(host) == host;
+  if (!is_name && !IsIpAddress(url.host)) return Error("has no valid host");
   const int64_t default_port = url.scheme == "https" ? 443 : 80;
   const int64_t number = port.empty() ? default_port : ParseInteger(port).value_or(0);
   if (number < 1 || number > 65535) return Error("has no valid port");
@@ -118,19 +102,7 @@ Result<Url> ParseProxyUrl(std::string_view text) {
   return ParseUrl(text, "http");
 }
 
-std::string Escape(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    if (IsUnreserved(letter)) {
-      escaped += letter;
-    } else {
-      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
-    }
-  }
-  return escaped;
-}
-
-bool IsIpAddress(const std::string& host) { return ParseAddress(host).has_value(); }
+bool IsIpAddress(const std::string& host) { return !BitsOf(host).empty(); }
 
 std::string ProxyFromEnvironment(const Url& server) {
   const std::string exempt = "localhost,127.0.0.0/8,::1," + Lower(EitherCase("NO_PROXY"));

@@ -9,33 +9,19 @@
 #include <array>
 #include <memory>
 #include <string_view>
-#include <vector>
 
 #include "base/digest.h"
 
 namespace shunter::manager {
 namespace {
 
-using Bytes = std::vector<unsigned char>;
-
 constexpr std::string_view kAlgorithm = "ecdsa-sha2-nistp521";
 constexpr std::string_view kCurve = "nistp521";
 constexpr size_t kPointSize = 133;  // A tag, and two coordinates of 66 bytes.
 
-// RFC 4251's string: a length in four bytes, then the bytes.
-template <typename T>
-void AppendString(const T& content, Bytes& out) {
-  for (const int shift : {24, 16, 8, 0}) out.push_back(static_cast<unsigned char>(content.size() >> shift));
-  for (const auto byte : content) out.push_back(static_cast<unsigned char>(byte));
-}
-
-// RFC 5656, section 3.1.
-std::string PublicLine(const std::array<unsigned char, kPointSize>& point) {
-  Bytes blob;
-  AppendString(kAlgorithm, blob);
-  AppendString(kCurve, blob);
-  AppendString(point, blob);
-  return std::string(kAlgorithm) + " " + EncodeBase64(std::string(blob.begin(), blob.end())) + "\n";
+// RFC 4251's string: a length in four bytes, then the bytes. None here has more than 255.
+std::string SshString(std::string_view content) {
+  return std::string(3, '\0') + static_cast<char>(content.size()) + std::string(content);
 }
 
 }  // namespace
@@ -54,7 +40,10 @@ Result<SshKey> MakeSshKey() {
   if (!made || point_size != kPointSize) return Error("OpenSSL could not make an ECDSA P-521 key");
   std::string text(BIO_ctrl_pending(pem.get()), '\0');
   BIO_read(pem.get(), text.data(), static_cast<int>(text.size()));
-  return SshKey{std::move(text), PublicLine(point)};
+  // RFC 5656, section 3.1.
+  const std::string blob =
+      SshString(kAlgorithm) + SshString(kCurve) + SshString(std::string(point.begin(), point.end()));
+  return SshKey{std::move(text), std::string(kAlgorithm) + " " + EncodeBase64(blob) + "\n"};
 }
 
 }  // namespace shunter::manager
