@@ -45,7 +45,8 @@ Result<std::string> Report(const Flags& flags, const std::string& job, MakeRepor
 }  // namespace
 
 Result<std::string> RunCommand(const Flags& flags) {
-  log::Configure(log::ParseLevel(flags.log_level).value(), log::ParseFormat(flags.log_format).value());
+  log::Configure(log::LevelNamed(flags.log_level),
+                 flags.log_format == "json" ? log::Format::kJson : log::Format::kText);
   auto config = LoadConfig(flags.config);
   if (!config) return Error(config.error());
   auto connection = Connect(flags, /*as_operator=*/true);

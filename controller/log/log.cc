@@ -12,33 +12,22 @@
 namespace shunter::log {
 namespace {
 
-struct LevelName {
-  Level level;
-  std::string_view name;
-  spdlog::level::level_enum severity;
-};
-
 // In the order of Level.
-constexpr std::array<LevelName, 4> kLevels = {{{Level::kDebug, "debug", spdlog::level::debug},
-                                               {Level::kInfo, "info", spdlog::level::info},
-                                               {Level::kWarn, "warn", spdlog::level::warn},
-                                               {Level::kError, "error", spdlog::level::err}}};
+constexpr auto kLevelNames = std::to_array<std::string_view>({"debug", "info", "warn", "error"});
 
-struct Output {
-  Output() {
-    text.set_pattern("time=%Y-%m-%dT%H:%M:%S.%eZ %v", spdlog::pattern_time_type::utc);
-    json.set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ",%v})", spdlog::pattern_time_type::utc);
-  }
-
-  spdlog::logger text{"text", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
-  spdlog::logger json{"json", std::make_shared<spdlog::sinks::stderr_sink_mt>()};
-  std::atomic<Format> format = Format::kText;
-};
+std::atomic<Level> least_level = Level::kInfo;
+std::atomic<Format> line_format = Format::kText;
 
 // Never destroyed, because other threads may log while the process exits.
-Output& TheOutput() {
-  static auto* const output = new Output;
-  return *output;
+spdlog::logger& LoggerFor(Format format) {
+  const auto make = [](const char* pattern) {
+    auto* logger = new spdlog::logger("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    logger->set_pattern(pattern, spdlog::pattern_time_type::utc);
+    return logger;
+  };
+  static auto* const text = make("time=%Y-%m-%dT%H:%M:%S.%eZ %v");
+  static auto* const json = make(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ",%v})");
+  return format == Format::kJson ? *json : *text;
 }
 
 std::string Quoted(std::string_view text) {
@@ -67,34 +56,21 @@ std::string AsJson(std::string_view level, std::string_view message, Fields fiel
 }
 
 void Emit(Level level, std::string_view message, Fields fields) {
-  const LevelName& entry = kLevels.at(static_cast<size_t>(level));
-  Output& output = TheOutput();
-  const bool json = output.format == Format::kJson;
-  spdlog::logger& logger = json ? output.json : output.text;
-  if (!logger.should_log(entry.severity)) return;
-  logger.log(entry.severity, json ? AsJson(entry.name, message, fields) : AsText(entry.name, message, fields));
+  if (level < least_level) return;
+  const std::string_view name = kLevelNames.at(static_cast<size_t>(level));
+  const Format format = line_format;
+  LoggerFor(format).info(format == Format::kJson ? AsJson(name, message, fields) : AsText(name, message, fields));
 }
 
 }  // namespace
 
-std::optional<Level> ParseLevel(std::string_view name) {
-  const auto* entry = std::ranges::find(kLevels, name, &LevelName::name);
-  if (entry == kLevels.end()) return std::nullopt;
-  return entry->level;
-}
-
-std::optional<Format> ParseFormat(std::string_view name) {
-  if (name == "text") return Format::kText;
-  if (name == "json") return Format::kJson;
-  return std::nullopt;
+Level LevelNamed(std::string_view name) {
+  return static_cast<Level>(std::ranges::find(kLevelNames, name) - kLevelNames.begin());
 }
 
 void Configure(Level level, Format format) {
-  Output& output = TheOutput();
-  const auto severity = kLevels.at(static_cast<size_t>(level)).severity;
-  output.text.set_level(severity);
-  output.json.set_level(severity);
-  output.format = format;
+  least_level = level;
+  line_format = format;
 }
 
 void Debug(std::string_view message, Fields fields) { Emit(Level::kDebug, message, fields); }

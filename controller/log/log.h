@@ -3,7 +3,6 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,10 +15,8 @@ enum class Format : uint8_t {
   kJson,  // one object: time, level, msg, then the fields
 };
 
-// "debug", "info", "warn" or "error".
-std::optional<Level> ParseLevel(std::string_view name);
-// "text" or "json".
-std::optional<Format> ParseFormat(std::string_view name);
+// `name` must be "debug", "info", "warn" or "error".
+Level LevelNamed(std::string_view name);
 
 // Until this is called, the level is kInfo and the format kText.
 void Configure(Level level, Format format);
