@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -36,6 +37,9 @@ Result<std::string> RunCommand(const Flags& flags);
 Result<std::string> RenderCommand(const Flags& flags);
 Result<std::string> ExplainCommand(const Flags& flags);
 Result<std::string> PoolsCommand(const Flags& flags);
+
+// For "bash", "zsh" or "fish". The script asks `shunter __complete` for candidates.
+std::string_view CompletionScript(std::string_view shell);
 
 // For completion: gives nothing, and soon, when the cluster does not answer.
 std::vector<std::string> ListJobNames(const Flags& flags);

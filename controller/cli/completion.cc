@@ -1,6 +1,4 @@
-#include "cli/completion.h"
-
-#include <algorithm>
+#include "cli/commands.h"
 
 namespace shunter::cli {
 namespace {
@@ -33,38 +31,7 @@ end
 complete -c shunter -f -a '(__shunter_candidates)'
 )script";
 
-const FlagSyntax* FindFlag(const CommandSyntax& command, std::string_view word) {
-  const auto found = std::ranges::find_if(
-      command.flags, [&](const FlagSyntax& flag) { return std::ranges::find(flag.names, word) != flag.names.end(); });
-  return found == command.flags.end() ? nullptr : &*found;
-}
-
-std::vector<std::string> Candidates(const std::vector<CommandSyntax>& commands, const std::vector<std::string>& words,
-                                    const JobLister& list_jobs) {
-  const CommandSyntax* command = &commands.front();
-  const FlagSyntax* awaiting_value = nullptr;
-  for (size_t i = 0; i + 1 < words.size(); ++i) {
-    const FlagSyntax* flag = awaiting_value == nullptr ? FindFlag(*command, words[i]) : nullptr;
-    const auto named = std::ranges::find(commands, words[i], &CommandSyntax::name);
-    if (awaiting_value == nullptr && command->name.empty() && named != commands.end()) command = &*named;
-    awaiting_value = flag != nullptr && flag->takes_value ? flag : nullptr;
-  }
-  if (awaiting_value != nullptr) return awaiting_value->values;
-  if (!words.back().starts_with('-')) return command->name == "explain" ? list_jobs() : command->arguments;
-  std::vector<std::string> names;
-  for (const FlagSyntax& flag : command->flags) names.insert(names.end(), flag.names.begin(), flag.names.end());
-  return names;
-}
-
 }  // namespace
-
-std::vector<std::string> Complete(const std::vector<CommandSyntax>& commands, const std::vector<std::string>& words,
-                                  const JobLister& list_jobs) {
-  if (words.empty()) return commands.front().arguments;
-  std::vector<std::string> candidates = Candidates(commands, words, list_jobs);
-  std::erase_if(candidates, [&](const std::string& candidate) { return !candidate.starts_with(words.back()); });
-  return candidates;
-}
 
 std::string_view CompletionScript(std::string_view shell) {
   if (shell == "bash") return kBash;

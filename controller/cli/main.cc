@@ -1,18 +1,30 @@
 // The command line's syntax.
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <ranges>
+#include <utility>
 
 #include "api/policy.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
-#include "cli/completion.h"
 
 namespace shunter::cli {
 namespace {
 
 constexpr int kUsageError = 2;
 constexpr int kLastChoice = api::kMaxChoices - 1;
+
+using Words = std::vector<std::string>;
+
+Words FlagsOf(const CLI::App& command) {
+  Words flags;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& letter : option->get_snames()) flags.push_back("-" + letter);
+    for (const std::string& word : option->get_lnames()) flags.push_back("--" + word);
+  }
+  return flags;
+}
 
 class CommandLine {
  public:
@@ -33,7 +45,7 @@ class CommandLine {
     OneOf(completion.add_option("SHELL", flags_.shell, "The shell")->required(), {"bash", "zsh", "fish"});
   }
 
-  int Run(std::vector<std::string> words) {
+  int Run(Words words) {
     try {
       Parse(std::move(words));
     } catch (const CLI::Success& done) {
@@ -46,30 +58,36 @@ class CommandLine {
       std::cerr << app_.help();
       return kUsageError;
     }
-    Result<std::string> output = actions_.at(app_.get_subcommands().front())(flags_);
+    Result<std::string> output = actions_.at(app_.get_subcommands().front()->get_name())(flags_);
     if (output && !(std::cout << *output << std::flush)) output = Error("cannot write to standard output");
     if (!output) std::cerr << "error: " << OneLine(output.error()) << '\n';
     return output ? 0 : 1;
   }
 
-  std::vector<std::string> Candidates(const std::vector<std::string>& words) {
-    std::vector<CommandSyntax> commands = {SyntaxOf(app_, "")};
-    for (const auto& [command, action] : actions_) {
-      commands.push_back(SyntaxOf(*command, command->get_name()));
-      commands.front().arguments.push_back(command->get_name());
+  // What may follow `words`, of which the last is still being typed. With nothing, the shell offers file names.
+  Words Candidates(Words words) {
+    const bool is_flag = words.back().starts_with('-');
+    words.pop_back();
+    const CLI::App* command = &app_;
+    const CLI::Option* awaiting_value = nullptr;
+    for (const std::string& word : words) {
+      if (std::exchange(awaiting_value, nullptr) != nullptr) continue;
+      const CLI::Option* flag = word.starts_with('-') ? command->get_option_no_throw(word) : nullptr;
+      if (flag != nullptr && flag->get_expected_min() > 0) awaiting_value = flag;
+      if (command == &app_ && actions_.contains(word)) command = app_.get_subcommand(word);
     }
-    std::ranges::sort(commands.front().arguments);
-    return Complete(commands, words, [&]() -> std::vector<std::string> {
-      // The words so far, with the job's name still to come, tell the cluster and namespace.
-      std::vector<std::string> whole = words;
-      whole.back() = "job";
-      try {
-        Parse(std::move(whole));
-      } catch (const CLI::Error&) {
-        return {};
-      }
-      return ListJobNames(flags_);
-    });
+    if (awaiting_value != nullptr) return values_[awaiting_value];
+    if (is_flag) return FlagsOf(*command);
+    if (command == &app_) return CommandNames();
+    if (command->get_name() != "explain") return values_[command->get_option_no_throw("SHELL")];
+    // The words so far, with the job's name still to come, tell the cluster and namespace.
+    words.emplace_back("job");
+    try {
+      Parse(std::move(words));
+    } catch (const CLI::Error&) {
+      return {};
+    }
+    return ListJobNames(flags_);
   }
 
  private:
@@ -77,33 +95,28 @@ class CommandLine {
 
   // The first word that the parser could not place, with the likeliest one.
   std::optional<std::string> DescribeUnexpected() {
-    const std::vector<std::string> unexpected = app_.remaining(/*recurse=*/true);
+    const Words unexpected = app_.remaining(/*recurse=*/true);
     if (unexpected.empty()) return std::nullopt;
-    std::vector<std::string> known;
     const CLI::App& command = app_.get_subcommands().empty() ? app_ : *app_.get_subcommands().front();
-    for (const FlagSyntax& flag : SyntaxOf(command, "").flags)
-      known.insert(known.end(), flag.names.begin(), flag.names.end());
-    for (const auto& [other, action] : actions_) {
-      if (&command == &app_) known.push_back(other->get_name());
-    }
+    Words known = FlagsOf(command);
+    if (&command == &app_) std::ranges::copy(CommandNames(), std::back_inserter(known));
     const std::string word = unexpected.front().substr(0, unexpected.front().find('='));
     const auto likely = Nearest(word, known, 1);
     if (!likely.empty()) return "\"" + word + "\" was not expected; did you mean " + likely[0];
     return "\"" + word + "\" was not expected" + (command.get_name() == "render" ? "; name files with -f" : "");
   }
 
-  void Parse(std::vector<std::string> words) {
+  void Parse(Words words) {
     std::ranges::reverse(words);  // CLI11 takes them from the back.
     app_.parse(words);
   }
 
   CLI::App& AddCommand(const std::string& name, const std::string& description, Action action) {
-    CLI::App* command = app_.add_subcommand(name, description);
-    actions_[command] = std::move(action);
-    return *command;
+    actions_[name] = std::move(action);
+    return *app_.add_subcommand(name, description);
   }
 
-  void OneOf(CLI::Option* option, const std::vector<std::string>& values) {
+  void OneOf(CLI::Option* option, const Words& values) {
     option->check(CLI::IsMember(values));
     values_[option] = values;
   }
@@ -159,32 +172,27 @@ class CommandLine {
     return command;
   }
 
-  CommandSyntax SyntaxOf(const CLI::App& command, const std::string& name) {
-    CommandSyntax syntax{.name = name};
-    for (const CLI::Option* option : command.get_options()) {
-      FlagSyntax flag{.takes_value = option->get_expected_min() > 0, .values = values_[option]};
-      for (const std::string& letter : option->get_snames()) flag.names.push_back("-" + letter);
-      for (const std::string& word : option->get_lnames()) flag.names.push_back("--" + word);
-      if (option->get_positional()) syntax.arguments = flag.values;
-      syntax.flags.push_back(std::move(flag));
-    }
-    return syntax;
+  Words CommandNames() const {
+    const auto names = std::views::keys(actions_);
+    return {names.begin(), names.end()};
   }
 
   Flags flags_;
   CLI::App app_;
-  std::map<const CLI::App*, Action> actions_;
-  std::map<const CLI::Option*, std::vector<std::string>> values_;
+  std::map<std::string, Action> actions_;
+  std::map<const CLI::Option*, Words> values_;
 };
 
-int Main(std::string_view program, std::vector<std::string> words) {
+int Main(std::string_view program, Words words) {
   CommandLine command_line(program.ends_with("kubectl-shunter") ? "kubectl shunter" : "shunter");
   // kubectl completes a plugin's arguments through a program of this name.
   const bool for_kubectl = program.ends_with("kubectl_complete-shunter");
   if (!for_kubectl && (words.empty() || words.front() != "__complete")) return command_line.Run(std::move(words));
 
   if (!for_kubectl) words.erase(words.begin());
-  const std::vector<std::string> candidates = command_line.Candidates(words);
+  if (words.empty()) words.emplace_back();
+  Words candidates = command_line.Candidates(words);
+  std::erase_if(candidates, [&](const std::string& candidate) { return !candidate.starts_with(words.back()); });
   for (const std::string& candidate : candidates) std::cout << candidate << '\n';
   // Its directive: 4 turns off the completion of file names.
   if (for_kubectl) std::cout << (candidates.empty() ? ":0\n" : ":4\n");

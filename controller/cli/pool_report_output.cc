@@ -115,13 +115,6 @@ std::string Bar(placement::Totals totals, const Style& style) {
   return bar;
 }
 
-Row Headings(std::initializer_list<const char*> names) {
-  Row row;
-  row.reserve(names.size());
-  for (const char* name : names) row.push_back({name});
-  return row;
-}
-
 Cell Use(const PoolLine& line, int64_t devices, Colour colour = Colour::kNone) {
   return line.use_known ? Cell{std::to_string(devices), devices > 0 ? colour : Colour::kNone} : Cell{"?"};
 }
@@ -143,8 +136,17 @@ Row RowOf(const PoolLine& line, const Style& style) {
 }
 
 std::string DescribeDevices(const std::vector<PoolLine>& lines, const Style& style) {
-  std::vector<Row> rows = {Headings({"POOL", "ACCELERATOR", "NODES", "CAPACITY", "COMMITTED", "FOREIGN", "FREE",
-                                     "LARGEST-BLOCK", "UNAVAILABLE", "PENDING", ""})};
+  std::vector<Row> rows = {{{"POOL"},
+                            {"ACCELERATOR"},
+                            {"NODES"},
+                            {"CAPACITY"},
+                            {"COMMITTED"},
+                            {"FOREIGN"},
+                            {"FREE"},
+                            {"LARGEST-BLOCK"},
+                            {"UNAVAILABLE"},
+                            {"PENDING"},
+                            {""}}};
   for (const PoolLine& line : lines) rows.push_back(RowOf(line, style));
   std::string text = FormatTable(rows, style);
   if (!style.terminal || !lines.front().use_known) return text;
@@ -171,8 +173,16 @@ Cell DescribeGrowth(const PoolLine& line) {
 }
 
 std::string DescribeCache(const std::vector<PoolLine>& lines, const Style& style) {
-  std::vector<Row> rows = {Headings({"POOL", "ACCELERATOR", "GUARANTEED", "SPOT", "RESERVED", "RESERVED-USED",
-                                     "UPCOMING", "PRICE", "COST/HOUR", "AUTOSCALING"})};
+  std::vector<Row> rows = {{{"POOL"},
+                            {"ACCELERATOR"},
+                            {"GUARANTEED"},
+                            {"SPOT"},
+                            {"RESERVED"},
+                            {"RESERVED-USED"},
+                            {"UPCOMING"},
+                            {"PRICE"},
+                            {"COST/HOUR"},
+                            {"AUTOSCALING"}}};
   for (const PoolLine& line : lines) {
     const placement::Totals& totals = line.totals;
     rows.push_back({{line.flavor.pool},
@@ -192,7 +202,7 @@ std::string DescribeCache(const std::vector<PoolLine>& lines, const Style& style
 std::string DescribeReservations(const std::vector<ReservationLine>& lines, const Style& style) {
   const auto when = [](const std::optional<Time>& time) { return Cell{time ? FormatTime(*time) : "-"}; };
   std::vector<Row> rows = {
-      Headings({"RESERVATION", "POOL", "ACCELERATOR", "COUNT", "USED", "PHASE", "START", "END", "NAMESPACES"})};
+      {{"RESERVATION"}, {"POOL"}, {"ACCELERATOR"}, {"COUNT"}, {"USED"}, {"PHASE"}, {"START"}, {"END"}, {"NAMESPACES"}}};
   for (const auto& [name, accelerator, spec, status] : lines) {
     rows.push_back({{name},
                     {OneLine(spec.pool)},
