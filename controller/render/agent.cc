@@ -7,7 +7,7 @@
 #include "api/worker.h"
 #include "base/digest.h"
 #include "channel/contract.h"
-#include "render/frameworks/torch.h"
+#include "render/frameworks/framework.h"
 #include "render/identity.h"
 
 namespace shunter::render {

@@ -9,7 +9,6 @@
 #include "devices/names.h"
 #include "render/agent.h"
 #include "render/frameworks/framework.h"
-#include "render/frameworks/xgboost.h"
 #include "render/identity.h"
 #include "render/layout.h"
 #include "render/topology.h"

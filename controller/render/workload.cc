@@ -9,11 +9,9 @@
 #include "render/claims.h"
 #include "render/fairness.h"
 #include "render/frameworks/framework.h"
-#include "render/frameworks/torchtune.h"
 #include "render/overrides.h"
 #include "render/roles.h"
 #include "render/tpu.h"
-#include "render/validation/ignored.h"
 #include "render/validation/validation.h"
 
 namespace shunter::render {

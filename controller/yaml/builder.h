@@ -18,7 +18,7 @@ struct Refusal : std::runtime_error {
   int line;
 };
 
-// One that may only be the effect of a slip nearby.
+// One that may only be the effect of a typo nearby.
 struct SyntaxRefusal : Refusal {
   using Refusal::Refusal;
 };

@@ -1,4 +1,4 @@
-#include "yaml/encoding.h"
+#include "yaml/reading.h"
 
 #include <fmt/core.h>
 #include <utf8cpp/utf8.h>

@@ -11,9 +11,7 @@
 
 #include "base/text.h"
 #include "yaml/builder.h"
-#include "yaml/encoding.h"
-#include "yaml/scalar.h"
-#include "yaml/slips.h"
+#include "yaml/reading.h"
 #include "yaml/yaml.h"
 
 namespace shunter::yaml {
@@ -42,7 +40,7 @@ class YamlEvents : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     if (tag == "?" && text == "<<" && builder_.ExpectsKey()) return builder_.MergeKey(Line(mark));
-    if (const auto slip = tag == "?" ? FindSlipInScalar(text, Line(mark)) : std::nullopt) throw Refusal(*slip);
+    if (const auto typo = tag == "?" ? FindTypoInScalar(text, Line(mark)) : std::nullopt) throw Refusal(*typo);
     builder_.Scalar(Resolve(tag, RepairEscapes(text), Line(mark)), Line(mark), anchor);
   }
 
@@ -200,8 +198,8 @@ Result<std::vector<Document>> ReadDocuments(std::string_view text) {
   // The end marker's line is not the user's.
   const int last_line = static_cast<int>(std::ranges::count(*clean, '\n')) + (clean->ends_with('\n') ? 0 : 1);
   const auto syntax_error = [&](int line, const std::string& symptom) {
-    const auto slip = FindSlip(*clean, line);
-    return slip ? ErrorAt(slip->line, slip->what()) : ErrorAt(line, symptom);
+    const auto typo = FindTypo(*clean, line);
+    return typo ? ErrorAt(typo->line, typo->what()) : ErrorAt(line, symptom);
   };
   try {
     if (auto documents = ReadJson(*clean)) return *std::move(documents);

@@ -1,4 +1,4 @@
-#include "yaml/scalar.h"
+#include "yaml/reading.h"
 
 #include <algorithm>
 #include <array>

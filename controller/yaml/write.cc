@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "yaml/scalar.h"
+#include "yaml/reading.h"
 #include "yaml/yaml.h"
 
 namespace shunter::yaml {

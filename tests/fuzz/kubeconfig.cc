@@ -1,5 +1,5 @@
 // Reading a kubeconfig. No credential is asked for, so no plugin runs, and no connection is opened.
-#include "kube/connection/kubeconfig.h"
+#include "kube/connection/connection.h"
 
 #include <cstdlib>
 #include <fstream>

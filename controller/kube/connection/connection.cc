@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "kube/connection/credentials.h"
 #include "kube/connection/environment.h"
-#include "kube/connection/kubeconfig.h"
 #include "kube/connection/url.h"
 
 namespace shunter::kube {

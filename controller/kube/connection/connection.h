@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/result.h"
 
@@ -30,5 +32,9 @@ struct ConnectionOptions {
 // Reads `options.kubeconfig`, else the files in $KUBECONFIG, else ~/.kube/config, else the pod's service account. The
 // default namespace is the context's, else the pod's, else "default". Runs no plugin and opens no connection.
 Result<Connection> LoadConnection(const ConnectionOptions& options);
+
+// The connection that `context_name`, or else the current one, describes. Across the files the first definition of a
+// name wins. Its proxy is only the one that the files name. An error names the file at fault.
+Result<Connection> ReadKubeconfig(const std::vector<std::filesystem::path>& files, const std::string& context_name);
 
 }  // namespace shunter::kube

@@ -1,4 +1,4 @@
-#include "kube/connection/kubeconfig.h"
+#include "kube/connection/connection.h"
 
 #include <fmt/core.h>
 

@@ -2,11 +2,7 @@
 
 #include <algorithm>
 
-#include "render/frameworks/jax.h"
 #include "render/frameworks/mpi.h"
-#include "render/frameworks/torch.h"
-#include "render/frameworks/torchtune.h"
-#include "render/frameworks/xgboost.h"
 #include "render/identity.h"
 
 namespace shunter::render {

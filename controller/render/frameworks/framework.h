@@ -6,7 +6,7 @@
 
 #include "render/workload.h"
 
-// What the frameworks share, and the way to the one that a job uses.
+// The way to the framework that a job uses, what all share, and then what each has. MPI has objects too, in mpi.h.
 namespace shunter::render {
 
 // Where torch, JAX and XGBoost meet.
@@ -31,5 +31,49 @@ int CpusPerNode(const Workload& workload, const Choice& choice);
 // "<job>-node-0-0.<job>"
 std::string LeaderAddress(const Workload& workload, const Choice& choice);
 void ExposeLeaderPort(api::Container& container);
+
+// PyTorch.
+
+inline constexpr std::string_view kRendezvousId = "PET_RDZV_ID";
+
+bool IsReservedByTorch(std::string_view variable);
+
+// numProcPerNode, else one for each device, else one for each CPU requested.
+int TorchProcesses(const Workload& workload, const Choice& choice);
+
+// Tells torchrun the shape of the gang. Pods that share `gang_generation` meet each other.
+void ConfigureTorch(const Workload& workload, const Choice& choice, int gang_generation, api::PodSpec& spec);
+
+// The same for the containers that `envInjection` names.
+void InjectTorchVariables(const Workload& workload, const Choice& choice, const Role& role, api::PodSpec& spec);
+
+// torchtune. A job whose whole command is `tune run` leaves the recipe and its config to the operator.
+
+// Nothing for any other job. `trainer` is the runtime's container, before the job has changed it.
+std::optional<Torchtune> ReadTorchtune(const api::TrainJob& job, const api::Container& trainer);
+
+std::optional<api::FieldError> CheckTorchtune(const Workload& workload, const Choice& choice);
+void ConfigureTorchtune(const Workload& workload, const Choice& choice, api::Container& trainer);
+
+// JAX.
+
+bool IsSetForJax(std::string_view variable);
+
+// One process in each worker, which takes all of its devices.
+void ConfigureJax(const Workload& workload, const Choice& choice, api::Container& trainer);
+
+// XGBoost.
+
+bool IsReservedByXgboost(std::string_view variable);
+
+// The tracker waits for every worker that is counted, and no launcher starts them. So it is one, unless the job's
+// numProcPerNode says that its program starts more, and then at most one for each device.
+int XgboostWorkersPerNode(const Workload& workload, const Choice& choice);
+
+// A warning for an XGBoost job that has several devices in a pod and does not say how many workers use them.
+std::optional<std::string> DescribeIdleXgboostDevices(const Workload& workload, const Choice& choice);
+
+// The tracker runs in rank 0.
+void ConfigureXgboost(const Workload& workload, const Choice& choice, api::Container& trainer);
 
 }  // namespace shunter::render

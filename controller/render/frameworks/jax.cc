@@ -1,4 +1,3 @@
-#include "render/frameworks/jax.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,3 @@
-#include "render/frameworks/torch.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,3 @@
-#include "render/frameworks/torchtune.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +6,6 @@
 
 #include "base/text.h"
 #include "render/frameworks/framework.h"
-#include "render/frameworks/torch.h"
 
 namespace shunter::render {
 namespace {

@@ -1,4 +1,3 @@
-#include "render/frameworks/xgboost.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
-#include "render/validation/ignored.h"
+#include "render/validation/validation.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "render/frameworks/jax.h"
+#include "render/frameworks/framework.h"
 #include "render/roles.h"
 
 namespace shunter::render {

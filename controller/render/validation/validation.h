@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "render/workload.h"
 
@@ -15,5 +17,9 @@ std::optional<api::FieldError> CheckSupported(const api::RuntimeSpec& runtime);
 
 // The rules that show only once a job and its runtime are merged.
 std::optional<Defect> CheckWorkload(const Workload& workload);
+
+// The fields that are set and have no effect, each as its path and what happens instead.
+std::vector<std::string> IgnoredFields(const api::TrainJob& job, const api::RuntimeSpec& runtime,
+                                       const Workload& workload);
 
 }  // namespace shunter::render

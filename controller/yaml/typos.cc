@@ -1,4 +1,4 @@
-#include "yaml/slips.h"
+#include "yaml/reading.h"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,7 @@ std::optional<std::string> FindOddSpace(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<std::string> FindSlipOnLine(std::string_view line) {
+std::optional<std::string> FindTypoOnLine(std::string_view line) {
   const size_t indent = line.find_first_not_of(" \t");
   if (indent == std::string_view::npos || line[indent] == '#') return std::nullopt;
   if (line.substr(0, indent).contains('\t')) return kTab;
@@ -51,20 +51,20 @@ std::optional<std::string> FindSlipOnLine(std::string_view line) {
 
 }  // namespace
 
-std::optional<Refusal> FindSlip(std::string_view text, int line) {
-  std::optional<Refusal> slip;
+std::optional<Refusal> FindTypo(std::string_view text, int line) {
+  std::optional<Refusal> typo;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view content = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(content.size() + 1, text.size()));
     if (content.starts_with("```") || content.starts_with("~~~"))
       return Refusal(number, "this is a Markdown code fence; keep only the text between the fences");
-    if (slip || number > line || number < line - kLinesToLookBack) continue;
-    if (const auto cause = FindSlipOnLine(content)) slip.emplace(number, *cause);
+    if (typo || number > line || number < line - kLinesToLookBack) continue;
+    if (const auto cause = FindTypoOnLine(content)) typo.emplace(number, *cause);
   }
-  return slip;
+  return typo;
 }
 
-std::optional<Refusal> FindSlipInScalar(std::string_view scalar, int line) {
+std::optional<Refusal> FindTypoInScalar(std::string_view scalar, int line) {
   // Only after a tab does yaml-cpp take a list's item for text.
   if (scalar.starts_with("- ")) return Refusal(line, kTab);
   if (const auto cause = FindOddSpace(scalar)) return Refusal(line, *cause);
