@@ -34,17 +34,14 @@ Resources RequestsOf(const PodSpec& spec) {
   return running;
 }
 
-void SetEnv(std::vector<EnvVar>& env, EnvVar variable) {
-  const auto found = std::ranges::find(env, variable.name, &EnvVar::name);
-  if (found == env.end()) {
-    env.push_back(std::move(variable));
-  } else {
-    *found = std::move(variable);
-  }
-}
+void SetEnv(std::vector<EnvVar>& env, EnvVar variable) { Upsert(env, std::move(variable), &EnvVar::name); }
 
 void SetEnvDefault(std::vector<EnvVar>& env, EnvVar variable) {
   if (std::ranges::find(env, variable.name, &EnvVar::name) == env.end()) env.push_back(std::move(variable));
+}
+
+void ExposePort(Container& container, int port) {
+  if (std::ranges::count(container.ports, port, &ContainerPort::port) == 0) container.ports.push_back({.port = port});
 }
 
 }  // namespace shunter::api

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -213,9 +214,21 @@ std::vector<SpreadConstraint> RequiredSpreads(const Opaque& topology_spread);
 // What the scheduler sets aside for the pod, its pod slot included.
 Resources RequestsOf(const PodSpec& spec);
 
-// Replaces the variable of that name where it stands, or appends it.
+// Replaces the item with the same key where it stands, or appends it.
+template <typename T>
+void Upsert(std::vector<T>& list, T item, std::string T::* key) {
+  const auto found = std::ranges::find(list, item.*key, key);
+  if (found == list.end()) {
+    list.push_back(std::move(item));
+  } else {
+    *found = std::move(item);
+  }
+}
+
+// The same, by name.
 void SetEnv(std::vector<EnvVar>& env, EnvVar variable);
 // Appends the variable unless its name is taken.
 void SetEnvDefault(std::vector<EnvVar>& env, EnvVar variable);
+void ExposePort(Container& container, int port);
 
 }  // namespace shunter::api

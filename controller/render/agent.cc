@@ -149,9 +149,7 @@ void AddAgent(const Workload& workload, const Role& role, int attempt, api::Pod&
   main.command.insert(main.command.begin(), {AgentPath(), "run", "--"});
   TellAgent(workload, role, main.env);
   // On the host's network, this keeps the scheduler from putting two agents on one node.
-  if (std::ranges::find(main.ports, channel::kPort, &api::ContainerPort::port) == main.ports.end()) {
-    main.ports.push_back({.port = channel::kPort});
-  }
+  api::ExposePort(main, channel::kPort);
   main.volume_mounts.push_back({.name = kAgentName, .mount_path = kWorkFolder});
   main.volume_mounts.push_back({.name = kPodVolume, .mount_path = kPodFolder});
   spec.volumes.push_back({.name = kAgentName, .empty_dir = api::EmptyDirSource()});

@@ -1,12 +1,12 @@
 #include "render/overrides.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "api/codec/codec.h"
 #include "api/worker.h"
-#include "base/text.h"
 #include "render/roles.h"
 #include "render/topology.h"
 
@@ -18,10 +18,7 @@ constexpr size_t kMaxRewrittenBytes = size_t{4} << 20U;
 
 template <typename T>
 std::string ListNames(const std::vector<T>& list) {
-  std::vector<std::string> names;
-  names.reserve(list.size());
-  for (const T& item : list) names.push_back(item.name);
-  return names.empty() ? "none" : Join(names, ", ");
+  return list.empty() ? "none" : fmt::to_string(fmt::join(std::views::transform(list, &T::name), ", "));
 }
 
 // Where the job has a field of its own for the container's variables.

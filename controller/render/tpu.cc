@@ -1,21 +1,15 @@
 #include "render/tpu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "base/text.h"
+#include <ranges>
+
 #include "render/identity.h"
 
 namespace shunter::render {
 namespace {
 
 constexpr int kProcessPort = 8471;
-
-std::string Either(const std::vector<devices::TpuLayout>& layouts, int devices::TpuLayout::* member) {
-  std::vector<std::string> numbers;
-  numbers.reserve(layouts.size());
-  for (const devices::TpuLayout& layout : layouts) numbers.push_back(std::to_string(layout.*member));
-  return Join(numbers, " or ");
-}
 
 std::string HostList(const Workload& workload, int num_nodes, std::string_view suffix) {
   std::string list;
@@ -34,7 +28,7 @@ std::expected<std::vector<devices::TpuLayout>, api::FieldError> LayoutsFor(const
   std::vector<TpuLayout> layouts = LayoutsOf(*catalogue.FindTpu(request.name), request.topology).value();
   for (const auto& [path, wanted, member] :
        {std::tuple("count", written.count, &TpuLayout::chips), {"numNodes", written.num_nodes, &TpuLayout::workers}}) {
-    const std::string right = Either(layouts, member);
+    const std::string right = fmt::to_string(fmt::join(std::views::transform(layouts, member), " or "));
     for (auto layout = layouts.begin(); wanted && layout != layouts.end();) {
       layout = (*layout).*member == *wanted ? std::next(layout) : layouts.erase(layout);
     }

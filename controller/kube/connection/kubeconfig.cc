@@ -1,10 +1,11 @@
 #include "kube/connection/connection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "base/digest.h"
@@ -70,10 +71,8 @@ Result<void> MergeFile(const fs::path& file, Merged& merged) {
 Result<Entry> Find(Merged& merged, const std::string& kind, const std::string& name) {
   const Entries& entries = merged.by_kind[kind];
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
-  std::vector<std::string> names;
-  for (const auto& [known, entry] : entries) names.push_back(known);
   return Error(fmt::format("kubeconfig {}: there is no {} \"{}\" (it has: {})", merged.files, kind, name,
-                           names.empty() ? "none" : Join(names, ", ")));
+                           entries.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(entries), ", "))));
 }
 
 // The field `key` names a file, and `key`-data overrides it.

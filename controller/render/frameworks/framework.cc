@@ -67,10 +67,4 @@ std::string LeaderAddress(const Workload& workload, const Choice& choice) {
   return HostAddress(workload, choice.num_nodes, 0);
 }
 
-void ExposeLeaderPort(api::Container& container) {
-  if (std::ranges::find(container.ports, kLeaderPort, &api::ContainerPort::port) == container.ports.end()) {
-    container.ports.push_back({.port = kLeaderPort});
-  }
-}
-
 }  // namespace shunter::render

@@ -30,7 +30,6 @@ int ProcessesPerNode(const Workload& workload, const Choice& choice);
 int CpusPerNode(const Workload& workload, const Choice& choice);
 // "<job>-node-0-0.<job>"
 std::string LeaderAddress(const Workload& workload, const Choice& choice);
-void ExposeLeaderPort(api::Container& container);
 
 // PyTorch.
 

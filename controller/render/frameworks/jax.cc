@@ -15,7 +15,7 @@ void ConfigureJax(const Workload& workload, const Choice& choice, api::Container
   api::SetEnv(trainer.env, RankVariable("JAX_PROCESS_ID"));
   api::SetEnv(trainer.env,
               {"JAX_COORDINATOR_ADDRESS", fmt::format("{}:{}", LeaderAddress(workload, choice), kLeaderPort)});
-  ExposeLeaderPort(trainer);
+  api::ExposePort(trainer, kLeaderPort);
 }
 
 }  // namespace shunter::render

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "render/frameworks/framework.h"
 #include "render/identity.h"
 #include "render/layout.h"
@@ -16,19 +14,10 @@ constexpr const char* kPublicKey = "ssh-publickey";
 constexpr const char* kHostfile = "hostfile";
 constexpr const char* kHostfileFolder = "/etc/mpi";
 
-template <typename T>
-void Upsert(std::vector<T>& list, T item, std::string T::* key) {
-  const auto found = std::ranges::find(list, item.*key, key);
-  if (found == list.end()) {
-    list.push_back(std::move(item));
-  } else {
-    *found = std::move(item);
-  }
-}
-
 void Mount(api::Volume volume, const std::string& path, const Role& role, api::PodSpec& spec) {
-  Upsert(role.MainIn(spec).volume_mounts, {.name = volume.name, .mount_path = path}, &api::VolumeMount::mount_path);
-  Upsert(spec.volumes, std::move(volume), &api::Volume::name);
+  api::Upsert(role.MainIn(spec).volume_mounts, {.name = volume.name, .mount_path = path},
+              &api::VolumeMount::mount_path);
+  api::Upsert(spec.volumes, std::move(volume), &api::Volume::name);
 }
 
 void MountKeys(const Workload& workload, const Role& role, api::PodSpec& spec) {

@@ -52,7 +52,7 @@ void ConfigureTorch(const Workload& workload, const Choice& choice, int gang_gen
   // Otherwise torchrun kills a worker that is still saving after 30 s.
   api::SetEnvDefault(env, {"TORCH_ELASTIC_SHUTDOWN_TIMEOUT",
                            std::to_string(spec.grace_period_seconds.value_or(kDefaultGraceSeconds))});
-  ExposeLeaderPort(trainer);
+  api::ExposePort(trainer, kLeaderPort);
 }
 
 void InjectTorchVariables(const Workload& workload, const Choice& choice, const Role& role, api::PodSpec& spec) {

@@ -1,10 +1,10 @@
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
-#include "base/text.h"
 #include "render/frameworks/framework.h"
 
 namespace shunter::render {
@@ -70,14 +70,11 @@ std::optional<api::FieldError> CheckTorchtune(const Workload& workload, const Ch
   const Torchtune& tune = *workload.torchtune;
   const Model* model = FindModel(tune);
   if (model == nullptr) {
-    std::vector<std::string> names;
-    names.reserve(kModels.size());
-    for (const Model& known : kModels) names.push_back(fmt::format("torchtune-{}", known.runtime_suffix));
     return api::FieldError{
         "spec.runtimeRef.name",
-        fmt::format("names no model for `tune run`; use one of {}, or give the recipe and its config "
+        fmt::format("names no model for `tune run`; use one of torchtune-{}, or give the recipe and its config "
                     "in spec.trainer.command",
-                    Join(names, ", "))};
+                    fmt::join(std::views::transform(kModels, &Model::runtime_suffix), ", torchtune-"))};
   }
   if (choice.num_nodes > 1 && (!model->multi_node || tune.method != Method::kFull)) {
     return api::FieldError{"spec.trainer.numNodes",

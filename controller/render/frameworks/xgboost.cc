@@ -37,7 +37,7 @@ void ConfigureXgboost(const Workload& workload, const Choice& choice, api::Conta
   api::SetEnv(trainer.env, {"DMLC_TRACKER_PORT", std::to_string(kLeaderPort)});
   api::SetEnv(trainer.env, RankVariable("DMLC_TASK_ID"));
   api::SetEnv(trainer.env, {"DMLC_NUM_WORKER", std::to_string(workers)});
-  ExposeLeaderPort(trainer);
+  api::ExposePort(trainer, kLeaderPort);
 }
 
 }  // namespace shunter::render
