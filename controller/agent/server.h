@@ -6,7 +6,6 @@
 #include <list>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "agent/settings.h"

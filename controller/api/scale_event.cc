@@ -4,7 +4,6 @@
 #include <array>
 
 #include "api/event.h"
-#include "api/meta.h"
 #include "base/text.h"
 
 namespace shunter::api {

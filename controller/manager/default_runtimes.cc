@@ -11,7 +11,6 @@
 #include "manager/api_resources.h"
 #include "manager/calls/requests.h"
 #include "manager/preflight.h"
-#include "render/identity.h"
 
 namespace shunter::manager {
 namespace {

@@ -1,4 +1,3 @@
-#include "render/overrides.h"
 
 #include <fmt/format.h>
 

@@ -34,4 +34,13 @@ void CastRoles(const api::RuntimeSpec& runtime, Workload& workload);
 std::string JobPath(size_t index);
 std::string PodPath(size_t index);
 
+// A TrainJob's changes to those jobs. The errors are the TrainJob's.
+
+// Also reads what the JobSet's and the Jobs' annotations ask for, since a patch may set those.
+std::optional<api::FieldError> ApplyOverrides(const api::Overrides& overrides, const api::JobSetTemplate& job_set,
+                                              Workload& workload);
+
+std::optional<api::FieldError> ApplyInitializers(const api::Initializers& initializers, const api::JobSetSpec& job_set,
+                                                 Workload& workload);
+
 }  // namespace shunter::render

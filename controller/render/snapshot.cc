@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "api/codec/codec.h"
-#include "render/identity.h"
 
 namespace shunter::render {
 namespace {

@@ -9,7 +9,6 @@
 #include "render/claims.h"
 #include "render/fairness.h"
 #include "render/frameworks/framework.h"
-#include "render/overrides.h"
 #include "render/roles.h"
 #include "render/tpu.h"
 #include "render/validation/validation.h"

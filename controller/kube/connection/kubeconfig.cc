@@ -4,12 +4,10 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <ranges>
 #include <utility>
 
 #include "base/digest.h"
-#include "base/text.h"
 #include "kube/connection/credentials.h"
 #include "kube/connection/environment.h"
 #include "kube/connection/url.h"

@@ -8,8 +8,6 @@
 
 #include "api/worker.h"
 #include "base/pattern.h"
-#include "base/text.h"
-#include "devices/names.h"
 #include "render/frameworks/framework.h"
 #include "render/layout.h"
 #include "render/roles.h"
