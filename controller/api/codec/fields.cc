@@ -159,6 +159,7 @@ std::vector<std::string_view> Value::Keys() const {
 
 Value Value::Element(size_t index) const {
   Value element = reading() ? Value((*source_)[index], errors_) : Value((*target_)[index]);
+  element.strict_ = strict_;
   element.parent_ = this;
   element.index_ = index;
   return element;
@@ -169,6 +170,7 @@ std::optional<Value> Value::Member(std::string_view key) const {
   const json* found = FindMember(source_, key);
   if (found == nullptr) return std::nullopt;
   Value member(*found, errors_);
+  member.strict_ = strict_;
   member.parent_ = this;
   member.key_ = key;
   return member;
@@ -205,11 +207,11 @@ void Fields::InRange(std::string_view key, int& number, int least, int most) {
 
 void Fields::Rest(Opaque& rest) {
   object_.Others(known_, rest);
-  open_ = true;
+  IgnoreRest();
 }
 
 void Fields::Finish() const {
-  if (open_ || !object_.CollectsErrors()) return;
+  if (!object_.RefusesUnknownMembers()) return;
   for (const std::string_view key : object_.Keys()) {
     const auto member = object_.Member(key);
     if (!member || std::ranges::find(known_, key) != known_.end()) continue;

@@ -55,7 +55,9 @@ class Value {
 
   // The members that are not in `known`.
   void Others(const std::vector<std::string_view>& known, Opaque& others) const;
-  bool CollectsErrors() const { return errors_ != nullptr; }
+  // Children inherit this.
+  void TakeUnknownMembers() { strict_ = false; }
+  bool RefusesUnknownMembers() const { return strict_ && errors_ != nullptr; }
 
  private:
   std::string Path() const;
@@ -63,6 +65,7 @@ class Value {
   const nlohmann::json* source_ = nullptr;
   nlohmann::json* target_ = nullptr;
   std::vector<FieldError>* errors_ = nullptr;
+  bool strict_ = true;
   const Value* parent_ = nullptr;
   std::string_view key_;
   std::optional<size_t> index_;
@@ -172,8 +175,8 @@ class Fields {
   void Skip(std::string_view key) { known_.push_back(key); }
   // Carries every member not named so far. Call it last.
   void Rest(Opaque& rest);
-  // Members not named are no error.
-  void IgnoreRest() { open_ = true; }
+  // Members not named are no error, here or within the members that are named after this call.
+  void IgnoreRest() { object_.TakeUnknownMembers(); }
   // Reports the members that nothing named.
   void Finish() const;
 
@@ -190,9 +193,8 @@ class Fields {
 
   std::optional<Value> Visit(std::string_view key);
 
-  const Value& object_;
+  Value object_;
   std::vector<std::string_view> known_;
-  bool open_ = false;
 };
 
 template <Mapped T>

@@ -119,8 +119,6 @@ void MapPacked(Fields& field, std::string_view key, T& list) {
 
 }  // namespace
 
-// Every mapping here ignores unknown members, so that a status which a later release extended still opens.
-
 void Map(Fields& field, Placement& placement) {
   field("choice", placement.choice);
   field("accelerator", placement.accelerator);
@@ -129,7 +127,6 @@ void Map(Fields& field, Placement& placement) {
   field("pool", placement.pool);
   field("tier", placement.tier);
   field("reservation", placement.reservation);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, Failure& failure) {
@@ -140,7 +137,6 @@ void Map(Fields& field, Failure& failure) {
   field("reason", failure.reason);
   field("logTail", failure.log_tail);
   field("time", failure.time);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, AttemptRecord& record) {
@@ -152,7 +148,6 @@ void Map(Fields& field, AttemptRecord& record) {
   field("counted", record.counted);
   field("message", record.message);
   field("failures", record.failures);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, Condition& condition) {
@@ -161,7 +156,6 @@ void Map(Fields& field, Condition& condition) {
   field("reason", condition.reason);
   field("message", condition.message);
   field("lastTransitionTime", condition.last_transition);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, ReplicatedJobStatus& job) {
@@ -171,13 +165,11 @@ void Map(Fields& field, ReplicatedJobStatus& job) {
   field("failed", job.failed);
   field("active", job.active);
   field("suspended", job.suspended);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, StockOut& stock_out) {
   field("until", stock_out.until);
   field.Sparse("verified", stock_out.verified);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, CoolDown& cool_down) {
@@ -190,14 +182,12 @@ void Map(Fields& field, CoolDown& cool_down) {
   if (out_of_stock) cool_down.stock_out = {cool_down.until};
   field("stockOut", cool_down.stock_out);
   field.Sparse("growthOnly", cool_down.growth_only);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, AvoidedNode& node) {
   field("name", node.name);
   field("until", node.until);
   field.Sparse("excluded", node.excluded);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, Charge& charge) {
@@ -205,7 +195,6 @@ void Map(Fields& field, Charge& charge) {
   field("uid", charge.uid);
   field("devices", charge.devices);
   field("end", charge.end);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, Admission& admission) {
@@ -214,20 +203,17 @@ void Map(Fields& field, Admission& admission) {
   field.Sparse("tier", admission.tier);
   field.Sparse("priority", admission.priority);
   field("charges", admission.charges);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, Victim& victim) {
   field("job", victim.job);
   field("admission", victim.admission);
   field("admitted", victim.admitted);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, FatalRule& rule) {
   field("reason", rule.reason);
   field("field", rule.field);
-  field.IgnoreRest();
 }
 
 namespace {
@@ -315,10 +301,11 @@ void Map(Fields& field, InternalStatus& internal) {
   field("avoidedNodes", internal.avoid.nodes);
   field("quota", internal.avoid.quota);
   field.Sparse("unpinned", internal.avoid.pinning);
-  field.IgnoreRest();
 }
 
 void Map(Fields& field, TrainJobStatus& status) {
+  // So that a status which a later release extended still opens.
+  field.IgnoreRest();
   field("phase", status.phase);
   field("reason", status.reason);
   field("message", status.message);
@@ -336,7 +323,6 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("trainerStatus", status.trainer_status);
   if (field.reading() && status.IsFinished()) status.internal.state = Finished{};
   field("internal", status.internal);
-  field.IgnoreRest();
 }
 
 }  // namespace shunter::api
