@@ -1,4 +1,4 @@
-#include "devices/expected.h"
+#include "devices/request.h"
 
 #include "devices/cards.h"
 

@@ -54,4 +54,8 @@ Access AccessTo(const DeviceRequest& request, const Offer& offer);
 // With no node to look at: assumes the vendor's own node labels, and MIG's mixed layout.
 Access AssumedAccess(const DeviceRequest& request, const Catalogue& catalogue);
 
+// Devices on nodes that an autoscaler has yet to add: one offer for each model that the request may mean. Its access
+// holds for a node with any cloud's labels.
+std::vector<Offer> ExpectedOffers(const DeviceRequest& request, const Catalogue& catalogue);
+
 }  // namespace shunter::devices

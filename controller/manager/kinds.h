@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "api/codec/codec.h"
-#include "api/codec/pool_codec.h"
 #include "engine/change.h"
 #include "kube/watch/cache.h"
 #include "manager/api_resources.h"

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "api/codec/codec.h"
-#include "api/codec/pool_codec.h"
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "devices/expected.h"
+#include "devices/request.h"
 #include "render/choices.h"
 #include "targets.h"
 

@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "api/codec/codec.h"
-#include "api/codec/pool_codec.h"
 #include "api/scale_event.h"
 #include "kube/json.h"
 #include "lifecycle/allocation.h"

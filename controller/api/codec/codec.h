@@ -6,6 +6,7 @@
 
 #include "api/cluster.h"
 #include "api/pod.h"
+#include "api/pool.h"
 #include "api/runtime.h"
 #include "api/train_job.h"
 #include "api/worker.h"
@@ -13,9 +14,11 @@
 // Between the API's JSON and Shunter's types. No decoder throws, whatever it is given.
 namespace shunter::api {
 
-// Users' objects. A field of the wrong type, or an unknown one, is listed in the result's `errors`.
+// Users' objects. A field of the wrong type, or an unknown one, is listed in the result's `errors` or `error`.
 TrainJob DecodeTrainJob(const nlohmann::json& object);
 Runtime DecodeRuntime(const nlohmann::json& object);
+AcceleratorPool DecodePool(const nlohmann::json& object);
+AcceleratorReservation DecodeReservation(const nlohmann::json& object);
 // The runtime that `Runtime::frozen` came from, without its metadata.
 std::optional<Runtime> ThawRuntime(const Opaque& frozen);
 
@@ -41,7 +44,9 @@ std::string Encode(const Secret& secret);
 std::string Encode(const Claim& claim);
 std::string Encode(const AcceleratorChoice& choice);
 std::string Encode(const TrainerSpec& trainer);
-// The body of an update of `job`'s status, which the server takes only at `job`'s resource version.
+// Each is the body of a status update, which the server takes only at the object's resource version.
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);
+std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status);
+std::string EncodeStatusUpdate(const ObjectMeta& reservation, const ReservationStatus& status);
 
 }  // namespace shunter::api

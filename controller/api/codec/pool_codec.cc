@@ -1,4 +1,4 @@
-#include "api/codec/pool_codec.h"
+#include "api/codec/codec.h"
 
 #include <algorithm>
 

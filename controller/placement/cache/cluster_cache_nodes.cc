@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devices/expected.h"
+#include "devices/request.h"
 #include "placement/cache/cluster_cache.h"
 #include "placement/registry.h"
 

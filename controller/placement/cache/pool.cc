@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "devices/expected.h"
+#include "devices/request.h"
 #include "devices/tpu.h"
 
 namespace shunter::placement {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devices/expected.h"
+#include "devices/request.h"
 
 namespace shunter::placement {
 namespace {

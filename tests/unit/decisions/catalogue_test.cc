@@ -2,7 +2,6 @@
 #include <set>
 
 #include "devices/cards.h"
-#include "devices/expected.h"
 #include "devices/request.h"
 #include "manager/config.h"
 #include "support.h"

@@ -8,7 +8,6 @@
 
 #include "../fixtures.h"
 #include "api/codec/codec.h"
-#include "api/codec/pool_codec.h"
 
 namespace shunter::test {
 
