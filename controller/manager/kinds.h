@@ -64,6 +64,6 @@ void ForEachKind(Visit visit) {
 
 // What a decoder makes.
 template <typename Decode>
-using Decoded = decltype(std::optional(std::declval<Decode>()(nlohmann::json())))::value_type;
+using Decoded = decltype(std::optional(std::declval<Decode>()(std::declval<const nlohmann::json&>())))::value_type;
 
 }  // namespace shunter::manager

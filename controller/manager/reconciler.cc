@@ -24,7 +24,7 @@ Reconciler::Reconciler(const engine::Settings& settings, kube::EventLoop& loop, 
 void Reconciler::RunDue() {
   const engine::Now now = ReadClocks();
   pass_began_ = now.steady;
-  for (engine::Command& command : engine_.Tick(now)) std::visit([&](auto& one) { Run(std::move(one)); }, command);
+  for (const engine::Command& command : engine_.Tick(now)) std::visit([&](const auto& one) { Run(one); }, command);
   loop_.Cancel(timer_);
   // The loop calls RunDue() after every batch, so the timer only has to make one.
   if (const auto next = engine_.next_tick()) timer_ = loop_.After(*next - kube::Clock::now(), [] {});

@@ -26,7 +26,7 @@ class Reconciler : private engine::Observer {
   void RunDue();
 
  private:
-  void Run(auto command) { executor_.Run(std::move(command)); }
+  void Run(const auto& command) { executor_.Run(command); }
   void Run(const engine::Act& act);
   void Run(const engine::CheckPod& check);
   void Run(const engine::ReadRuntime& read);

@@ -4,12 +4,13 @@
 #include <array>
 
 // Declares what another file of this namespace defines, and gives its address. So a plugin needs no header.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration takes none.
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes none.
 #define PLUGIN(Type, name) \
   [] {                     \
     extern Type name;      \
     return &name;          \
   }()
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace shunter::placement {
 

@@ -43,9 +43,9 @@ class Simulator {
   Simulator(const engine::Settings& settings, engine::Observer& observer, Time start);
 
   // Each creates the object, or replaces its spec.
-  void Apply(api::TrainJob job) { ApplySpec(store_.jobs, job.meta.Key(), job); }
-  void Apply(api::AcceleratorPool pool) { ApplySpec(store_.pools, pool.meta.name, pool); }
-  void Apply(api::AcceleratorReservation one) { ApplySpec(store_.reservations, one.meta.name, one); }
+  void Apply(const api::TrainJob& job) { ApplySpec(store_.jobs, job.meta.Key(), job); }
+  void Apply(const api::AcceleratorPool& pool) { ApplySpec(store_.pools, pool.meta.name, pool); }
+  void Apply(const api::AcceleratorReservation& one) { ApplySpec(store_.reservations, one.meta.name, one); }
   void Apply(const api::Runtime& runtime) { Put(store_.runtimes, runtime.meta.Key(), runtime); }
   void Apply(const api::Node& node) { Put(store_.nodes, node.name, node); }
   void Apply(const api::PriorityClass& one) { Put(store_.priority_classes, one.name, one); }

@@ -1,5 +1,6 @@
 #include "api/codec/codec.h"
 
+#include <nlohmann/json.hpp>
 #include "render/snapshot.h"
 #include "support.h"
 

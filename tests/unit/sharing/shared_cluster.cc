@@ -62,7 +62,7 @@ void SharedCluster::Apply(const std::string& job, const std::string& spec) {
   api::TrainJob edited = FromYaml(api::DecodeTrainJob, "spec: {" + spec + "}");
   if (!edited.errors.empty()) throw std::invalid_argument(edited.errors.front().ToString());
   edited.meta = {.name = job.substr(job.find('/') + 1), .ns = job.substr(0, job.find('/'))};
-  Apply(std::move(edited));
+  Apply(edited);
 }
 
 void SharedCluster::Exit(const std::string& job, int code, std::optional<int> only_rank) {
