@@ -164,7 +164,7 @@ void CheckJobSet(const api::JobSetSpec& job_set, Checker& check) {
 void CheckCoordinator(const Workload& workload, const Choice& choice, Checker& check) {
   const auto& [name, replica, index] = *workload.coordinator;
   const auto role = std::ranges::find(workload.roles, name, &Role::name);
-  const auto pods = Layout(workload, choice.num_nodes).RanksOf(static_cast<size_t>(role - workload.roles.begin()), 0);
+  const auto pods = Layout(workload, choice.num_nodes).PodsOf(static_cast<size_t>(role - workload.roles.begin()), 0);
   check.Range(replica, "spec.template.spec.coordinator.jobIndex", 0, role->replicas - 1);
   check.Range(index, "spec.template.spec.coordinator.podIndex", 0, static_cast<int64_t>(pods.size()) - 1);
 }

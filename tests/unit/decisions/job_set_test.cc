@@ -81,6 +81,15 @@ TEST(JobSetTest, InitializersTakeTheJobsSettingsAndNoDevicesAndShareItsClaim) {
   EXPECT_FALSE(retained.Only("PersistentVolumeClaim")["metadata.ownerReferences"].exists());
 }
 
+TEST(JobSetTest, CoordinatorMayBeAStep) {
+  const Objects objects(JobSet("",
+                               {{"fetch", "", kNode, "", "parallelism: 2"},
+                                {"node", "trainer", kNode, "dependsOn: [{name: fetch, status: Complete}]"}},
+                               "coordinator: {replicatedJob: fetch, podIndex: 1}") +
+                        Job(""));
+  EXPECT_EQ(Label(objects.Host("train-node-0-0"), "coordinator"), "train-fetch-0-1.train");
+}
+
 TEST(JobSetTest, ReplicasHaveJobSetsIdentity) {
   const Objects objects(JobSet("",
                                {{"server", "", kNode, "replicas: 2, groupName: aux", "parallelism: 2"},
