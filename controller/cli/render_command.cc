@@ -166,8 +166,10 @@ class Renderer {
                      render::Part part) {
     for (size_t role = 0; role < workload.roles.size(); ++role) {
       if (workload.roles[role].part != part) continue;
-      const std::vector<api::PodId> pods = layout.PodsOf(role);
-      const auto pod = [&](size_t index) { return render::RenderWorker(workload, choice, {pods[index]}); };
+      const render::Layout::Pods pods = layout.PodsOf(role);
+      const auto pod = [&](size_t index) {
+        return render::RenderWorker(workload, choice, {pods[static_cast<int>(index)]});
+      };
       if (!EmitPods(pods.size(), pod)) return false;
     }
     return true;

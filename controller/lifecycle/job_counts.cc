@@ -13,7 +13,7 @@ class Counter {
  public:
   explicit Counter(const Pass& pass) : pass_(pass), gates_(pass, pass.internal.gang().succeeded) {}
 
-  void Add(const render::Role& role, std::span<const api::PodId> pods, api::ReplicatedJobStatus& counts) const {
+  void Add(const render::Role& role, const render::Layout::Pods& pods, api::ReplicatedJobStatus& counts) const {
     const auto all = [&](auto holds) { return std::ranges::all_of(pods, holds); };
     const std::optional<Phase>& phase = pass_.status.phase;
     if (pods.empty()) return;

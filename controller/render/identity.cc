@@ -62,7 +62,7 @@ Position PositionOf(const Workload& workload, const Member& member, bool in_grou
 std::string CoordinatorAddress(const Workload& workload, const Layout& layout) {
   const auto& [name, replica, index] = *workload.coordinator;
   const auto role = static_cast<size_t>(std::ranges::find(workload.roles, name, &Role::name) - workload.roles.begin());
-  return AddressOf(workload, layout.At(layout.PodsOf(role, replica)[static_cast<size_t>(index)]));
+  return AddressOf(workload, layout.At(layout.PodsOf(role, replica)[index]));
 }
 
 // What the operator reads back from a pod, which a template therefore cannot set.

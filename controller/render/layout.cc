@@ -1,5 +1,4 @@
 #include "render/layout.h"
-#include <algorithm>
 
 namespace shunter::render {
 
@@ -21,12 +20,6 @@ Layout::Layout(const Workload& workload, int num_nodes) : workload_(workload), s
       end_ += role.replicas * role.pods;
     }
   }
-}
-
-std::vector<api::PodId> Layout::PodsIn(Ranks span) {
-  std::vector<api::PodId> pods(span.size());
-  std::ranges::transform(span, pods.begin(), api::FromAnnotation);
-  return pods;
 }
 
 Member Layout::At(api::PodId pod) const {

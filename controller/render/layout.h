@@ -22,16 +22,17 @@ struct Member {
 class Layout {
  public:
   using Ranks = std::ranges::iota_view<int, int>;
+  using Pods = std::ranges::transform_view<Ranks, api::PodId (*)(int)>;
 
   // `workload` must outlive it.
   Layout(const Workload& workload, int num_nodes);
 
   int seats() const { return seats_; }
   int companions() const { return end_ - seats_; }
-  std::vector<api::PodId> steps() const { return PodsIn(Ranks(begin_, 0)); }
+  Pods steps() const { return PodsIn(Ranks(begin_, 0)); }
 
-  std::vector<api::PodId> PodsOf(size_t role) const { return PodsIn(Span(role, 0, workload_.roles[role].replicas)); }
-  std::vector<api::PodId> PodsOf(size_t role, int replica) const { return PodsIn(Span(role, replica, replica + 1)); }
+  Pods PodsOf(size_t role) const { return PodsIn(Span(role, 0, workload_.roles[role].replicas)); }
+  Pods PodsOf(size_t role, int replica) const { return PodsIn(Span(role, replica, replica + 1)); }
   // The same for a role of the gang. A step's has none.
   Ranks RanksOf(size_t role) const { return InGang(Span(role, 0, workload_.roles[role].replicas)); }
   Ranks RanksOf(size_t role, int replica) const { return InGang(Span(role, replica, replica + 1)); }
@@ -46,7 +47,7 @@ class Layout {
     int pods = 0;
   };
 
-  static std::vector<api::PodId> PodsIn(Ranks span);
+  static Pods PodsIn(Ranks span) { return Pods(span, api::FromAnnotation); }
   static Ranks InGang(Ranks span) { return *span.begin() < 0 ? Ranks(0, 0) : span; }
   Ranks Span(size_t role, int from_replica, int to_replica) const {
     const auto [first, pods] = blocks_[role];

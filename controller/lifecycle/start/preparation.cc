@@ -97,10 +97,10 @@ std::vector<api::PodId> StepsUnderWay(const Pass& pass, const render::Layout& la
   const auto is_met = [&](const render::Role::Dependency& dependency) {
     return std::ranges::all_of(layout.PodsOf(dependency.role), is_done);
   };
-  std::vector<api::PodId> steps = layout.steps();
-  std::erase_if(steps, [&](api::PodId pod) {
-    return is_done(pod) || !std::ranges::all_of(layout.At(pod).role.depends_on, is_met);
-  });
+  std::vector<api::PodId> steps;
+  for (const api::PodId pod : layout.steps()) {
+    if (!is_done(pod) && std::ranges::all_of(layout.At(pod).role.depends_on, is_met)) steps.push_back(pod);
+  }
   return steps;
 }
 
