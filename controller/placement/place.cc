@@ -186,10 +186,11 @@ class Walk {
     if (IsRationed(view_.cache, demand_, flavor)) verdict_.for_any_requester = false;
     const AdmissionRequest request = AdmissionRequest::Of(fit);
     if (auto refusal = CheckAdmission(request)) return Refuse(option, flavor, std::move(*refusal));
-    fit.heeds_holds = !IsCovered(request);
+    std::vector<api::Charge> charges = ChargesFor(request);
+    fit.heeds_holds = charges.empty() || TotalOf(charges) < request.devices();
     Plan plan{.choice = option.choice,
               .flavor = flavor,
-              .admission = {0, view_.now, option.tier, view_.requester.priority, ChargesFor(request)}};
+              .admission = {0, view_.now, option.tier, view_.requester.priority, std::move(charges)}};
     if (KnownShortage(fit) != nullptr || !FindSeats(fit, plan)) return RefuseShortage(fit);
     return Accept(fit, std::move(plan));
   }

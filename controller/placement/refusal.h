@@ -53,7 +53,8 @@ struct Verbatim {
 };
 
 // Why a job may not have some devices, as data. The facts are any struct that has `==` and `Describe()`, and that
-// points into nothing. Only a status or a command asks for the words.
+// points into nothing. Only a status or a command asks for the words. Leave out what the words do not show, since a job
+// is stepped whenever its facts change.
 class Refusal {
  public:
   template <typename Facts>

@@ -53,7 +53,7 @@ class Simulator {
   // Each does nothing if there is none.
   void DeleteJob(const std::string& key);
   void DeleteNode(const std::string& name);
-  void DeletePool(const std::string& name) { Erase(store_.pools, name); }
+
   void DeleteReservation(const std::string& name) { Erase(store_.reservations, name); }
   // An event is not stored, so a new operator does not see it.
   void Announce(const api::ScaleEvent& event) { Tell<api::ScaleEvent>(nullptr, &event); }

@@ -64,7 +64,7 @@ Node DecodeNode(const nlohmann::json& object) {
 }
 
 PriorityClass DecodePriorityClass(const nlohmann::json& object) {
-  return {DecodeMeta(object).name, At<int>(object, "value")};
+  return {At<std::string>(object, "metadata", "name"), At<int>(object, "value")};
 }
 
 std::optional<JobService> DecodeJobService(const nlohmann::json& object) {
@@ -99,7 +99,7 @@ PersistentVolume DecodePersistentVolume(const nlohmann::json& object) {
   const auto is_once = [](const std::string& mode) { return mode.starts_with("ReadWriteOnce"); };
   // Nothing attaches an NFS volume, so nothing holds it to its modes.
   const bool nfs = At<std::optional<Skipped>>(object, "spec", "nfs").has_value();
-  return {.name = DecodeMeta(object).name,
+  return {.name = At<std::string>(object, "metadata", "name"),
           .nodes = At<std::optional<NodeSelector>>(object, "spec", "nodeAffinity", "required"),
           .single_node = !modes.empty() && std::ranges::all_of(modes, is_once) && !nfs};
 }

@@ -48,7 +48,8 @@ std::optional<Refusal> CheckLimits(const AdmissionRequest& request) {
     if (std::ranges::count(limit.namespaces, request.requester.ns) == 0) continue;
     const int64_t need = request.devices();
     const int64_t used = request.emptied ? 0 : UseUnder(limit, request);
-    if (need + used > limit.max_devices) return Refusal(reason::kPoolLimit, OverLimit{limit, need, used});
+    if (need + used > limit.max_devices)
+      return Refusal(reason::kPoolLimit, OverLimit{limit, need, need > limit.max_devices ? 0 : used});
   }
   return std::nullopt;
 }

@@ -99,7 +99,8 @@ std::optional<Refusal> CheckQuotas(const AdmissionRequest& request) {
       if (!quota.scoped)
         used = std::max(used + usage.planned.Get(resource) - usage.going.Get(resource), usage.staying.Get(resource));
       if (need + used > measure.Amount(hard))
-        return Refusal(reason::kQuotaExceeded, OverQuota{quota.name, key, need, used, measure.Amount(hard)});
+        return Refusal(reason::kQuotaExceeded,
+                       OverQuota{quota.name, key, need, need > measure.Amount(hard) ? 0 : used, measure.Amount(hard)});
     }
   }
   return std::nullopt;

@@ -131,7 +131,8 @@ Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
   Shortage shortage{option, filtered, 0, demand.single_node_claim, demand.one_per_node};
   for (const Domain& domain : SplitIntoDomains(filtered.candidates, option))
     shortage.fitting = std::max(shortage.fitting, domain.workers);
-  // These two change with every job that comes and goes, and each change would have the waiting jobs stepped.
+  // These change with every job that comes and goes, and each change would have the waiting jobs stepped.
+  shortage.nodes.workers = 0;
   const bool full = shortage.nodes.obstacles.erase(Obstacle::kDevices) > 0 && filtered.workers == 0;
   if (!full || filtered.largest_free_block >= option.devices->count) shortage.nodes.largest_free_block = 0;
   if (option.tier == api::Tier::kGuaranteed && node_group.flavor_info != nullptr && node_group.flavor_info->spot() > 0)
