@@ -9,7 +9,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
 #include <system_error>
 
 namespace shunter::kube {
@@ -49,11 +48,8 @@ Result<std::string> ReadFile(const std::filesystem::path& path) {
 }
 
 void HideSystemRoots() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    OriginalRootsVariable();
-    setenv(kRootsVariable, "/dev/null", /*replace=*/1);
-  });
+  OriginalRootsVariable();
+  setenv(kRootsVariable, "/dev/null", /*replace=*/1);
 }
 
 std::string SystemRootsFile() {

@@ -15,7 +15,7 @@ std::string Variable(const std::string& name);
 Result<std::string> ReadFile(const std::filesystem::path& path);
 
 // cpprestsdk loads the system's CA bundle for every connection, at about 40 ms each, before we can replace it. This
-// points SSL_CERT_FILE at an empty file, once. It must not run while another thread reads the environment.
+// points SSL_CERT_FILE at an empty file. It must not run while another thread reads the environment.
 void HideSystemRoots();
 
 // The bundle that OpenSSL would load were it not hidden.

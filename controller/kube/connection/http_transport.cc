@@ -47,10 +47,11 @@ void PrepareProcess() {
 }
 
 // The default body buffer grows without bound and holds back short pieces. This one passes each piece on at once.
-class InboxBuffer final : public streams::details::streambuf_state_manager<uint8_t> {
+// Its base stays empty, and supplies the ways to read, seek and write that a response never needs.
+class InboxBuffer final : public streams::details::basic_producer_consumer_buffer<uint8_t> {
  public:
   explicit InboxBuffer(std::shared_ptr<Inbox> inbox)
-      : streambuf_state_manager(std::ios_base::out), inbox_(std::move(inbox)) {}
+      : basic_producer_consumer_buffer(/*alloc_size=*/1), inbox_(std::move(inbox)) {}
 
  private:
   // The library reads no further until the task completes.
@@ -60,33 +61,6 @@ class InboxBuffer final : public streams::details::streambuf_state_manager<uint8
     if (inbox_->PutBody(piece, [taken, size] { taken.set(size); })) return pplx::task_from_result(size);
     return pplx::create_task(taken);
   }
-
-  // The rest of the interface is for reading, seeking and other ways to write, which a response never needs.
-  bool can_seek() const override { return false; }
-  bool has_size() const override { return false; }
-  size_t buffer_size(std::ios_base::openmode /*side*/) const override { return 0; }
-  void set_buffer_size(size_t /*size*/, std::ios_base::openmode /*side*/) override {}
-  size_t in_avail() const override { return 0; }
-  pos_type getpos(std::ios_base::openmode /*side*/) const override { return traits::eof(); }
-  pos_type seekpos(pos_type /*to*/, std::ios_base::openmode /*side*/) override { return traits::eof(); }
-  pos_type seekoff(off_type /*by*/, std::ios_base::seekdir /*from*/, std::ios_base::openmode /*side*/) override {
-    return traits::eof();
-  }
-  bool acquire(uint8_t*& /*data*/, size_t& /*size*/) override { return false; }
-  void release(uint8_t* /*data*/, size_t /*size*/) override {}
-  pplx::task<int_type> _putc(uint8_t /*byte*/) override { return End(); }
-  pplx::task<int_type> _bumpc() override { return End(); }
-  pplx::task<int_type> _getc() override { return End(); }
-  pplx::task<int_type> _nextc() override { return End(); }
-  pplx::task<int_type> _ungetc() override { return End(); }
-  int_type _sbumpc() override { return traits::eof(); }
-  int_type _sgetc() override { return traits::eof(); }
-  pplx::task<size_t> _getn(uint8_t* /*data*/, size_t /*size*/) override { return pplx::task_from_result<size_t>(0); }
-  size_t _scopy(uint8_t* /*data*/, size_t /*size*/) override { return 0; }
-  pplx::task<bool> _sync() override { return pplx::task_from_result(true); }
-  uint8_t* _alloc(size_t /*size*/) override { return nullptr; }
-  void _commit(size_t /*size*/) override {}
-  static pplx::task<int_type> End() { return pplx::task_from_result<int_type>(traits::eof()); }
 
   const std::shared_ptr<Inbox> inbox_;
 };
@@ -161,19 +135,15 @@ void Forward(const pplx::task<http::http_response>& answer, const std::shared_pt
 }
 
 // Ends a call that is still running when its caller leaves, also by a reader's exception.
-class Hangup {
- public:
-  Hangup(Inbox& inbox, const pplx::cancellation_token_source& cancellation)
-      : inbox_(inbox), cancellation_(cancellation) {}
-  ~Hangup() {
-    if (inbox_.ended()) return;
-    cancellation_.cancel();
-    inbox_.Abandon();
-  }
+struct Hangup {
+  Inbox& inbox;
+  const pplx::cancellation_token_source& cancellation;
 
- private:
-  Inbox& inbox_;
-  const pplx::cancellation_token_source& cancellation_;
+  ~Hangup() {
+    if (inbox.ended()) return;
+    cancellation.cancel();
+    inbox.Abandon();
+  }
 };
 
 // The connections made with one set of certificates.
@@ -283,7 +253,7 @@ class HttpTransport final : public Transport {
     auto& client = deadline - start < kCallSilence ? pool.calls : pool.streams;
     Forward(client.request(message, cancellation.get_token()), inbox);
 
-    const Hangup hangup(*inbox, cancellation);
+    const Hangup hangup{*inbox, cancellation};
     Response response = inbox->Receive(deadline, stop, reader);
     if (response.failure == Failure::kNone) return response;
     return Explain(response, pool.tls ? pool.tls->RefusalSince(start) : std::nullopt);
