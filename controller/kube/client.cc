@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "kube/json.h"
 #include "kube/watch/splitters.h"
-#include "kube/worker_pool.h"
 #include "log/log.h"
 
 namespace shunter::kube {
@@ -60,11 +59,7 @@ Client::Client(const Connection& connection, ClientOptions options)
     : Client(NewHttpTransport(connection), std::move(options)) {}
 
 Client::Client(std::unique_ptr<Transport> transport, ClientOptions options)
-    : transport_(std::move(transport)),
-      options_(std::move(options)),
-      senders_(std::make_unique<WorkerPool>(options_.max_concurrent_sends)) {}
-
-Client::~Client() { senders_->Finish(); }
+    : transport_(std::move(transport)), options_(std::move(options)) {}
 
 void Client::Send(Request request, std::function<void(Response)> done) {
   if (options_.take_chore) {
@@ -73,7 +68,7 @@ void Client::Send(Request request, std::function<void(Response)> done) {
       return std::nullopt;
     });
   }
-  senders_->Submit([this, request = std::move(request), done = std::move(done)](const std::stop_token& stop) {
+  senders_.Submit([this, request = std::move(request), done = std::move(done)](const std::stop_token& stop) {
     done(Call(request, stop));
   });
 }

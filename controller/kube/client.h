@@ -15,10 +15,9 @@
 #include "kube/connection/connection.h"
 #include "kube/request.h"
 #include "kube/transport.h"
+#include "kube/worker_pool.h"
 
 namespace shunter::kube {
-
-class WorkerPool;
 
 // Work that blocks on the server. It returns the wait before it is to run again, or nothing once it is done.
 using Chore = std::function<std::optional<Duration>()>;
@@ -41,15 +40,15 @@ struct ClientOptions {
 //
 // Within the request's time-out, and at most 10 times, it repeats: any call answered 429 or 5xx with Retry-After, any
 // call that met a stale connection, and a GET whose connection broke. No other write is ever sent twice.
+//
+// Destroying it cancels what Send started, and returns once every callback has run. Blocking calls must have returned,
+// so destroy caches first.
 class Client {
  public:
   using ObjectReader = std::function<void(const nlohmann::json&)>;
 
   explicit Client(const Connection& connection, ClientOptions options = {});
   explicit Client(std::unique_ptr<Transport> transport, ClientOptions options = {});
-  // Cancels what Send started, and returns once every callback has run. Blocking calls must have returned, so destroy
-  // caches first.
-  ~Client();
 
   // `done` runs exactly once, on one of the client's threads.
   void Send(Request request, std::function<void(Response)> done);
@@ -80,7 +79,7 @@ class Client {
   const std::unique_ptr<Transport> transport_;
   const ClientOptions options_;
   std::atomic<bool> in_outage_ = false;
-  const std::unique_ptr<WorkerPool> senders_;  // Last, so that its threads end first.
+  WorkerPool senders_{options_.max_concurrent_sends};  // Last, so that its threads end first.
 };
 
 }  // namespace shunter::kube

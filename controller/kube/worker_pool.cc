@@ -7,17 +7,16 @@ namespace shunter::kube {
 void WorkerPool::Submit(Task task) {
   std::unique_lock lock(mutex_);
   tasks_.push_back(std::move(task));
-  if (tasks_.size() > idle_ && threads_.size() < max_threads_ && !finishing_) threads_.emplace_back([this] { Work(); });
+  if (!stop_.stop_requested() && tasks_.size() > idle_ && threads_.size() < max_threads_) {
+    threads_.emplace_back([this] { Work(); });
+  }
   lock.unlock();
   wake_.notify_one();
 }
 
-void WorkerPool::Finish() {
+WorkerPool::~WorkerPool() {
   stop_.request_stop();
-  std::vector<std::jthread> joining;
-  const std::lock_guard lock(mutex_);  // Released before the threads are joined.
-  finishing_ = true;
-  joining.swap(threads_);
+  const std::lock_guard lock(mutex_);  // So that no thread is about to wait, or to start another.
   wake_.notify_all();
 }
 
@@ -25,7 +24,7 @@ void WorkerPool::Work() {
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_;
-    wake_.wait(lock, [this] { return !tasks_.empty() || finishing_; });
+    wake_.wait(lock, [this] { return !tasks_.empty() || stop_.stop_requested(); });
     --idle_;
     if (tasks_.empty()) return;
     Task task = std::move(tasks_.front());

@@ -17,12 +17,10 @@ class WorkerPool {
   using Task = std::function<void(const std::stop_token&)>;
 
   explicit WorkerPool(size_t max_threads) : max_threads_(max_threads) {}
-  ~WorkerPool() { Finish(); }
+  // Asks every task to stop, and returns when all have run. Meanwhile only tasks may submit more.
+  ~WorkerPool();
 
   void Submit(Task task);
-
-  // Asks every task to stop, and returns when all have run. Meanwhile only tasks may submit more.
-  void Finish();
 
  private:
   void Work();
@@ -33,9 +31,8 @@ class WorkerPool {
   std::mutex mutex_;  // Guards the rest.
   std::condition_variable wake_;
   std::deque<Task> tasks_;
-  std::vector<std::jthread> threads_;
   size_t idle_ = 0;
-  bool finishing_ = false;
+  std::vector<std::jthread> threads_;  // Last, so that they end first.
 };
 
 }  // namespace shunter::kube
