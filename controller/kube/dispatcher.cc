@@ -13,20 +13,12 @@ constexpr Duration kGateRecheck{100};
 Dispatcher::Dispatcher(Client& client, EventLoop& loop, DispatcherOptions options)
     : client_(client), loop_(loop), options_(std::move(options)) {}
 
-void Dispatcher::Submit(const std::string& lane, Make make, Done done) {
-  OpenLane(lane).push_back({.make = std::move(make), .done = std::move(done)});
-}
-
-void Dispatcher::SubmitFirst(const std::string& lane, Make make, Done done) {
-  OpenLane(lane).push_front({.make = std::move(make), .done = std::move(done)});
-}
-
-std::list<Dispatcher::Entry>& Dispatcher::OpenLane(const std::string& lane) {
-  const auto [found, is_new] = lanes_.try_emplace(lane);
-  if (is_new) turns_.push_back(lane);
+void Dispatcher::Submit(const std::string& lane, Make make, Done done, Turn turn) {
+  std::list<Entry>& entries = lanes_[lane];
+  if (entries.empty()) turns_.push_back(lane);
+  entries.insert(turn == Turn::kFirst ? entries.begin() : entries.end(), {std::move(make), std::move(done)});
   if (++queued_ >= options_.backlog) in_backlog_ = true;
   SchedulePump(Duration::zero());
-  return found->second;
 }
 
 void Dispatcher::SchedulePump(Duration delay) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <list>
@@ -33,13 +34,12 @@ class Dispatcher {
   // Builds the request once a slot is free. Giving nothing drops the entry, and its Done is not called.
   using Make = std::function<std::optional<Request>()>;
   using Done = std::function<void(const Response&)>;
+  enum class Turn : uint8_t { kLast, kFirst };  // In its lane.
 
   Dispatcher(Client& client, EventLoop& loop, DispatcherOptions options = {});
 
   // Both functions run later on the loop thread, never inside this call, and may submit more.
-  void Submit(const std::string& lane, Make make, Done done);
-  // The same, at the front of the lane.
-  void SubmitFirst(const std::string& lane, Make make, Done done);
+  void Submit(const std::string& lane, Make make, Done done, Turn turn = Turn::kLast);
 
   size_t in_flight() const { return in_flight_; }
   // Nothing is queued or in flight.
@@ -51,7 +51,6 @@ class Dispatcher {
     Done done;
   };
 
-  std::list<Entry>& OpenLane(const std::string& lane);
   void SchedulePump(Duration delay);
   size_t Limit() const;
   void Pump();

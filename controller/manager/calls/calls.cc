@@ -22,11 +22,7 @@ void Calls::ForJob(const JobInfo& job, Make make, Done done, Turn turn) {
     done(*latest, response);
     engine_.CallEnded(key, response.ok());
   };
-  if (turn == Turn::kFirst) {
-    dispatcher_.SubmitFirst(key, std::move(build), std::move(finish));
-  } else {
-    dispatcher_.Submit(key, std::move(build), std::move(finish));
-  }
+  dispatcher_.Submit(key, std::move(build), std::move(finish), turn);
 }
 
 void Calls::ForSlot(const std::string& key, kube::Request request,

@@ -24,7 +24,7 @@ class Calls {
   // Neither function runs once the job is gone. The job is woken after a reply, and after a call that `make` drops.
   using Make = std::function<std::optional<kube::Request>(JobInfo&)>;
   using Done = std::function<void(JobInfo&, const kube::Response&)>;
-  enum class Turn : uint8_t { kLast, kFirst };
+  using Turn = kube::Dispatcher::Turn;
   void ForJob(const JobInfo& job, Make make, Done done, Turn turn = Turn::kLast);
   void ForJob(const JobInfo& job, kube::Request request, Done done, Turn turn = Turn::kLast) {
     ForJob(job, [request = std::move(request)](JobInfo& /*job*/) { return request; }, std::move(done), turn);

@@ -139,7 +139,7 @@ TEST(Dispatcher, LanesTakeTurnsAndAnEntryCanGoFirst) {
   Sending sending(Accept, {.max_in_flight = 1, .calls_in_a_turn = 2});
   for (const char* path : {"/a1", "/a2", "/a3"}) sending.dispatcher.Submit("a", To(path), nullptr);
   sending.dispatcher.Submit("b", To("/b1"), nullptr);
-  sending.dispatcher.SubmitFirst("a", To("/a0"), nullptr);
+  sending.dispatcher.Submit("a", To("/a0"), nullptr, Dispatcher::Turn::kFirst);
   ASSERT_TRUE(sending.Settle());
   EXPECT_EQ(sending.Paths(), "/a0/a1/b1/a2/a3");
 }
