@@ -29,8 +29,8 @@ std::optional<LeaseRecord> Election::Claim(Instant now, Time wall_time) const {
   const std::string time = MicroTime(wall_time);
   LeaseRecord claim{.holder = identity_, .duration = lease_duration_, .acquire_time = time, .renew_time = time};
   if (!seen_) return claim;
-  if (HeldByAnother() && now < changed_at_ + seen_->duration) return std::nullopt;
   const bool renewal = seen_->holder == identity_;
+  if (!renewal && !seen_->holder.empty() && now < changed_at_ + seen_->duration) return std::nullopt;
   claim.transitions = seen_->transitions + (renewal ? 0 : 1);
   if (renewal && !seen_->acquire_time.empty()) claim.acquire_time = seen_->acquire_time;
   return claim;

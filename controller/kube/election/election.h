@@ -35,8 +35,6 @@ class Election {
   // The record that frees the lease, or nothing if the last one seen names someone else.
   std::optional<LeaseRecord> Resignation(Time wall_time) const;
 
-  bool HeldByAnother() const { return seen_ && !seen_->holder.empty() && seen_->holder != identity_; }
-
  private:
   const std::string identity_;
   const Seconds lease_duration_;

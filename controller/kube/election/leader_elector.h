@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -11,7 +12,6 @@
 #include "kube/clock.h"
 #include "kube/connection/connection.h"
 #include "kube/election/election.h"
-#include "kube/election/lease.h"
 
 namespace shunter::kube {
 
@@ -60,10 +60,14 @@ class LeaderElector {
   void Report(const Response& response) const;
   bool TryClaim(Instant deadline, const std::stop_token& stop);
   bool WriteClaim(Instant deadline, const std::stop_token& stop);
+  Response Write(const LeaseRecord& record, Instant deadline, const std::stop_token& stop);
+  Response Call(Request request, Instant deadline, const std::stop_token& stop);
 
   const LeaderOptions options_;
+  const std::unique_ptr<Client> client_;
   // The elector thread's, while it runs.
-  Lease lease_;
+  std::optional<LeaseRecord> record_;  // What the last call returned; nothing if it failed.
+  std::string object_;                 // Whole, so that an update keeps what others have put on it.
   Election election_;
   bool may_hold_ = false;  // A claim was sent, whatever became of it.
 
