@@ -1,4 +1,4 @@
-#include "kube/watch/cache_core.h"
+#include "kube/watch/cache.h"
 
 #include <nlohmann/json.hpp>
 #include <string_view>
