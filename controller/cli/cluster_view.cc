@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "manager/calls/requests.h"
-#include "manager/job_set_watch.h"
 #include "manager/kinds.h"
 
 namespace shunter::cli {

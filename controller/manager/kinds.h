@@ -28,6 +28,14 @@ inline std::optional<engine::StoredRuntime> DecodeStoredRuntime(const nlohmann::
   return runtime ? std::optional(engine::StoredRuntime{std::move(*runtime)}) : std::nullopt;
 }
 
+// Nothing for an object that no TrainJob controls.
+inline std::optional<engine::OwningJob> DecodeOwningJob(const nlohmann::json& object) {
+  const api::ObjectMeta meta = api::DecodeMeta(object);
+  const api::OwnerReference* job = api::ControllingJob(meta.owners);
+  if (job == nullptr) return std::nullopt;
+  return engine::OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
+}
+
 // Calls `visit(kind, decode)` for each that every cluster has. A decoder may give an optional, to leave objects out.
 template <typename Visit>
 void ForEachKind(Visit visit) {
