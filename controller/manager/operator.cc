@@ -14,7 +14,6 @@
 #include "kube/election/leader_elector.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
-#include "manager/default_runtimes.h"
 #include "manager/http_server.h"
 #include "manager/preflight.h"
 #include "manager/reconciler.h"
@@ -116,12 +115,9 @@ class Operator {
   }
 
   void Check(const std::stop_token& stop) {
-    const auto& runtimes = options_.config.runtimes;
-    Needs needs{.installs_runtimes = !runtimes.empty()};
+    Needs needs{.runtimes = options_.config.runtimes};
     if (options_.leader_elect) needs.lease_namespace = options_.connection.default_namespace;
-    Result<void> checked = Preflight(client_, needs, stop);
-    if (checked) checked = InstallRuntimes(client_, runtimes, stop);
-    loop_.Post([this, checked] {
+    loop_.Post([this, checked = Preflight(client_, needs, stop)] {
       if (stage_ != Stage::kChecking) return;
       if (!checked) return Fail(checked.error());
       stage_ = Stage::kSyncing;

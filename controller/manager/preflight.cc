@@ -4,12 +4,20 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/codec/codec.h"
+#include "api/codec/mappings.h"
 #include "base/text.h"
 #include "kube/json.h"
+#include "log/log.h"
 #include "manager/api_resources.h"
+#include "manager/calls/requests.h"
 
 namespace shunter::manager {
 namespace {
+
+// Replicas start together, and a new CRD takes a moment to be served.
+constexpr int kTries = 20;
+constexpr Duration kPause{500};
 
 struct Permission {
   kube::Resource resource;
@@ -60,12 +68,22 @@ std::vector<Permission> Permissions(const Needs& needs) {
   permissions.push_back({.resource = Definitions(), .verbs = {"list", "watch"}, .name = resource::JobSets().Name()});
   permissions.push_back(
       {.resource = resource::Webhooks(), .verbs = {"list", "watch"}, .name = resource::kTrainerWebhook});
-  if (needs.installs_runtimes) permissions.push_back({resource::ClusterRuntimes(), {"get", "create", "update"}});
+  if (!needs.runtimes.empty()) permissions.push_back({resource::ClusterRuntimes(), {"get", "create", "update"}});
   if (const auto& ns = needs.lease_namespace) {
     permissions.push_back({.resource = resource::Leases(), .verbs = {"create"}, .ns = *ns});
     permissions.push_back({.resource = resource::Leases(), .verbs = {"get", "update"}, .ns = *ns, .name = "shunter"});
   }
   return permissions;
+}
+
+// Repeats the call for as long as the API server is away, or until `stop`.
+kube::Response CallPatiently(kube::Client& client, const kube::Request& request, const std::stop_token& stop) {
+  for (;;) {
+    kube::Response response = client.Call(request, stop);
+    const bool away = response.IsUnreachable() || response.IsThrottled() ||
+                      (response.code >= 500 && !response.message.contains("webhook"));
+    if (!away || !kube::Sleep(Seconds(1), stop)) return response;
+  }
 }
 
 std::unexpected<std::string> Failed(const kube::Response& response) {
@@ -141,23 +159,61 @@ Result<void> CheckCrd(kube::Client& client, const Crd& crd, const std::stop_toke
   return {};
 }
 
-}  // namespace
-
-kube::Response CallPatiently(kube::Client& client, const kube::Request& request, const std::stop_token& stop) {
-  for (;;) {
-    kube::Response response = client.Call(request, stop);
-    const bool away = response.IsUnreachable() || response.IsThrottled() ||
-                      (response.code >= 500 && !response.message.contains("webhook"));
-    if (!away || !kube::Sleep(Seconds(1), stop)) return response;
-  }
+// `meta` is that of the object in the cluster, or holds only the name.
+std::string BodyOf(const api::Runtime& wanted, api::ObjectMeta meta) {
+  for (const auto& [key, value] : wanted.meta.labels) meta.labels[key] = value;
+  for (const auto& [key, value] : wanted.meta.annotations) meta.annotations[key] = value;
+  meta.labels[std::string(api::kManagedByLabel)] = api::kManager;
+  return api::Write(api::Envelope<api::Opaque, api::Skipped>{
+      std::string(api::kTrainerApiVersion), std::string(api::kClusterRuntimeKind), std::move(meta), wanted.frozen});
 }
+
+kube::Response TryInstall(kube::Client& client, const api::Runtime& wanted, const std::stop_token& stop) {
+  const kube::Resource runtimes = resource::ClusterRuntimes();
+  const std::string& name = wanted.meta.name;
+  kube::Response found = CallPatiently(client, GetRequest(runtimes, "", name), stop);
+  if (found.IsNotFound())
+    return CallPatiently(client, CreateRequest(runtimes, "", BodyOf(wanted, {.name = name})), stop);
+  if (!found.ok()) return found;
+
+  const api::ObjectMeta meta = api::DecodeMeta(kube::ParseObject(found.body).value_or(nlohmann::json()));
+  if (api::ValueOf(meta.labels, api::kManagedByLabel) != api::kManager) {
+    log::Info("keeping a runtime that Shunter did not create", {{"runtime", name}});
+    return found;
+  }
+  // The server stores nothing when nothing changes.
+  return CallPatiently(client, {.method = "PUT", .path = runtimes.ObjectPath("", name), .body = BodyOf(wanted, meta)},
+                       stop);
+}
+
+Result<void> InstallRuntimes(kube::Client& client, const std::vector<api::Runtime>& runtimes,
+                             const std::stop_token& stop) {
+  for (const api::Runtime& runtime : runtimes) {
+    kube::Response response = TryInstall(client, runtime, stop);
+    for (int tries = 1; tries < kTries && (response.code == 409 || response.IsNotFound()) && kube::Sleep(kPause, stop);
+         ++tries) {
+      response = TryInstall(client, runtime, stop);
+    }
+    // Kubeflow Trainer's webhook outlasts its controller, and running jobs must not go unwatched for that.
+    if (!response.ok() && response.message.contains("webhook")) {
+      log::Warn("a webhook refuses a configured runtime; remove or mend it, and restart the operator",
+                {{"runtime", runtime.meta.name}, {"error", response.message}});
+      continue;
+    }
+    if (!response.ok())
+      return Error(fmt::format("cannot install the configured runtime {}: {}", runtime.meta.name, response.message));
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<void> Preflight(kube::Client& client, const Needs& needs, const std::stop_token& stop) {
   if (auto permitted = CheckPermissions(client, needs, stop); !permitted) return permitted;
   for (const Crd& crd : Crds()) {
     if (auto current = CheckCrd(client, crd, stop); !current) return current;
   }
-  return {};
+  return InstallRuntimes(client, needs.runtimes, stop);
 }
 
 }  // namespace shunter::manager
