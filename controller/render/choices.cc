@@ -207,7 +207,7 @@ std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& j
 
 std::optional<api::FieldError> CheckReservedEnv(const std::vector<api::EnvVar>& env, Framework framework) {
   for (size_t i = 0; i < env.size(); ++i) {
-    if (!IsReserved(framework, env[i].name)) continue;
+    if (framework == Framework::kJax || !IsReserved(framework, env[i].name)) continue;
     return api::FieldError{
         fmt::format("[{}].name", i),
         fmt::format("{} is set by Shunter; remove it, and use numNodes or numProcPerNode to size the job",

@@ -1,6 +1,8 @@
 #include "render/frameworks/framework.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "render/frameworks/mpi.h"
 #include "render/identity.h"
@@ -15,9 +17,14 @@ Framework FrameworkOf(const api::MlPolicy& policy) {
 }
 
 bool IsReserved(Framework framework, std::string_view variable) {
-  return (framework == Framework::kTorch && IsReservedByTorch(variable)) ||
-         (framework == Framework::kXgboost && IsReservedByXgboost(variable)) ||
-         (framework == Framework::kMpi && IsReservedByMpi(variable));
+  static const std::map<Framework, std::set<std::string_view>> kReserved = {
+      {Framework::kTorch, {"PET_NNODES", "PET_NPROC_PER_NODE", "PET_NODE_RANK", "PET_MASTER_ADDR", "PET_MASTER_PORT"}},
+      {Framework::kJax, {"JAX_NUM_PROCESSES", "JAX_PROCESS_ID", "JAX_COORDINATOR_ADDRESS"}},
+      {Framework::kXgboost, {"DMLC_TRACKER_URI", "DMLC_TRACKER_PORT", "DMLC_TASK_ID", "DMLC_NUM_WORKER"}},
+      {Framework::kMpi,
+       {"OMPI_MCA_orte_default_hostfile", "OMPI_MCA_orte_keep_fqdn_hostnames", "OMPI_MCA_orte_set_default_slots",
+        "OMPI_MCA_plm_rsh_args"}}};
+  return kReserved.contains(framework) && kReserved.at(framework).contains(variable);
 }
 
 std::optional<api::FieldError> CheckFramework(const Workload& workload) {

@@ -13,7 +13,7 @@ namespace shunter::render {
 inline constexpr int kLeaderPort = 29500;
 
 Framework FrameworkOf(const api::MlPolicy& policy);
-// Whether a job is refused for setting the variable.
+// Whether Shunter must set the variable itself. A job is refused for setting it, or under JAX only told.
 bool IsReserved(Framework framework, std::string_view variable);
 
 // What the framework cannot do under one of the job's choices.
@@ -35,8 +35,6 @@ std::string LeaderAddress(const Workload& workload, const Choice& choice);
 
 inline constexpr std::string_view kRendezvousId = "PET_RDZV_ID";
 
-bool IsReservedByTorch(std::string_view variable);
-
 // numProcPerNode, else one for each device, else one for each CPU requested.
 int TorchProcesses(const Workload& workload, const Choice& choice);
 
@@ -56,14 +54,10 @@ void ConfigureTorchtune(const Workload& workload, const Choice& choice, api::Con
 
 // JAX.
 
-bool IsSetForJax(std::string_view variable);
-
 // One process in each worker, which takes all of its devices.
 void ConfigureJax(const Workload& workload, const Choice& choice, api::Container& trainer);
 
 // XGBoost.
-
-bool IsReservedByXgboost(std::string_view variable);
 
 // The tracker waits for every worker that is counted, and no launcher starts them. So it is one, unless the job's
 // numProcPerNode says that its program starts more, and then at most one for each device.

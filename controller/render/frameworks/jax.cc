@@ -6,10 +6,6 @@
 
 namespace shunter::render {
 
-bool IsSetForJax(std::string_view variable) {
-  return variable == "JAX_NUM_PROCESSES" || variable == "JAX_PROCESS_ID" || variable == "JAX_COORDINATOR_ADDRESS";
-}
-
 void ConfigureJax(const Workload& workload, const Choice& choice, api::Container& trainer) {
   api::SetEnv(trainer.env, {"JAX_NUM_PROCESSES", std::to_string(choice.num_nodes)});
   api::SetEnv(trainer.env, RankVariable("JAX_PROCESS_ID"));

@@ -47,11 +47,6 @@ void ConfigureLauncher(const Workload& workload, const Choice& choice, const Rol
 
 }  // namespace
 
-bool IsReservedByMpi(std::string_view variable) {
-  return variable == "OMPI_MCA_orte_default_hostfile" || variable == "OMPI_MCA_orte_keep_fqdn_hostnames" ||
-         variable == "OMPI_MCA_orte_set_default_slots" || variable == "OMPI_MCA_plm_rsh_args";
-}
-
 int MpiSlots(const Workload& workload, const Choice& choice) {
   if (workload.processes.number) return *workload.processes.number;
   if (workload.processes.word == api::ProcessCount::Word::kCpu) return CpusPerNode(workload, choice);

@@ -2,14 +2,11 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "render/workload.h"
 
 // OpenMPI, whose launcher starts the processes over SSH.
 namespace shunter::render {
-
-bool IsReservedByMpi(std::string_view variable);
 
 // The job's numProcPerNode; else the runtime's, unless that is 1; else one for each device.
 int MpiSlots(const Workload& workload, const Choice& choice);

@@ -28,11 +28,6 @@ void SetMaster(const Workload& workload, const Choice& choice, std::vector<api::
 
 }  // namespace
 
-bool IsReservedByTorch(std::string_view variable) {
-  return variable == "PET_NNODES" || variable == "PET_NPROC_PER_NODE" || variable == "PET_NODE_RANK" ||
-         variable == "PET_MASTER_ADDR" || variable == "PET_MASTER_PORT";
-}
-
 // Never torchrun's "auto", which counts the host's CPUs when it finds no GPU.
 int TorchProcesses(const Workload& workload, const Choice& choice) {
   if (workload.processes.number) return *workload.processes.number;

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "render/frameworks/framework.h"
+#include "render/validation/checker.h"
 
 namespace shunter::render {
 namespace {
@@ -76,22 +77,16 @@ std::optional<api::FieldError> CheckTorchtune(const Workload& workload, const Ch
                     "in spec.trainer.command",
                     fmt::join(std::views::transform(kModels, &Model::runtime_suffix), ", torchtune-"))};
   }
-  if (choice.num_nodes > 1 && (!model->multi_node || tune.method != Method::kFull)) {
-    return api::FieldError{"spec.trainer.numNodes",
-                           fmt::format("must be 1, in every choice too, since torchtune has no {}config of {} for "
-                                       "several nodes",
-                                       model->multi_node ? "LoRA " : "", model->config)};
-  }
-  if (tune.method != Method::kQlora) return std::nullopt;
-  if (!model->qlora) {
-    return api::FieldError{
-        "spec.trainer.args",
-        fmt::format("torchtune has no QLoRA config of {}; remove model.quantize_base", model->config)};
-  }
-  if (model->distributed_qlora || IsSingleDevice(workload, choice)) return std::nullopt;
-  return api::FieldError{
-      "spec.trainer.resourcesPerNode",
-      fmt::format("QLoRA of {} runs in one process; ask for one GPU, in every choice too", model->config)};
+  Checker check;
+  check.Require(choice.num_nodes <= 1 || (model->multi_node && tune.method == Method::kFull), "spec.trainer.numNodes",
+                fmt::format("must be 1, in every choice too, since torchtune has no {}config of {} for several nodes",
+                            model->multi_node ? "LoRA " : "", model->config));
+  if (tune.method != Method::kQlora) return check.error();
+  check.Require(model->qlora, "spec.trainer.args",
+                fmt::format("torchtune has no QLoRA config of {}; remove model.quantize_base", model->config));
+  check.Require(model->distributed_qlora || IsSingleDevice(workload, choice), "spec.trainer.resourcesPerNode",
+                fmt::format("QLoRA of {} runs in one process; ask for one GPU, in every choice too", model->config));
+  return check.error();
 }
 
 void ConfigureTorchtune(const Workload& workload, const Choice& choice, api::Container& trainer) {

@@ -8,11 +8,6 @@
 
 namespace shunter::render {
 
-bool IsReservedByXgboost(std::string_view variable) {
-  return variable == "DMLC_TRACKER_URI" || variable == "DMLC_TRACKER_PORT" || variable == "DMLC_TASK_ID" ||
-         variable == "DMLC_NUM_WORKER";
-}
-
 int XgboostWorkersPerNode(const Workload& workload, const Choice& choice) {
   const int devices = choice.devices ? choice.devices->count : 1;
   if (workload.processes.number) return std::min(*workload.processes.number, devices);

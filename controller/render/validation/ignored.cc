@@ -59,7 +59,8 @@ std::vector<std::string> IgnoredFields(const api::TrainJob& job, const api::Runt
   Notes notes;
   for (size_t i = 0; workload.framework == Framework::kJax && i < job.spec.trainer.env.size(); ++i) {
     const std::string& name = job.spec.trainer.env[i].name;
-    if (IsSetForJax(name)) notes.push_back(fmt::format("spec.trainer.env[{}]: {} is set by Shunter", i, name));
+    if (IsReserved(Framework::kJax, name))
+      notes.push_back(fmt::format("spec.trainer.env[{}]: {} is set by Shunter", i, name));
   }
   if (runtime.ml_policy.torch && !runtime.ml_policy.torch->elastic.json.empty()) {
     Note(notes, "spec.mlPolicy.torch.elasticPolicy", "the number of workers is fixed; list sizes as choices instead");
