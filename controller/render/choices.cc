@@ -51,33 +51,19 @@ bool IsRepeat(Choice first, const Choice& second) {
          first.pools == second.pools;
 }
 
-// What each choice has unless it says otherwise.
-struct Terms {
-  api::Tier tier = api::Tier::kGuaranteed;
-  std::vector<std::string> pools;
-  std::optional<int> own_num_nodes;  // The job's, not its runtime's.
-};
-
-std::expected<Terms, Defect> TermsOf(const api::TrainJob& job, const api::Runtime& runtime) {
-  const api::PlacementSpec& own = job.spec.placement;
-  const api::PlacementSpec& defaults = runtime.spec.placement;
-  Terms terms{defaults.tier.value_or(api::Tier::kGuaranteed), own.pools.empty() ? defaults.pools : own.pools,
-              job.spec.trainer.num_nodes};
+std::expected<api::Tier, Defect> TierOf(const api::TrainJob& job, const api::Runtime& runtime) {
+  if (job.spec.placement.tier) return *job.spec.placement.tier;
   const std::string annotated = Lower(Trim(api::ValueOf(job.meta.annotations, api::kTierAnnotation)));
-  if (own.tier) {
-    terms.tier = *own.tier;
-  } else if (annotated == "spot" || annotated == "guaranteed") {
-    terms.tier = annotated == "spot" ? api::Tier::kSpot : api::Tier::kGuaranteed;
-  } else if (!annotated.empty()) {
-    return std::unexpected(
-        Defect{{fmt::format("metadata.annotations.{}", api::kTierAnnotation), "must be Guaranteed or Spot"}});
-  }
-  return terms;
+  if (annotated.empty()) return runtime.spec.placement.tier.value_or(api::Tier::kGuaranteed);
+  if (annotated == "spot") return api::Tier::kSpot;
+  if (annotated == "guaranteed") return api::Tier::kGuaranteed;
+  return std::unexpected(
+      Defect{{fmt::format("metadata.annotations.{}", api::kTierAnnotation), "must be Guaranteed or Spot"}});
 }
 
 // The ways to run one entry of the list: one, or for a TPU shape one for each machine type.
 std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::AcceleratorChoice& written,
-                                                                  const ChoiceDefaults& defaults, const Terms& terms,
+                                                                  const ChoiceDefaults& defaults,
                                                                   const devices::Catalogue& catalogue) {
   auto request = devices::RequestForChoice(written, defaults.devices ? defaults.devices->count : 1, catalogue);
   if (!request) return std::unexpected(request.error());
@@ -94,14 +80,14 @@ std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::Acc
                 .wait = Seconds(written.wait_seconds.value_or(0)),
                 .resources = written.resources,
                 .env = written.env,
-                .tier = written.tier.value_or(terms.tier),
-                .pools = written.pools.empty() ? terms.pools : written.pools};
+                .tier = written.tier.value_or(defaults.tier),
+                .pools = written.pools.empty() ? defaults.pools : written.pools};
   std::vector<devices::TpuLayout> layouts = {{choice.num_nodes, choice.devices->count}};
   if (!choice.devices->topology.empty()) {
     auto fixed = LayoutsFor(written, *choice.devices, catalogue);
     if (!fixed) return std::unexpected(fixed.error());
     layouts = std::move(*fixed);
-    const auto meant = std::ranges::find(layouts, terms.own_num_nodes, &devices::TpuLayout::workers);
+    const auto meant = std::ranges::find(layouts, defaults.own_num_nodes, &devices::TpuLayout::workers);
     if (meant != layouts.end()) layouts = {*meant};
   }
   std::vector<Choice> ways;
@@ -139,11 +125,11 @@ void LimitAnyToNamedVendors(std::vector<Choice>& choices, const ChoiceDefaults& 
 }
 
 std::expected<std::vector<Choice>, Defect> ResolveList(const std::vector<api::AcceleratorChoice>& list, Origin origin,
-                                                       const ChoiceDefaults& defaults, const Terms& terms,
+                                                       const ChoiceDefaults& defaults,
                                                        const devices::Catalogue& catalogue) {
   std::vector<Choice> choices;
   for (size_t i = 0; i < list.size(); ++i) {
-    auto ways = ResolveChoice(list[i], defaults, terms, catalogue);
+    auto ways = ResolveChoice(list[i], defaults, catalogue);
     if (!ways) return origin.Refuse(i, ways.error());
     for (Choice& choice : *ways) {
       if (choice.devices->IsAny() && i + 1 < list.size()) {
@@ -156,7 +142,7 @@ std::expected<std::vector<Choice>, Defect> ResolveList(const std::vector<api::Ac
       choices.push_back(std::move(choice));
     }
   }
-  if (auto defect = CheckNumNodesIsUsed(choices, terms.own_num_nodes)) return std::unexpected(std::move(*defect));
+  if (auto defect = CheckNumNodesIsUsed(choices, defaults.own_num_nodes)) return std::unexpected(std::move(*defect));
   LimitAnyToNamedVendors(choices, defaults, catalogue);
   return choices;
 }
@@ -184,23 +170,25 @@ Result<std::vector<api::AcceleratorChoice>> ParseChoiceList(std::string_view tex
 }
 
 std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& job, const api::Runtime& runtime,
-                                                          const ChoiceDefaults& defaults,
+                                                          ChoiceDefaults defaults,
                                                           const devices::Catalogue& catalogue) {
-  const auto terms = TermsOf(job, runtime);
-  if (!terms) return std::unexpected(terms.error());
+  const auto tier = TierOf(job, runtime);
+  if (!tier) return std::unexpected(tier.error());
+  defaults.tier = *tier;
   if (const auto& list = job.spec.placement.accelerators; !list.empty())
-    return ResolveList(list, {}, defaults, *terms, catalogue);
+    return ResolveList(list, {}, defaults, catalogue);
 
   const auto annotated = ParseChoiceList(Trim(api::ValueOf(job.meta.annotations, api::kAcceleratorsAnnotation)));
   if (!annotated) return Origin::Refuse(annotated.error());
-  if (!annotated->empty()) return ResolveList(*annotated, {.annotation = true}, defaults, *terms, catalogue);
+  if (!annotated->empty()) return ResolveList(*annotated, {.annotation = true}, defaults, catalogue);
 
   // A job that asks for plain GPUs leaves the model to its runtime. One that names another device has chosen.
   const bool job_has_chosen = defaults.devices_from_job && defaults.devices->resource != devices::kNvidiaGpu;
   if (const auto& list = runtime.spec.placement.accelerators; !list.empty() && !job_has_chosen) {
-    return ResolveList(list, {.in_runtime = true}, defaults, *terms, catalogue);
+    return ResolveList(list, {.in_runtime = true}, defaults, catalogue);
   }
-  Choice only{.devices = defaults.devices, .num_nodes = defaults.num_nodes, .tier = terms->tier, .pools = terms->pools};
+  Choice only{
+      .devices = defaults.devices, .num_nodes = defaults.num_nodes, .tier = defaults.tier, .pools = defaults.pools};
   only.key = KeyOf(only, {});
   return std::vector{only};
 }

@@ -18,13 +18,15 @@ struct ChoiceDefaults {
   std::optional<devices::DeviceRequest> devices;  // From the trainer's resources.
   bool devices_from_job = false;
   int num_nodes = 1;
+  std::optional<int> own_num_nodes;  // The job's, not its runtime's.
   Framework framework = Framework::kPlain;
+  std::vector<std::string> pools;
+  api::Tier tier = api::Tier::kGuaranteed;  // ResolveChoices works it out.
 };
 
 // The job's field, else its annotation, else the runtime's list, else the trainer's resources as the single choice.
 std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& job, const api::Runtime& runtime,
-                                                          const ChoiceDefaults& defaults,
-                                                          const devices::Catalogue& catalogue);
+                                                          ChoiceDefaults defaults, const devices::Catalogue& catalogue);
 
 // Refuses variables that the framework must set itself. The error's path is "[i].name".
 std::optional<api::FieldError> CheckReservedEnv(const std::vector<api::EnvVar>& env, Framework framework);

@@ -76,15 +76,16 @@ api::FieldError TooMuchRewritten(std::string path) {
                                        kMaxRewrittenBytes >> 20U)};
 }
 
-std::optional<api::FieldError> ApplyInitializer(const api::InitializerSpec& spec, std::string_view ancestor,
-                                                std::string_view path, const api::JobSetSpec& job_set,
-                                                Workload& workload) {
+std::optional<api::FieldError> ApplyInitializer(const std::optional<api::InitializerSpec>& spec,
+                                                std::string_view ancestor, std::string_view path,
+                                                const api::JobSetSpec& job_set, Workload& workload) {
+  if (!spec) return std::nullopt;
   if (const auto index = FindAncestor(job_set, ancestor)) {
     for (api::Container& container : workload.roles[*index].pod.spec.containers) {
       if (container.name != ancestor) continue;
-      if (spec.storage_uri) api::SetEnv(container.env, {"STORAGE_URI", *spec.storage_uri});
-      for (const api::EnvVar& variable : spec.env) api::SetEnv(container.env, variable);
-      if (spec.secret) container.env_from.push_back({.secret = spec.secret});
+      if (spec->storage_uri) api::SetEnv(container.env, {"STORAGE_URI", *spec->storage_uri});
+      for (const api::EnvVar& variable : spec->env) api::SetEnv(container.env, variable);
+      if (spec->secret) container.env_from.push_back({.secret = spec->secret});
       return std::nullopt;
     }
   }
@@ -129,13 +130,10 @@ std::optional<api::FieldError> ApplyOverrides(const api::Overrides& overrides, c
 
 std::optional<api::FieldError> ApplyInitializers(const api::Initializers& initializers, const api::JobSetSpec& job_set,
                                                  Workload& workload) {
-  std::optional<api::FieldError> error;
-  if (const auto& dataset = initializers.dataset) {
-    error = ApplyInitializer(*dataset, kDatasetInitializer, "spec.initializer.dataset", job_set, workload);
-  }
-  if (const auto& model = initializers.model; model && !error) {
-    error = ApplyInitializer(*model, kModelInitializer, "spec.initializer.model", job_set, workload);
-  }
+  auto error =
+      ApplyInitializer(initializers.dataset, kDatasetInitializer, "spec.initializer.dataset", job_set, workload);
+  if (!error)
+    error = ApplyInitializer(initializers.model, kModelInitializer, "spec.initializer.model", job_set, workload);
   return error;
 }
 

@@ -29,9 +29,7 @@ std::expected<std::vector<devices::TpuLayout>, api::FieldError> LayoutsFor(const
   for (const auto& [path, wanted, member] :
        {std::tuple("count", written.count, &TpuLayout::chips), {"numNodes", written.num_nodes, &TpuLayout::workers}}) {
     const std::string right = fmt::to_string(fmt::join(std::views::transform(layouts, member), " or "));
-    for (auto layout = layouts.begin(); wanted && layout != layouts.end();) {
-      layout = (*layout).*member == *wanted ? std::next(layout) : layouts.erase(layout);
-    }
+    if (wanted) std::erase_if(layouts, [&](const TpuLayout& layout) { return layout.*member != *wanted; });
     if (!layouts.empty()) continue;
     return std::unexpected(
         api::FieldError{path, fmt::format("is {}, but a {} {} slice needs {}; set that, or leave it out", *wanted,

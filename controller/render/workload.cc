@@ -150,12 +150,15 @@ std::optional<Defect> ResolveSeats(const api::TrainJob& job, const api::Runtime&
   for (size_t i = 0; i < workload.roles.size(); ++i) {
     if (workload.roles[i].part == Part::kSeated) seated.push_back(i);
   }
-  ChoiceDefaults defaults{.num_nodes = DefaultNumNodes(job, runtime.spec.ml_policy, workload),
-                          .framework = workload.framework};
+  ChoiceDefaults defaults{
+      .num_nodes = DefaultNumNodes(job, runtime.spec.ml_policy, workload),
+      .own_num_nodes = job.spec.trainer.num_nodes,
+      .framework = workload.framework,
+      .pools = job.spec.placement.pools.empty() ? runtime.spec.placement.pools : job.spec.placement.pools};
   for (const size_t role : seated) {
     if (auto defect = MergeResources(job, catalogue, role, workload, defaults)) return defect;
   }
-  auto choices = ResolveChoices(job, runtime, defaults, catalogue);
+  auto choices = ResolveChoices(job, runtime, std::move(defaults), catalogue);
   if (!choices) return choices.error();
   workload.choices = std::move(*choices);
   RecognizeTpuSlice(workload);
