@@ -60,7 +60,7 @@ bool Relay::Pump() {
   return true;
 }
 
-void Relay::Flush(Instant deadline) {
+void Relay::Flush(Clock::time_point deadline) {
   while (Pump() && Clock::now() < deadline) {
     if (pollfd writable = Interest(); !unsent_.empty()) poll(&writable, 1, MillisecondsUntil(deadline));
   }

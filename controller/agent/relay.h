@@ -14,7 +14,7 @@ namespace shunter::agent {
 // What the trainer last wrote, to either stream.
 struct Transcript {
   std::string tail;  // At most channel::kMaxOutput bytes.
-  Instant last_write;
+  Clock::time_point last_write;
 
   void Add(std::string_view bytes);
 };
@@ -32,7 +32,7 @@ class Relay {
   // Moves one buffer. False if there was nothing to move.
   bool Pump();
   // Moves all that has been written, unless that takes past `deadline`.
-  void Flush(Instant deadline);
+  void Flush(Clock::time_point deadline);
 
  private:
   const int destination_;

@@ -36,9 +36,9 @@ int Server::Listen() {
   return ListenAt("::", listener_) == 0 ? 0 : ListenAt("0.0.0.0", listener_);
 }
 
-std::optional<Instant> Server::AddInterests(std::vector<pollfd>& interests) const {
+std::optional<Clock::time_point> Server::AddInterests(std::vector<pollfd>& interests) const {
   const bool resting = accepted_in_round_ == kMaxStrangers && Clock::now() < round_end_;
-  std::optional<Instant> due = resting ? std::optional(round_end_) : std::nullopt;
+  std::optional<Clock::time_point> due = resting ? std::optional(round_end_) : std::nullopt;
   interests.push_back({.fd = resting ? -1 : listener_.get(), .events = POLLIN});
   for (const Peer& peer : peers_) {
     interests.push_back({.fd = peer.socket.get(), .events = POLLIN});
@@ -48,7 +48,7 @@ std::optional<Instant> Server::AddInterests(std::vector<pollfd>& interests) cons
 }
 
 void Server::Serve(std::span<const pollfd> events) {
-  const Instant now = Clock::now();
+  const Clock::time_point now = Clock::now();
   auto event = events.begin();
   for (auto peer = peers_.begin(); peer != peers_.end();) {
     const bool stays = ((++event)->revents == 0 || Hear(*peer)) && (peer->told || now < peer->deadline);
@@ -59,7 +59,7 @@ void Server::Serve(std::span<const pollfd> events) {
 }
 
 void Server::Accept() {
-  const Instant now = Clock::now();
+  const Clock::time_point now = Clock::now();
   if (now >= round_end_) {
     round_end_ = now + kRound;
     accepted_in_round_ = 0;

@@ -27,7 +27,7 @@ class Server {
   int Listen();
 
   // Appends what to wait for, and gives the time at which Serve() is due anyway.
-  std::optional<Instant> AddInterests(std::vector<pollfd>& interests) const;
+  std::optional<Clock::time_point> AddInterests(std::vector<pollfd>& interests) const;
   // Takes what AddInterests() appended, after poll().
   void Serve(std::span<const pollfd> events);
 
@@ -39,7 +39,7 @@ class Server {
   struct Peer {
     Descriptor socket;
     channel::Session session;
-    Instant deadline;                     // For its first call.
+    Clock::time_point deadline;           // For its first call.
     std::optional<channel::Report> told;  // Nothing for a stranger.
   };
 
@@ -52,7 +52,7 @@ class Server {
   const Answer answer_;
   Descriptor listener_;
   std::list<Peer> peers_;  // Oldest first.
-  Instant round_end_;
+  Clock::time_point round_end_;
   size_t accepted_in_round_ = 0;
 };
 

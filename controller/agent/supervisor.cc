@@ -38,7 +38,7 @@ Descriptor TakeOverSignals() {
   return signals;
 }
 
-milliseconds Since(Instant instant) { return std::chrono::floor<milliseconds>(Clock::now() - instant); }
+milliseconds Since(Clock::time_point instant) { return std::chrono::floor<milliseconds>(Clock::now() - instant); }
 
 std::optional<milliseconds> AgeOfFile(const std::string& path) {
   struct stat status{};
@@ -84,9 +84,9 @@ class Supervisor {
   void AwaitEvents() {
     interests_ = {{.fd = signals_.get(), .events = POLLIN}, out_.Interest(), err_.Interest()};
     const size_t own = interests_.size();
-    std::optional<Instant> due = server_.AddInterests(interests_);
+    std::optional<Clock::time_point> due = server_.AddInterests(interests_);
     if (IsDying() || HasUntoldExit()) {
-      const Instant again = Clock::now() + (IsDying() ? kKillInterval : kModeCheckInterval);
+      const Clock::time_point again = Clock::now() + (IsDying() ? kKillInterval : kModeCheckInterval);
       due = std::min(due.value_or(again), again);
     }
     poll(interests_.data(), interests_.size(), MillisecondsUntil(due));
@@ -169,7 +169,7 @@ class Supervisor {
   }
 
   void Flush(milliseconds timeout) {
-    const Instant deadline = Clock::now() + timeout;
+    const Clock::time_point deadline = Clock::now() + timeout;
     out_.Flush(deadline);
     err_.Flush(deadline);
   }
@@ -179,7 +179,7 @@ class Supervisor {
   const Descriptor signals_ = TakeOverSignals();
   State state_;
   bool dismissed_ = false;
-  Instant ended_;
+  Clock::time_point ended_;
   std::string last_words_;
   Transcript transcript_;
   ProcessTree tree_;

@@ -86,7 +86,7 @@ std::optional<std::string> ReadFile(const std::string& path, size_t limit) {
   return text;
 }
 
-int MillisecondsUntil(std::optional<Instant> deadline) {
+int MillisecondsUntil(std::optional<Clock::time_point> deadline) {
   if (!deadline) return -1;
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline - Clock::now());
   return static_cast<int>(std::clamp<int64_t>(left.count(), 0, INT32_MAX));

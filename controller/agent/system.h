@@ -14,7 +14,6 @@
 namespace shunter::agent {
 
 using Clock = std::chrono::steady_clock;
-using Instant = Clock::time_point;
 
 // Owns a file descriptor.
 class Descriptor {
@@ -58,6 +57,6 @@ channel::Nonce RandomNonce();
 std::optional<std::string> ReadFile(const std::string& path, size_t limit);
 
 // For poll(): the milliseconds until `deadline`, rounded up, or -1 with none.
-int MillisecondsUntil(std::optional<Instant> deadline);
+int MillisecondsUntil(std::optional<Clock::time_point> deadline);
 
 }  // namespace shunter::agent

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/codec/codec.h"
 #include "api/codec/mappings.h"
 
 namespace shunter::api {
@@ -18,7 +19,7 @@ bool Event::IsAboutOwnPod() const { return object.kind == "Pod" && object.ns == 
 
 Event DecodeEvent(const nlohmann::json& object) {
   const auto time_at = [&](const auto&... path) { return At<std::optional<Time>>(object, path...); };
-  const ObjectMeta meta = At<ObjectMeta>(object, "metadata");
+  const ObjectMeta meta = DecodeMeta(object);
   const auto source = At<std::string>(object, "source", "component");
   const Time last_seen =
       std::max({time_at("series", "lastObservedTime"), time_at("lastTimestamp"), time_at("eventTime")})

@@ -4,6 +4,6 @@
 
 namespace shunter {
 
-extern const std::string_view kVersion;
+inline constexpr std::string_view kVersion = SHUNTER_VERSION;
 
 }  // namespace shunter

@@ -3,7 +3,6 @@ find_package(cpprestsdk REQUIRED)
 shunter_layer(kube
   PUBLIC shunter_base nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE shunter_log shunter_yaml cpprestsdk::cpprest OpenSSL::SSL)
-target_compile_definitions(shunter_kube PRIVATE SHUNTER_USER_AGENT="shunter/${PROJECT_VERSION}")
 set_source_files_properties(connection/http_transport.cc json.cc watch/inbox.cc watch/splitters.cc
   PROPERTIES COMPILE_OPTIONS ${HOT_CODE})
 # The fault harness replaces it, so it needs an object of its own.

@@ -4,16 +4,12 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 namespace shunter::log {
 namespace {
-
-// In the order of Level.
-constexpr auto kLevelNames = std::to_array<std::string_view>({"debug", "info", "warn", "error"});
 
 std::atomic<Level> least_level = Level::kInfo;
 std::atomic<Format> line_format = Format::kText;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
@@ -15,7 +16,10 @@ enum class Format : uint8_t {
   kJson,  // one object: time, level, msg, then the fields
 };
 
-// `name` must be "debug", "info", "warn" or "error".
+// In the order of Level.
+inline constexpr auto kLevelNames = std::to_array<std::string_view>({"debug", "info", "warn", "error"});
+
+// `name` must be one of those.
 Level LevelNamed(std::string_view name);
 
 // Until this is called, the level is kInfo and the format kText.

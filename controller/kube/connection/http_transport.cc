@@ -234,7 +234,7 @@ class HttpTransport final : public Transport {
     if (request.method != "GET") SetBodyOnce(request, message);
     http::http_headers& headers = message.headers();
     headers.add("Host", server_->Authority());
-    headers.add("User-Agent", SHUNTER_USER_AGENT);
+    headers.add("User-Agent", "shunter/" SHUNTER_VERSION);
     headers.add("Accept", request.accept);
     if (!token.empty()) headers.add("Authorization", "Bearer " + token);
     if (!connection_.impersonate.empty()) headers.add("Impersonate-User", connection_.impersonate);

@@ -81,7 +81,7 @@ class Dialler final : public AgentChannel {
       if (rung) RunTasks();
       // An answer that waits to be read is not late, as after a pause of this process.
       if (count != 0) continue;
-      const agent::Instant now = agent::Clock::now();
+      const Instant now = agent::Clock::now();
       while (!schedule_.empty() && schedule_.begin()->first <= now)
         Touch(*schedule_.begin()->second, &AgentLink::OnDue);
     }
@@ -125,7 +125,7 @@ class Dialler final : public AgentChannel {
 
   // The thread's own.
   std::map<std::string, AgentLink> links_;
-  std::set<std::pair<agent::Instant, AgentLink*>> schedule_;
+  std::set<std::pair<Instant, AgentLink*>> schedule_;
 
   std::mutex mutex_;  // Guards the next two.
   std::vector<std::function<void()>> tasks_;

@@ -18,7 +18,7 @@ class AgentLink {
   void OnSocketEvent();
   // Call it at due(), which any of these may move.
   void OnDue();
-  agent::Instant due() const { return due_; }
+  Instant due() const { return due_; }
 
   // What the listener has not been told.
   std::optional<AgentChannel::News> TakeNews();
@@ -36,8 +36,8 @@ class AgentLink {
 
   agent::Descriptor socket_;
   std::optional<channel::Session> session_;  // Once connected.
-  agent::Instant dialled_;
-  agent::Instant due_;
+  Instant dialled_;
+  Instant due_;
   bool awaits_answer_ = false;
   int reports_allowed_ = 0;
   int failures_ = 0;

@@ -260,7 +260,7 @@ TEST_F(AgentTest, OutputAndTheHeartbeatFileCountAsActivity) {
   constexpr std::chrono::milliseconds kTick(20);
   for (const int signal : {SIGHUP, SIGUSR2}) {
     Eventually([&] { return Call(Verb::kStatus).since_activity > 10 * kTick; });
-    const Instant before = Clock::now();
+    const Clock::time_point before = Clock::now();
     agent_->Signal(signal);
     Eventually([&] {
       const auto quiet = Call(Verb::kStatus).since_activity;
