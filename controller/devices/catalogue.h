@@ -11,10 +11,6 @@
 #include "devices/faults.h"
 #include "devices/names.h"
 
-namespace shunter::api {
-class Fields;
-}
-
 namespace shunter::devices {
 
 // A node label that names the GPU model.

@@ -8,7 +8,6 @@
 #include "engine/change.h"
 #include "kube/watch/cache.h"
 #include "manager/api_resources.h"
-#include "render/identity.h"
 #include "render/snapshot.h"
 
 namespace shunter::manager {

@@ -14,6 +14,7 @@
 #include <system_error>
 
 #include "base/text.h"
+#include "kube/clock.h"
 #include "kube/connection/environment.h"
 #include "kube/json.h"
 

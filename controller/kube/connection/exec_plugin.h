@@ -8,7 +8,6 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "kube/clock.h"
 
 namespace shunter::kube {
 

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "base/time.h"
-#include "kube/clock.h"
 
 namespace shunter::kube {
 
