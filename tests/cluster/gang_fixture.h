@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "sim/summaries.h"
 #include "support/cluster_test.h"
 
 namespace shunter::test {
@@ -86,37 +87,7 @@ spec: {{trainer: {{image: train, numNodes: {}, command: [{}]}}, placement: {{acc
     AwaitPhase(name, "Running", where);
   }
 
-  static std::vector<std::string> Uids(const Gang& pods) { return Column(pods, &Pod::uid); }
-  static std::vector<std::string> NodesOf(const Gang& pods) { return Column(pods, &Pod::node); }
-  static bool ShareAPod(const Gang& one, const Gang& other) {
-    return std::ranges::find_first_of(one, other, {}, &Pod::uid, &Pod::uid) != one.end();
-  }
-
-  // Each ended attempt's cause, with "*" after those that were counted.
-  static std::vector<std::string> Causes(const Value& status) {
-    std::vector<std::string> causes;
-    for (const Value& record : status["history"].items()) {
-      causes.push_back(record["cause"].text() + (record["counted"].text() == "true" ? "*" : ""));
-    }
-    return causes;
-  }
-
-  // Such as "Complete=True".
-  static std::vector<std::string> Conditions(const Value& status) {
-    std::vector<std::string> conditions;
-    for (const Value& condition : status["conditions"].items()) {
-      conditions.push_back(condition["type"].text() + "=" + condition["status"].text());
-    }
-    return conditions;
-  }
-
  private:
-  static std::vector<std::string> Column(const Gang& pods, std::string Pod::* field) {
-    std::vector<std::string> values;
-    for (const Pod& pod : pods) values.push_back(pod.*field);
-    return values;
-  }
-
   Operator* launched_ = nullptr;
   int markers_ = 0;
 };

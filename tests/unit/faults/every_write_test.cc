@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "../fixtures.h"
 #include "base/text.h"
 #include "log/log.h"
 #include "scenarios.h"
@@ -94,7 +95,7 @@ TEST_P(EveryWrite, EndsAsTheCleanRunDoes) {
   const auto step = static_cast<size_t>(std::max<int64_t>(1, ParseInteger(Variable("SHUNTER_FAULT_STEP")).value_or(1)));
   int runs = 0;
   std::vector<std::string> failed;
-  for (int seed = 0; seed < ParseInteger(Variable("SHUNTER_SEEDS")).value_or(kSeeds); ++seed) {
+  for (int seed = 0; seed < SeedsOr(kSeeds); ++seed) {
     const Played clean = PlayCleanly(seed);
     ASSERT_FALSE(HasFailure());
     for (size_t at = seed % step; at < clean.possible_faults.size(); at += step) {

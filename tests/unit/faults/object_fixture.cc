@@ -132,22 +132,6 @@ std::vector<std::string> ObjectFixture::EventMessages(const std::string& job, co
   return messages;
 }
 
-std::vector<std::string> ObjectFixture::Causes(const Value& status) {
-  std::vector<std::string> causes;
-  for (const Value& record : status["history"].items()) {
-    causes.push_back(record["cause"].text() + (record["counted"].text() == "true" ? "*" : ""));
-  }
-  return causes;
-}
-
-std::vector<std::string> ObjectFixture::Conditions(const Value& status) {
-  std::vector<std::string> conditions;
-  for (const Value& condition : status["conditions"].items()) {
-    conditions.push_back(condition["type"].text() + "=" + condition["status"].text());
-  }
-  return conditions;
-}
-
 ObjectFixture::Workers ObjectFixture::Pods(const std::string& job) {
   Workers pods;
   for (const auto& [key, object] : cluster_.server().All("pods")) {
@@ -199,22 +183,6 @@ void ObjectFixture::Occupy(const std::string& name, const std::string& node, con
   cluster_.Create(fmt::format(R"({{kind: Pod, metadata: {{namespace: {0}, name: {1}}}, spec: {{nodeName: {2},
       containers: [{{name: node, image: other, resources: {{limits: {{{3}}}, requests: {{{3}}}}}}}]}}}})",
                               ns_, name, node, limits));
-}
-
-std::vector<std::string> ObjectFixture::Uids(const Workers& pods) {
-  std::vector<std::string> uids(pods.size());
-  std::ranges::transform(pods, uids.begin(), &Pod::uid);
-  return uids;
-}
-
-std::vector<std::string> ObjectFixture::NodesOf(const Workers& pods) {
-  std::vector<std::string> nodes(pods.size());
-  std::ranges::transform(pods, nodes.begin(), &Pod::node);
-  return nodes;
-}
-
-bool ObjectFixture::ShareAPod(const Workers& one, const Workers& other) {
-  return std::ranges::find_first_of(one, other, {}, &Pod::uid, &Pod::uid) != one.end();
 }
 
 }  // namespace shunter::faults

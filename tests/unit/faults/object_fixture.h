@@ -11,6 +11,7 @@
 
 #include "cluster/cluster.h"
 #include "sim/node.h"
+#include "sim/summaries.h"
 
 namespace shunter::faults {
 
@@ -105,10 +106,6 @@ class ObjectFixture : public testing::Test {
   void ExpectUndisturbed(const std::string& job);
   // The messages of the job's events, or of those with the reason.
   std::vector<std::string> EventMessages(const std::string& job, const std::string& reason = "");
-  // Each ended attempt's cause, with "*" after those that were counted.
-  static std::vector<std::string> Causes(const Value& status);
-  // Such as "Complete=True".
-  static std::vector<std::string> Conditions(const Value& status);
 
   // Pods.
   Pod GetPod(const std::string& name) { return Pod::From(Get("pods", name)); }
@@ -124,9 +121,6 @@ class ObjectFixture : public testing::Test {
   // Someone else's pod, put straight on its node.
   void Occupy(const std::string& name, const std::string& node, const std::string& limits);
   void SetKubelets(const sim::Behaviour& behaviour) { cluster_.nodes().Behave(behaviour); }
-  static std::vector<std::string> Uids(const Workers& pods);
-  static std::vector<std::string> NodesOf(const Workers& pods);
-  static bool ShareAPod(const Workers& one, const Workers& other);
 
   Cluster cluster_{0, std::nullopt, /*tracing=*/false};
 

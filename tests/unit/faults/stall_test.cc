@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "../fixtures.h"
 #include "cluster/cluster.h"
 #include "log/log.h"
 
@@ -168,8 +169,7 @@ class Trial {
 
 TEST(RandomQueueTest, WheneverNoJobRunsAndOneFitsOneStarts) {
   log::Configure(log::Level::kError, log::Format::kText);
-  const char* wanted = std::getenv("SHUNTER_SEEDS");
-  const int seeds = wanted != nullptr ? std::stoi(wanted) : kStallSeeds;
+  const int seeds = SeedsOr(kStallSeeds);
   int holders = 0;
   int past_quota = 0;
   int evicted = 0;
