@@ -130,7 +130,9 @@ TEST(LimitsTest, StatusThatWouldUnpackToFarMoreIsUnreadable) {
 
 TEST(LimitsTest, SnapshotThatIsTooLargeIsNotOpened) {
   const auto opens = [](int values) {
-    return api::ThawRuntime({R"({"a": [)" + Repeated("{}", values - 3) + "0]}"}).has_value();
+    // After each map the parser looks through the whole list that holds it, so each has a list of its own.
+    return api::ThawRuntime({R"({"a": [)" + Repeated("[{}]", 4'000) + Repeated("0", values - 8'003) + "0]}"})
+        .has_value();
   };
   EXPECT_TRUE(opens(10'000));
   EXPECT_FALSE(opens(10'001));
