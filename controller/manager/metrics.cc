@@ -5,18 +5,23 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 
 #include "base/text.h"
 #include "base/version.h"
 #include "lifecycle/takeover.h"
-#include "manager/process_stats.h"
 #include "placement/cache/statuses.h"
 
 namespace shunter::manager {
 namespace {
 
+using lifecycle::IsEviction;
 using prometheus::Counter;
 using prometheus::Family;
 using prometheus::Gauge;
@@ -44,10 +49,6 @@ Histogram::BucketBoundaries WorkBuckets() { return {0.0001, 0.001, 0.005, 0.025,
 
 Counter& ByReason(Family<Counter>& family, std::string_view reason) {
   return family.Add({{"reason", std::string(reason)}});
-}
-
-bool IsEviction(api::Cause cause) {
-  return cause == api::Cause::kEvicted || cause == api::Cause::kPreempted || cause == api::Cause::kNodeShutdown;
 }
 
 Labels LabelsOf(const placement::Flavor& flavor, Labels labels = {}) {
@@ -115,14 +116,29 @@ void AddJobs(const ClusterStats& stats, Registry& registry) {
       .Set(static_cast<double>(stats.queue_depth));
 }
 
+double CountEntries(const char* directory) {
+  std::error_code error;
+  double entries = 0;
+  for (std::filesystem::directory_iterator entry(directory, error), end; entry != end; entry.increment(error))
+    ++entries;
+  return entries;
+}
+
+// What /proc does not tell stays 0.
 void AddProcess(Registry& registry) {
-  const ProcessStats stats = ReadProcessStats();
-  Counters(registry, "process_cpu_seconds_total", "User and system CPU time.").Add({}).Increment(stats.cpu_seconds);
-  Gauges(registry, "process_resident_memory_bytes", "Resident memory.").Add({}).Set(stats.resident_bytes);
-  Gauges(registry, "process_virtual_memory_bytes", "Virtual memory.").Add({}).Set(stats.virtual_bytes);
-  Gauges(registry, "process_open_fds", "Open file descriptors.").Add({}).Set(stats.open_fds);
-  Gauges(registry, "process_max_fds", "The limit on open file descriptors.").Add({}).Set(stats.max_fds);
-  Gauges(registry, "process_threads", "Threads.").Add({}).Set(stats.threads);
+  const double cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+  const auto page_bytes = static_cast<double>(sysconf(_SC_PAGESIZE));
+  double virtual_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages;
+  rlimit limit{};
+  const double max_fds = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? static_cast<double>(limit.rlim_cur) : 0;
+  Counters(registry, "process_cpu_seconds_total", "User and system CPU time.").Add({}).Increment(cpu_seconds);
+  Gauges(registry, "process_resident_memory_bytes", "Resident memory.").Add({}).Set(resident_pages * page_bytes);
+  Gauges(registry, "process_virtual_memory_bytes", "Virtual memory.").Add({}).Set(virtual_pages * page_bytes);
+  Gauges(registry, "process_open_fds", "Open file descriptors.").Add({}).Set(CountEntries("/proc/self/fd"));
+  Gauges(registry, "process_max_fds", "The limit on open file descriptors.").Add({}).Set(max_fds);
+  Gauges(registry, "process_threads", "Threads.").Add({}).Set(CountEntries("/proc/self/task"));
 }
 
 }  // namespace

@@ -37,6 +37,10 @@ inline Blame BlameIn(const api::AttemptRecord& record) {
   return record.failures.empty() ? Blame::kOwn : BlameOf(record.failures.front());
 }
 
+inline bool IsEviction(api::Cause cause) {
+  return cause == api::Cause::kEvicted || cause == api::Cause::kPreempted || cause == api::Cause::kNodeShutdown;
+}
+
 struct WorkerFailure {
   api::Cause cause = api::Cause::kWorkerFailed;
   api::Failure record;

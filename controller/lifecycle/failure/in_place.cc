@@ -32,11 +32,8 @@ bool HasConfirmed(const api::Worker& worker, int attempt) {
 
 bool CanRestartInPlace(Pass& pass, std::span<const WorkerFailure> failures) {
   // A gang that is told to leave may need all its ranks, and their whole grace period, to save.
-  const auto needs_grace = [](const WorkerFailure& failure) {
-    return failure.cause == Cause::kEvicted || failure.cause == Cause::kPreempted ||
-           failure.cause == Cause::kNodeShutdown;
-  };
-  return pass.resolution.recovery.strategy == api::Strategy::kInPlace && std::ranges::none_of(failures, needs_grace) &&
+  return pass.resolution.recovery.strategy == api::Strategy::kInPlace &&
+         std::ranges::none_of(failures, IsEviction, &WorkerFailure::cause) &&
          std::ranges::any_of(pass.pods.current, [&](const WorkerPtr& worker) { return CanStay(pass, worker); });
 }
 
