@@ -29,15 +29,11 @@ struct PodFailureRule {
   std::vector<ConditionMatch> conditions;
 };
 
-struct PodFailurePolicy {
-  std::vector<PodFailureRule> rules;
-};
-
 struct JobSpec {
   std::optional<int> parallelism;
   std::optional<int> backoff_limit;
   std::optional<int64_t> active_deadline_seconds;
-  PodFailurePolicy pod_failure_policy;
+  std::vector<PodFailureRule> pod_failure_rules;
   Pod pod;
   std::vector<std::string> unread;
 };

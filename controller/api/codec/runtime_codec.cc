@@ -1,4 +1,5 @@
 // A runtime's framework and JobSet. They are only ever read.
+#include <algorithm>
 #include <array>
 
 #include "api/codec/mappings.h"
@@ -36,22 +37,18 @@ auto NamesOf(StartupPolicy::Order /*order*/) { return std::to_array<std::string_
 
 auto NamesOf(ClaimPolicy::Retention /*retention*/) { return std::to_array<std::string_view>({"Delete", "Retain"}); }
 
+auto NamesOf(ProcessCount::Word /*word*/) { return std::to_array<std::string_view>({"auto", "cpu", "gpu"}); }
+
 void Transfer(const Value& value, ProcessCount& count) {
-  if (!value.reading()) {
-    constexpr auto kWords = std::to_array<std::string_view>({"auto", "cpu", "gpu"});
-    auto word = static_cast<size_t>(count.word);
-    return count.number ? value.Scalar(*count.number) : value.Choice(word, kWords);
-  }
+  if (!value.reading()) return count.number ? value.Scalar(*count.number) : Transfer(value, count.word);
   if (!value.IsText()) return value.Scalar(count.number.emplace());
   std::string text;
   value.Scalar(text);
-  if (text == "cpu") {
-    count.word = ProcessCount::Word::kCpu;
-  } else if (text == "gpu") {
-    count.word = ProcessCount::Word::kGpu;
+  if (std::ranges::count(NamesOf(count.word), text) > 0) {
+    Transfer(value, count.word);
   } else if (const auto number = ParseInteger(text); number && std::in_range<int>(*number)) {
     count.number = static_cast<int>(*number);
-  } else if (text != "auto") {
+  } else {
     value.Fail("must be a number, auto, cpu or gpu");
   }
 }
@@ -108,13 +105,11 @@ void Map(Fields& field, PodFailureRule& rule) {
   field("onPodConditions", rule.conditions);
 }
 
-void Map(Fields& field, PodFailurePolicy& policy) { field("rules", policy.rules); }
-
 void Map(Fields& field, JobSpec& spec) {
   field("parallelism", spec.parallelism);
   field("backoffLimit", spec.backoff_limit);
   field("activeDeadlineSeconds", spec.active_deadline_seconds);
-  field("podFailurePolicy", spec.pod_failure_policy);
+  field.Within("podFailurePolicy", "rules", spec.pod_failure_rules);
   field("template", spec.pod);
   // Trainer and JobSet overwrite the first two. No pod is replaced before it has gone, which meets either policy.
   for (const std::string_view key : {"completions", "suspend", "podReplacementPolicy"}) field.Skip(key);

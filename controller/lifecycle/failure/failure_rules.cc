@@ -27,11 +27,6 @@ std::optional<size_t> JobNamed(const Resolution& resolution, std::string_view na
   return name.empty() ? render::FindTrainer(runtime) : render::FindJob(runtime.job_set.spec, name);
 }
 
-std::optional<int> BackoffLimitOf(const Resolution& resolution, std::string_view name) {
-  const auto index = JobNamed(resolution, name);
-  return index ? resolution.runtime->spec.job_set.spec.replicated_jobs[*index].job.spec.backoff_limit : std::nullopt;
-}
-
 template <typename T>
 bool IsEmptyOrHas(const std::vector<T>& list, std::string_view value) {
   return list.empty() || std::ranges::find(list, value) != list.end();
@@ -99,7 +94,7 @@ Ruling RuleOn(const WorkerFailure& failure, const Resolution& resolution, int re
     const JobFailure late{"DeadlineExceeded", "Job was active longer than specified deadline", "activeDeadlineSeconds"};
     return RuleOnJob(resolution, *index, late, restarts);
   }
-  const auto& rules = job.pod_failure_policy.rules;
+  const auto& rules = job.pod_failure_rules;
   const auto rule = std::ranges::find_if(rules, [&](const auto& each) { return Matches(each, failure); });
   if (rule == rules.end()) return crashed ? RuleOnJob(resolution, *index, {}, restarts) : Ruling{};
   if (rule->action == PodAction::kIgnore) return {Ruling::Kind::kFree};
@@ -145,7 +140,10 @@ WorkerFailure Judged(WorkerFailure failure, const Pass& pass, int restarts) {
 
 int RestartLimit(const Resolution& resolution, std::string_view job) {
   if (!resolution.recovery.limit_by_job) return resolution.recovery.max_restarts;
-  return BackoffLimitOf(resolution, job).value_or(render::RecoveryPolicy().max_restarts);
+  const auto index = JobNamed(resolution, job);
+  const auto limit =
+      index ? resolution.runtime->spec.job_set.spec.replicated_jobs[*index].job.spec.backoff_limit : std::nullopt;
+  return limit.value_or(render::RecoveryPolicy().max_restarts);
 }
 
 }  // namespace shunter::lifecycle

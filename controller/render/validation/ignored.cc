@@ -75,7 +75,7 @@ std::vector<std::string> IgnoredFields(const api::TrainJob& job, const api::Runt
     const api::JobSpec& spec = job_set.replicated_jobs[i].job.spec;
     const std::string path = JobPath(i) + ".template.spec.";
     for (const std::string& field : spec.unread) Note(notes, path + field, InsteadOf(field));
-    for (size_t n = 0; const api::PodFailureRule& rule : spec.pod_failure_policy.rules) {
+    for (size_t n = 0; const api::PodFailureRule& rule : spec.pod_failure_rules) {
       NotePodFailureRule(rule, workload.roles[i], fmt::format("{}podFailurePolicy.rules[{}]", path, n++), notes);
     }
   }

@@ -107,7 +107,7 @@ void CheckReplicatedJob(const api::RuntimeSpec& runtime, size_t index, Checker& 
   check.Range(spec.parallelism, path + ".template.spec.parallelism", 0, api::kMaxWorkers);
   check.Range(spec.backoff_limit, path + ".template.spec.backoffLimit", 0);
   check.Range(spec.active_deadline_seconds, path + ".template.spec.activeDeadlineSeconds", 1);
-  for (size_t i = 0; const api::PodFailureRule& rule : spec.pod_failure_policy.rules) {
+  for (size_t i = 0; const api::PodFailureRule& rule : spec.pod_failure_rules) {
     check.Require(rule.exit_codes.has_value() == rule.conditions.empty(),
                   fmt::format("{}.template.spec.podFailurePolicy.rules[{}]", path, i++),
                   "needs either onExitCodes or onPodConditions");
