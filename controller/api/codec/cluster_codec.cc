@@ -9,22 +9,8 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-struct NodeCondition {
-  std::string type;
-  std::string status;
-  std::optional<Time> since;
-  std::string message;
-};
-
-void Map(Fields& field, NodeCondition& condition) {
-  field("type", condition.type);
-  field("status", condition.status);
-  field("lastTransitionTime", condition.since);
-  field("message", condition.message);
-}
-
 // Every healthy node has these, so they are not worth their memory.
-bool IsRoutine(const NodeCondition& condition) {
+bool IsRoutine(const ObservedCondition& condition) {
   const std::string& type = condition.type;
   return condition.status == "False" &&
          (type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable");
@@ -51,7 +37,7 @@ Node DecodeNode(const nlohmann::json& object) {
             .cordoned = At<bool>(object, "spec", "unschedulable"),
             .boot_id = At<std::string>(object, "status", "nodeInfo", "bootID")};
   // A node that has reported nothing yet is kept out by its not-ready taint, as it is for the scheduler.
-  for (const NodeCondition& condition : At<std::vector<NodeCondition>>(object, "status", "conditions")) {
+  for (const ObservedCondition& condition : At<std::vector<ObservedCondition>>(object, "status", "conditions")) {
     if (condition.type != "Ready" && !IsRoutine(condition))
       node.conditions.push_back(condition.type + "=" + condition.status);
     if (condition.type != "Ready") continue;

@@ -13,7 +13,6 @@ void Map(Fields& field, OwnerReference& owner);
 void Map(Fields& field, ObjectMeta& meta);
 void Map(Fields& field, Taint& taint);
 void Map(Fields& field, Toleration& toleration);
-void Map(Fields& field, Requirement& requirement);
 void Map(Fields& field, NodeSelector& selector);
 void Map(Fields& field, EnvVar& variable);
 void Map(Fields& field, ResourceRequirements& resources);
@@ -35,6 +34,23 @@ void Map(Fields& field, JobSetTemplate& job_set);
 void Map(Fields& field, Placement& placement);
 void Map(Fields& field, AttemptRecord& record);
 void Map(Fields& field, TrainJobStatus& status);
+
+// Of a node or a pod.
+struct ObservedCondition {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+  std::optional<Time> since;
+};
+
+inline void Map(Fields& field, ObservedCondition& condition) {
+  field("type", condition.type);
+  field("status", condition.status);
+  field("reason", condition.reason);
+  field("message", condition.message);
+  field("lastTransitionTime", condition.since);
+}
 
 // The outer layer of an object.
 template <typename Spec, typename Status>

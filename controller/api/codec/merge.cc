@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "api/codec/mappings.h"
 #include "api/overrides.h"
@@ -33,31 +34,15 @@ void MergeItem(json& base, const json& patch, std::string_view list) {
   }
 }
 
-// Finds the first of a list's items that has the same merge key as another.
-class KeyIndex {
- public:
-  KeyIndex(const json& items, std::string_view key) : key_(key), size_(items.size()) {
-    for (size_t i = 0; i < size_; ++i) positions_.emplace(items[i].value(key_, json()), i);
-  }
-
-  // The list's size if there is none.
-  size_t PositionOf(const json& item) const {
-    const auto found = positions_.find(item.value(key_, json()));
-    return found == positions_.end() ? size_ : found->second;
-  }
-
- private:
-  std::string key_;
-  size_t size_;
-  std::map<json, size_t> positions_;
-};
-
 // As in Kubernetes, the patch's items keep the patch's order, and a new one goes before the old ones that are left.
 void MergeList(json& base, const json& patch, std::string_view list) {
-  const KeyIndex in_base(base, MergeKeyOf(list));
-  const KeyIndex in_patch(patch, MergeKeyOf(list));
+  const auto key_of = [name = std::string(MergeKeyOf(list))](const json& item) { return item.value(name, json()); };
+  std::map<json, size_t> in_base;  // Where the first item with each key stands.
+  for (size_t i = 0; i < base.size(); ++i) in_base.emplace(key_of(base[i]), i);
+  std::set<json> in_patch;
   for (const json& item : patch) {
-    if (const size_t old = in_base.PositionOf(item); old < base.size()) MergeItem(base[old], item, list);
+    in_patch.insert(key_of(item));
+    if (const auto old = in_base.find(key_of(item)); old != in_base.end()) MergeItem(base[old->second], item, list);
   }
   // Init containers run in order, which a patch must not change.
   if (list == "containers" || list == "initContainers") return;
@@ -66,13 +51,13 @@ void MergeList(json& base, const json& patch, std::string_view list) {
   size_t next = 0;
   const auto keep_until = [&](size_t end) {
     for (; next < end; ++next) {
-      if (in_patch.PositionOf(base[next]) == patch.size()) merged.push_back(base[next]);
+      if (!in_patch.contains(key_of(base[next]))) merged.push_back(base[next]);
     }
   };
   for (const json& item : patch) {
-    const size_t old = in_base.PositionOf(item);
-    if (old < base.size()) keep_until(old);
-    merged.push_back(old < base.size() ? base[old] : item);
+    const auto old = in_base.find(key_of(item));
+    if (old != in_base.end()) keep_until(old->second);
+    merged.push_back(old != in_base.end() ? base[old->second] : item);
   }
   keep_until(base.size());
   base = std::move(merged);
@@ -113,9 +98,8 @@ void RequireTerm(Opaque& affinity, std::vector<Requirement> pods, std::string to
 }
 
 std::vector<PodAffinityTerm> RequiredTerms(const Opaque& affinity) {
-  const json rules = affinity.json.empty() ? json() : json::parse(affinity.json);
-  return rules.contains(kRequiredTerms) ? Read<std::vector<PodAffinityTerm>>(rules[kRequiredTerms])
-                                        : std::vector<PodAffinityTerm>();
+  if (affinity.json.empty()) return {};
+  return At<std::vector<PodAffinityTerm>>(json::parse(affinity.json), kRequiredTerms);
 }
 
 std::vector<SpreadConstraint> RequiredSpreads(const Opaque& topology_spread) {

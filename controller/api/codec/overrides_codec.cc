@@ -47,26 +47,17 @@ void Map(Fields& field, PodPatch& patch) {
 
 namespace {
 
-// Trainer 2.0
-struct PodSpecOverride {
+// Trainer 2.0 patches a pod's spec, and 2.1 the whole pod.
+template <typename Patch>
+struct PodOverride {
   std::vector<LocalReference> jobs;
-  PodSpecPatch spec;
+  Patch patch;
 };
 
-void Map(Fields& field, PodSpecOverride& override) {
+template <typename Patch>
+void Map(Fields& field, PodOverride<Patch>& override) {
   field("targetJobs", override.jobs);
-  Map(field, override.spec);
-}
-
-// Trainer 2.1
-struct PodTemplateOverride {
-  std::vector<LocalReference> jobs;
-  PodPatch pod;
-};
-
-void Map(Fields& field, PodTemplateOverride& override) {
-  field("targetJobs", override.jobs);
-  Map(field, override.pod);
+  Map(field, override.patch);
 }
 
 // Trainer 2.2 and later, whose patches have the shape of a runtime.
@@ -137,8 +128,8 @@ void AddRuntimePatch(JobSetPatch job_set, size_t index, Overrides& overrides) {
 }  // namespace
 
 void ReadOverrides(Fields& field, Overrides& overrides) {
-  std::vector<PodSpecOverride> of_specs;
-  std::vector<PodTemplateOverride> of_templates;
+  std::vector<PodOverride<PodSpecPatch>> of_specs;
+  std::vector<PodOverride<PodPatch>> of_templates;
   std::vector<RuntimePatch> of_runtime;
   field("labels", overrides.labels);
   field("annotations", overrides.annotations);

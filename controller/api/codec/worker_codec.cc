@@ -103,29 +103,20 @@ void Map(Fields& field, SizedSpec& spec) {
   field("schedulingGates", spec.scheduling_gates);
 }
 
-struct Detail {
-  std::string type;
-  std::string status;
-  std::string reason;
-  std::string message;
+struct Detail : ObservedCondition {
   std::optional<int> exit_code;
   std::optional<Time> started;
   std::optional<Time> finished;
-  std::optional<Time> since;
 
   Notice ToNotice() const { return {std::string(Head(reason, 128)), std::string(Head(message, kMaxNoticeMessage))}; }
 };
 
 // A pod condition or a container state.
 void Map(Fields& field, Detail& detail) {
-  field("type", detail.type);
-  field("status", detail.status);
-  field("reason", detail.reason);
-  field("message", detail.message);
+  Map(field, static_cast<ObservedCondition&>(detail));
   field("exitCode", detail.exit_code);
   field("startedAt", detail.started);
   field("finishedAt", detail.finished);
-  field("lastTransitionTime", detail.since);
 }
 
 struct ContainerState {
@@ -224,12 +215,11 @@ Exit ExitOfPod(const PodStatus& status) {
 // Of a pod with no one main container, the first that failed stands for it, else the first that has not ended.
 std::string_view MainContainerOf(const PodStatus& status, std::string_view named) {
   if (named != kEveryContainer || status.containers.empty()) return named;
-  return std::ranges::min_element(status.containers, {},
-                                  [](const ContainerStatus& container) {
-                                    const auto& end = container.state.terminated;
-                                    return std::pair(!end || end->exit_code.value_or(0) == 0, end.has_value());
-                                  })
-      ->name;
+  const auto order = [](const ContainerStatus& container) {
+    const auto& end = container.state.terminated;
+    return std::pair(!end || end->exit_code.value_or(0) == 0, end.has_value());
+  };
+  return std::ranges::min_element(status.containers, {}, order)->name;
 }
 
 void ReadContainers(const PodStatus& status, std::string_view main, Worker& worker) {
