@@ -4,12 +4,9 @@ namespace shunter::api {
 
 const Gang& InternalStatus::gang() const {
   static const Gang kNone;
-  const auto gang_of = []<typename S>(const S& one) -> const Gang& {
-    if constexpr (std::same_as<S, Waiting>) {
-      return kNone;
-    } else {
-      return one.gang;
-    }
+  const auto gang_of = [](const auto& one) -> const Gang& {
+    if constexpr (requires { one.gang; }) return one.gang;
+    return kNone;
   };
   return std::visit(gang_of, state);
 }

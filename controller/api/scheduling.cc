@@ -31,11 +31,6 @@ bool AllHold(const std::vector<Requirement>& requirements, const StringMap& labe
   });
 }
 
-bool TakesValue(const Toleration& toleration, const std::string& value) {
-  if (toleration.op.empty() || toleration.op == "Equal") return toleration.value == value;
-  return toleration.op == "Exists" || Compares(value, toleration.op, toleration.value);
-}
-
 }  // namespace
 
 std::string Taint::ToString() const { return key + (value.empty() ? "" : "=" + value) + ":" + effect; }
@@ -63,8 +58,10 @@ bool Selects(const LabelSelector& selector, const StringMap& labels) {
 
 bool Tolerates(const std::vector<Toleration>& tolerations, const Taint& taint) {
   return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
-    return (toleration.effect.empty() || toleration.effect == taint.effect) &&
-           (toleration.key.empty() || toleration.key == taint.key) && TakesValue(toleration, taint.value);
+    const auto& [key, op, value, effect, seconds] = toleration;
+    if ((!effect.empty() && effect != taint.effect) || (!key.empty() && key != taint.key)) return false;
+    if (op.empty() || op == "Equal") return value == taint.value;
+    return op == "Exists" || Compares(taint.value, op, value);
   });
 }
 

@@ -139,6 +139,12 @@ struct ObservedPod {
 
 // `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended, what its
 // agent said, and that its node has rebooted.
-Worker WithEarlierSight(Worker latest, const Worker& earlier);
+inline Worker WithEarlierSight(Worker latest, const Worker& earlier) {
+  if (earlier.exit) latest.exit = earlier.exit;
+  latest.started = latest.started || earlier.started;
+  latest.rebooted = earlier.rebooted;
+  latest.agent = earlier.agent;
+  return latest;
+}
 
 }  // namespace shunter::api
