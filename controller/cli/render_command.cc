@@ -71,12 +71,29 @@ class Renderer {
   Renderer(const Manifests& manifests, const RenderOptions& options, const devices::Catalogue& catalogue)
       : manifests_(manifests), options_(options), catalogue_(catalogue), cache_(catalogue) {
     for (const api::Node& node : manifests.nodes) cache_.SetNode(node);
-    if (manifests.has_pools) {
+  }
+
+  Result<Rendered> Run() && {
+    for (const Sourced<api::Runtime>& runtime : manifests_.runtimes) {
+      if (const auto checked = CheckAlone(runtime, catalogue_, rendered_.warnings); !checked)
+        return Error(checked.error());
+    }
+    if (manifests_.has_pools) {
       rendered_.warnings.emplace_back(
           "pools and reservations are passed over; check them with `kubectl apply --dry-run=server`");
     }
+    for (const Sourced<api::TrainJob>& job : manifests_.jobs) {
+      if (auto added = Add(job); !added) return Error(added.error());
+    }
+    if (options_.json) {
+      rendered_.output += rendered_.output.empty() ? "]" : "\n  ]";
+      rendered_.output.insert(0, "{\n  \"apiVersion\": \"v1\",\n  \"items\": [");
+      rendered_.output += ",\n  \"kind\": \"List\"\n}\n";
+    }
+    return std::move(rendered_);
   }
 
+ private:
   Result<void> Add(const Sourced<api::TrainJob>& sourced) {
     const auto& [job, source] = sourced;
     if (const auto error = render::CheckJob(job)) return Error(source.Locate(*error));
@@ -102,7 +119,7 @@ class Renderer {
     // A later choice may name a model that the catalogue lacks and the real cluster has, so that only earns a warning.
     for (const render::Choice& choice : workload->choices) {
       const auto& request = choice.devices;
-      if (!request || !IsUnknown(*request)) continue;
+      if (!request || !request->lookalikes || !placement::NodeGroupsFor(cache_, {.devices = request}).empty()) continue;
       std::string located = LocateChoice(sourced, runtime->source, choice.position, DescribeUnknown(*request));
       if (choice.position == options_.choice) return Error(std::move(located));
       rendered_.warnings.push_back(std::move(located));
@@ -113,16 +130,6 @@ class Renderer {
                                        kMaxOutputBytes >> 20U)}));
   }
 
-  Rendered Finish() && {
-    if (options_.json) {
-      rendered_.output += rendered_.output.empty() ? "]" : "\n  ]";
-      rendered_.output.insert(0, "{\n  \"apiVersion\": \"v1\",\n  \"items\": [");
-      rendered_.output += ",\n  \"kind\": \"List\"\n}\n";
-    }
-    return std::move(rendered_);
-  }
-
- private:
   // False if the output would be too large.
   bool AddGang(const lifecycle::Blueprint& blueprint, const Source& source) {
     const render::Workload& workload = blueprint.workload;
@@ -210,10 +217,6 @@ class Renderer {
     return AssumedAccess(request, catalogue_);
   }
 
-  bool IsUnknown(const devices::DeviceRequest& request) const {
-    return request.lookalikes && placement::NodeGroupsFor(cache_, {.devices = request}).empty();
-  }
-
   std::string DescribeUnknown(const devices::DeviceRequest& request) const {
     if (!manifests_.nodes.empty())
       return request.name + ": " + placement::AbsentDevices::Of(request, cache_.flavor_infos()).Describe();
@@ -251,17 +254,7 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
   if (!manifests) return Error(manifests.error());
   if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->has_pools)
     return Error("the files hold no TrainJob and no runtime");
-  std::vector<std::string> warnings;
-  for (const Sourced<api::Runtime>& runtime : manifests->runtimes) {
-    if (const auto checked = CheckAlone(runtime, catalogue, warnings); !checked) return Error(checked.error());
-  }
-  Renderer renderer(*manifests, options, catalogue);
-  for (const Sourced<api::TrainJob>& job : manifests->jobs) {
-    if (auto added = renderer.Add(job); !added) return Error(added.error());
-  }
-  Rendered rendered = std::move(renderer).Finish();
-  rendered.warnings.insert(rendered.warnings.begin(), warnings.begin(), warnings.end());
-  return rendered;
+  return Renderer(*manifests, options, catalogue).Run();
 }
 
 }  // namespace shunter::cli
