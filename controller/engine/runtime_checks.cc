@@ -4,11 +4,8 @@
 #include <utility>
 
 namespace shunter::engine {
-namespace {
 
 using Check = JobInfo::RuntimeCheck;
-
-}  // namespace
 
 bool RuntimeChecks::Holds(const std::shared_ptr<JobInfo>& job) {
   if (job->job->spec.suspend) job->runtime_check = Check::kDue;

@@ -48,10 +48,7 @@ void Inspect(WorkerPtr& worker, const Children& children, Time now, bool may_suc
   }
   const auto output = children.script_outputs.find(worker->uid);
   if (output == children.script_outputs.end() || output->second.empty()) return;
-  if (const auto summary = BareSummaryOf(*worker)) {
-    std::string message = JoinOutput(output->second, *summary);
-    edit().exit->message = std::move(message);
-  }
+  if (const auto summary = BareSummaryOf(*worker)) edit().exit->message = JoinOutput(output->second, *summary);
 }
 
 bool SeeksCause(const api::TrainJobStatus& status) {

@@ -80,8 +80,7 @@ std::optional<Time> LossTime(const api::Worker& worker, const World& world) {
 }
 
 bool IsLost(const api::Worker& worker, const World& world) {
-  const auto lost = LossTime(worker, world);
-  return lost && *lost <= world.now;
+  return LossTime(worker, world).value_or(kNever) <= world.now;
 }
 
 bool AwaitNodes(Pass& pass) {

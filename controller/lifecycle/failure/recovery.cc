@@ -127,11 +127,10 @@ std::vector<WorkerPtr> EndedWorkers(const Pass& pass) {
   std::vector<WorkerPtr> ended;
   for (const JobPods* pods : {&pass.pods, &pass.departed}) {
     ended.insert(ended.end(), pods->stale.begin(), pods->stale.end());
-    if (!pass.internal.IsFailing() && !IsInPlace(pass)) continue;
-    std::ranges::copy_if(pods->current, std::back_inserter(ended),
-                         [](const WorkerPtr& worker) { return worker != nullptr; });
+    if (pass.internal.IsFailing() || IsInPlace(pass))
+      ended.insert(ended.end(), pods->current.begin(), pods->current.end());
   }
-  std::erase_if(ended, [](const WorkerPtr& worker) { return worker->step; });
+  std::erase_if(ended, [](const WorkerPtr& worker) { return !worker || worker->step; });
   return ended;
 }
 
@@ -273,8 +272,8 @@ void PlaceAgain(Pass& pass) {
   const auto choice = pass.PlacedChoice();
   if (choice && pass.As<api::Stopping>().next == AfterStop::kSamePlacement) {
     if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
+    if (AwaitNodes(pass)) return;
   }
-  if (pass.As<api::Stopping>().next == AfterStop::kSamePlacement && choice && AwaitNodes(pass)) return;
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
   if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);

@@ -15,8 +15,7 @@ std::optional<Time> StuckTime(const api::Worker& worker, const World& world) {
 }
 
 bool IsStuck(const api::Worker& worker, const World& world) {
-  const auto stuck = StuckTime(worker, world);
-  return stuck && *stuck <= world.now;
+  return StuckTime(worker, world).value_or(kNever) <= world.now;
 }
 
 // A job that has turned Spot has the pods of a Guaranteed one, and whoever deletes a pod may name any grace period.
@@ -26,30 +25,27 @@ bool KeepsPreemptorWaiting(const api::Worker& worker, const World& world) {
   return allocation != nullptr && !world.cache.PreemptorsOf(*allocation).empty();
 }
 
-void Remove(const WorkerPtr& worker, bool may_begin, const World& world, Decision& out) {
-  if (!worker->deletion_deadline && !may_begin) return;
-  // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
-  const bool force = IsLost(*worker, world);
-  if (!force && KeepsPreemptorWaiting(*worker, world)) {
-    out.actions.remove.push_back({.worker = worker, .grace_period = render::kMaxSpotGracePeriod});
-  } else if (force ? !worker->forced : !worker->deletion_deadline) {
-    out.actions.remove.push_back({worker, force});
-  }
-  if (IsStuck(*worker, world)) ++out.stuck_workers;
-  for (const auto& time : {LossTime(*worker, world), StuckTime(*worker, world)}) {
-    if (time > world.now) KeepEarliest(out.wake_at, time);
-  }
-}
-
 }  // namespace
 
 void RemoveWorkers(std::span<const WorkerPtr> workers, const World& world, Decision& out) {
-  for (const WorkerPtr& worker : workers) Remove(worker, /*may_begin=*/true, world, out);
+  for (const WorkerPtr& worker : workers) {
+    // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
+    const bool force = IsLost(*worker, world);
+    if (!force && KeepsPreemptorWaiting(*worker, world)) {
+      out.actions.remove.push_back({.worker = worker, .grace_period = render::kMaxSpotGracePeriod});
+    } else if (force ? !worker->forced : !worker->deletion_deadline) {
+      out.actions.remove.push_back({worker, force});
+    }
+    if (IsStuck(*worker, world)) ++out.stuck_workers;
+    for (const auto& time : {LossTime(*worker, world), StuckTime(*worker, world)}) {
+      if (time > world.now) KeepEarliest(out.wake_at, time);
+    }
+  }
 }
 
 void WatchOverRemoval(std::span<const WorkerPtr> workers, const World& world, Decision& out) {
   for (const WorkerPtr& worker : workers) {
-    if (worker) Remove(worker, /*may_begin=*/false, world, out);
+    if (worker && worker->deletion_deadline) RemoveWorkers({&worker, 1}, world, out);
   }
 }
 

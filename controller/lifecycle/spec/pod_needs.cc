@@ -16,14 +16,6 @@ api::Resources LimitsOf(api::PodSpec spec) {
   return limits;
 }
 
-api::StringMap QuotaScopesOf(const api::PodSpec& spec, const api::Resources& requests) {
-  const bool best_effort = requests.Get(api::kCpu) == 0 && requests.Get(api::kMemory) == 0;
-  api::StringMap scopes = {{spec.active_deadline_seconds ? "Terminating" : "NotTerminating", ""},
-                           {best_effort ? "BestEffort" : "NotBestEffort", ""}};
-  if (!spec.priority_class_name.empty()) scopes.emplace("PriorityClass", spec.priority_class_name);
-  return scopes;
-}
-
 }  // namespace
 
 bool Selects(const api::PodAffinityTerm& term, const api::ObjectMeta& pod, const api::ObjectMeta& peer) {
@@ -58,7 +50,10 @@ PodNeeds NeedsOf(const api::PodSpec& spec) {
   needs.unseen_constraints =
       pod_affinity || needs.own_scheduler || !spec.topology_spread.json.empty() || !spec.resource_claims.json.empty() ||
       std::ranges::any_of(spec.volumes, [](const api::Volume& volume) { return !volume.ephemeral.json.empty(); });
-  needs.quota_scopes = QuotaScopesOf(spec, needs.requests);
+  const bool best_effort = needs.requests.Get(api::kCpu) == 0 && needs.requests.Get(api::kMemory) == 0;
+  needs.quota_scopes = {{spec.active_deadline_seconds ? "Terminating" : "NotTerminating", ""},
+                        {best_effort ? "BestEffort" : "NotBestEffort", ""}};
+  if (!spec.priority_class_name.empty()) needs.quota_scopes.emplace("PriorityClass", spec.priority_class_name);
   return needs;
 }
 

@@ -5,19 +5,6 @@
 #include <algorithm>
 
 namespace shunter::lifecycle {
-namespace {
-
-bool AllIn(const api::RankSet& set, render::Layout::Ranks ranks) {
-  return std::ranges::all_of(ranks, [&](int rank) { return set.contains(rank); });
-}
-
-bool AllReady(const Pass& pass, const api::RankSet& succeeded, render::Layout::Ranks ranks) {
-  return std::ranges::all_of(ranks, [&](int rank) {
-    return succeeded.contains(rank) || (rank < pass.pods.size() && pass.pods.At(rank) && pass.pods.At(rank)->ready);
-  });
-}
-
-}  // namespace
 
 std::optional<render::Layout> LayoutOf(const Pass& pass) {
   if (pass.blueprint() == nullptr || !pass.status.placement) return std::nullopt;
@@ -33,8 +20,10 @@ Gates::Gates(const Pass& pass, const api::RankSet& succeeded) : pass_(pass), lay
     Gate gate;
     for (const render::Role::Dependency& dependency : role.depends_on) {
       if (roles[dependency.role].part == render::Part::kStep) continue;
-      const auto ranks = layout_->RanksOf(dependency.role);
-      const bool met = dependency.complete ? AllIn(succeeded, ranks) : AllReady(pass, succeeded, ranks);
+      const bool met = std::ranges::all_of(layout_->RanksOf(dependency.role), [&](int rank) {
+        const WorkerPtr& worker = pass.pods.Find({rank});
+        return succeeded.contains(rank) || (!dependency.complete && worker && worker->ready);
+      });
       if (!met) gate.awaits = &dependency;
       if (role.part != render::Part::kCompanion) continue;
       // Only the seated nodes can come later, and they are always due.
@@ -73,13 +62,14 @@ bool MeetsSuccessPolicy(const Pass& pass) {
   const auto layout = succeeded.empty() ? std::nullopt : LayoutOf(pass);
   if (!layout) return false;
   const render::Workload& workload = pass.blueprint()->workload;
+  const auto has_succeeded = [&](int rank) { return succeeded.contains(rank); };
   int done = 0;
   int undone = 0;
   for (size_t index = 0; index < workload.roles.size(); ++index) {
     const render::Role& role = workload.roles[index];
     if (!role.decides_success || role.part == render::Part::kStep || layout->RanksOf(index).empty()) continue;
     for (int replica = 0; replica < role.replicas; ++replica) {
-      ++(AllIn(succeeded, layout->RanksOf(index, replica)) ? done : undone);
+      ++(std::ranges::all_of(layout->RanksOf(index, replica), has_succeeded) ? done : undone);
     }
   }
   return done > 0 && (workload.any_succeeds || undone == 0);

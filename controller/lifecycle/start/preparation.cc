@@ -189,9 +189,8 @@ void AbandonSteps(Pass& pass) {
 void TendSteps(Pass& pass) {
   const bool finished = pass.status.IsFinished();
   for (const WorkerPtr& step : pass.pods.steps) {
-    const bool over = finished || pass.internal.steps.done.contains(step->rank);
     (finished && !step->exit ? RemoveWorkers : WatchOverRemoval)({&step, 1}, pass.world, pass.out);
-    if (over) StopSidecars(step, pass.out);
+    if (finished || pass.internal.steps.done.contains(step->rank)) StopSidecars(step, pass.out);
   }
 }
 

@@ -58,18 +58,16 @@ bool IsPinned(const Pass& pass) {
          !pass.internal.gang().loose && !HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.related);
 }
 
-// Nodes that came for a request with no model have told theirs by now.
-void LearnFlavor(Pass& pass) {
-  const placement::Allocation* allocation = pass.world.cache.FindAllocation(pass.job.meta.Key());
-  if (allocation == nullptr || allocation->devices.size() != 1) return;
-  const auto& [pool, accelerator] = allocation->devices.begin()->first;
-  pass.status.placement->pool = pool;
-  pass.status.placement->accelerator = accelerator;
-}
-
 void EnterRunning(Pass& pass) {
   api::InternalStatus& internal = pass.internal;
-  if (!pass.world.cache.flavor_infos().contains(pass.PlacedFlavor())) LearnFlavor(pass);
+  // Nodes that came for a request with no model have told theirs by now.
+  const placement::Allocation* allocation = pass.world.cache.FindAllocation(pass.job.meta.Key());
+  if (pass.world.cache.FindFlavor(pass.PlacedFlavor()) == nullptr && allocation != nullptr &&
+      allocation->devices.size() == 1) {
+    const placement::Flavor& flavor = allocation->devices.begin()->first;
+    pass.status.placement->pool = flavor.pool;
+    pass.status.placement->accelerator = flavor.accelerator;
+  }
   for (const WorkerPtr& worker : pass.pods.current) {
     // The scheduler chose for unpinned pods, and a restart should come back to where they really ran.
     if (worker && worker->rank < pass.pods.seats && !worker->node.empty())
