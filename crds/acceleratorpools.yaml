@@ -216,7 +216,7 @@ spec:
             - nodeSelector
             type: object
           status:
-            description: The pool's nodes and its books, summed over its accelerators.
+            description: The pool's nodes and devices, summed over its accelerators.
             properties:
               accelerators:
                 description: What they offer, such as h100, h100-mig-1g.10gb.

@@ -57,7 +57,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: How many devices, for whom, and when. No edit stops a running job.
+            description: How many devices, for whom, and when; or which nodes go into maintenance. No edit stops a Guaranteed job.
             properties:
               accelerator:
                 description: The model, such as h100. It may be left out if the pool has only one.
@@ -74,6 +74,20 @@ spec:
                 description: When it ends. Its jobs then run on as Spot. Defaults to never.
                 format: date-time
                 type: string
+              maintenance:
+                description: Empties nodes by start, and keeps them empty until end. Before, they take only Spot jobs and jobs whose time limit ends in time. At start, Spot jobs are evicted.
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      maxLength: 63
+                      type: string
+                    description: "The labels of the nodes, such as {rack: r7}. For every node, write {kubernetes.io/os: linux}."
+                    maxProperties: 32
+                    minProperties: 1
+                    type: object
+                required:
+                - nodeSelector
+                type: object
               mig:
                 description: A MIG profile such as 1g.10gb, to reserve slices and not whole devices.
                 maxLength: 63
@@ -100,12 +114,13 @@ spec:
                 description: When it begins, such as 2027-01-04T00:00:00Z. Defaults to at once.
                 format: date-time
                 type: string
-            required:
-            - pool
-            - count
-            - namespaces
             type: object
             x-kubernetes-validations:
+            - message: needs pool, count and namespaces, or else maintenance
+              rule: has(self.maintenance) || (has(self.pool) && has(self.count) && has(self.namespaces))
+            - fieldPath: .maintenance
+              message: reserves whole nodes for nobody; remove pool, count, namespaces, accelerator and mig
+              rule: "!has(self.maintenance) || !(has(self.pool) || has(self.count) || has(self.namespaces) || has(self.accelerator) || has(self.mig))"
             - fieldPath: .end
               message: must be after start
               rule: "!has(self.start) || !has(self.end) || self.end > self.start"
@@ -119,9 +134,17 @@ spec:
                 description: When the promise was made. If the pool shrinks, the oldest hold.
                 format: date-time
                 type: string
+              jobs:
+                description: Up to 100 Guaranteed jobs that are on those nodes at the start, or may be. Shunter does not evict them.
+                items:
+                  type: string
+                type: array
               message:
                 description: Why, and what to do about it.
                 type: string
+              nodes:
+                description: The nodes that a maintenance selects.
+                type: integer
               observedGeneration:
                 description: The generation of the spec that this status is about.
                 format: int64
@@ -130,7 +153,7 @@ spec:
                 description: Scheduled, Active, Expired or Unhonoured. An unhonoured one promises nothing.
                 type: string
               reason:
-                description: Honoured, Ended, InsufficientCapacity, UnknownPool, UnknownAccelerator, PartlyOccupied or InvalidSpec.
+                description: Honoured, Ended, InsufficientCapacity, UnknownPool, UnknownAccelerator, PartlyOccupied, NoNodes or InvalidSpec.
                 type: string
               shortAt:
                 description: When the pool lacks them.

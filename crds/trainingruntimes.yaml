@@ -223,6 +223,11 @@ spec:
                           - Guaranteed
                           - Spot
                           type: string
+                        timeLimitSeconds:
+                          description: The time limit under this choice. Defaults to the job's.
+                          format: int32
+                          minimum: 1
+                          type: integer
                         topology:
                           description: The shape of a TPU slice, such as 4x4 or 2x2x2. It fixes the number of workers and their chips.
                           maxLength: 16
@@ -253,8 +258,14 @@ spec:
                     x-kubernetes-validations:
                     - message: "\"any\" must be the last choice; move it to the end"
                       rule: "size(self) == 1 || self.filter(c, has(c.type) && !has(c.mig) && c.type.lowerAscii() == 'any').size() == (has(self[size(self) - 1].type) && !has(self[size(self) - 1].mig) && self[size(self) - 1].type.lowerAscii() == 'any' ? 1 : 0)"
-                    - message: a choice repeats an earlier one in every field but waitSeconds; remove it
+                    - message: a choice repeats an earlier one in every field but waitSeconds and timeLimitSeconds; remove it
                       rule: "size(self) == 1 || self.all(a, self.exists_one(b, (has(a.type) ? has(b.type) && a.type == b.type : !has(b.type)) && (has(a.mig) ? has(b.mig) && a.mig == b.mig : !has(b.mig)) && (has(a.topology) ? has(b.topology) && a.topology == b.topology : !has(b.topology)) && (has(a.tier) ? has(b.tier) && a.tier == b.tier : !has(b.tier)) && (has(a.pools) ? has(b.pools) && a.pools == b.pools : !has(b.pools)) && (has(a.count) ? has(b.count) && a.count == b.count : !has(b.count)) && (has(a.numNodes) ? has(b.numNodes) && a.numNodes == b.numNodes : !has(b.numNodes)) && (has(a.minMemory) ? has(b.minMemory) && a.minMemory == b.minMemory : !has(b.minMemory)) && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda)) && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources)) && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))"
+                  afterTimeLimit:
+                    description: Spot, the default, lets the job run on until another needs its devices. Fail stops it.
+                    enum:
+                    - Spot
+                    - Fail
+                    type: string
                   keepChoice:
                     description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
                     type: boolean
@@ -289,11 +300,16 @@ spec:
                     minimum: 1
                     type: integer
                   tier:
-                    description: Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
+                    description: Guaranteed, the default, is never evicted within its time limit. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
                     enum:
                     - Guaranteed
                     - Spot
                     type: string
+                  timeLimitSeconds:
+                    description: How long the job needs its devices. Time in the queue does not count. A job with a short limit starts sooner, and others can be told when they will start. Defaults to no limit.
+                    format: int32
+                    minimum: 1
+                    type: integer
                 type: object
               podGroupPolicy:
                 description: Shunter places every job as a gang, so it creates no PodGroup.

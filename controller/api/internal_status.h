@@ -51,6 +51,9 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
+// Kubernetes' default.
+inline constexpr Seconds kDefaultGrace{30};
+
 // The terms on which a job was last placed. A restart in the same place keeps them.
 struct Admission {
   int number = 0;  // With `time`, it tells one admission from any other under the job's name.
@@ -58,6 +61,10 @@ struct Admission {
   Tier tier = Tier::kGuaranteed;
   int priority = 0;
   std::vector<Charge> charges;
+  // Others have been placed around these, so an edit changes them only for the next admission.
+  std::optional<Seconds> time_limit;
+  bool fails_at_limit = false;
+  Seconds grace = kDefaultGrace;
 
   bool operator==(const Admission&) const = default;
 };
@@ -67,6 +74,7 @@ struct Victim {
   std::string job;  // "namespace/name"
   int admission = 0;
   Time admitted;
+  Seconds grace = kDefaultGrace;
 
   bool Is(const Admission& other) const { return admission == other.number && admitted == other.time; }
   bool operator==(const Victim&) const = default;
@@ -118,6 +126,7 @@ struct Attempt {
 // There is no plan: the job is queued or suspended, or runs its steps.
 struct Waiting {
   std::optional<Time> since;  // In the queue.
+  bool holds_nodes = false;   // A new leader lets it keep them.
 
   bool operator==(const Waiting&) const = default;
 };
@@ -194,6 +203,23 @@ struct Avoidance {
   bool operator==(const Avoidance&) const = default;
 };
 
+// What the user has been told of the time limit.
+enum class LimitNotice : uint8_t { kNone, kNear, kPassed };
+
+// The time that counts against the job's limit.
+struct Clock {
+  // While the job has devices, the time since its admission comes on top. So a running clock needs no write.
+  Duration offset{};
+  LimitNotice notice = LimitNotice::kNone;
+
+  // Each loss of its devices past the limit starts a new clock, with twice the limit.
+  int renewals = 0;
+  std::optional<Time> renewed;          // Its place in the queue dates from then.
+  std::vector<std::string> evicted_by;  // It never evicts these jobs.
+
+  bool operator==(const Clock&) const = default;
+};
+
 inline constexpr int kInternalVersion = 1;
 
 // The state, and what the job keeps from one state to the next.
@@ -207,6 +233,7 @@ struct InternalStatus {
   bool restored = false;         // It found its Service with no owner, so its other objects may have none either.
   std::vector<std::string> met;  // The names in `spec.after` that have ended as they should.
   Admission admission;
+  Clock clock;
   Steps steps;
   Backoff backoff;
   Avoidance avoid;

@@ -15,12 +15,15 @@ inline constexpr size_t kMaxChoices = 8;
 inline constexpr int kMaxWorkers = 10000;
 inline constexpr size_t kMaxPools = 16;
 
+enum class AfterTimeLimit : uint8_t { kSpot, kFail };
+
 struct AcceleratorChoice {
   std::string type;
   std::string mig;
   std::optional<int> count;
   std::optional<int> num_nodes;
   std::optional<int> wait_seconds;
+  std::optional<int> time_limit_seconds;
   std::optional<Quantity> min_memory;
   std::string min_cuda;
   ResourceList resources;
@@ -35,6 +38,8 @@ struct PlacementSpec {
   std::vector<AcceleratorChoice> accelerators;
   std::optional<int> schedule_timeout_seconds;
   std::optional<int> start_timeout_seconds;
+  std::optional<int> time_limit_seconds;
+  std::optional<AfterTimeLimit> after_time_limit;
   std::optional<bool> keep_choice;
   std::string priority_class_name;
   std::optional<Tier> tier;

@@ -71,6 +71,13 @@ struct AcceleratorPool {
   std::optional<FieldError> error;  // The first field of the spec that could not be read.
 };
 
+// Nodes that are reserved for nobody.
+struct Maintenance {
+  StringMap node_selector;
+
+  bool operator==(const Maintenance&) const = default;
+};
+
 struct ReservationSpec {
   std::string pool;
   std::string accelerator;
@@ -79,6 +86,7 @@ struct ReservationSpec {
   std::vector<std::string> namespaces;
   std::optional<Time> start;
   std::optional<Time> end;
+  std::optional<Maintenance> maintenance;  // In place of all but the times.
 
   bool operator==(const ReservationSpec&) const = default;
 };
@@ -99,6 +107,10 @@ struct ReservationStatus {
   std::optional<Time> short_at;
   std::optional<Time> honoured_since;  // Stored data: it ranks the reservations when their pool shrinks.
   std::string accelerator;             // Stored data: what is reserved stays so when the pool gains another model.
+
+  // Under maintenance.
+  std::optional<int> nodes;
+  std::vector<std::string> jobs;  // The Guaranteed ones that are in its way.
 
   bool operator==(const ReservationStatus&) const = default;
 };

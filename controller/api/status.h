@@ -40,12 +40,13 @@ enum class Cause : uint8_t {
   kDeadlineExceeded,
   kStartTimeout,
   kLeftToTrainer,
+  kTimeLimitExceeded,
 };
 inline constexpr auto kCauseNames = std::to_array<std::string_view>(
-    {"Completed",   "WorkerFailed", "Evicted",          "Preempted",     "NodeShutdown",
-     "NodeLost",    "PodDeleted",   "KubeletRejected",  "Stalled",       "AgentLost",
-     "GpuFault",    "CapacityLost", "ScheduleTimeout",  "QuotaExceeded", "CreateRefused",
-     "SpecChanged", "Suspended",    "DeadlineExceeded", "StartTimeout",  "LeftToTrainer"});
+    {"Completed",       "WorkerFailed",    "Evicted",          "Preempted",   "NodeShutdown", "NodeLost",
+     "PodDeleted",      "KubeletRejected", "Stalled",          "AgentLost",   "GpuFault",     "CapacityLost",
+     "ScheduleTimeout", "QuotaExceeded",   "CreateRefused",    "SpecChanged", "Suspended",    "DeadlineExceeded",
+     "StartTimeout",    "LeftToTrainer",   "TimeLimitExceeded"});
 
 inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
 inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }
@@ -117,6 +118,7 @@ struct TrainJobStatus {
   int attempt = 0;
   int restarts = 0;
   std::vector<AttemptRecord> history;  // Oldest first.
+  std::optional<Time> estimated_start;
   std::optional<Time> start_time;
   std::optional<Time> completion_time;
   int64_t observed_generation = 0;

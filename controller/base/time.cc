@@ -1,8 +1,11 @@
 #include "base/time.h"
 
 #include <fmt/chrono.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 
@@ -48,7 +51,20 @@ std::string FormatDuration(Duration duration) {
   };
   if (seconds < 60) return fmt::format("{}s", seconds);
   if (seconds < 3600) return two_units(seconds / 60, 'm', seconds % 60, 's');
-  return two_units(seconds / 3600, 'h', seconds / 60 % 60, 'm');
+  if (duration < chrono::days(2)) return two_units(seconds / 3600, 'h', seconds / 60 % 60, 'm');
+  return two_units(seconds / 86400, 'd', seconds / 3600 % 24, 'h');
+}
+
+std::optional<Seconds> ParseDuration(std::string_view text) {
+  static const RE2 kPart(R"( *(\d{1,10}(?:\.\d+)?) ?([dhms]))");
+  const std::string lower = Lower(text);
+  re2::StringPiece rest(lower);
+  double seconds = 0;
+  double number = 0;
+  for (char unit = 0; RE2::Consume(&rest, kPart, &number, &unit);)
+    seconds += number * std::array{86400, 3600, 60, 1}.at(std::string_view("dhms").find(unit));
+  if (text.empty() || !rest.empty() || seconds > INT32_MAX) return std::nullopt;
+  return Seconds(std::llround(seconds));
 }
 
 }  // namespace shunter

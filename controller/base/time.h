@@ -25,8 +25,11 @@ std::string FormatTime(Time time);
 // Kubernetes' own timestamps carry no fraction.
 Time WholeSeconds(Time time);
 
-// As kubectl prints ages: "45s", "10m", "2h30m".
+// As kubectl prints ages: "45s", "10m", "2h30m", "3d4h".
 std::string FormatDuration(Duration duration);
+
+// Reads what FormatDuration() writes, such as "90m" or "1d12h", with the units d, h, m and s. Nothing past 68 years.
+std::optional<Seconds> ParseDuration(std::string_view text);
 
 // For back-offs.
 inline Duration Doubled(Duration first, int times, int max_times) {

@@ -186,10 +186,13 @@ void ClusterState::Apply(const Update<api::AcceleratorPool>& pool) {
 }
 
 void ClusterState::Apply(const Update<api::AcceleratorReservation>& reservation) {
-  if (!reservation.after) return cache.RemoveReservation(reservation.before->meta.name);
-  const auto* known = placement::FindIn(cache.timeline().reservations(), reservation.after->meta.name);
-  if (known != nullptr && known->object.spec.end != reservation.after->spec.end) WakeHolders();
-  cache.SetReservation(*reservation.after);
+  const std::string& name = reservation.either().meta.name;
+  const auto* known = placement::FindIn(cache.timeline().reservations(), name);
+  const api::ReservationSpec before = known != nullptr ? known->object.spec : api::ReservationSpec();
+  const api::ReservationSpec after = reservation.after ? reservation.after->spec : api::ReservationSpec();
+  const bool end_moved = known != nullptr && reservation.after && before.end != after.end;
+  if (end_moved || ((before.maintenance || after.maintenance) && before != after)) WakeHolders();
+  reservation.after ? cache.SetReservation(*reservation.after) : cache.RemoveReservation(name);
 }
 
 void ClusterState::Apply(const Update<api::ScaleEvent>& update) {

@@ -44,6 +44,9 @@ class ClusterState : public lifecycle::JobDirectory {
   // Tells of a change to `related` that may concern the waiting jobs of a namespace, or with none of all.
   void WakeWaiting(std::string_view ns);
 
+  // They may have to leave for a planned start.
+  void WakeSpotJobsUnder(std::span<const placement::Hold> holds) const;
+
   // The job "namespace/name", or null.
   const JobInfo* FindJob(std::string_view key) const;
   const api::TrainJob* FindStored(std::string_view key) const override;

@@ -51,12 +51,14 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
   if (info == nullptr || info->Intended().attempt == 0)
     terms = lifecycle::TermsOfPods(children.workers, slot.deleted_uid);
   terms.stuck = terms.leaving && slot.stuck_workers > 0;
+  if (terms.leaving) terms.deletion_deadline = lifecycle::LastDeletionDeadline(children.workers);
   terms.podless = std::ranges::all_of(children.workers, &api::Worker::terminal);
   terms.pod_priority = lifecycle::LowestPriority(children.workers);
   const uint64_t changes = cache.changes();
   std::vector<std::string> preemptors;
   if (const placement::Allocation* before = cache.FindAllocation(key)) {
     for (const placement::Allocation* preemptor : cache.PreemptorsOf(*before)) preemptors.push_back(preemptor->job);
+    if (terms.leaving) terms.end = before->terms.end;
     if (info == nullptr) terms.group = before->terms.group;  // A deleted job has its turn until its pods are gone.
   }
   cache.SetAllocation(key, std::move(footprint), std::move(terms));

@@ -52,6 +52,17 @@ void ClusterState::MarkRebooted(const placement::NodeInfo& node_info) {
   }
 }
 
+void ClusterState::WakeSpotJobsUnder(std::span<const placement::Hold> holds) const {
+  for (const placement::Hold& hold : holds) {
+    for (auto node = hold.nodes.begin(); hold.start && node != hold.nodes.end(); ++node) {
+      const placement::NodeInfo* node_info = cache.Find(node->first);
+      for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) {
+        if (node_info->holders[i]->terms.IsSpot()) wake_(node_info->holders[i]->job);
+      }
+    }
+  }
+}
+
 void ClusterState::WakeJobsOn(std::string_view node) const {
   const placement::NodeInfo* node_info = cache.Find(node);
   for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) wake_(node_info->holders[i]->job);

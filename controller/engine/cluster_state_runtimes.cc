@@ -73,10 +73,11 @@ void ClusterState::Resolve(JobInfo& info) const {
   // Finished jobs pile up, and need no runtime.
   const RuntimePtr runtime = job.status.IsFinished() ? nullptr : RuntimeFor(info);
   std::string inputs = fmt::format("{}/{}", job.meta.generation.value_or(0), runtime ? runtime->hash : "");
-  // An edit to an annotation does not raise the generation.
+  // An edit to an annotation or a label does not raise the generation.
   for (const auto& [key, value] : job.meta.annotations) {
     if (key.starts_with("shunter.")) inputs += fmt::format("/{}={}", key, value);
   }
+  inputs += api::ValueOf(job.meta.labels, api::kKueueTimeLimitLabel);
   if (inputs == info.resolved_from) return;
   info.resolved_from = std::move(inputs);
   info.dry_runs = {};

@@ -130,9 +130,10 @@ void Engine::ServeQueue() {
     // One that cannot write now reads its verdict in its next pass.
     if (!is_busy(state_.slots.at(key))) Answer(key, *waiting_.VerdictOf(key));
   }
+  if (round.replanned) state_.WakeSpotJobsUnder(waiting_.holds());
 }
 
-Turns Engine::Preview() {
+Turns Engine::Preview(bool forecast_all) {
   BeginLeading();
   for (const auto& [key, slot] : state_.slots) {
     if (!slot.info || slot.info->job->unreadable_status) continue;
@@ -141,9 +142,21 @@ Turns Engine::Preview() {
   }
   Turns turns;
   for (int position = 0; const placement::QueuedJob& queued : waiting_.InOrder())
-    turns[queued.job] = {queued, {}, ++position};
+    turns[queued.job] = {
+        queued,
+        {},
+        ++position,
+        placement::DescribeScore({queued.requester, queued.demand, queued.created, queued.holds_nodes}, state_.cache)};
   placement::Round round = waiting_.Serve(now_.wall);
   for (const std::string& key : round.answered) turns[key].verdict = *waiting_.VerdictOf(key);
+  // The first jobs keep the estimates that the operator gives them.
+  const auto lacks_estimate = [&](const std::string& key) { return !turns[key].verdict.estimated_start; };
+  if (forecast_all && std::ranges::any_of(round.answered, lacks_estimate)) {
+    for (const auto& [key, start] : waiting_.ForecastAll(now_.wall)) {
+      if (lacks_estimate(key)) turns[key].verdict.estimated_start = start;
+    }
+  }
+
   for (auto& [queued, verdict] : round.grants) {
     turns[queued.job].verdict = std::move(verdict);
     JobSlot& slot = state_.slots.at(queued.job);

@@ -29,7 +29,8 @@ struct Snapshot {
 struct Turn {
   placement::QueuedJob queued;
   placement::Verdict verdict;
-  int position = 0;  // From 1.
+  int position = 0;                // From 1.
+  std::vector<std::string> order;  // The terms that put it there.
 };
 using Turns = std::map<std::string, Turn, std::less<>>;
 
@@ -72,7 +73,8 @@ class Engine {
   // For a standby, in place of a tick: forgets the names under which nothing is left.
   void StandBy();
   // For a reader, in place of leading: what the queue would tell each waiting job. Nothing changes hands.
-  Turns Preview();
+  // Estimated starts for all but the first jobs take long in a long queue.
+  Turns Preview(bool forecast_all = false);
 
   Snapshot snapshot() const { return {state_, ownership_, waiting_, World(), woken_}; }
 
@@ -123,7 +125,7 @@ class Engine {
   RuntimeChecks runtime_checks_{state_, commands_};
   DryRuns dry_runs_{state_, queue_, commands_, now_};
   PoolStatuses pool_statuses_{state_.cache, commands_};
-  placement::Queue waiting_{state_.cache, settings_.hold_after};
+  placement::Queue waiting_{state_.cache, {.hold_after = settings_.hold_after, .explains = settings_.explains}};
   std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
   size_t woken_ = 0;
   std::optional<Instant> statuses_at_;

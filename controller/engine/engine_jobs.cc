@@ -175,7 +175,9 @@ Duration Engine::DelayOfWrite(const std::string& key, JobSlot& slot, const lifec
   if (!settings_.paced) return {};
   JobInfo& job = *slot.info;
   const auto since = [&](Instant then) { return std::chrono::floor<Duration>(now_.steady - then); };
-  const bool new_verdict = decision.queued && job.told_verdict && decision.status.internal == job.job->status.internal;
+  const bool new_verdict = decision.queued && job.told_verdict &&
+                           decision.status.internal == job.job->status.internal &&
+                           decision.status.estimated_start == job.job->status.estimated_start;
   if (new_verdict && !waiting_.IsAmongFirst(key, kFrontOfQueue)) {
     if (!job.words_outdated) job.words_outdated = now_.steady;
     return RewordingDelay(std::ssize(waiting_)) - since(*job.words_outdated);

@@ -17,6 +17,8 @@ struct Settings {
   devices::Catalogue catalogue = devices::Catalogue::BuiltIn();
   // Spaces the writes that change only words and counts. A simulation has no API server to spare.
   bool paced = true;
+  // Keeps waiting jobs' messages and estimated starts current. In a long simulation nobody reads them.
+  bool explains = true;
 };
 
 }  // namespace shunter::engine

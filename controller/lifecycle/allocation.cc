@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/clock.h"
 #include "lifecycle/job_pods.h"
 #include "placement/fit/seating.h"
 
@@ -47,24 +48,36 @@ std::map<api::PlannedNode, int> OpenSeats(const api::InternalStatus& internal, c
 
 }  // namespace
 
-bool HasTrained(const api::TrainJobStatus& status) {
-  const api::RankSet& succeeded = status.internal.gang().succeeded;
-  const auto seats = static_cast<int>(status.internal.gang().nodes.size());
+bool HasTrained(const api::InternalStatus& internal) {
+  const api::RankSet& succeeded = internal.gang().succeeded;
+  const auto seats = static_cast<int>(internal.gang().nodes.size());
   return seats > 0 && std::distance(succeeded.begin(), succeeded.lower_bound(seats)) == seats;
 }
 
 placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJobStatus& status) {
   const api::InternalStatus& internal = status.internal;
   placement::Requester requester = RequesterOf(job, internal);
+  std::optional<Time> end = requester.deadline;
+  if (internal.clock.notice != api::LimitNotice::kPassed) KeepEarliest(end, ExpiryOf(internal));
   placement::AllocationTerms terms{.admission = internal.admission,
-                                   .deadline = requester.deadline,
+                                   .end = end ? std::optional(*end + internal.admission.grace) : std::nullopt,
                                    .group = std::move(requester.group),
                                    .victims = internal.victims(),
                                    .leaving = !internal.IsPlaced() || job.meta.deleted};
   // Evicting it now would free no device, and throw away what has been trained.
-  if (HasTrained(status)) terms.admission.tier = api::Tier::kGuaranteed;
+  if (HasTrained(status.internal)) terms.admission.tier = api::Tier::kGuaranteed;
   if (status.placement) terms.flavor = {status.placement->pool, status.placement->accelerator};
   return terms;
+}
+
+std::optional<Time> LastDeletionDeadline(std::span<const WorkerPtr> workers) {
+  std::optional<Time> last;
+  for (const WorkerPtr& worker : workers) {
+    if (!worker->HoldsResources()) continue;
+    if (!worker->deletion_deadline) return std::nullopt;
+    last = std::max(last, worker->deletion_deadline);
+  }
+  return last;
 }
 
 int LowestPriority(std::span<const WorkerPtr> workers) {
@@ -108,7 +121,8 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
   // A seat and the old pod that still fills it are the same devices.
   footprint.RaiseTo(gang);
   // Before a follow-up has its pod, this keeps the job's turn in its group.
-  if (footprint.empty() && job.spec.concurrency && HasTrained(status)) footprint.On(plan.front()).Add(api::kPods, 1);
+  if (footprint.empty() && job.spec.concurrency && HasTrained(status.internal))
+    footprint.On(plan.front()).Add(api::kPods, 1);
   return footprint;
 }
 

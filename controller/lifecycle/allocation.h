@@ -7,7 +7,7 @@
 namespace shunter::lifecycle {
 
 // Every seat has succeeded, and only the runtime's other jobs are left.
-bool HasTrained(const api::TrainJobStatus& status);
+bool HasTrained(const api::InternalStatus& internal);
 
 // What the job commits on each node: its pods, terminating ones included, and the planned seats that they do not fill.
 // `status` may be one that is not stored yet. The seats of the ranks in `vacated`, which is sorted, are left out.
@@ -20,6 +20,8 @@ placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJob
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
 placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
 
+// For `AllocationTerms::deletion_deadline`.
+std::optional<Time> LastDeletionDeadline(std::span<const WorkerPtr> workers);
 // For `AllocationTerms::pod_priority`.
 int LowestPriority(std::span<const WorkerPtr> workers);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "lifecycle/allocation.h"
+#include "lifecycle/clock.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/admission/admission.h"
@@ -63,7 +64,10 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
   if (gang.WholeAttempt() == status.attempt) gang.succeeded.clear();
   pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
-  internal.admission = plan.admission;
+  if (std::exchange(internal.admission, plan.admission).number != plan.admission.number) {
+    internal.admission.time_limit = LimitOf(choice, internal.clock);
+    internal.admission.fails_at_limit = choice.time_limit && pass.blueprint()->workload.fails_at_limit;
+  }
   ShowTerms(pass);
   internal.backoff.not_before.reset();
   std::erase_if(internal.avoid.nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
@@ -84,6 +88,8 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   const render::Workload& workload = pass.blueprint()->workload;
   const auto position = [&](int choice) { return workload.choices[static_cast<size_t>(choice)].position; };
   std::string message = fmt::format("attempt {}: {}", pass.status.attempt, DescribePlacement(*pass.status.placement));
+  if (plan.backfills) message += ", in the time before another job's planned start";
+  pass.out.counts.backfill = plan.backfills;
   if (!verdict.rejections.empty()) message += ". Passed over " + verdict.Summary();
   pass.Announce(Notify::kNormal, reason::kPlaced, std::move(message));
 
@@ -197,7 +203,11 @@ placement::Demand DemandOf(const Pass& pass) {
 }
 
 placement::CacheView ViewOf(const Pass& pass) {
-  return {pass.world.cache, pass.now, pass.job.meta.Key(), RequesterOf(pass.job, pass.internal), {}, pass.world.holds};
+  placement::Requester requester = RequesterOf(pass.job, pass.internal);
+  const std::optional<Time> expiry = ExpiryOf(pass.internal);
+  if (const auto choice = expiry > pass.now ? pass.PlacedChoice() : std::nullopt)
+    requester.time_left[*choice] = *expiry - pass.now;
+  return {pass.world.cache, pass.now, pass.job.meta.Key(), std::move(requester), {}, pass.world.holds};
 }
 
 placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated) {

@@ -103,10 +103,19 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
 void ShowTerms(Pass& pass);
 // Moves a job whose reservation has ended to another of its namespace, or else to the Spot tier.
 void FollowReservations(Pass& pass);
-// True if it gave the job's devices up for a Guaranteed job that is preempting it.
+// Makes the job Spot where it runs. `why` is for the event.
+void Demote(Pass& pass, const std::string& why);
+// True if it gave a Spot job's devices up: for a Guaranteed job that is preempting it, a planned start or maintenance.
 bool GiveWay(Pass& pass);
 // For a job whose plan is a nomination.
 void AwaitVictims(Pass& pass);
+
+// time_limit.cc
+
+// Warns, and then demotes the job or fails it. True if it failed the job.
+bool FollowTimeLimit(Pass& pass);
+// Carries the time used over whatever else the pass has changed, so it comes last.
+void KeepClock(Pass& pass);
 
 // dependencies.cc
 

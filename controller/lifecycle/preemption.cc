@@ -9,6 +9,7 @@
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/admission/admission.h"
+#include "placement/preemption/victims.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -46,6 +47,39 @@ std::optional<std::string> FindLostSeat(const Pass& pass) {
   return std::nullopt;
 }
 
+// Always true. `terms` follows the job's name in the message.
+bool Evict(Pass& pass, Beneficiary beneficiary, const std::string& job, std::string_view terms) {
+  api::Clock& clock = pass.internal.clock;
+  if (clock.notice == api::LimitNotice::kPassed && std::ranges::count(clock.evicted_by, job) == 0)
+    clock.evicted_by.push_back(job);
+  pass.out.counts.eviction = beneficiary;
+  Withdraw(pass, api::Cause::kEvicted,
+           fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", job, terms));
+  return true;
+}
+
+bool LeaveForMaintenance(Pass& pass, const placement::Allocation& own) {
+  for (const auto& [node, amounts] : own.footprint.nodes) {
+    const std::optional<Time>& from = pass.world.cache.Find(node)->maintenance_from;
+    if (!from || !pass.Reached(*from)) continue;
+    pass.out.counts.eviction = Beneficiary::kMaintenance;
+    Withdraw(pass, api::Cause::kEvicted, "evicted at no cost, for the maintenance of the node " + node);
+    return true;
+  }
+  return false;
+}
+
+// A job with a long grace period would delay the start, if it were evicted only once the other nodes were free.
+bool LeaveForPlannedStart(Pass& pass, const placement::Allocation& own) {
+  for (const placement::Hold& hold : pass.world.holds) {
+    const auto is_held = [&](const auto& entry) { return hold.nodes.contains(entry.first); };
+    if (hold.start && std::ranges::any_of(own.footprint.nodes, is_held) &&
+        pass.Reached(*hold.start - own.terms.admission.grace) && placement::IsInTheWay(own, hold, pass.world.cache))
+      return Evict(pass, Beneficiary::kGuaranteedJob, hold.job, " at its planned start");
+  }
+  return false;
+}
+
 }  // namespace
 
 void ShowTerms(Pass& pass) {
@@ -78,10 +112,14 @@ void FollowReservations(Pass& pass) {
   }
   // Only a Guaranteed job may have others evicted.
   if (!pass.internal.victims().empty()) return Withdraw(pass, api::Cause::kCapacityLost, what);
-  admission.charges.clear();
-  admission.tier = api::Tier::kSpot;
+  Demote(pass, what);
+}
+
+void Demote(Pass& pass, const std::string& why) {
+  pass.internal.admission.charges.clear();
+  pass.internal.admission.tier = api::Tier::kSpot;
   ShowTerms(pass);
-  pass.Announce(Notify::kWarning, reason::kDemoted, what + "; the job runs on as Spot, and may be evicted");
+  pass.Announce(Notify::kWarning, reason::kDemoted, why + "; the job runs on as Spot, and may be evicted");
 }
 
 bool GiveWay(Pass& pass) {
@@ -96,13 +134,10 @@ bool GiveWay(Pass& pass) {
       continue;
     }
     const std::string& reservation = preemptor->status.placement->reservation;
-    pass.out.counts.eviction = reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation;
-    Withdraw(pass, api::Cause::kEvicted,
-             fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", allocation->job,
-                         reservation.empty() ? "" : " under the reservation " + reservation));
-    return true;
+    return Evict(pass, reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation, allocation->job,
+                 reservation.empty() ? "" : " under the reservation " + reservation);
   }
-  return false;
+  return LeaveForMaintenance(pass, *own) || LeaveForPlannedStart(pass, *own);
 }
 
 void AwaitVictims(Pass& pass) {

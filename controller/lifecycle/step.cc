@@ -139,7 +139,7 @@ void StepAttempt(Pass& pass) {
   if (!failures.empty()) return Recover(pass, std::move(failures));
   WatchOverRemoval(pass.pods.current, pass.world, pass.out);
   // A follow-up may need the devices that a finished worker's sidecar keeps.
-  if (HasTrained(pass.status)) {
+  if (HasTrained(pass.internal)) {
     for (int rank = 0; rank < pass.pods.seats; ++rank) StopSidecars(pass.pods.At(rank), pass.out);
   }
   pass.internal.Is<api::Starting>() ? StepStarting(pass) : StepRunning(pass);
@@ -169,7 +169,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   // Suspending a job that has used up its restarts does not give it another.
   if (pass.job.spec.suspend && !internal.IsFailing()) return Suspend(pass);
   if (!internal.IsPlaced()) return StepWaiting(pass, verdict);
-  if (!internal.IsFailing() && (WithdrawEditedTrainer(pass) || GiveWay(pass))) return;
+  if (!internal.IsFailing() && (WithdrawEditedTrainer(pass) || FollowTimeLimit(pass) || GiveWay(pass))) return;
   FollowReservations(pass);
   if (!internal.IsPlaced()) return;
   internal.Is<api::Stopping>() ? StepStopping(pass) : StepAttempt(pass);
@@ -261,7 +261,9 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
   }
   Pass pass(job, resolution, children, world);
   const auto left = WhyLeftToTrainer(job, children.trainer);
+  pass.status.estimated_start.reset();
   left ? LeaveToTrainer(pass, *left) : StepOwnJob(pass, verdict);
+  KeepClock(pass);
   RemoveWorkers(pass.pods.stale, world, pass.out);
   WatchOverRemoval(pass.pods.predecessors, world, pass.out);
   TendSteps(pass);

@@ -144,14 +144,18 @@ struct Event {
 };
 
 // For whom a Spot job gave way.
-enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob };
-inline constexpr auto kBeneficiaryNames = std::to_array<std::string_view>({"Reservation", "GuaranteedJob"});
+enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob, kMaintenance };
+inline constexpr auto kBeneficiaryNames =
+    std::to_array<std::string_view>({"Reservation", "GuaranteedJob", "Maintenance"});
 
 // What the metrics count.
 struct Counts {
   std::optional<placement::Reason> fallback;
   std::optional<api::Cause> restart;
   std::optional<Beneficiary> eviction;
+  std::optional<api::AfterTimeLimit> time_limit;
+  bool backfill = false;
+  std::optional<Duration> past_planned_start;
   std::optional<Duration> queue_wait;
   std::optional<Duration> recovery;
 };

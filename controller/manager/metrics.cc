@@ -82,10 +82,33 @@ void AddPools(const ClusterStats& stats, Registry& registry) {
     }
     set("shunter_pool_unavailable_devices", "Devices that are unhealthy, or idle on a node that takes no work.",
         totals.unavailable);
+    set("shunter_pool_maintenance_devices", "Unavailable devices on nodes in maintenance.", totals.maintenance);
+    set("shunter_pool_held_devices", "Free devices that are held for a job that has waited long.",
+        placement::ValueIn(stats.held, flavor));
+    set("shunter_pool_unlimited_devices",
+        "Devices of Guaranteed jobs with no time limit or deadline, which no forecast can count on.",
+        placement::ValueIn(stats.unlimited, flavor));
+    for (const api::Tier tier : {api::Tier::kGuaranteed, api::Tier::kSpot}) {
+      if (const Time* start = placement::FindIn(stats.planned_starts, std::pair(flavor, tier))) {
+        set("shunter_pool_planned_start_timestamp_seconds", "When the first blocked job is to start.",
+            std::chrono::ceil<Seconds>(*start).time_since_epoch().count(), {{"tier", Lower(NameOf(tier))}});
+      }
+    }
     set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
     set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
         placement::ValueIn(stats.pending, flavor));
   }
+}
+
+// The free devices on the hold's nodes, up to what it needs of each.
+int64_t FreeUnder(const placement::Hold& hold, const placement::FlavorInfo& flavor_info) {
+  int64_t devices = 0;
+  for (const auto& [node, amounts] : hold.nodes) {
+    const placement::NodeDevices* member = placement::FindIn(flavor_info.members(), node);
+    if (member != nullptr && member->usable)
+      devices += std::clamp<int64_t>(member->free, 0, amounts.Get(member->offer->access.resource));
+  }
+  return devices;
 }
 
 void AddReservations(const ClusterStats& stats, Registry& registry) {
@@ -154,6 +177,15 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
     if (flavor_info.price) stats.prices[flavor] = *flavor_info.price;
     if (snapshot.cluster.related.OutOfStockUntil(flavor, now)) stats.out_of_stock.insert(flavor);
   }
+  for (const placement::Hold& hold : snapshot.queue.holds()) {
+    if (hold.start) stats.planned_starts[{hold.flavor, hold.tier}] = *hold.start;
+    if (const placement::FlavorInfo* flavor_info = cache.FindFlavor(hold.flavor))
+      stats.held[hold.flavor] = std::max(stats.held[hold.flavor], FreeUnder(hold, *flavor_info));
+  }
+  for (const auto& [job, allocation] : cache.allocations()) {
+    if (allocation.terms.end || allocation.terms.IsSpot()) continue;
+    for (const auto& [flavor, devices] : allocation.devices) stats.unlimited[flavor] += devices;
+  }
   for (const auto& [name, reservation] : cache.timeline().reservations())
     ++stats.reservations[placement::PhaseOf(reservation, now)];
   for (const auto& [name, node] : cache.nodes()) stats.suspect_nodes += node->suspect_until > now ? 1 : 0;
@@ -190,6 +222,16 @@ struct Metrics::Series {
   Family<Counter>& device_seconds = Counters(registry, "shunter_device_seconds_total", "Committed devices over time.");
   Histogram& queue_wait = Histograms(registry, "shunter_queue_wait_seconds", "From entering the queue to being placed.")
                               .Add({}, Histogram::BucketBoundaries{0.1, 1, 10, 60, 300, 900, 3600, 14400, 86400});
+  Counter& backfills =
+      Counters(registry, "shunter_backfills_total", "Jobs that started on held nodes, ahead of a planned start.")
+          .Add({});
+  Family<Counter>& time_limits =
+      Counters(registry, "shunter_time_limits_passed_total", "Jobs that passed their time limit, by what followed.");
+  Counter& demoted = time_limits.Add({{"after", "spot"}});
+  Counter& stopped = time_limits.Add({{"after", "fail"}});
+  Histogram& lateness = Histograms(registry, "shunter_planned_start_delay_seconds",
+                                   "How long after its planned start a job got its devices; 0 if in time.")
+                            .Add({}, Histogram::BucketBoundaries{0, 10, 60, 300, 900, 3600, 14400});
   Histogram& recovery = Histograms(registry, "shunter_recovery_seconds", "From seeing a failure to running again.")
                             .Add({}, Histogram::BucketBoundaries{0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600});
 
@@ -241,6 +283,10 @@ void Metrics::Count(const lifecycle::Counts& counts) {
   if (counts.restart && IsEviction(*counts.restart)) ByReason(series_->evictions, NameOf(*counts.restart)).Increment();
   if (counts.eviction)
     ByReason(series_->evictions, lifecycle::kBeneficiaryNames.at(static_cast<size_t>(*counts.eviction))).Increment();
+  if (counts.backfill) series_->backfills.Increment();
+  if (counts.time_limit)
+    (*counts.time_limit == api::AfterTimeLimit::kFail ? series_->stopped : series_->demoted).Increment();
+  if (counts.past_planned_start) series_->lateness.Observe(InSeconds(*counts.past_planned_start));
   if (counts.queue_wait) series_->queue_wait.Observe(InSeconds(*counts.queue_wait));
   if (counts.recovery) series_->recovery.Observe(InSeconds(*counts.recovery));
 }

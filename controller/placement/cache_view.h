@@ -1,41 +1,28 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <map>
 #include <span>
 #include <string>
 
 #include "placement/cache/cluster_cache.h"
 #include "placement/demand.h"
+#include "placement/hold.h"
 #include "placement/refusal.h"
 
 namespace shunter::placement {
 
-// Nodes that drain for a job that has waited too long.
-struct Hold {
-  std::string job;
-  Flavor flavor;
-  api::Tier tier = api::Tier::kGuaranteed;
-  int priority = 0;
-  int64_t devices = 0;
-  NodeAmounts nodes;
-  Time created;  // The job.
+// A Spot job is not started on nodes that it would have to leave within this time.
+inline constexpr Seconds kLeastSpotRun{60};
 
-  // It takes more seats than its gang needs each time that it has come no closer for long.
-  int64_t spare_seats = 0;
-  int64_t least_lacking = INT64_MAX;  // Of what its best seats need.
-  Time progressed;
-
-  // One order over all holds, so that none waits for another in a circle.
-  bool Outranks(const Hold& other) const {
-    return std::tie(other.priority, created, job) < std::tie(priority, other.created, other.job);
-  }
-};
+// How many planned starts and maintenance windows a job would live to see: if it starts now, if it first waits for
+// victims, and if it is evicted soon. To a node, jobs with equal counts are alike, whatever their time limits.
+using Overlaps = std::array<int, 3>;
 
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
 struct Memo {
-  // An option on a flavor, for a priority, with or without regard to holds.
-  using Question = std::tuple<const Option*, const FlavorInfo*, int, bool>;
+  // An option on a flavor, for a priority and a life, with or without regard to holds.
+  using Question = std::tuple<const Option*, const FlavorInfo*, int, Overlaps, bool>;
 
   // Why a gang does not fit the nodes, whoever asks.
   struct Shortage {
@@ -64,12 +51,14 @@ struct CacheView {
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
 
-  // A Guaranteed job has no need to keep Spot jobs out, and a Spot job has no right to keep Guaranteed ones out.
-  bool IsBoundBy(const Hold& hold, api::Tier tier) const {
-    if (hold.tier != tier || hold.priority < requester.priority) return false;
-    const auto own = std::ranges::find(holds, job, &Hold::job);
-    return own == holds.end() || hold.Outranks(*own);
-  }
+  // Whether the hold's job goes before this one. A Guaranteed job can evict Spot jobs, and a Spot job has no right to
+  // keep Guaranteed ones out.
+  bool IsBehind(const Hold& hold, api::Tier tier) const;
+  // Whether the hold keeps the job off its nodes, if the job is to start after `delay`.
+  bool IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay = {}) const;
+  // Whether the node goes into maintenance while the job may still need it.
+  bool RunsIntoMaintenance(const NodeInfo& info, api::Tier tier, int choice, Duration delay = {}) const;
+  Overlaps OverlapsOf(int choice) const;
 };
 
 }  // namespace shunter::placement

@@ -64,6 +64,7 @@ struct Demand {
   // Until a quota has refused it, the API server is the judge of a plan that costs nobody else anything.
   bool exceeded_quota = false;
   std::optional<Time> evicts_from;  // Set while evicting for it would probably be in vain.
+  std::vector<std::string> spared;  // Jobs that it never evicts.
   bool failed_to_start = false;     // Its workers were bound and did not start, and it has not been edited since.
 
   // Whether others may be evicted or kept waiting for it.
@@ -73,13 +74,22 @@ struct Demand {
   auto operator<=>(const Demand&) const = default;
 };
 
-// Who asks, as far as priorities, reservations and limits tell jobs apart.
+// Who asks and for how long, as far as priorities, reservations and limits tell jobs apart.
 struct Requester {
   std::string ns;
   int priority = 0;
   std::optional<Time> deadline;
   std::string group;  // Its concurrency group, as "namespace/group".
   int group_limit = 0;
+  std::map<int, Duration> time_left;  // By choice, for those that have a time limit.
+  Seconds grace = api::kDefaultGrace;
+
+  // When its pods would be gone. Nothing if it may run for ever.
+  std::optional<Time> EndIfStarted(Time start, int choice) const {
+    std::optional<Time> end = deadline;
+    if (const Duration* left = FindIn(time_left, choice)) KeepEarliest(end, start + *left);
+    return end ? std::optional(*end + grace) : std::nullopt;
+  }
 
   auto operator<=>(const Requester&) const = default;
 };

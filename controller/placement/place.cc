@@ -38,6 +38,18 @@ struct CoolsDown {
   bool operator==(const CoolsDown&) const = default;
 };
 
+struct HeldNodes {
+  std::optional<Time> start;
+
+  std::string Describe() const {
+    return "the nodes that it needs are held for a job that has waited longer" +
+           (start ? fmt::format(", which is to start by {}; with a time limit that ends before then it could start now",
+                                FormatTime(*start))
+                  : "");
+  }
+  bool operator==(const HeldNodes&) const = default;
+};
+
 class Walk {
  public:
   Walk(const CacheView& view, const Demand& demand) : view_(view), demand_(demand) {}
@@ -112,6 +124,17 @@ class Walk {
     return Seat(fit) || PlanEviction(fit);
   }
 
+  // Nothing if a hold has no planned start.
+  std::optional<Time> StartInTheWay(const FitRequest& fit) const {
+    std::optional<Time> first;
+    for (const Hold& hold : view_.holds) {
+      if (hold.flavor != fit.node_group.flavor || !view_.IsBoundBy(hold, fit.option.tier, fit.option.choice)) continue;
+      if (!hold.start) return std::nullopt;
+      KeepEarliest(first, std::chrono::ceil<Seconds>(*hold.start));
+    }
+    return first;
+  }
+
   Memo::Shortage FindShortage(const FitRequest& fit) const {
     const Option& option = fit.option;
     const Flavor& flavor = fit.node_group.flavor;
@@ -124,12 +147,13 @@ class Walk {
     if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) why = reason::kKubeletRejected;
     if (may_grow && demand_.out_of_stock.contains(flavor)) why = reason::kOutOfStock;
     if (why == reason::kInsufficientCapacity && FitsButForHolds(fit))
-      return {{reason::kNodesHeld, Verbatim{"the nodes that it needs are held for a job that has waited longer"}}};
+      return {{reason::kNodesHeld, HeldNodes{StartInTheWay(fit)}}};
     return {{why, Shortage::Of(fit, filtered)}, too_large};
   }
 
   Memo::Question QuestionOf(const FitRequest& fit) const {
-    return {&fit.option, fit.node_group.flavor_info, view_.requester.priority, fit.heeds_holds};
+    return {&fit.option, fit.node_group.flavor_info, view_.requester.priority, view_.OverlapsOf(fit.option.choice),
+            fit.heeds_holds};
   }
 
   const Memo::Shortage* KnownShortage(const FitRequest& fit) const {
@@ -190,7 +214,11 @@ class Walk {
     fit.heeds_holds = charges.empty() || TotalOf(charges) < request.devices();
     Plan plan{.choice = option.choice,
               .flavor = flavor,
-              .admission = {0, view_.now, option.tier, view_.requester.priority, std::move(charges)}};
+              .admission = {.time = view_.now,
+                            .tier = option.tier,
+                            .priority = view_.requester.priority,
+                            .charges = std::move(charges),
+                            .grace = view_.requester.grace}};
     if (KnownShortage(fit) != nullptr || !FindSeats(fit, plan)) return RefuseShortage(fit);
     return Accept(fit, std::move(plan));
   }
@@ -200,6 +228,7 @@ class Walk {
     const Flavor& flavor = fit.node_group.flavor;
     if (demand_.exceeded_quota || !plan.victims.empty()) {
       AdmissionRequest request = AdmissionRequest::Of(fit);
+      request.delay = GraceOf(plan.victims);
       request.displaced = [&](const Allocation& allocation) {
         return std::ranges::count(plan.victims, allocation.job, &api::Victim::job) > 0;
       };
@@ -235,7 +264,8 @@ bool CouldEverFit(const CacheView& view, const Demand& demand) {
     return std::ranges::any_of(NodeGroupsFor(view.cache, option), [&](const NodeGroup& node_group) {
       FilterResult filtered = FilterNodes({view, demand, option, node_group}, Assuming::kEmptied);
       const int64_t on_each = option.devices ? filtered.largest_node / option.devices->count : 1;
-      for (const Obstacle passing : {Obstacle::kNotReady, Obstacle::kCordoned, Obstacle::kRepartitioning}) {
+      for (const Obstacle passing : {Obstacle::kNotReady, Obstacle::kCordoned, Obstacle::kMaintenance,
+                                     Obstacle::kMaintenanceDue, Obstacle::kRepartitioning}) {
         filtered.workers += filtered.obstacles[passing].nodes * on_each;
       }
       return node_group.growth || filtered.workers >= option.workers;

@@ -15,11 +15,12 @@
 namespace shunter::placement {
 
 // The first term decides, and each later one breaks its ties. The older job wins what is left.
-std::span<OrderTerm* const> OrderTerms() {
+std::span<const OrderTerm* const> OrderTerms() {
   static constexpr std::array kTerms = {
-      PLUGIN(OrderTerm, ByPriority),
-      PLUGIN(OrderTerm, ByHold),
-      PLUGIN(OrderTerm, ByDevicesOfNamespace),
+      PLUGIN(const OrderTerm, kByPriority),
+      PLUGIN(const OrderTerm, kByHold),
+      PLUGIN(const OrderTerm, kByDevicesOfNamespace),
+      PLUGIN(const OrderTerm, kByTime),
   };
   static_assert(kTerms.size() <= std::tuple_size_v<Score>);
   return kTerms;

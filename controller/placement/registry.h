@@ -11,7 +11,7 @@ namespace shunter::placement {
 // The kinds of device that a node has by one mechanism, and how a pod asks for each.
 using DeviceSource = std::vector<devices::Offer>(const api::Node& node, const devices::Catalogue& catalogue);
 
-std::span<OrderTerm* const> OrderTerms();
+std::span<const OrderTerm* const> OrderTerms();
 std::span<const AdmissionCheck* const> AdmissionChecks();
 std::span<DeviceSource* const> DeviceSources();
 

@@ -27,6 +27,7 @@ struct Plan {
   api::NodePlan nodes;       // By rank.
   api::Admission admission;  // The caller sets its number.
   std::vector<api::Victim> victims;
+  bool backfills = false;  // It uses held nodes, and ends before their planned start.
   bool operator==(const Plan&) const = default;
 };
 
@@ -35,6 +36,8 @@ struct Verdict {
   std::vector<Rejection> rejections;  // All that was passed over, in the order it was tried.
   std::optional<Time> retry_at;       // When time alone may change the answer.
   bool holds_nodes = false;
+  bool start_is_planned = false;  // Later jobs cannot delay the estimated start.
+  std::optional<Time> estimated_start;
   bool for_any_requester = true;  // No rejection depends on who asked.
 
   // The first needs at least one rejection.

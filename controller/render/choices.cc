@@ -82,6 +82,7 @@ std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::Acc
                 .env = written.env,
                 .tier = written.tier.value_or(defaults.tier),
                 .pools = written.pools.empty() ? defaults.pools : written.pools};
+  if (written.time_limit_seconds) choice.time_limit = Seconds(*written.time_limit_seconds);
   std::vector<devices::TpuLayout> layouts = {{choice.num_nodes, choice.devices->count}};
   if (!choice.devices->topology.empty()) {
     auto fixed = LayoutsFor(written, *choice.devices, catalogue);

@@ -10,6 +10,7 @@
 #include "render/fairness.h"
 #include "render/frameworks/framework.h"
 #include "render/roles.h"
+#include "render/time_limit.h"
 #include "render/tpu.h"
 #include "render/validation/validation.h"
 
@@ -201,6 +202,13 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
 
 }  // namespace
 
+Seconds Workload::Grace() const {
+  int64_t longest = 0;
+  for (const Role& role : roles)
+    longest = std::max(longest, role.pod.spec.grace_period_seconds.value_or(api::kDefaultGrace.count()));
+  return Seconds(std::min<int64_t>(longest, INT32_MAX));
+}
+
 std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const api::Runtime& runtime,
                                                 const devices::Catalogue& catalogue, std::string_view agent_image) {
   if (auto error = CheckJob(job)) return std::unexpected(Defect{std::move(*error)});
@@ -220,6 +228,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
 
   auto defect = ApplyTrainer(job, workload);
   if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);
+  if (!defect) defect = ApplyTimeLimit(job, runtime.spec.placement, workload);
   if (!defect) defect = CheckWorkload(workload);
   if (defect) return std::unexpected(std::move(*defect));
   workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);

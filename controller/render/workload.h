@@ -27,6 +27,7 @@ struct Choice {
   int position = 0;  // In the user's list. A TPU shape that two machine types offer makes two choices of one entry.
   api::Tier tier = api::Tier::kGuaranteed;
   std::vector<std::string> pools;  // Empty for any.
+  std::optional<Seconds> time_limit;
 };
 
 struct Torchtune {
@@ -67,6 +68,7 @@ struct Workload {
   std::vector<Choice> choices;  // Never empty.
   Seconds schedule_timeout{120};
   Seconds start_timeout{1800};
+  bool fails_at_limit = false;
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;
@@ -75,6 +77,8 @@ struct Workload {
   std::string agent_image;
 
   const Role& Nodes() const { return roles[nodes]; }
+  // The longest that its pods may take to stop.
+  Seconds Grace() const;
 };
 
 // Why a job cannot run as written.

@@ -5,11 +5,6 @@
 #include "simulator/simulator.h"
 
 namespace shunter::simulator {
-namespace {
-
-constexpr Seconds kGracePeriod{30};
-
-}  // namespace
 
 std::vector<lifecycle::WorkerPtr> Simulator::PodsOf(const std::string& job) const {
   std::vector<lifecycle::WorkerPtr> pods;
@@ -44,7 +39,7 @@ void Simulator::RemovePod(const api::Worker& pod) {
 void Simulator::DeletePod(api::Worker pod, bool force) {
   if (pod.deletion_deadline && !force && !pod.terminal) return;
   pod.forced = force || pod.terminal || pod.node.empty();
-  if (!pod.deletion_deadline) pod.deletion_deadline = WholeSeconds(now_) + kGracePeriod;
+  if (!pod.deletion_deadline) pod.deletion_deadline = WholeSeconds(now_) + pod.grace_period;
   SetPod(pod);
   if (pod.forced) RemovePod(pod);
 }
@@ -118,7 +113,7 @@ bool Simulator::Tend(api::Worker pod) {
   } else if (pod.node.empty() || node->second.readiness != api::Readiness::kReady) {
     return false;
   } else if (pod.deletion_deadline) {
-    if (faults.slow_nodes.contains(pod.node)) return false;
+    if (faults.slow_nodes.contains(pod.node) || (faults.use_grace && now_ < pod.deletion_deadline)) return false;
     Exit(pod, faults.sigterm_exit_code);
     RemovePod(pod);
   } else if (pod.started || pod.terminal) {

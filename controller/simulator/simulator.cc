@@ -15,7 +15,7 @@ namespace {
 constexpr int kMaxRounds = 500;
 
 template <typename T>
-void Replay(const Simulator::Objects<T>& objects, engine::Engine& engine) {
+void ApplyAll(const Simulator::Objects<T>& objects, engine::Engine& engine) {
   for (const auto& [key, object] : objects) engine.Apply(engine::Update<T>{.after = std::make_shared<const T>(object)});
 }
 
@@ -31,7 +31,7 @@ std::unique_ptr<engine::Engine> Simulator::NewEngine(engine::Observer& observer)
   auto engine = std::make_unique<engine::Engine>(settings_, observer);
   engine->SetTime(Clocks());
   const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, nodes, jobs, services, pods] = store_;
-  const auto replay = [&](const auto&... kinds) { (Replay(kinds, *engine), ...); };
+  const auto replay = [&](const auto&... kinds) { (ApplyAll(kinds, *engine), ...); };
   replay(runtimes, stored_runtimes, classes, claims, reservations, pools, nodes, jobs, services, pods);
   engine->BeginLeading();
   return engine;
@@ -102,6 +102,7 @@ void Simulator::CarryOut(const engine::CreatePod& create) {
                   .requests = seat.access ? option.requests : api::RequestsOf(role.pod.spec),
                   .spot = seat.tier == api::Tier::kSpot,
                   .avoids_nodes = seat.avoidance != api::NodeSelectorTerm()};
+  pod.grace_period = Seconds(role.pod.spec.grace_period_seconds.value_or(api::kDefaultGrace.count()));
   if (seat.access && option.devices) pod.requests.Add(seat.access->resource, option.devices->count);
   seats_[pod.uid] = seat;
   SetPod(std::move(pod));
@@ -176,12 +177,21 @@ void Simulator::Skip(Duration duration) {
   engine_->SetTime(Clocks());
 }
 
+std::optional<Time> Simulator::NextWakeUp() const {
+  std::optional<Time> next;
+  if (const auto tick = engine_->next_tick()) next = Time(std::chrono::ceil<Duration>(tick->time_since_epoch()));
+  for (const std::string& key : unsettled_) {
+    const std::optional<Time>& deadline = store_.pods.at(key).worker->deletion_deadline;
+    if (faults.use_grace && deadline > now_) KeepEarliest(next, deadline);
+  }
+  return next;
+}
+
 void Simulator::Advance(Duration duration) {
   const Time end = now_ + duration;
   Run();
-  for (auto next = engine_->next_tick(); next && *next <= Instant(end.time_since_epoch());
-       next = engine_->next_tick()) {
-    Skip(std::chrono::ceil<Duration>(*next - Clocks().steady));
+  for (auto next = NextWakeUp(); next && *next <= end; next = NextWakeUp()) {
+    Skip(*next - now_);
     Run();
   }
   Skip(end - now_);

@@ -37,6 +37,7 @@ class Simulator {
     std::set<std::string> refused_jobs;     // The API server refuses their pods.
     std::set<int> unready_ranks;            // They start, and stay unready.
     int sigterm_exit_code = 143;
+    bool use_grace = false;  // A deleted pod stays for its whole grace period.
   };
 
   // The first two must outlive it.
@@ -72,6 +73,8 @@ class Simulator {
   void Run();
   // Runs, then moves the clock, and runs again only at the times that the engine asks for.
   void Advance(Duration duration);
+  // When time alone gives the operator or a kubelet work.
+  std::optional<Time> NextWakeUp() const;
   // Moves the clock with nobody watching.
   void Skip(Duration duration);
   // The operator forgets all that is not stored.
@@ -111,7 +114,9 @@ class Simulator {
   template <typename T>
   void ApplySpec(Objects<T>& objects, const std::string& key, T object) {
     if (const auto known = objects.find(key); known != objects.end()) {
-      object.meta = known->second.meta;
+      object.meta.uid = known->second.meta.uid;
+      object.meta.created = known->second.meta.created;
+      object.meta.generation = known->second.meta.generation;
       object.status = known->second.status;
     } else {
       object.meta.uid = NextSerial();

@@ -129,7 +129,7 @@ parts:
               && (has(a.minCuda) ? has(b.minCuda) && a.minCuda == b.minCuda : !has(b.minCuda))
               && (has(a.resources) ? has(b.resources) && a.resources == b.resources : !has(b.resources))
               && (has(a.env) ? has(b.env) && a.env == b.env : !has(b.env))))
-            message: a choice repeats an earlier one in every field but waitSeconds; remove it
+            message: a choice repeats an earlier one in every field but waitSeconds and timeLimitSeconds; remove it
         items:
           type: object
           x-kubernetes-validations:
@@ -154,6 +154,7 @@ parts:
             waitSeconds:
               <<: *zeroOrMore
               description: How long the job holds out for this choice before later ones open, from when it was first queued.
+            timeLimitSeconds: {<<: *count, description: The time limit under this choice. Defaults to the job's.}
             minMemory:
               <<: *quantity
               description: "The least memory of one device, as marketed: 80Gi takes an H100."
@@ -178,10 +179,19 @@ parts:
         description: >-
           How long a worker may take to start once it has a node, without the time of its init containers. The job is then
           queued again at no cost, with twice the timeout. Defaults to 1800.
+      timeLimitSeconds:
+        <<: *count
+        description: >-
+          How long the job needs its devices. Time in the queue does not count. A job with a short limit starts sooner,
+          and others can be told when they will start. Defaults to no limit.
+      afterTimeLimit:
+        type: string
+        enum: [Spot, Fail]
+        description: Spot, the default, lets the job run on until another needs its devices. Fail stops it.
       tier:
         <<: *tier
         description: >-
-          Guaranteed, the default, is never evicted by Shunter. Spot may use any idle device, reserved or not, and gives
+          Guaranteed, the default, is never evicted within its time limit. Spot may use any idle device, reserved or not, and gives
           way to Guaranteed jobs.
       pools:
         <<: *pools
@@ -519,6 +529,11 @@ parts:
                   reason: {<<: *text, description: Such as Error or OOMKilled.}
                   logTail: {<<: *text, description: "Its termination message, which by default is the end of its log."}
                   time: {<<: *time, description: When it ended.}
+      estimatedStart:
+        <<: *time
+        description: >-
+          When a waiting job should have started, if all keep to their time limits. It is absent where that cannot be
+          known, and for all but the first 50 in the queue.
       startTime: {<<: *time, description: When the job was first placed.}
       completionTime: {<<: *time, description: When it became Complete or Failed.}
       observedGeneration: *generation
@@ -925,7 +940,7 @@ parts:
 
   - &poolStatus
     type: object
-    description: The pool's nodes and its books, summed over its accelerators.
+    description: The pool's nodes and devices, summed over its accelerators.
     properties:
       phase: {<<: *text, description: Ready or Degraded.}
       reason: {<<: *text, description: "Ready, NoNodes, Overlap, InvalidAutoscaling or InvalidSpec."}
@@ -941,9 +956,15 @@ parts:
 
   - &reservationSpec
     type: object
-    description: How many devices, for whom, and when. No edit stops a running job.
-    required: [pool, count, namespaces]
+    description: How many devices, for whom, and when; or which nodes go into maintenance. No edit stops a Guaranteed job.
     x-kubernetes-validations:
+      - rule: has(self.maintenance) || (has(self.pool) && has(self.count) && has(self.namespaces))
+        message: needs pool, count and namespaces, or else maintenance
+      - rule: >-
+          !has(self.maintenance)
+          || !(has(self.pool) || has(self.count) || has(self.namespaces) || has(self.accelerator) || has(self.mig))
+        fieldPath: .maintenance
+        message: reserves whole nodes for nobody; remove pool, count, namespaces, accelerator and mig
       - rule: "!has(self.start) || !has(self.end) || self.end > self.start"
         fieldPath: .end
         message: must be after start
@@ -953,6 +974,19 @@ parts:
       mig: {<<: *mig, description: "A MIG profile such as 1g.10gb, to reserve slices and not whole devices."}
       count: {<<: *count, maximum: 1000000, description: "The devices or slices. It promises a number, not whole nodes."}
       namespaces: {<<: *namespaces, description: The namespaces whose Guaranteed jobs share it.}
+      maintenance:
+        type: object
+        description: >-
+          Empties nodes by start, and keeps them empty until end. Before, they take only Spot jobs and jobs whose time
+          limit ends in time. At start, Spot jobs are evicted.
+        required: [nodeSelector]
+        properties:
+          nodeSelector:
+            type: object
+            description: "The labels of the nodes, such as {rack: r7}. For every node, write {kubernetes.io/os: linux}."
+            minProperties: 1
+            maxProperties: 32
+            additionalProperties: {type: string, maxLength: 63}
       start: {<<: *time, description: "When it begins, such as 2027-01-04T00:00:00Z. Defaults to at once."}
       end: {<<: *time, description: When it ends. Its jobs then run on as Spot. Defaults to never.}
 
@@ -963,7 +997,8 @@ parts:
       phase: {<<: *text, description: "Scheduled, Active, Expired or Unhonoured. An unhonoured one promises nothing."}
       reason:
         <<: *text
-        description: Honoured, Ended, InsufficientCapacity, UnknownPool, UnknownAccelerator, PartlyOccupied or InvalidSpec.
+        description: >-
+          Honoured, Ended, InsufficientCapacity, UnknownPool, UnknownAccelerator, PartlyOccupied, NoNodes or InvalidSpec.
       message: {<<: *text, description: "Why, and what to do about it."}
       observedGeneration: *generation
       used: {<<: *number, description: The devices that its jobs hold.}
@@ -971,6 +1006,11 @@ parts:
       shortAt: {<<: *time, description: When the pool lacks them.}
       honouredSince: {<<: *time, description: "When the promise was made. If the pool shrinks, the oldest hold."}
       accelerator: {<<: *text, description: "The accelerator that is promised, which stays so when the pool gains another."}
+      nodes: {<<: *number, description: The nodes that a maintenance selects.}
+      jobs:
+        type: array
+        description: Up to 100 Guaranteed jobs that are on those nodes at the start, or may be. Shunter does not evict them.
+        items: *text
 
   - &crd {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
 
@@ -1001,6 +1041,7 @@ crds:
             - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
             - {name: Tier, type: string, jsonPath: .status.placement.tier, priority: 1}
             - {name: Pool, type: string, jsonPath: .status.placement.pool, priority: 1}
+            - {name: Estimated-Start, type: string, jsonPath: .status.estimatedStart, priority: 1}
             - {name: Message, type: string, jsonPath: .status.message, priority: 1}
           schema:
             openAPIV3Schema:

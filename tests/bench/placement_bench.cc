@@ -171,7 +171,7 @@ class Cluster {
   const size_t pools_;
   const devices::Catalogue catalogue_ = devices::Catalogue::BuiltIn();
   ClusterCache cache_{catalogue_};
-  Queue queue_{cache_, Seconds(600)};
+  Queue queue_{cache_, {Seconds(600)}};
   Time now_{Seconds(1'900'000'000)};
   std::mt19937 random_{1};
   std::vector<std::string> running_;

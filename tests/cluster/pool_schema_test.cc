@@ -51,7 +51,9 @@ TEST_F(PoolSchemaTest, BadReservationsAreRefused) {
   const std::string eight = "pool: h100, namespaces: [nlp], count: 8, ";
   const std::string from_noon = eight + "start: '2027-01-04T12:00:00Z', ";
   const Cases cases = {
-      {"namespaces: [nlp], count: 8", "spec.pool: Required value"},
+      {"namespaces: [nlp], count: 8", "needs pool, count and namespaces, or else maintenance"},
+      {eight + "maintenance: {nodeSelector: {rack: r7}}", "reserves whole nodes for nobody"},
+      {"maintenance: {nodeSelector: {}}", "at least 1 properties"},
       {"pool: h100, namespaces: [nlp], count: 0", "greater than or equal to 1"},
       {"pool: h100, namespaces: [], count: 8", "at least 1 items"},
       {"pool: h100, namespaces: ['*'], count: 8", "spec.namespaces[0]"},
@@ -75,6 +77,8 @@ TEST_F(PoolSchemaTest, BadTiersShapesAndOrdersAreRefused) {
       {Gang(1, "{type: h100, pools: []}"), "at least 1 items"},
       {Gang(1, "{type: h100, tier: Spot, pools: [a]}, {type: h100, tier: Spot, pools: [a]}"), "repeats an earlier one"},
       {Gang(1, "{type: tpu-v6e, topology: 4x4}, {type: tpu-v6e, topology: 4x4}"), "repeats an earlier one"},
+      {"placement: {timeLimitSeconds: 0}", "greater than or equal to 1"},
+      {"placement: {afterTimeLimit: Kill}", "supported values"},
       {"placement: {sameTopology: 'a zone'}", "spec.placement.sameTopology"},
       {"after: [{name: a}, {name: a, when: Finished}]", "Duplicate value"},
       {"after: [{name: a, when: Failed}]", "supported values"},

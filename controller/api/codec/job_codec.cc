@@ -15,12 +15,15 @@ auto NamesOf(Strategy /*strategy*/) {
   return std::to_array<std::string_view>({"Recreate", "ReplaceWorker", "InPlace"});
 }
 
+auto NamesOf(AfterTimeLimit /*after*/) { return std::to_array<std::string_view>({"Spot", "Fail"}); }
+
 void Map(Fields& field, AcceleratorChoice& choice) {
   field("type", choice.type);
   field("mig", choice.mig);
   field("count", choice.count);
   field("numNodes", choice.num_nodes);
   field("waitSeconds", choice.wait_seconds);
+  field("timeLimitSeconds", choice.time_limit_seconds);
   field("minMemory", choice.min_memory);
   field("minCuda", choice.min_cuda);
   field("resources", choice.resources);
@@ -34,6 +37,8 @@ void Map(Fields& field, PlacementSpec& placement) {
   field("accelerators", placement.accelerators);
   field("scheduleTimeoutSeconds", placement.schedule_timeout_seconds);
   field("startTimeoutSeconds", placement.start_timeout_seconds);
+  field("timeLimitSeconds", placement.time_limit_seconds);
+  field("afterTimeLimit", placement.after_time_limit);
   field("keepChoice", placement.keep_choice);
   field("priorityClassName", placement.priority_class_name);
   field("tier", placement.tier);

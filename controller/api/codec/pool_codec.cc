@@ -45,14 +45,19 @@ void Map(Fields& field, PoolStatus& status) {
   field("reserved", status.reserved);
 }
 
+void Map(Fields& field, Maintenance& maintenance) { field("nodeSelector", maintenance.node_selector); }
+
 void Map(Fields& field, ReservationSpec& spec) {
+  field("maintenance", spec.maintenance);
   field("pool", spec.pool);
   field("accelerator", spec.accelerator);
   field("mig", spec.mig);
-  field.InRange("count", spec.count, 1, INT32_MAX);
+  if (field.reading() || spec.count > 0) field.InRange("count", spec.count, 1, INT32_MAX);
   field("namespaces", spec.namespaces);
   field("start", spec.start);
   field("end", spec.end);
+  field.Require(!spec.maintenance || (spec.pool.empty() && spec.count == 0 && spec.namespaces.empty()),
+                "maintenance is for nobody; remove pool, count and namespaces");
 }
 
 void Map(Fields& field, ReservationStatus& status) {
@@ -65,6 +70,8 @@ void Map(Fields& field, ReservationStatus& status) {
   field("shortAt", status.short_at);
   field("honouredSince", status.honoured_since);
   field("accelerator", status.accelerator);
+  field("nodes", status.nodes);
+  field("jobs", status.jobs);
 }
 
 namespace {

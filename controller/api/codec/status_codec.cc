@@ -1,6 +1,7 @@
 // A TrainJob's status. Lists with an entry for each rank are packed into text, which keeps a large job's status
 // small and quick for the API server to check.
 #include <fmt/core.h>
+#include <algorithm>
 
 #include "api/codec/mappings.h"
 #include "api/policy.h"
@@ -14,6 +15,8 @@ std::span<const std::string_view> NamesOf(Cause /*cause*/) { return kCauseNames;
 auto NamesOf(AfterStop /*sequel*/) {
   return std::to_array<std::string_view>({"SamePlacement", "BestChoice", "Failure"});
 }
+
+auto NamesOf(LimitNotice /*notice*/) { return std::to_array<std::string_view>({"None", "Near", "Passed"}); }
 
 namespace {
 
@@ -117,6 +120,15 @@ void MapPacked(Fields& field, std::string_view key, T& list) {
   field(key, packed);
 }
 
+// As a number of its own units, which is left out while it has the usual value.
+template <typename Units>
+void MapDuration(Fields& field, std::string_view key, Units& value, Units usual = {}) {
+  constexpr auto kLongest = Units(std::chrono::years(1000)).count();
+  std::optional<int64_t> count = value == usual ? std::nullopt : std::optional<int64_t>(value.count());
+  field(key, count);
+  value = Units(std::clamp<int64_t>(count.value_or(usual.count()), -kLongest, kLongest));
+}
+
 }  // namespace
 
 void Map(Fields& field, Placement& placement) {
@@ -203,12 +215,26 @@ void Map(Fields& field, Admission& admission) {
   field.Sparse("tier", admission.tier);
   field.Sparse("priority", admission.priority);
   field("charges", admission.charges);
+  Seconds limit = admission.time_limit.value_or(Seconds());
+  MapDuration(field, "timeLimitSeconds", limit);
+  if (limit > Seconds()) admission.time_limit = limit;
+  field.Sparse("failsAtLimit", admission.fails_at_limit);
+  MapDuration(field, "graceSeconds", admission.grace, kDefaultGrace);
 }
 
 void Map(Fields& field, Victim& victim) {
   field("job", victim.job);
   field("admission", victim.admission);
   field("admitted", victim.admitted);
+  MapDuration(field, "graceSeconds", victim.grace, kDefaultGrace);
+}
+
+void Map(Fields& field, Clock& clock) {
+  MapDuration(field, "offsetMillis", clock.offset);
+  field.Sparse("notice", clock.notice);
+  if (field.reading() || clock.renewals > 0) field.InRange("renewals", clock.renewals, 0, INT32_MAX - 1);
+  field("renewed", clock.renewed);
+  field("evictedBy", clock.evicted_by);
 }
 
 void Map(Fields& field, FatalRule& rule) {
@@ -250,6 +276,7 @@ void MapAttempt(Fields& field, Gang& gang, Attempt& attempt) {
 
 void MapMembers(Fields& field, Waiting& waiting) {
   field("waitingSince", waiting.since);
+  field.Sparse("holdsNodes", waiting.holds_nodes);
   // A gang that cannot be read shows that the status is not of this format, whatever its stage says.
   if (Gang none; field.reading()) MapMembers(field, none);
 }
@@ -289,6 +316,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field.Sparse("restored", internal.restored);
   field("met", internal.met);
   field.Sparse("admission", internal.admission);
+  field.Sparse("clock", internal.clock);
   MapPacked(field, "steps", internal.steps.generations);
   MapPacked(field, "stepsDone", internal.steps.done);
   field.Sparse("stepsRan", internal.steps.ran);
@@ -314,6 +342,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("attempt", status.attempt);
   field("restarts", status.restarts);
   field("history", status.history);
+  field("estimatedStart", status.estimated_start);
   field("startTime", status.start_time);
   field("completionTime", status.completion_time);
   field("observedGeneration", status.observed_generation);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/clock.h"
 #include "lifecycle/reasons.h"
 
 namespace shunter::lifecycle {
@@ -102,6 +103,25 @@ std::optional<int> FindKeptChoice(const Blueprint& blueprint, std::string_view k
   return found == choices.end() ? std::nullopt : std::optional(static_cast<int>(found - choices.begin()));
 }
 
+// Under a choice whose limit is used up, the job can only be what passing it would make it.
+std::optional<Problem> ApplyTimeLimits(const api::InternalStatus& internal, const render::Workload& workload, Time now,
+                                       placement::QueuedJob& queued) {
+  const Duration used = TimeUsed(internal, now);
+  std::vector<placement::Option> open;
+  for (placement::Option& option : queued.demand.options) {
+    const auto limit = LimitOf(workload.choices[static_cast<size_t>(option.choice)], internal.clock);
+    const bool used_up = limit && used >= *limit;
+    if (limit && !used_up) queued.requester.time_left[option.choice] = *limit - used;
+    if (used_up) option.tier = api::Tier::kSpot;
+    if (!used_up || !workload.fails_at_limit) open.push_back(std::move(option));
+  }
+  queued.demand.options = std::move(open);
+  if (!queued.demand.options.empty()) return std::nullopt;
+  return Problem{NameOf(api::Cause::kTimeLimitExceeded),
+                 fmt::format("spec.placement.timeLimitSeconds: the job has run for {} already; raise its limit",
+                             FormatDuration(used))};
+}
+
 void CloseLaterChoices(const Blueprint& blueprint, Time first_queued, Time now, placement::Demand& demand) {
   Time opens = first_queued;
   Time next_opens = first_queued;
@@ -127,6 +147,7 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
                                 const Blueprint& blueprint, const RelatedObjects& related, Time now) {
   placement::Demand demand = blueprint.demand;
   demand.cool_downs = internal.avoid.cool_downs;
+  demand.spared = internal.clock.evicted_by;
   // What ran a moment ago and does not start again may only have met an outage of its registry.
   const bool was_restart = internal.backoff.restarting_since && !internal.ran_on.empty();
   demand.failed_to_start = internal.backoff.start_timeouts > 0 && !was_restart;
@@ -155,7 +176,7 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
   if (!priority) return std::unexpected(priority.error());
   const auto* waiting = std::get_if<api::Waiting>(&internal.state);
   placement::QueuedJob queued{.job = job.meta.Key(),
-                              .created = job.meta.created.value_or(now),
+                              .created = internal.clock.renewed.value_or(job.meta.created.value_or(now)),
                               .waiting_since = waiting != nullptr ? waiting->since.value_or(now) : now,
                               .admissions = internal.admission.number,
                               .requester = RequesterOf(job, internal),
@@ -163,6 +184,7 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
   // Its workers may take longer to go than its back-off, and it must not then be first again.
   if (queued.demand.failed_to_start) queued.created = queued.waiting_since;
   queued.requester.priority = *priority;
+  queued.requester.grace = workload.Grace();
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
     if (!kept) {
@@ -175,6 +197,7 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
     std::erase_if(queued.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
   }
   if (auto problem = CheckClaims(job, blueprint, related, queued.demand)) return std::unexpected(std::move(*problem));
+  if (auto problem = ApplyTimeLimits(internal, workload, now, queued)) return std::unexpected(std::move(*problem));
   CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, queued.demand);
   return queued;
 }
@@ -188,6 +211,7 @@ std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStat
 
 placement::Requester RequesterOf(const api::TrainJob& job, const api::InternalStatus& internal) {
   placement::Requester requester{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
+  requester.grace = internal.admission.grace;
   if (const auto& concurrency = job.spec.concurrency) {
     requester.group = api::KeyOf(job.meta.ns, concurrency->group);
     requester.group_limit = concurrency->limit;

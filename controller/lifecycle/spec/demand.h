@@ -36,7 +36,7 @@ struct RelatedObjects {
 placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalStatus& internal,
                                 const Blueprint& blueprint, const RelatedObjects& related, Time now);
 
-// For a walk from the first choice, so with `waitSeconds` and `keepChoice` applied.
+// For a walk from the first choice, so with `waitSeconds`, `keepChoice` and the time limits applied.
 std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& job, const api::InternalStatus& internal,
                                                           const Blueprint& blueprint, const RelatedObjects& related,
                                                           Time now);
@@ -44,7 +44,7 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
 // When `activeDeadlineSeconds` runs out. It counts from creation or the latest resume.
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal);
 
-// With the priority that the job was last placed with.
+// With the priority and the grace period that the job was last placed with, and no time limit.
 placement::Requester RequesterOf(const api::TrainJob& job, const api::InternalStatus& internal);
 
 // The index of the choice with this key, if the job still lists it.

@@ -45,7 +45,7 @@ Others OthersOn(const NodeInfo& info, const Pass& pass, const placement::CacheVi
   }
   for (const placement::Hold& hold : view.holds) {
     const api::Resources& held = placement::AmountsOn(hold.nodes, info.node->name);
-    if (held.empty() || !view.IsBoundBy(hold, pass.internal.admission.tier)) continue;
+    if (held.empty() || !view.IsBoundBy(hold, pass.internal.admission.tier, pass.PlacedChoice().value_or(0))) continue;
     others.amounts.Add(held);
     others.unseen = true;
   }
@@ -94,7 +94,10 @@ OffLimits::OffLimits(const Pass& pass, const render::Role& role) {
     const Others others = OthersOn(*info, pass, view);
     const int64_t room = others.amounts.empty() ? count : RoomBeside(others, *info, needs_on(*info));
     const bool at_risk = room < count && (lack_seats ? others.restarting : others.unseen);
-    if (at_risk || (info->gpu_fault && use_devices) ||
+    const bool for_maintenance =
+        info->maintenance_from && (info->in_maintenance || view.RunsIntoMaintenance(*info, pass.internal.admission.tier,
+                                                                                    pass.PlacedChoice().value_or(0)));
+    if (at_risk || for_maintenance || (info->gpu_fault && use_devices) ||
         IsAvoided(pass, info->node->name, /*only_excluded=*/lack_seats)) {
       nodes_.push_back(info->node.get());
     } else if (room <= 0 && !lack_seats) {

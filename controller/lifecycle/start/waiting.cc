@@ -22,10 +22,29 @@ void ExplainPause(Pass& pass, std::string_view what) {
   }
 }
 
+// The old estimate stands while a person would not care, but a planned start is never told as sooner than it is.
+void TellEstimate(Pass& pass, const placement::Verdict& verdict) {
+  constexpr Duration kNegligible = std::chrono::minutes(1);
+  if (!verdict.estimated_start) return;
+  const Time estimate = std::chrono::ceil<Seconds>(*verdict.estimated_start);
+  const std::optional<Time>& told = pass.job.status.estimated_start;
+  const bool stands =
+      told && !(verdict.start_is_planned && estimate > *told) &&
+      std::chrono::abs(estimate - *told) <= std::max(kNegligible, (std::min(estimate, *told) - pass.now) / 10);
+  pass.status.estimated_start = stands ? told : estimate;
+}
+
 void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   const placement::Reason main_reason = verdict.MainReason();
   std::string message = verdict.Summary();
-  if (verdict.holds_nodes) message += ". It has waited long enough to hold nodes against later jobs";
+  if (verdict.holds_nodes) {
+    message += ". It has waited long enough to hold nodes ";
+    message += verdict.start_is_planned ? "for a planned start, which later jobs cannot delay" : "against later jobs";
+  }
+  if (pass.internal.clock.notice == api::LimitNotice::kPassed && pass.out.queued->requester.time_left.empty())
+    message += ". It has used up its time limit, so it asks as Spot until that is raised";
+  pass.As<api::Waiting>().holds_nodes = verdict.holds_nodes;
+  TellEstimate(pass, verdict);
   const auto& history = pass.status.history;
   const api::Cause last = history.empty() ? api::Cause::kCompleted : history.back().cause;
   // The node that it keeps off rejected nothing.
@@ -91,6 +110,7 @@ bool HoldUnplannedDevices(Pass& pass) {
 void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   api::InternalStatus& internal = pass.internal;
   pass.status.phase = api::Phase::kQueued;
+  const bool held_nodes = std::exchange(pass.As<api::Waiting>().holds_nodes, false);
   const auto refuse = [&](const Problem& problem) { pass.Explain(problem.reason, problem.message, Notify::kWarning); };
   if (pass.blueprint() == nullptr) return refuse(pass.resolution.blueprint.error());
   if (AwaitDependencies(pass) || HoldUnplannedDevices(pass) || AwaitService(pass)) return;
@@ -109,7 +129,13 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
   queued->demand.needs_service = pass.children.service == ServiceState::kMissing;
   if (!internal.first_queued) internal.first_queued = pass.now;
   if (auto& since = pass.As<api::Waiting>().since; !since) since = pass.now;
-  if (verdict != nullptr && verdict->plan) return AcceptVerdict(pass, *verdict);
+  if (verdict != nullptr && verdict->plan) {
+    if (const auto& told = pass.job.status.estimated_start; told && held_nodes)
+      pass.out.counts.past_planned_start =
+          std::max(pass.now + placement::GraceOf(verdict->plan->victims) - *told, Duration());
+    return AcceptVerdict(pass, *verdict);
+  }
+  queued->holds_nodes = held_nodes;
   pass.out.queued = std::move(*queued);
   if (verdict != nullptr) ExplainVerdict(pass, *verdict);
 }

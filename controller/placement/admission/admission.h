@@ -27,10 +27,17 @@ struct AdmissionRequest {
   std::function<bool(const Allocation&)> displaced;
   // Set for a job that was admitted on these terms, and restarts on other nodes of the node group.
   const api::Admission* moving = nullptr;
+  Duration delay{};  // Until it would start.
 
   static AdmissionRequest Of(const FitRequest& fit);
   api::Tier tier() const { return moving != nullptr ? moving->tier : option.tier; }
   int64_t devices() const { return DevicesOn(option, node_group); }
+  std::optional<Time> end() const { return requester.EndIfStarted(now + delay, option.choice); }
+  // Whether the job must leave to the hold's job what that needs.
+  bool MustSpare(const Hold& hold) const {
+    return !emptied && hold.tier == tier() && hold.requester.priority >= requester.priority && hold.job != job &&
+           hold.IsOutlastedBy(end());
+  }
 };
 
 // A check is asked for each waiting job whenever room may have grown, so it must be quick. Within a round of the queue,

@@ -27,6 +27,12 @@ std::optional<Refusal> CheckGroup(const CacheView& view) {
   const Requester& requester = view.requester;
   if (requester.group.empty()) return std::nullopt;
   std::vector<std::string> jobs = view.cache.MembersOf(requester.group);
+  // A job with a planned start has its slot from now on.
+  const bool has_slot = std::ranges::count(jobs, view.job) > 0;
+  for (const Hold& hold : view.holds) {
+    if (hold.start && hold.requester.group == requester.group && !has_slot && view.IsBehind(hold, hold.tier))
+      jobs.push_back(hold.job);
+  }
   std::erase(jobs, view.job);
   if (std::ssize(jobs) < requester.group_limit) return std::nullopt;
   for (std::string& job : jobs) job.erase(0, requester.ns.size() + 1);

@@ -29,8 +29,7 @@ struct Reserved {
     if (!is_own) {
       return fmt::format(
           "{} (reservation {}); {}", lack, name,
-          from ? "use tier Spot, or submit the job again with an activeDeadlineSeconds that ends before then"
-               : "tier Spot may borrow them");
+          from ? "use tier Spot, or set a timeLimitSeconds that ends before then" : "tier Spot may borrow them");
     }
     std::string state = starts ? "starts at " + FormatTime(*starts) : "is in use";
     if (missing > 0) state = fmt::format("lacks {} until nodes come back", Plural(missing, "device"));
@@ -73,10 +72,9 @@ int64_t OwnRoom(const AdmissionRequest& request, const Availability& availabilit
 // Held nodes alone would not keep an overdue job's share of the devices that are not reserved.
 int64_t HeldForOthers(const AdmissionRequest& request) {
   const auto found = std::ranges::find_if(request.holds, [&](const Hold& hold) {
-    return hold.tier == api::Tier::kGuaranteed && hold.priority >= request.requester.priority &&
-           hold.flavor == request.node_group.flavor && hold.job != request.job;
+    return hold.flavor == request.node_group.flavor && request.MustSpare(hold);
   });
-  return found == request.holds.end() || request.emptied ? 0 : found->devices;
+  return found == request.holds.end() ? 0 : found->unreserved;
 }
 
 std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
@@ -85,7 +83,7 @@ std::optional<Refusal> CheckReservations(const AdmissionRequest& request) {
   if (availability == nullptr) return std::nullopt;
   const int64_t need = request.devices();
   const int64_t own = OwnRoom(request, *availability);
-  const Availability::Spare* spare = availability->SpareUntil(request.requester.deadline.value_or(Time::max()));
+  const Availability::Spare* spare = availability->SpareUntil(request.end().value_or(Time::max()));
   if (own >= need || spare == nullptr || need - own <= spare->devices - HeldForOthers(request)) return std::nullopt;
   if (need - own <= spare->devices)
     return Refusal(reason::kNodesHeld, Verbatim{"the unpromised devices are held for a job that has waited longer"});

@@ -14,17 +14,20 @@ namespace shunter::placement {
 // The terms on which a job holds its nodes.
 struct AllocationTerms {
   api::Admission admission;
-  Flavor flavor;  // Where its charges and its nodes to come belong.
-  std::optional<Time> deadline;
-  std::string group;                 // Its concurrency group, as "namespace/group".
-  std::vector<api::Victim> victims;  // While there are any, it is only nominated for what they still hold.
-  bool leaving = false;              // It has no plan, and its pods are going.
-  bool stuck = false;                // They should have gone long ago, so nobody can count on their devices.
-  bool podless = false;              // It has a plan and no pods yet, so no quota counts it.
-  int pod_priority = 0;              // The lowest of its pods', if that is negative.
+  Flavor flavor;                          // Where its charges and its nodes to come belong.
+  std::optional<Time> end;                // Its time limit or its deadline, and then its grace period.
+  std::optional<Time> deletion_deadline;  // The last, once all of its pods have one.
+  std::string group;                      // Its concurrency group, as "namespace/group".
+  std::vector<api::Victim> victims;       // While there are any, it is only nominated for what they still hold.
+  bool leaving = false;                   // It has no plan, and its pods are going.
+  bool stuck = false;                     // They should have gone long ago, so nobody can count on their devices.
+  bool podless = false;                   // It has a plan and no pods yet, so no quota counts it.
+  int pod_priority = 0;                   // The lowest of its pods', if that is negative.
 
   bool IsSpot() const { return admission.tier == api::Tier::kSpot; }
   bool IsPreempting() const { return !victims.empty(); }
+  // When others can count on its devices without evicting it. That may be never.
+  Time FreeBy() const { return stuck ? Time::max() : deletion_deadline.value_or(end.value_or(Time::max())); }
   bool operator==(const AllocationTerms&) const = default;
 };
 
@@ -37,6 +40,12 @@ struct Allocation {
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
+  api::Victim AsVictim() const { return {job, terms.admission.number, terms.admission.time, terms.admission.grace}; }
 };
+
+// How long their preemptor may have to wait.
+inline Seconds GraceOf(const std::vector<api::Victim>& victims) {
+  return victims.empty() ? Seconds() : std::ranges::max(victims, {}, &api::Victim::grace).grace;
+}
 
 }  // namespace shunter::placement

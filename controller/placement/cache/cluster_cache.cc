@@ -14,25 +14,44 @@ bool Covers(const api::Resources& larger, const api::Resources& smaller) {
 // Whether the change of terms may let another job in.
 bool Loosens(const AllocationTerms& before, const AllocationTerms& after) {
   const auto decisive = [](const AllocationTerms& terms) {
-    return std::tie(terms.admission.tier, terms.admission.charges, terms.deadline, terms.stuck, terms.pod_priority);
+    return std::tie(terms.admission.tier, terms.admission.charges, terms.end, terms.stuck, terms.pod_priority);
   };
   return decisive(before) != decisive(after);
 }
 
 }  // namespace
 
+std::unique_ptr<ClusterCache> ClusterCache::Copy() const {
+  auto copy = std::make_unique<ClusterCache>(catalogue_, scaling_);
+  for (const auto& [name, pool] : pools_) copy->SetPool(pool.object);
+  for (const auto& [name, reservation] : timeline_.reservations()) copy->SetReservation(reservation.AsDecided());
+  copy->placeholders_ = placeholders_;
+  for (const auto& [name, info] : present_) {
+    copy->nodes_.emplace(name, NodeInfo{.foreign = info->foreign,
+                                        .resident = info->resident,
+                                        .placeholders = info->placeholders,
+                                        .suspect_until = info->suspect_until});
+    copy->SetNode(info->node);
+  }
+  for (const auto& [job, allocation] : allocations_) copy->SetAllocation(job, allocation.footprint, allocation.terms);
+  return copy;
+}
+
 void ClusterCache::SetReservation(api::AcceleratorReservation reservation) {
   timeline_.Set(std::move(reservation));
+  reservations_edited_ = true;
   ++changes_;
 }
 
 void ClusterCache::RemoveReservation(const std::string& name) {
   timeline_.Remove(name);
+  reservations_edited_ = true;
   ++changes_;
 }
 
 bool ClusterCache::Settle(Time now) {
   const auto due = timeline_.next_change();
+  if (std::exchange(reservations_edited_, false) || (due && *due <= now)) FollowMaintenance(now);
   const std::set<Flavor> moved =
       timeline_.Settle(flavor_infos_, pools_, catalogue_, events_.changed, events_.layout, now);
   events_.gained.insert(moved.begin(), moved.end());
@@ -61,6 +80,7 @@ void ClusterCache::Reindex(Entry entry) {
 void ClusterCache::NoteGain(const NodeInfo& info) {
   if (info.presence != Presence::kPresent || !info.IsUsable()) return;
   events_.gained.emplace();
+  events_.gained_nodes.insert(info.node->name);
   for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
     const std::string& resource = info.offers[i].access.resource;
     if (info.Free(resource) + info.spot.Get(resource) + info.Preemptible(resource) > 0 || info.flavor_infos[i]->growth)
@@ -113,6 +133,8 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
     Reindex(entry);
   }
   if (allocation.footprint.AwaitsNodes()) events_.changed.emplace();
+  if (terms.end) ends_ += sign;
+  if (terms.IsSpot()) AddTo(spot_graces_, terms.admission.grace, sign);
   if (sign > 0) {
     if (allocation.footprint.AwaitsNodes()) awaiting_.push_back(&allocation);
     if (!terms.group.empty()) groups_.emplace(terms.group, allocation.job);

@@ -18,9 +18,19 @@ namespace shunter::placement {
 // What has happened in the cache since the queue last looked.
 struct CacheEvents {
   std::set<Flavor> gained;  // More may fit there.
+  std::set<std::string> gained_nodes;
   std::set<Flavor> changed;
   std::set<std::string> groups;  // Concurrency groups that a job has left.
   bool layout = false;           // Flavors or pools have come, gone or changed.
+};
+
+// A maintenance that has not ended.
+struct MaintenanceWindow {
+  api::StringMap node_selector;
+  Time start;
+  bool begun = false;
+
+  bool operator==(const MaintenanceWindow&) const = default;
 };
 
 // How many nodes are unreachable.
@@ -37,6 +47,8 @@ class ClusterCache {
       : catalogue_(catalogue), scaling_(scaling) {}
   ClusterCache(const ClusterCache&) = delete;
   ClusterCache& operator=(const ClusterCache&) = delete;
+  // To try things out on.
+  std::unique_ptr<ClusterCache> Copy() const;
 
   void SetNode(NodePtr node);
   void SetNode(api::Node node) { SetNode(std::make_shared<const api::Node>(std::move(node))); }
@@ -73,6 +85,8 @@ class ClusterCache {
   const FlavorInfos& flavor_infos() const { return flavor_infos_; }
   const Pools& pools() const { return pools_; }
   const ReservationTimeline& timeline() const { return timeline_; }
+  const std::vector<MaintenanceWindow>& maintenance() const { return maintenance_; }
+  const std::map<std::string, Allocation, std::less<>>& allocations() const { return allocations_; }
 
   const NodeInfo* Find(std::string_view node) const { return FindIn(nodes_, node); }
   const NodeInfo* FindPlanned(const api::PlannedNode& node) const { return node ? Find(*node) : nullptr; }
@@ -87,6 +101,9 @@ class ClusterCache {
   // Whether some node has this extended resource.
   bool IsAdvertised(std::string_view resource) const { return advertised_.contains(resource); }
   bool HasPlaceholders() const { return placeholders_ > 0; }
+  // Whether any job has a time limit or a deadline.
+  bool HasEnds() const { return ends_ > 0; }
+  Seconds LongestSpotGrace() const { return spot_graces_.empty() ? Seconds() : spot_graces_.rbegin()->first; }
 
   int64_t DevicesIn(const api::Resources& resources) const;
   int64_t DevicesOfNamespace(std::string_view ns) const { return ValueIn(namespace_devices_, ns); }
@@ -114,6 +131,7 @@ class ClusterCache {
   void Relist(Entry entry, NodePtr node);
   void Unlist(Entry entry);
   void List(Entry entry);
+  void FollowMaintenance(Time now);
   void CountAdvertised(const api::Node& node, int sign);
   const Pool* CountInPools(const NodeInfo& info, int sign);
   FlavorInfo& FlavorInfoFor(const Pool* pool, const devices::Offer& offer);
@@ -129,6 +147,8 @@ class ClusterCache {
   Pools pools_;
   FlavorInfos flavor_infos_;
   ReservationTimeline timeline_;
+  std::vector<MaintenanceWindow> maintenance_;
+  bool reservations_edited_ = false;
   std::map<std::string, Allocation, std::less<>> allocations_;
   std::map<std::string, int64_t, std::less<>> namespace_devices_;
   std::map<std::pair<std::string, std::string>, int64_t> pool_devices_;  // By pool and namespace.
@@ -138,6 +158,8 @@ class ClusterCache {
   std::multimap<std::string_view, const Allocation*> preemptors_;   // By victim.
   std::map<std::string, int, std::less<>> advertised_;              // By how many nodes.
   int64_t placeholders_ = 0;
+  int64_t ends_ = 0;
+  std::map<Seconds, int> spot_graces_;  // How many jobs have each.
   CacheEvents events_;
   uint64_t changes_ = 0;
 };

@@ -122,6 +122,13 @@ void ClusterCache::List(Entry entry) {
   info.shutting_down = !devices::ShutdownSignOf(*info.node).empty();
   info.draining = devices::IsDraining(*info.node);
   info.gpu_fault = !devices::FaultSignOf(*info.node, catalogue_.fault_signs()).empty();
+  info.in_maintenance = false;
+  info.maintenance_from.reset();
+  for (const MaintenanceWindow& window : maintenance_) {
+    if (!api::HasLabels(info.node->labels, window.node_selector)) continue;
+    KeepEarliest(info.maintenance_from, window.start);
+    info.in_maintenance = info.in_maintenance || window.begun;
+  }
   info.pool = CountInPools(info, 1);
   for (devices::Offer& offer : info.offers) {
     if (info.pool != nullptr && info.pool->growth) NameByPool(*info.pool->growth, offer);
@@ -179,6 +186,24 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   // Which node groups a request for a resource has depends on the names that their nodes use.
   for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
     if (ValueIn(info.flavor_infos[i]->resources(), info.offers[i].access.resource) == 1) events_.layout = true;
+  }
+}
+
+void ClusterCache::FollowMaintenance(Time now) {
+  std::vector<MaintenanceWindow> windows;
+  for (const auto& [name, reservation] : timeline_.reservations()) {
+    const std::optional<api::Maintenance>& maintenance = reservation.object.spec.maintenance;
+    if (maintenance && !reservation.object.error && now < reservation.end())
+      windows.push_back({maintenance->node_selector, reservation.start(), reservation.start() <= now});
+  }
+  if (std::exchange(maintenance_, windows) == windows) return;
+  for (Entry entry = nodes_.begin(); entry != nodes_.end(); ++entry) {
+    const NodeInfo& info = entry->second;
+    const auto selects = [&](const MaintenanceWindow& one) {
+      return api::HasLabels(info.node->labels, one.node_selector);
+    };
+    if (info.presence == Presence::kPresent && (info.maintenance_from || std::ranges::any_of(windows, selects)))
+      Relist(entry, info.node);
   }
 }
 

@@ -11,7 +11,7 @@ NodePtr NoNode() {
 
 bool NodeInfo::IsUsable() const {
   return node->readiness == api::Readiness::kReady && !node->cordoned && !repartitioning && !shutting_down &&
-         !draining && !gpu_fault;
+         !draining && !gpu_fault && !in_maintenance;
 }
 
 int64_t NodeInfo::Idle(std::string_view resource) const {
@@ -57,6 +57,7 @@ NodeDevices NodeDevices::Of(const NodeInfo& info, const devices::Offer& offer) {
 void FlavorInfo::Set(std::string_view node, const NodeDevices& member) {
   const auto [entry, added] = members_.try_emplace(node);
   added ? AddTo(resources_, member.offer->access.resource, 1) : Count(node, entry->second, -1);
+  if (added) AddTo(nodes_by_size_, member.devices, 1);
   entry->second = member;
   Count(node, entry->second, 1);
 }
@@ -66,6 +67,7 @@ void FlavorInfo::Erase(std::string_view node) {
   if (entry == members_.end()) return;
   Count(node, entry->second, -1);
   AddTo(resources_, entry->second.offer->access.resource, -1);
+  AddTo(nodes_by_size_, entry->second.devices, -1);
   members_.erase(entry);
 }
 
@@ -97,6 +99,11 @@ int64_t FlavorInfo::MostWorkers(int64_t count, bool evicting) const {
     for (const auto& [devices, nodes] : by_free_) workers += devices / count * std::ssize(nodes);
   }
   return workers;
+}
+
+int64_t FlavorInfo::LargestNode() const {
+  return std::max(nodes_by_size_.empty() ? 0 : nodes_by_size_.rbegin()->first,
+                  growth ? growth->devices_per_node.value_or(0) : 0);
 }
 
 int64_t FlavorInfo::Reservable() const {

@@ -36,6 +36,8 @@ struct NodeInfo {
   bool shutting_down = false;
   bool draining = false;
   bool gpu_fault = false;
+  bool in_maintenance = false;
+  std::optional<Time> maintenance_from;  // Its present window, or its next.
   NodePtr node = NoNode();
   const Pool* pool = nullptr;  // Null unless a named pool has it.
   std::vector<devices::Offer> offers;
@@ -101,6 +103,9 @@ class FlavorInfo {
   // An upper bound on the workers of `count` devices that fit, found without looking at a node.
   int64_t MostWorkers(int64_t count, bool evicting) const;
 
+  // The most devices that one of its nodes has, or that a new one would.
+  int64_t LargestNode() const;
+
   // What may be reserved: the devices of usable nodes, or all that an autoscaler may bring.
   int64_t Reservable() const;
   // The devices beyond those that Guaranteed jobs still use, as on a cordoned node. `but` may be null.
@@ -123,6 +128,7 @@ class FlavorInfo {
   Members members_;
   ByFree by_free_;
   std::map<int64_t, int64_t> nodes_by_attainable_;
+  std::map<int64_t, int64_t> nodes_by_size_;
   std::map<std::string, int, std::less<>> resources_;
   int64_t usable_ = 0;
   int64_t stranded_ = 0;

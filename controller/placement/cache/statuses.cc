@@ -70,6 +70,39 @@ void ReportShortfall(const Reservation& reservation, const Shortfall& shortfall,
   status.message = DescribeShortfall(reservation, shortfall);
 }
 
+void ReportMaintenance(const Reservation& reservation, const ClusterCache& cache, Time now,
+                       api::ReservationStatus& status) {
+  constexpr size_t kMaxListed = 100;
+  constexpr size_t kMaxNamed = 5;
+  const api::ReservationSpec& spec = reservation.object.spec;
+  const bool begun = reservation.start() <= now;
+  int nodes = 0;
+  std::set<std::string> jobs;
+  for (const auto& [name, info] : cache.nodes()) {
+    if (!api::HasLabels(info->node->labels, spec.maintenance->node_selector)) continue;
+    ++nodes;
+    for (const Allocation* holder : info->holders) {
+      if (!holder->terms.IsSpot() && (begun || holder->terms.FreeBy() > reservation.start())) jobs.insert(holder->job);
+    }
+  }
+  status.nodes = nodes;
+  if (nodes == 0) {
+    status.reason = "NoNodes";
+    status.message = "spec.maintenance.nodeSelector matches no node; correct it";
+    return;
+  }
+  status.reason = jobs.empty() ? "Honoured" : "PartlyOccupied";
+  status.message = fmt::format("maintenance of {}{}{}", Plural(nodes, "node"),
+                               begun ? "" : " from " + FormatTime(reservation.start()),
+                               spec.end ? " until " + FormatTime(*spec.end) : "");
+  if (jobs.empty()) return;
+  status.jobs.assign(jobs.begin(), std::ranges::next(jobs.begin(), kMaxListed, jobs.end()));
+  const std::vector named(jobs.begin(), std::ranges::next(jobs.begin(), kMaxNamed, jobs.end()));
+  status.message += fmt::format("; {} {} there: {}{}. Shunter evicts no Guaranteed job; suspend one to move it",
+                                Plural(std::ssize(jobs), "Guaranteed job"), begun ? "still" : "may still be",
+                                Join(named, ", "), jobs.size() > kMaxNamed ? ", ..." : "");
+}
+
 }  // namespace
 
 api::PoolStatus StatusOf(const Pool& pool, const ClusterCache& cache, const std::map<Flavor, Totals>& totals) {
@@ -101,8 +134,9 @@ api::PoolStatus StatusOf(const Pool& pool, const ClusterCache& cache, const std:
 api::ReservationPhase PhaseOf(const Reservation& reservation, Time now) {
   using Phase = api::ReservationPhase;
   if (reservation.end() <= now) return Phase::kExpired;
-  if (reservation.kept() == 0) return Phase::kUnhonoured;
-  return reservation.IsActive(now) ? Phase::kActive : Phase::kScheduled;
+  const bool holds = reservation.object.spec.maintenance ? !reservation.unresolved : reservation.kept() > 0;
+  if (!holds) return Phase::kUnhonoured;
+  return reservation.start() <= now ? Phase::kActive : Phase::kScheduled;
 }
 
 api::ReservationStatus StatusOf(const Reservation& reservation, const ClusterCache& cache, Time now) {
@@ -120,6 +154,10 @@ api::ReservationStatus StatusOf(const Reservation& reservation, const ClusterCac
     status.reason = reservation.unresolved->reason;
     status.message = reservation.unresolved->message;
     status.short_by = reservation.count();
+    return status;
+  }
+  if (spec.maintenance) {
+    ReportMaintenance(reservation, cache, now, status);
     return status;
   }
   if (!reservation.honoured_since) {

@@ -17,7 +17,9 @@ void AddNode(const NodeDevices& member, Totals& totals) {
   totals.committed += committed;
   totals.spot += member.spot;
   totals.foreign += member.foreign;
-  totals.unavailable += std::max<int64_t>(0, installed - free - committed - member.foreign);
+  const int64_t unavailable = std::max<int64_t>(0, installed - free - committed - member.foreign);
+  totals.unavailable += unavailable;
+  if (info.in_maintenance) totals.maintenance += unavailable;
   totals.largest_free_block = std::max(totals.largest_free_block, free);
 }
 

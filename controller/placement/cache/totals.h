@@ -13,6 +13,7 @@ struct Totals {
   int64_t committed = 0;
   int64_t foreign = 0;
   int64_t unavailable = 0;  // Unhealthy, or idle on a node that takes no work.
+  int64_t maintenance = 0;  // The part of `unavailable` that is on nodes in maintenance.
   int64_t largest_free_block = 0;
   int64_t spot = 0;      // The part of `committed` that is only lent.
   int64_t awaited = 0;   // Planned on nodes to come, and so in no other figure.

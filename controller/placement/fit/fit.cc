@@ -52,6 +52,7 @@ class NodeFilter {
         Visit(flavor_info->members().find(name)->second);
       }
     }
+    if (!fit_.keeps_seats) KeepApart();
     return std::move(filtered_);
   }
 
@@ -135,6 +136,7 @@ class NodeFilter {
     if (info.shutting_down || info.draining) return Blocked(Obstacle::kShuttingDown);
     if (info.gpu_fault && member.offer != nullptr) return Blocked(Obstacle::kGpuFault);
     if (info.node->readiness != api::Readiness::kReady) return Blocked(Obstacle::kNotReady);
+    if (info.in_maintenance) return Blocked(Obstacle::kMaintenance);
     if (info.node->cordoned) return Blocked(Obstacle::kCordoned);
     if (info.repartitioning) return Blocked(Obstacle::kRepartitioning);
     for (const api::Taint& taint : info.node->taints) {
@@ -145,9 +147,17 @@ class NodeFilter {
     return true;
   }
 
+  bool EndsBeforeMaintenance(const NodeDevices& member) {
+    if (!maintenance_binds_ || !fit_.view.RunsIntoMaintenance(*member.info, option_.tier, option_.choice, fit_.delay))
+      return true;
+    return Blocked(Obstacle::kMaintenanceDue, filtered_.obstacles.contains(Obstacle::kMaintenanceDue)
+                                                  ? ""
+                                                  : FormatTime(*member.info->maintenance_from));
+  }
+
   // True if the node's own numbers show that it has too few devices.
   bool IsFull(const NodeDevices& member) {
-    if (member.offer == nullptr || IsDrained() || !fit_.heeds_nominations) return false;
+    if (member.offer == nullptr || IsDrained() || fit_.keeps_seats) return false;
     const int64_t free = member.free + member.preemptible + (assuming_ == Assuming::kSpotGone ? member.spot : 0);
     const NodeAmounts& taken = fit_.view.taken.nodes;
     if (free >= option_.devices->count || (!taken.empty() && taken.contains(member.info->node->name))) return false;
@@ -212,7 +222,7 @@ class NodeFilter {
     const int64_t workers_when_empty = member.offer != nullptr ? member.devices / option_.devices->count : 0;
     filtered_.workers_when_empty += workers_when_empty;
     if (member.offer == nullptr || workers_when_empty >= 2) filtered_.shares_nodes = !demand_.one_per_node;
-    if (!member.open && !IsOpen(member)) return;
+    if ((!member.open && !IsOpen(member)) || !EndsBeforeMaintenance(member)) return;
     const api::AvoidedNode* avoided = FindAvoided(member);
     if (avoided != nullptr && avoided->excluded) {
       Blocked(Obstacle::kExcluded, avoided->name);
@@ -235,6 +245,7 @@ class NodeFilter {
   std::vector<std::string_view> extended_;
   bool mixed_names_ = false;  // Only some of the flavor's nodes offer the resource that is asked for by name.
   bool picky_ = false;        // The job may tell the flavor's nodes apart.
+  const bool maintenance_binds_ = !fit_.keeps_seats && !fit_.view.cache.maintenance().empty();
   int full_nodes_ = 0;
   FilterResult filtered_;
 };
@@ -252,28 +263,38 @@ api::Resources NodeRequests(const ClusterCache& cache, const Option& option, con
 }
 
 int64_t FitRequest::Free(const NodeInfo& info, std::string_view resource) const {
-  const int64_t free = (heeds_nominations ? info.Free(resource) : info.Idle(resource)) +
-                       info.Preemptible(resource, option.preempts_below);
+  const int64_t free =
+      (keeps_seats ? info.Idle(resource) : info.Free(resource)) + info.Preemptible(resource, option.preempts_below);
   return view.taken.nodes.empty() ? free : free - AmountsOn(view.taken.nodes, info.node->name).Get(resource);
 }
 
+// What other jobs give back in time need not come from the part that is free now.
 int64_t FitRequest::Held(const NodeInfo& info, std::string_view resource) const {
   int64_t held = 0;
-  for (const Hold& hold : view.holds) {
-    if (heeds_holds && view.IsBoundBy(hold, option.tier)) held += AmountsOn(hold.nodes, info.node->name).Get(resource);
+  const Hold* first = nullptr;
+  for (const Hold& hold : heeds_holds ? view.holds : std::span<const Hold>()) {
+    const int64_t amount = AmountsOn(hold.nodes, info.node->name).Get(resource);
+    if (amount == 0 || !view.IsBoundBy(hold, option.tier, option.choice, delay)) continue;
+    held += amount;
+    if (first == nullptr || hold.start < first->start) first = &hold;
   }
-  return held;
+  if (first == nullptr) return 0;
+  for (const Allocation* holder : info.holders) {
+    if (first->IsAfter(*holder) && holder->job != view.job) held -= holder->On(info.node->name).Get(resource);
+  }
+  return std::max<int64_t>(held, 0);
 }
 
 FilterResult FilterNodes(const FitRequest& fit, Assuming assuming) { return NodeFilter(fit, assuming).VisitAll(); }
 
-std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes) {
-  return NodeFilter(fit, Assuming::kNothing).VisitOnly(nodes).candidates;
+std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes,
+                                       Assuming assuming) {
+  return NodeFilter(fit, assuming).VisitOnly(nodes).candidates;
 }
 
 std::vector<Candidate> FindCandidates(const FitRequest& fit) {
   const FlavorInfo* flavor_info = fit.node_group.flavor_info;
-  const bool by_free_devices = flavor_info != nullptr && fit.view.taken.nodes.empty() && fit.heeds_nominations &&
+  const bool by_free_devices = flavor_info != nullptr && fit.view.taken.nodes.empty() && !fit.keeps_seats &&
                                !fit.view.cache.HasPlaceholders() && fit.option.apart_by.empty();
   if (!by_free_devices) return FilterNodes(fit).candidates;
   return NodeFilter(fit, Assuming::kNothing).VisitFullestFirst(*flavor_info).candidates;

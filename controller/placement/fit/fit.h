@@ -22,11 +22,12 @@ struct FitRequest {
   const Option& option;
   const NodeGroup& node_group;
   bool heeds_holds = true;
-  bool heeds_nominations = true;
+  bool keeps_seats = false;  // It has them already, so no nomination and no maintenance to come takes them.
   bool may_grow = true;
+  Duration delay{};  // Until it would start.
 
-  // What the view leaves of a node's resource, placeholders' share included, and how much of that is held for other
-  // jobs.
+  // What the view leaves of a node's resource, placeholders' share included, and how much of that other jobs' holds
+  // need.
   int64_t Free(const NodeInfo& info, std::string_view resource) const;
   int64_t Held(const NodeInfo& info, std::string_view resource) const;
 };
@@ -45,6 +46,8 @@ enum class Obstacle : uint8_t {
   kGpuFault,
   kNotReady,
   kCordoned,
+  kMaintenance,
+  kMaintenanceDue,
   kRepartitioning,
   kTaint,
   kExcluded,
@@ -108,7 +111,8 @@ FilterResult FilterNodes(const FitRequest& fit, Assuming assuming = Assuming::kN
 std::vector<Candidate> FindCandidates(const FitRequest& fit);
 
 // Those of its candidates that are among these nodes.
-std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes);
+std::vector<Candidate> CandidatesAmong(const FitRequest& fit, const std::set<std::string_view>& nodes,
+                                       Assuming assuming = Assuming::kNothing);
 
 // What keeps the job off the nodes that the node group's autoscaler would add, if anything does.
 std::optional<Obstacle> ObstacleToGrowth(const FitRequest& fit);

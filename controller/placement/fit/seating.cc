@@ -63,7 +63,7 @@ api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers) {
 }
 
 int64_t SeatsToCome(const FitRequest& fit) {
-  const auto& [view, demand, option, node_group, holds, nominations, may_grow] = fit;
+  const auto& [view, demand, option, node_group, holds, keeps_seats, may_grow, delay] = fit;
   if (!node_group.growth) return 0;
   const int64_t own = -view.taken.awaited;
   int64_t workers = WorkersToCome(view.cache, option, node_group, own);
@@ -109,7 +109,8 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
   for (const int rank : movable) {
     if (const api::PlannedNode& node = plan[static_cast<size_t>(rank)]) planned.insert(*node);
   }
-  for (const Candidate& candidate : CandidatesAmong({view, demand, option, *node_group, false, false}, planned)) {
+  for (const Candidate& candidate :
+       CandidatesAmong({view, demand, option, *node_group, /*heeds_holds=*/false, /*keeps_seats=*/true}, planned)) {
     room.emplace(candidate.info->node->name, candidate);
   }
   for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);

@@ -40,6 +40,11 @@ std::string DescribeObstacle(Obstacle obstacle, const BlockedNodes& blocked, con
       return nodes + " not ready";
     case Obstacle::kCordoned:
       return nodes + " cordoned";
+    case Obstacle::kMaintenance:
+      return nodes + " in maintenance";
+    case Obstacle::kMaintenanceDue:
+      return fmt::format("{} due for maintenance at {}, and so only for Spot or a time limit that ends before then",
+                         nodes, blocked.detail);
     case Obstacle::kRepartitioning:
       return nodes + " changing MIG layout";
     case Obstacle::kTaint:
@@ -127,7 +132,7 @@ std::string Advice(const Option& option, const NodeCounts& filtered) {
 }  // namespace
 
 Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
-  const auto& [view, demand, option, node_group, holds, nominations, may_grow] = fit;
+  const auto& [view, demand, option, node_group, holds, keeps_seats, may_grow, delay] = fit;
   Shortage shortage{option, filtered, 0, demand.single_node_claim, demand.one_per_node};
   for (const Domain& domain : SplitIntoDomains(filtered.candidates, option))
     shortage.fitting = std::max(shortage.fitting, domain.workers);

@@ -66,8 +66,7 @@ class Model {
     Eviction eviction;
     for (const size_t index : victims) {
       Shift(index, 1);
-      const Allocation& allocation = *occupants_[index].allocation;
-      eviction.victims.push_back({allocation.job, allocation.terms.admission.number, allocation.terms.admission.time});
+      eviction.victims.push_back(occupants_[index].allocation->AsVictim());
     }
     for (size_t node = 0; node < candidates_.size(); ++node) {
       candidates_[node].workers = SeatsOn(node);
@@ -226,11 +225,13 @@ class Model {
 
 }  // namespace
 
-bool CouldFitByEviction(const FitRequest& fit) {
+bool CouldFitByEviction(FitRequest fit) {
+  fit.delay = fit.view.cache.LongestSpotGrace();
   return MayEvict(fit) && FilterNodes(fit, Assuming::kSpotGone).workers + SeatsToCome(fit) >= fit.option.workers;
 }
 
-std::optional<Eviction> PlanEviction(const FitRequest& fit) {
+std::optional<Eviction> PlanEviction(FitRequest fit) {
+  fit.delay = fit.view.cache.LongestSpotGrace();
   const Option& option = fit.option;
   if (!MayEvict(fit)) return std::nullopt;
   const int64_t needed = option.workers - SeatsToCome(fit);
@@ -248,7 +249,7 @@ std::optional<Eviction> PlanEviction(const FitRequest& fit) {
   }
   if (!best) return best;
   for (const Allocation* other : OthersAwaitingNodes(fit)) {
-    const api::Victim victim{other->job, other->terms.admission.number, other->terms.admission.time};
+    const api::Victim victim = other->AsVictim();
     if (std::ranges::find(best->victims, victim) == best->victims.end()) best->victims.push_back(victim);
   }
   return best;

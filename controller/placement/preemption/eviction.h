@@ -13,10 +13,10 @@ struct Eviction {
 };
 
 // False only if PlanEviction() would find nothing.
-bool CouldFitByEviction(const FitRequest& fit);
+bool CouldFitByEviction(FitRequest fit);
 
 // The Spot gangs that must go for this one to fit, and its seats then. They are of the lowest priorities that suffice,
 // with as few devices as could be found, and the newest among equals. Without any one of them the gang would not fit.
-std::optional<Eviction> PlanEviction(const FitRequest& fit);
+std::optional<Eviction> PlanEviction(FitRequest fit);
 
 }  // namespace shunter::placement

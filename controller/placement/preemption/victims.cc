@@ -9,7 +9,29 @@ bool MayEvict(const FitRequest& fit) {
 }
 
 bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
-  return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job;
+  return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job &&
+         std::ranges::count(fit.demand.spared, allocation.job) == 0;
+}
+
+bool IsInTheWay(const Allocation& spot, const Hold& hold, const ClusterCache& cache) {
+  const auto is_spared = [&](const Allocation& one) { return std::ranges::count(hold.spared, one.job) > 0; };
+  if (hold.tier != api::Tier::kGuaranteed || hold.flavor == Flavor() || spot.terms.FreeBy() <= hold.start ||
+      is_spared(spot))
+    return false;
+  const auto goes_first = [&](const Allocation& other) {
+    return other.terms.FreeBy() <= hold.start ||
+           (other.terms.IsSpot() && !other.terms.stuck && !is_spared(other) &&
+            std::tie(other.terms.admission.time, other.job) > std::tie(spot.terms.admission.time, spot.job));
+  };
+  for (const auto& [node, amounts] : spot.footprint.nodes) {
+    const NodeInfo& info = *cache.Find(node);
+    for (const auto& [resource, need] : AmountsOn(hold.nodes, node)) {
+      int64_t free = info.Free(resource) + info.Preemptible(resource);
+      for (const Allocation* other : info.holders) free += goes_first(*other) ? other->On(node).Get(resource) : 0;
+      if (free < need && amounts.Get(resource) > 0) return true;
+    }
+  }
+  return false;
 }
 
 std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit) {

@@ -13,6 +13,9 @@ namespace shunter::placement {
 bool MayEvict(const FitRequest& fit);
 bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit);
 
+// Whether the Spot job must leave for the planned start. Where not all on a node must, the newest go first.
+bool IsInTheWay(const Allocation& spot, const Hold& hold, const ClusterCache& cache);
+
 // Their pods are not pinned, and the scheduler would give them whatever an eviction frees. So they go too.
 std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit);
 

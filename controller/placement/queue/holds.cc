@@ -1,10 +1,12 @@
 #include "placement/queue/holds.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
 #include "placement/place.h"
+#include "placement/queue/planned_start.h"
 
 namespace shunter::placement {
 namespace {
@@ -43,9 +45,9 @@ Seats FirstSeats(const FitRequest& fit, const std::vector<Candidate>& candidates
 }
 
 // The domains that would hold the gang, the one closest to being free first, and in each the freest nodes.
-std::vector<Candidate> RankNodes(const FitRequest& fit) {
+std::vector<Candidate> RankNodes(const FitRequest& fit, const Among& among) {
   std::multimap<int64_t, std::vector<Candidate>> by_lack;
-  for (Domain& domain : SplitIntoDomains(FilterNodes(fit, Assuming::kJobsGone).candidates, fit.option)) {
+  for (Domain& domain : SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option)) {
     if (domain.workers < fit.option.workers) continue;
     std::vector<Candidate> candidates = FreestFirst(fit, std::move(domain.candidates));
     const int64_t lacking = FirstSeats(fit, candidates, fit.option.workers).lacking;
@@ -56,35 +58,31 @@ std::vector<Candidate> RankNodes(const FitRequest& fit) {
   return ranked;
 }
 
-// Whether waiting for nodes to drain could turn this refusal, and no other job stands before this one there.
-bool CouldHold(const CacheView& view, const Demand& demand, const Rejection& rejection) {
-  const bool for_room = rejection.reason() == reason::kInsufficientCapacity || rejection.reason() == reason::kNodesHeld;
-  if (!for_room && rejection.reason() != reason::kReserved) return false;
+// Only other jobs' leaving can lift these.
+bool IsForRoom(const Reason& why) {
+  return why == reason::kInsufficientCapacity || why == reason::kNodesHeld || why == reason::kReserved;
+}
+
+// Whether waiting for nodes could turn this refusal, and no other job stands before this one there.
+bool CouldHold(const CacheView& view, const Demand& demand, const Rejection& rejection, bool planned_there) {
   const Option& option = OptionOf(demand, rejection.choice);
-  const auto stands_before = [&](const Hold& hold) {
-    return hold.flavor == rejection.flavor && hold.tier == option.tier && hold.priority >= view.requester.priority &&
-           hold.job != view.job;
-  };
   const auto cools_down = [&](const api::CoolDown& cool_down) {
     return FlavorOf(cool_down) == rejection.flavor && !cool_down.growth_only && cool_down.until > view.now;
   };
-  if (!demand.MayDisplace(option) || std::ranges::any_of(view.holds, stands_before) ||
-      std::ranges::any_of(demand.cool_downs, cools_down)) {
-    return false;
-  }
-  // A job that needs one device gains nothing by gathering them, and would only jump the other namespaces' turns.
-  const FlavorInfo* flavor_info = view.cache.FindFlavor(rejection.flavor);
-  return option.TotalDevices() != 1 || (for_room && flavor_info != nullptr && !flavor_info->by_free().empty());
+  return (IsForRoom(rejection.reason()) || planned_there) && demand.MayDisplace(option) &&
+         !IsHoldTaken(view.holds, view.job, view.requester.priority, rejection.flavor, option.tier) &&
+         std::ranges::none_of(demand.cool_downs, cools_down);
+}
+
+// A job that needs one device gains nothing by gathering them, and would only jump the other namespaces' turns.
+bool GainsByDraining(const FitRequest& fit, const Rejection& rejection) {
+  return fit.option.TotalDevices() != 1 ||
+         (rejection.reason() != reason::kReserved && fit.node_group.flavor_info != nullptr &&
+          !fit.node_group.flavor_info->by_free().empty());
 }
 
 // A job that runs without end may sit on the seats that look closest to being free.
 void FollowProgress(const CacheView& view, const Seats& needed, Duration widen_after, Hold& hold) {
-  const auto before = std::ranges::find(view.holds, view.job, &Hold::job);
-  if (before != view.holds.end() && before->flavor == hold.flavor) {
-    hold.spare_seats = before->spare_seats;
-    hold.least_lacking = before->least_lacking;
-    hold.progressed = before->progressed;
-  }
   if (needed.lacking < hold.least_lacking) {
     hold.least_lacking = needed.lacking;
     hold.progressed = view.now;
@@ -103,32 +101,103 @@ bool IsAdmittedOnceDrained(AdmissionRequest request, const NodeAmounts& nodes) {
   return !CheckAdmission(request);
 }
 
+// Each of these two gives the hold its nodes, or is false.
+bool Schedule(const FitRequest& fit, const Among& among, Hold& hold) {
+  auto plan = PlanStart(fit, among, hold.start);
+  if (!plan) return false;
+  hold.start = plan->start;
+  hold.nodes = std::move(plan->nodes);
+  hold.spare_seats = 0;
+  hold.least_lacking = INT64_MAX;
+  return true;
+}
+
+bool Drain(const FitRequest& fit, const Among& among, Duration widen_after, Hold& hold) {
+  const std::vector<Candidate> ranked = RankNodes(fit, among);
+  if (ranked.empty()) return false;
+  FollowProgress(fit.view, FirstSeats(fit, ranked, fit.option.workers), widen_after, hold);
+  hold.start.reset();
+  hold.nodes = FirstSeats(fit, ranked, fit.option.workers + hold.spare_seats).nodes;
+  AdmissionRequest request = AdmissionRequest::Of(fit);
+  request.emptied = true;
+  return IsAdmittedOnceDrained(request, hold.nodes);
+}
+
+Among NodesOf(const Hold& hold) {
+  const auto names = std::views::keys(hold.nodes);
+  return Among(std::in_place, names.begin(), names.end());
+}
+
+bool StartsSooner(const Hold& hold, const Hold& other) {
+  return hold.start.value_or(Time::max()) < other.start.value_or(Time::max());
+}
+
+std::optional<Hold> HoldAgainst(const Rejection& rejection, const CacheView& view, const Demand& demand,
+                                Duration widen_after) {
+  const auto before = std::ranges::find(view.holds, view.job, &Hold::job);
+  const bool holds_there =
+      before != view.holds.end() && before->flavor == rejection.flavor && before->choice == rejection.choice;
+  Hold hold = holds_there ? *before : Hold{.job = view.job, .flavor = rejection.flavor, .since = view.now};
+  if (!CouldHold(view, demand, rejection, hold.start.has_value())) return std::nullopt;
+  const Option& option = OptionOf(demand, rejection.choice);
+  const auto node_group = FindNodeGroup(view.cache, option, rejection.flavor);
+  if (!node_group) return std::nullopt;
+  const FitRequest fit{view, demand, option, *node_group};
+  AdmissionRequest request = AdmissionRequest::Of(fit);
+  // Nodes would be kept for nothing while the job is at a limit of its own, unless that lifts by its planned start.
+  const auto refusal = CheckAdmission(request);
+  const bool at_limit = !IsForRoom(rejection.reason()) || (refusal && !IsForRoom(refusal->reason()));
+  if (at_limit && !hold.start) return std::nullopt;
+  request.emptied = true;
+  if (CheckAdmission(request)) return std::nullopt;
+  hold.tier = option.tier;
+  hold.requester = view.requester;
+  hold.choice = option.choice;
+  hold.spared = demand.spared;
+  hold.devices = request.devices();
+  hold.unreserved = hold.devices - TotalOf(ChargesFor(request));
+  // A job that waits for its own reservation takes nothing from the others.
+  if (hold.unreserved == 0 && rejection.reason() == reason::kReserved) return std::nullopt;
+  // A plan that still stands changes only for a sooner one.
+  Hold kept = hold;
+  const bool stands = hold.start && Schedule(fit, NodesOf(hold), kept);
+  if (Schedule(fit, std::nullopt, hold) && (!stands || StartsSooner(hold, kept))) return hold;
+  if (stands) return kept;
+  if (at_limit || !GainsByDraining(fit, rejection) || !Drain(fit, std::nullopt, widen_after, hold)) return std::nullopt;
+  return hold;
+}
+
 }  // namespace
 
 std::optional<Hold> PlanHold(const CacheView& view, const Demand& demand, const Verdict& verdict,
                              Duration widen_after) {
+  std::optional<Hold> best;
   for (const Rejection& rejection : verdict.rejections) {
-    if (!CouldHold(view, demand, rejection)) continue;
-    const Option& option = OptionOf(demand, rejection.choice);
-    const NodeGroup node_group = *FindNodeGroup(view.cache, option, rejection.flavor);
-    const FitRequest fit{view, demand, option, node_group};
-    AdmissionRequest request = AdmissionRequest::Of(fit);
-    // Nodes would drain for nothing while the job is at a limit of its own.
-    const auto now = CheckAdmission(request);
-    if (now && now->reason() != reason::kReserved && now->reason() != reason::kNodesHeld) continue;
-    request.emptied = true;
-    if (CheckAdmission(request)) continue;
-    const int64_t unreserved = request.devices() - TotalOf(ChargesFor(request));
-    // A job that waits for its own reservation takes nothing from the others.
-    if (unreserved == 0 && rejection.reason() == reason::kReserved) continue;
-    const std::vector<Candidate> ranked = RankNodes(fit);
-    if (ranked.empty()) continue;
-    Hold hold{view.job, node_group.flavor, option.tier, view.requester.priority, unreserved};
-    FollowProgress(view, FirstSeats(fit, ranked, option.workers), widen_after, hold);
-    hold.nodes = FirstSeats(fit, ranked, option.workers + hold.spare_seats).nodes;
-    if (IsAdmittedOnceDrained(request, hold.nodes)) return hold;
+    auto hold = HoldAgainst(rejection, view, demand, widen_after);
+    if (hold && (!best || StartsSooner(*hold, *best))) best = std::move(hold);
+    if (best && !view.cache.HasEnds()) break;
   }
-  return std::nullopt;
+  return best;
+}
+
+Hold ImproveHold(const CacheView& view, const Demand& demand, const Hold& hold, const std::set<std::string>& gained,
+                 Duration widen_after) {
+  const Option& option = OptionOf(demand, hold.choice);
+  const auto node_group = FindNodeGroup(view.cache, option, hold.flavor);
+  if (!node_group) return hold;
+  const FitRequest fit{view, demand, option, *node_group};
+  Among among = NodesOf(hold);
+  among->insert(gained.begin(), gained.end());
+  Hold better = hold;
+  if (Schedule(fit, among, better)) return StartsSooner(better, hold) ? better : hold;
+  return !hold.start && Drain(fit, among, widen_after, better) ? better : hold;
+}
+
+bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, int priority, const Flavor& flavor,
+                 api::Tier tier) {
+  return std::ranges::any_of(holds, [&](const Hold& hold) {
+    return hold.tier == tier && hold.requester.priority >= priority && hold.flavor == flavor && hold.job != job;
+  });
 }
 
 std::set<Flavor> FlavorsUnder(const Hold& hold, const ClusterCache& cache) {

@@ -8,10 +8,17 @@
 
 namespace shunter::placement {
 
-// The nodes that a refused job would hold: in the first pool where it could start once Shunter's jobs had left, those
-// closest to being free. They can then only drain, so the choice is stable. A hold that the job already has is widened
-// if it has come no closer for `widen_after`.
+// The nodes that a refused job would hold, in a pool where it could start once Shunter's jobs had left: those with the
+// earliest planned start, else in the first such pool those closest to being free. These can then only drain, so the
+// choice is stable. They are widened if the job has come no closer for `widen_after`.
 std::optional<Hold> PlanHold(const CacheView& view, const Demand& demand, const Verdict& verdict, Duration widen_after);
+
+// The job's hold, with any of the `gained` nodes that bring its start closer. It looks at no others.
+Hold ImproveHold(const CacheView& view, const Demand& demand, const Hold& hold, const std::set<std::string>& gained,
+                 Duration widen_after);
+
+// Whether another job holds nodes of the flavor, and would not give way to this one.
+bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, int priority, const Flavor& flavor, api::Tier tier);
 
 // The flavors whose jobs the hold may keep waiting. It takes CPU and memory from those of any kind on its nodes.
 std::set<Flavor> FlavorsUnder(const Hold& hold, const ClusterCache& cache);

@@ -1,22 +1,42 @@
 #include "placement/queue/order.h"
 
+#include <fmt/core.h>
+
+#include "base/text.h"
 #include "placement/registry.h"
 
 namespace shunter::placement {
 
-int64_t ByPriority(const OrderedJob& job, const ClusterCache& /*cache*/) { return -int64_t{job.requester.priority}; }
+extern const OrderTerm kByPriority{
+    [](const OrderedJob& job, const ClusterCache& /*cache*/) { return -int64_t{job.requester.priority}; },
+    [](const OrderedJob& job, const ClusterCache& /*cache*/) {
+      return fmt::format("its priority is {}", job.requester.priority);
+    }};
 
 // It would otherwise lose its nodes the moment they are free.
-int64_t ByHold(const OrderedJob& job, const ClusterCache& /*cache*/) { return job.holds_nodes ? 0 : 1; }
+extern const OrderTerm kByHold{
+    [](const OrderedJob& job, const ClusterCache& /*cache*/) { return int64_t{job.holds_nodes ? 0 : 1}; },
+    [](const OrderedJob& job, const ClusterCache& /*cache*/) {
+      return std::string(job.holds_nodes ? "it holds nodes, and so is first at that priority" : "");
+    }};
 
-int64_t ByDevicesOfNamespace(const OrderedJob& job, const ClusterCache& cache) {
-  return cache.DevicesOfNamespace(job.requester.ns);
-}
+extern const OrderTerm kByDevicesOfNamespace{
+    [](const OrderedJob& job, const ClusterCache& cache) { return cache.DevicesOfNamespace(job.requester.ns); },
+    [](const OrderedJob& job, const ClusterCache& cache) {
+      return "its namespace has " + Plural(cache.DevicesOfNamespace(job.requester.ns), "device") + " (fewer go first)";
+    }};
 
 Score ScoreOf(const OrderedJob& job, const ClusterCache& cache) {
   Score score{};
-  for (size_t index = 0; OrderTerm * term : OrderTerms()) score[index++] = term(job, cache);
+  for (size_t index = 0; const OrderTerm* term : OrderTerms()) score[index++] = term->value(job, cache);
   return score;
+}
+
+std::vector<std::string> DescribeScore(const OrderedJob& job, const ClusterCache& cache) {
+  std::vector<std::string> lines;
+  for (const OrderTerm* term : OrderTerms()) lines.push_back(term->describe(job, cache));
+  std::erase(lines, "");
+  return lines;
 }
 
 }  // namespace shunter::placement

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <string>
+#include <vector>
 
 #include "placement/cache/cluster_cache.h"
 #include "placement/demand.h"
@@ -15,12 +17,17 @@ struct OrderedJob {
   bool holds_nodes = false;
 };
 
-// The lower value goes first. Of jobs with one demand and one requester only the oldest is ever compared, so a term
-// must not favour a newer one. A grant to one job may raise the value of another, and must not lower it.
-using OrderTerm = int64_t(const OrderedJob& job, const ClusterCache& cache);
+struct OrderTerm {
+  // The lower goes first. Of jobs with one demand and one requester only the oldest is ever compared, so a term must
+  // not favour a newer one. A grant to one job may raise the value of another, and must not lower it.
+  int64_t (*value)(const OrderedJob& job, const ClusterCache& cache);
+  // A line for `shunter explain`, or empty text.
+  std::string (*describe)(const OrderedJob& job, const ClusterCache& cache);
+};
 
 // The value of each term in registry.cc.
 using Score = std::array<int64_t, 6>;
 Score ScoreOf(const OrderedJob& job, const ClusterCache& cache);
+std::vector<std::string> DescribeScore(const OrderedJob& job, const ClusterCache& cache);
 
 }  // namespace shunter::placement

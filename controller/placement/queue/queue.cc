@@ -3,6 +3,7 @@
 #include "placement/queue/queue.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "placement/place.h"
 #include "placement/queue/holds.h"
@@ -12,6 +13,7 @@ namespace shunter::placement {
 bool Grant::Answers(const QueuedJob& latest) const {
   const auto lasting = [](QueuedJob one) {
     one.created = one.waiting_since = {};
+    one.holds_nodes = false;
     for (Quota& quota : one.demand.quotas) quota.used.clear();
     return one;
   };
@@ -19,8 +21,8 @@ bool Grant::Answers(const QueuedJob& latest) const {
 }
 
 QueuedJob Queue::QueuedJobOf(const Entry& entry) {
-  return {std::string(entry.job), entry.created,          entry.waiting_since,
-          entry.admissions,       *entry.line->requester, *entry.line->shape->demand};
+  return {std::string(entry.job),     entry.created,    entry.waiting_since, entry.admissions, *entry.line->requester,
+          *entry.line->shape->demand, entry.holds_nodes};
 }
 
 Score Queue::ScoreOf(const Entry& entry) const {
@@ -42,7 +44,11 @@ bool Queue::Set(QueuedJob queued) {
     if (entry.holds_nodes && entry.waiting_since == queued.waiting_since)
       hold = *std::ranges::find(holds_, entry.job, &Hold::job);
     Erase(known);
+  } else if (queued.holds_nodes) {
+    // It held nodes under the last leader. This one binds nobody, and has the job served before any could take them.
+    hold = {.job = queued.job, .requester = {.priority = INT32_MIN}};
   }
+  ++changes_;
   const auto [shape, new_shape] = shapes_.try_emplace(std::move(queued.demand));
   shape->second.demand = &shape->first;
   if (new_shape) unwatched_.insert(&shape->second);
@@ -84,7 +90,9 @@ std::optional<Hold> Queue::TakeHold(Entry& entry) {
 
 void Queue::Erase(Entries::iterator entry) {
   Line& line = *entry->second.line;
-  if (const auto hold = TakeHold(entry->second)) released_.merge(FlavorsUnder(*hold, cache_));
+  if (auto hold = TakeHold(entry->second)) released_.push_back(std::move(*hold));
+  ++changes_;
+  estimates_.erase(entry->first);
   by_age_.erase(&entry->second);
   line.jobs.erase(&entry->second);
   newcomers_.erase(entry->first);
@@ -132,6 +140,7 @@ void Queue::SetDue(Line& line, std::optional<Time> due) {
 std::optional<Time> Queue::next_round() const {
   std::optional<Time> next = refresh_at_;
   KeepEarliest(next, cache_.timeline().next_change());
+  if (estimates_outdated_) KeepEarliest(next, next_estimate_);
   if (!timers_.empty()) KeepEarliest(next, timers_.begin()->first);
   return next;
 }
@@ -141,6 +150,10 @@ std::optional<Verdict> Queue::VerdictOf(std::string_view job) const {
   if (found == entries_.end() || !found->second.answered) return std::nullopt;
   Verdict verdict = *found->second.line->verdict;
   verdict.holds_nodes = found->second.holds_nodes;
+  if (verdict.holds_nodes) verdict.estimated_start = std::ranges::find(holds_, job, &Hold::job)->start;
+  verdict.start_is_planned = verdict.estimated_start.has_value();
+  if (const Time* estimate = FindIn(estimates_, job); estimate != nullptr && !verdict.start_is_planned)
+    verdict.estimated_start = *estimate;
   return verdict;
 }
 
@@ -151,14 +164,19 @@ bool Queue::IsAmongFirst(std::string_view job, size_t count) const {
   return ByAge()(&found->second, *std::next(by_age_.begin(), static_cast<std::ptrdiff_t>(count)));
 }
 
+std::vector<const Queue::Entry*> Queue::Sorted() const {
+  std::vector<std::pair<Score, const Entry*>> scored;
+  scored.reserve(entries_.size());
+  for (const Entry* entry : by_age_) scored.emplace_back(ScoreOf(*entry), entry);
+  std::ranges::stable_sort(scored, {}, &std::pair<Score, const Entry*>::first);
+  const auto order = std::views::values(scored);
+  return {order.begin(), order.end()};
+}
+
 std::vector<QueuedJob> Queue::InOrder() const {
-  std::vector<const Entry*> order;
-  order.reserve(entries_.size());
-  for (const auto& [job, entry] : entries_) order.push_back(&entry);
-  std::ranges::sort(order, {}, [&](const Entry* entry) { return std::pair(ScoreOf(*entry), entry->Seniority()); });
   std::vector<QueuedJob> queued_jobs;
-  queued_jobs.reserve(order.size());
-  for (const Entry* entry : order) queued_jobs.push_back(QueuedJobOf(*entry));
+  queued_jobs.reserve(entries_.size());
+  for (const Entry* entry : Sorted()) queued_jobs.push_back(QueuedJobOf(*entry));
   return queued_jobs;
 }
 

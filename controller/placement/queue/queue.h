@@ -24,6 +24,7 @@ struct QueuedJob {
   int admissions = 0;  // So far.
   Requester requester;
   Demand demand;
+  bool holds_nodes = false;  // As its status says. It matters only to a queue that does not know the job yet.
 
   bool operator==(const QueuedJob&) const = default;
 };
@@ -40,21 +41,33 @@ struct Grant {
 struct Round {
   std::vector<Grant> grants;          // In the order they were served.
   std::vector<std::string> answered;  // Jobs that still wait, and whose verdict is new or has changed.
+  bool replanned = false;             // A hold is new or has changed.
 };
+
+struct QueueSettings {
+  Duration hold_after;
+  // Keeps the jobs' verdicts and estimated starts current. No decision depends on them.
+  bool explains = true;
+  // Follows changes with the holds. In a forecast, all goes as planned.
+  bool replans = true;
+};
+
+// By job.
+using Starts = std::map<std::string, Time, std::less<>>;
 
 // Counts a waiting job's devices once, on the best flavor that could serve it.
 void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending);
 
 // The waiting jobs, served in the order of order.h. Smaller jobs pass a blocked one, but in each pool the first blocked
 // job that has waited `hold_after`, and could start there once the running jobs had left, holds its nodes against later
-// jobs of its tier.
+// jobs of its tier. If the running jobs' limits give it a planned start, jobs that end before then may use them.
 //
 // Jobs with one demand share a shape, and those that also have one requester share a line, of which only the first is
 // ever placed. A round looks only at the shapes that want a flavor which has gained. Not thread-safe.
 class Queue {
  public:
   // The cache must outlive it.
-  Queue(ClusterCache& cache, Duration hold_after) : cache_(cache), hold_after_(hold_after) {}
+  Queue(ClusterCache& cache, QueueSettings settings) : cache_(cache), settings_(settings) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
@@ -77,6 +90,11 @@ class Queue {
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
   std::vector<QueuedJob> InOrder() const;
+  // When every job would start, if all ran to their limits and no other came. Those that would never start are left
+  // out.
+  Starts ForecastAll(Time now) const;
+  // The same for the first jobs, at a bounded cost. These are the starts that verdicts carry.
+  Starts ForecastFirst(Time now) const;
   // The devices that jobs wait for, each on the best flavor that could serve it.
   std::map<Flavor, int64_t> Pending() const;
 
@@ -115,6 +133,7 @@ class Queue {
     std::optional<Time> due;
     uint64_t lined_up_in = 0;    // The round in which it awaits its turn.
     bool needs_verdict = false;  // Then it is served even if it cannot fit.
+    bool seeks_hold = false;     // Then it is served if it may take a hold, or better its own.
   };
 
   struct Target {
@@ -131,6 +150,7 @@ class Queue {
 
   static QueuedJob QueuedJobOf(const Entry& entry);
   Score ScoreOf(const Entry& entry) const;
+  std::vector<const Entry*> Sorted() const;
   void Watch(Shape& shape);
   void Unwatch(Shape& shape);
   void SetDue(Line& line, std::optional<Time> due);
@@ -138,8 +158,12 @@ class Queue {
   std::optional<Hold> TakeHold(Entry& entry);
   void Erase(Entries::iterator entry);
 
+  // forecast.cc
+  Starts Forecast(const std::vector<const Entry*>& jobs, size_t wanted, Time now) const;
+  void RefreshEstimates(Time now, Round& round);
+
   ClusterCache& cache_;
-  const Duration hold_after_;
+  const QueueSettings settings_;
   Entries entries_;
   std::set<const Entry*, ByAge> by_age_;
   std::map<Demand, Shape> shapes_;
@@ -151,10 +175,15 @@ class Queue {
   // For the next round.
   std::set<Shape*> unwatched_;
   std::set<std::string> newcomers_;
-  std::set<Flavor> released_;  // By a hold.
+  std::vector<Hold> released_;
   // For the next refresh of the words and the holds, which waits so that changes gather.
   std::set<Flavor> stale_;
   std::optional<Time> refresh_at_;
+  Starts estimates_;
+  std::pair<uint64_t, uint64_t> estimated_from_;  // The changes to the cache and to the queue that they know of.
+  Time next_estimate_;
+  bool estimates_outdated_ = false;
+  uint64_t changes_ = 0;
   uint64_t rounds_ = 0;
   int64_t decisions_ = 0;
 };

@@ -15,6 +15,8 @@ namespace {
 // After a change that lets nobody in, a round only refreshes words and holds. A long queue does that less often.
 constexpr Duration kRefreshDelay = Seconds(1);
 constexpr Duration kRefreshDelayPerJob{1};
+// A hold that comes no closer is widened after so many times `hold_after`. Any sooner, and more devices idle in vain.
+constexpr int kHoldTimesUntilWider = 3;
 
 }  // namespace
 
@@ -37,7 +39,13 @@ class Queue::Walk {
       LineUp(line, /*needs_verdict=*/true);
     }
     while (Line* line = NextTurn()) {
-      if (line->needs_verdict || HasRoom(*line)) Serve(*line);
+      Entry& entry = **line->jobs.begin();
+      const bool seeks_hold = std::exchange(line->seeks_hold, false);
+      if (line->needs_verdict || (seeks_hold && MayTakeHold(*line)) || HasRoom(*line)) {
+        Serve(*line);
+      } else if (seeks_hold && entry.holds_nodes) {
+        SetHold(entry, ImproveHold(ViewFor(entry), *line->shape->demand, HoldOf(entry), gained_nodes_, widen_after_));
+      }
     }
     return Finish(newcomers);
   }
@@ -52,7 +60,7 @@ class Queue::Walk {
     }
   };
 
-  // What holds for every line of one shape and priority, until a hold changes.
+  // What is true of every line of one shape, priority and life, until a hold changes.
   struct Refused {
     std::shared_ptr<const Verdict> verdict;
     bool cannot_hold = false;
@@ -66,24 +74,58 @@ class Queue::Walk {
       queue_.Watch(*shape);
       for (auto& [requester, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
     }
-    for (const std::string& group : events.groups) {
-      const auto lines = queue_.group_lines_.find(group);
-      if (lines == queue_.group_lines_.end()) continue;
-      for (Line* line : lines->second) LineUp(*line, /*needs_verdict=*/true);
-    }
-    events.changed.insert(queue_.released_.begin(), queue_.released_.end());
-    events.gained.merge(std::exchange(queue_.released_, {}));
+    for (const std::string& group : events.groups) LineUpGroup(group);
+    for (const Hold& hold : std::exchange(queue_.released_, {})) Vacate(hold);
     NoteStale(events.changed);
     if (queue_.refresh_at_ && *queue_.refresh_at_ <= now_) {
       queue_.refresh_at_.reset();
-      for (Shape* shape : WatchersOf(std::exchange(queue_.stale_, {}))) {
-        for (auto& [requester, line] : shape->lines) LineUp(line, /*needs_verdict=*/true);
-      }
+      Refresh(std::exchange(queue_.stale_, {}));
     }
     LineUpHopeful(events.gained);
+    // Before a later job takes what has come free, a job that holds nodes may want it.
+    gained_nodes_ = std::move(events.gained_nodes);
+    for (const Hold& hold : queue_.holds_) {
+      if (queue_.settings_.replans && events.gained.contains(hold.flavor)) LineUpSeeker(*EntryOf(hold).line);
+    }
+  }
+
+  Entry& EntryOf(const Hold& hold) const { return queue_.entries_.find(hold.job)->second; }
+  const Hold& HoldOf(const Entry& entry) const { return *std::ranges::find(queue_.holds_, entry.job, &Hold::job); }
+
+  void LineUpGroup(const std::string& group) {
+    const auto lines = queue_.group_lines_.find(group);
+    if (lines == queue_.group_lines_.end()) return;
+    for (Line* line : lines->second) LineUp(*line, /*needs_verdict=*/true);
+  }
+
+  void LineUpSeeker(Line& line) {
+    line.seeks_hold = true;
+    LineUp(line, /*needs_verdict=*/false);
+  }
+
+  // Whether its first job is overdue, and some pool's hold is there for it to take.
+  bool MayTakeHold(const Line& line) const {
+    if (line.jobs.empty()) return false;
+    const Entry& entry = **line.jobs.begin();
+    const auto is_open = [&](const Target& target) {
+      return !IsHoldTaken(queue_.holds_, entry.job, line.requester->priority, target.node_group.flavor,
+                          target.option->tier);
+    };
+    return !entry.holds_nodes && now_ >= entry.waiting_since + queue_.settings_.hold_after &&
+           std::ranges::any_of(line.shape->targets, is_open);
+  }
+
+  void Refresh(const std::set<Flavor>& flavors) {
+    for (Shape* shape : WatchersOf(flavors)) {
+      for (auto& [requester, line] : shape->lines) {
+        if (queue_.settings_.explains || (*line.jobs.begin())->holds_nodes) LineUp(line, /*needs_verdict=*/true);
+        if (MayTakeHold(line)) LineUpSeeker(line);
+      }
+    }
   }
 
   void NoteStale(const std::set<Flavor>& flavors) {
+    if (!queue_.settings_.replans) return;
     for (const Flavor& flavor : flavors) {
       if (queue_.watchers_.contains(flavor)) queue_.stale_.insert(flavor);
     }
@@ -135,15 +177,14 @@ class Queue::Walk {
   bool HasRoom(const Line& line) {
     const Entry& entry = **line.jobs.begin();
     return std::ranges::any_of(line.shape->targets, [&](const Target& target) {
+      if (!MayFit(cache_, *target.option, target.node_group)) return false;
       const AdmissionRequest request = RequestOf(line, target);
+      const CacheView view = ViewFor(entry);
       const bool heeds_holds = !IsCovered(request);
-      const std::tuple question(&target, line.requester->priority, heeds_holds);
+      const std::tuple question(&target, line.requester->priority, view.OverlapsOf(target.option->choice), heeds_holds);
       if ((!entry.holds_nodes && no_room_.contains(question)) || CheckAdmission(request)) return false;
-      if (MayFit(cache_, *target.option, target.node_group)) {
-        const CacheView view = ViewFor(entry);
-        const FitRequest fit{view, *line.shape->demand, *target.option, target.node_group, heeds_holds};
-        if (Seat(fit) || CouldFitByEviction(fit)) return true;
-      }
+      const FitRequest fit{view, *line.shape->demand, *target.option, target.node_group, heeds_holds};
+      if (Seat(fit) || CouldFitByEviction(fit)) return true;
       if (!entry.holds_nodes) no_room_.insert(question);
       return false;
     });
@@ -185,7 +226,7 @@ class Queue::Walk {
     std::map<const Shape*, std::vector<const Target*>> targets;
     std::erase_if(turns_, [&](const Turn& turn) {
       Line& line = *turn.first->line;
-      if (line.needs_verdict) return false;
+      if (line.needs_verdict || line.seeks_hold) return false;
       const auto [known, added] = targets.try_emplace(line.shape);
       if (added) known->second = TargetsOf(*line.shape);
       if (IsHopeful(line, known->second)) return false;
@@ -206,13 +247,16 @@ class Queue::Walk {
 
   void Serve(Line& line) {
     Entry& entry = **line.jobs.begin();
+    const CacheView view = ViewFor(entry);
+    std::vector<Overlaps> overlaps;
+    for (const Option& option : line.shape->demand->options) overlaps.push_back(view.OverlapsOf(option.choice));
     Refused own;
     const bool ordinary = !entry.holds_nodes && line.requester->group.empty();
-    Refused& refused = ordinary ? refused_[{line.shape, line.requester->priority}] : own;
+    Refused& refused = ordinary ? refused_[{line.shape, line.requester->priority, overlaps}] : own;
     std::shared_ptr<const Verdict> verdict = refused.verdict;
     if (!verdict) {
       ++queue_.decisions_;
-      Verdict placed = Place(ViewFor(entry), *line.shape->demand);
+      Verdict placed = Place(view, *line.shape->demand);
       if (placed.plan) return Admit(entry, std::move(placed));
       verdict = std::make_shared<const Verdict>(std::move(placed));
       if (verdict->for_any_requester) refused.verdict = verdict;
@@ -224,36 +268,49 @@ class Queue::Walk {
     ConsiderHold(entry, refused);
   }
 
+  void AwaitHold(Line& line) {
+    const Time overdue = (*line.jobs.begin())->waiting_since + queue_.settings_.hold_after;
+    if (now_ < overdue) queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
+  }
+
   // A newer job in front does not use up the pool's one hold, or a stream of those would starve the overdue job.
   void ConsiderHold(Entry& entry, Refused& refused) {
     Line& line = *entry.line;
     const Demand& demand = *line.shape->demand;
-    const Time overdue = entry.waiting_since + queue_.hold_after_;
-    if (now_ < overdue) return queue_.SetDue(line, std::min(line.due.value_or(overdue), overdue));
+    if (entry.holds_nodes && !queue_.settings_.replans) return;
+    if (!entry.holds_nodes && now_ < entry.waiting_since + queue_.settings_.hold_after) return AwaitHold(line);
     std::optional<Hold> hold;
     if (!refused.cannot_hold) hold = PlanHold(ViewFor(entry), demand, *line.verdict, widen_after_);
     const auto is_open_to_all = [&](const Rejection& rejection) {
       return !IsRationed(cache_, demand, rejection.flavor);
     };
     refused.cannot_hold = !hold && std::ranges::all_of(line.verdict->rejections, is_open_to_all);
+    SetHold(entry, std::move(hold));
+  }
+
+  void SetHold(Entry& entry, std::optional<Hold> hold) {
+    Line& line = *entry.line;
     const std::optional<Hold> before = queue_.TakeHold(entry);
     if (hold) {
       hold->created = entry.created;
       Establish(entry, *hold);
       const Time widen_at = hold->progressed + widen_after_;
-      queue_.SetDue(line, std::min(line.due.value_or(widen_at), widen_at));
+      if (!hold->start && queue_.settings_.replans)
+        queue_.SetDue(line, std::min(line.due.value_or(widen_at), widen_at));
     }
-    if (before.has_value() != hold.has_value()) reworded_.insert(&line);
+    if (before.has_value() != hold.has_value() || (hold && before->start != hold->start))
+      reworded_holders_.insert(&entry);
     const auto terms = [](const Hold& one) {
-      return std::tie(one.flavor, one.tier, one.priority, one.devices, one.nodes);
+      return std::tie(one.flavor, one.tier, one.requester, one.unreserved, one.nodes, one.start);
     };
     if (before && hold && terms(*before) == terms(*hold)) return;
-    if (before) Release(FlavorsUnder(*before, cache_));
+    if (before) Vacate(*before);
     if (!hold) return;
+    round_.replanned = true;
     NoteStale(FlavorsUnder(*hold, cache_));
     ForgetRefusals();
     // The holds that it outranks bind it no longer.
-    if (!before && queue_.holds_.size() > 1) LineUp(line, /*needs_verdict=*/false);
+    if ((!before || before->nodes.empty()) && queue_.holds_.size() > 1) LineUp(line, /*needs_verdict=*/false);
   }
 
   // It takes over from a job of lower priority.
@@ -261,13 +318,27 @@ class Queue::Walk {
     const auto outranked = std::ranges::find_if(
         queue_.holds_, [&](const Hold& other) { return other.flavor == hold.flavor && other.tier == hold.tier; });
     if (outranked != queue_.holds_.end()) {
-      Entry& other = queue_.entries_.find(outranked->job)->second;
-      reworded_.insert(other.line);
-      Release(FlavorsUnder(*queue_.TakeHold(other), cache_));
+      Entry& other = EntryOf(*outranked);
+      reworded_holders_.insert(&other);
+      const Hold lost = *queue_.TakeHold(other);
+      queue_.holds_.push_back(hold);
+      Vacate(lost);
+    } else {
+      queue_.holds_.push_back(hold);
     }
-    queue_.holds_.push_back(hold);
-
     SetHoldsNodes(entry, true);
+  }
+
+  // For a hold that has ended or changed. The next one is made in its turn, before later jobs take the room.
+  void Vacate(const Hold& hold) {
+    Release(FlavorsUnder(hold, cache_));
+    if (hold.start) LineUpGroup(hold.requester.group);
+    if (IsHoldTaken(queue_.holds_, "", hold.requester.priority, hold.flavor, hold.tier)) return;
+    for (Shape* shape : WatchersOf({hold.flavor})) {
+      for (auto& [requester, line] : shape->lines) {
+        if (MayTakeHold(line)) LineUpSeeker(line);
+      }
+    }
   }
 
   void Release(const std::set<Flavor>& flavors) {
@@ -283,10 +354,15 @@ class Queue::Walk {
     std::erase_if(plan.victims, [&](const api::Victim& victim) { return Revoke(victim.job); });
     const std::optional<Hold> hold = queue_.TakeHold(entry);
     line.jobs.erase(&entry);
+    plan.backfills = !hold && std::ranges::any_of(queue_.holds_, [&](const Hold& other) {
+      const auto is_held = [&](const api::PlannedNode& node) { return node && other.nodes.contains(*node); };
+      return !other.IsOutlastedBy(line.requester->EndIfStarted(now_, plan.choice)) &&
+             std::ranges::any_of(plan.nodes, is_held);
+    });
     cache_.SetAllocation(std::string(entry.job), FootprintOf(cache_, *line.shape->demand, plan),
                          {.admission = plan.admission,
                           .flavor = plan.flavor,
-                          .deadline = line.requester->deadline,
+                          .end = line.requester->EndIfStarted(now_ + GraceOf(plan.victims), plan.choice),
                           .group = line.requester->group,
                           .victims = plan.victims,
                           .podless = true});
@@ -294,7 +370,8 @@ class Queue::Walk {
     memo_.availabilities.clear();
     // The next in line needs an answer of its own if it has none, and else a timer for its hold.
     LineUp(line, /*needs_verdict=*/!line.verdict);
-    if (hold) Release(FlavorsUnder(*hold, cache_));
+    if (!line.jobs.empty()) AwaitHold(line);
+    if (hold) Vacate(*hold);
     DismissHopeless();
   }
 
@@ -314,7 +391,12 @@ class Queue::Walk {
 
   Round Finish(const std::set<std::string>& newcomers) {
     std::set<Entry*, InTurn> answered;
-    for (const Line* line : reworded_) answered.insert(line->jobs.begin(), line->jobs.end());
+    if (queue_.settings_.explains) {
+      for (const Line* line : reworded_) answered.insert(line->jobs.begin(), line->jobs.end());
+      for (Entry* entry : reworded_holders_) {
+        if (entry->line->jobs.contains(entry)) answered.insert(entry);
+      }
+    }
     for (const std::string& job : newcomers) {
       Entry& entry = queue_.entries_.find(job)->second;
       if (entry.line->jobs.contains(&entry)) answered.insert(&entry);
@@ -336,17 +418,23 @@ class Queue::Walk {
   ClusterCache& cache_;
   const Time now_;
   const uint64_t id_;
-  const Duration widen_after_ = std::max(queue_.hold_after_, kRefreshDelay);  // With a hold that comes no closer.
-  std::vector<Turn> turns_;                                                   // A heap.
+  const Duration widen_after_ = std::max(kHoldTimesUntilWider * queue_.settings_.hold_after, kRefreshDelay);
+  std::vector<Turn> turns_;  // A heap.
   Memo memo_;
-  std::set<std::tuple<const Target*, int, bool>> no_room_;
-  std::map<std::pair<const Shape*, int>, Refused> refused_;
+  std::set<std::string> gained_nodes_;
+  std::set<std::tuple<const Target*, int, Overlaps, bool>> no_room_;
+  std::map<std::tuple<const Shape*, int, std::vector<Overlaps>>, Refused> refused_;
   std::set<const Line*> reworded_;
+  std::set<Entry*> reworded_holders_;
 
   std::vector<std::pair<Entry*, Verdict>> granted_;
   Round round_;
 };
 
-Round Queue::Serve(Time now) { return Walk(*this, now).Run(); }
+Round Queue::Serve(Time now) {
+  Round round = Walk(*this, now).Run();
+  if (settings_.explains) RefreshEstimates(now, round);
+  return round;
+}
 
 }  // namespace shunter::placement

@@ -26,6 +26,7 @@ std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservati
                                                  const Pools& pools, const devices::Catalogue& catalogue) {
   const api::ReservationSpec& spec = reservation.spec;
   if (reservation.error) return std::unexpected(Unresolved{"InvalidSpec", reservation.error->ToString()});
+  if (spec.maintenance) return Flavor();
   if (const auto unknown = UnknownPool::Find(spec.pool, flavor_infos, pools)) {
     return std::unexpected(Unresolved{"UnknownPool", "spec.pool: " + unknown->Describe(), /*transient=*/true});
   }

@@ -30,6 +30,13 @@ bool Reservation::IsFor(std::string_view ns) const {
   return std::ranges::find(object.spec.namespaces, ns) != object.spec.namespaces.end();
 }
 
+api::AcceleratorReservation Reservation::AsDecided() const {
+  api::AcceleratorReservation decided = object;
+  decided.status = {
+      .observed_generation = honoured_generation, .honoured_since = honoured_since, .accelerator = flavor.accelerator};
+  return decided;
+}
+
 std::vector<api::Charge> Availability::ChargesFor(std::string_view ns, int64_t devices) const {
   std::vector<api::Charge> charges;
   for (auto [room, end] = rooms_.equal_range(ns); room != end && devices > 0; ++room) {
@@ -93,7 +100,7 @@ void ReservationTimeline::Remove(const std::string& name) {
 
 void ReservationTimeline::CountParts(const Allocation& allocation, const Flavor& flavor, int sign, Parts& parts) {
   if (allocation.terms.IsSpot()) return;
-  const Time until = allocation.terms.deadline.value_or(Time::max());
+  const Time until = allocation.terms.end.value_or(Time::max());
   int64_t rest = ValueIn(allocation.devices, flavor);
   for (const api::Charge& charge : allocation.terms.admission.charges) {
     const int64_t devices = flavor == allocation.terms.flavor ? std::clamp<int64_t>(charge.devices, 0, rest) : 0;
@@ -136,10 +143,14 @@ std::vector<ReservationTimeline::Step> ReservationTimeline::LoadOverTime(const F
   };
   // A charged job is Guaranteed until its reservation ends. An active one covers it meanwhile.
   std::map<std::string_view, Time> counts_until;
+  // The jobs' devices, by the first start or end of a reservation that they do not live to see. Only at those times can
+  // the load rise, so there are no more steps with many jobs than with few.
+  std::map<Time, int64_t> gone_by = {{now, 0}, {Time::max(), 0}};
   if (const auto of_flavor = by_flavor_.find(flavor); of_flavor != by_flavor_.end()) {
     for (const Reservation* reservation : of_flavor->second.reservations) {
       const std::string& uid = reservation->object.meta.uid;
       const bool honoured = reservation->honoured_since || reservation == assumed;
+      gone_by.insert({{reservation->start(), 0}, {reservation->end(), 0}});
       const int64_t used = ChargedTo(parts, uid);
       const bool covers = honoured && reservation->start() <= now;
       if (used > 0) counts_until[uid] = covers ? now : reservation->end();
@@ -149,7 +160,11 @@ std::vector<ReservationTimeline::Step> ReservationTimeline::LoadOverTime(const F
   }
   for (const auto& [part, devices] : parts) {
     const auto charged = counts_until.find(part.first);
-    add(now, charged == counts_until.end() ? part.second : std::min(part.second, charged->second), {{}, 0, devices});
+    const Time until = charged == counts_until.end() ? part.second : std::min(part.second, charged->second);
+    gone_by.lower_bound(until)->second += devices;
+  }
+  for (const auto& [until, devices] : gone_by) {
+    if (devices != 0) add(now, until, {{}, 0, devices});
   }
   std::ranges::stable_sort(changes, {}, &Step::from);
   std::vector<Step> steps = {{now}};
@@ -222,13 +237,14 @@ void ReservationTimeline::Index(const FlavorInfos& flavor_infos, const Pools& po
     reservation.unresolved = flavor ? std::nullopt : std::optional(std::move(flavor.error()));
     const bool may_return = !flavor && reservation.honoured_since && reservation.unresolved->transient;
     reservation.flavor = flavor.value_or(Flavor{"", may_return ? reservation.flavor.accelerator : ""});
-    if ((!flavor && !may_return) || reservation.end() <= now) reservation.honoured_since.reset();
+    if ((!flavor && !may_return) || reservation.end() <= now || reservation.object.spec.maintenance)
+      reservation.honoured_since.reset();
     if (reservation.honoured_generation != reservation.object.meta.generation.value_or(0)) {
       reservation.amended = std::exchange(reservation.honoured_since, std::nullopt);
     }
     if (reservation.end() <= now) continue;
     KeepEarliest(next_change_, reservation.start() > now ? reservation.object.spec.start : reservation.object.spec.end);
-    if (!flavor) continue;
+    if (!flavor || reservation.object.spec.maintenance) continue;
     by_flavor_[*flavor].reservations.push_back(&reservation);
     edited_.insert(*flavor);
   }

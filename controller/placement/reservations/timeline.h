@@ -35,7 +35,7 @@ std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservati
                                                  const std::string& so_far, const FlavorInfos& flavor_infos,
                                                  const Pools& pools, const devices::Catalogue& catalogue);
 
-// A reservation, and what has been decided of it.
+// A reservation, and what has been decided of it. One for maintenance has no flavor, and the cache marks its nodes.
 struct Reservation {
   api::AcceleratorReservation object;
   Flavor flavor;
@@ -55,6 +55,8 @@ struct Reservation {
   int64_t kept() const { return honoured_since && !unresolved ? count() - missing : 0; }
   bool IsActive(Time now) const { return honoured_since && !unresolved && start() <= now && now < end(); }
   bool IsFor(std::string_view ns) const;
+  // The object, with what has been decided in its status.
+  api::AcceleratorReservation AsDecided() const;
 };
 
 // What a Guaranteed job may take from one flavor. It is valid until the cache changes.
@@ -118,7 +120,7 @@ class ReservationTimeline {
   Shortfall ShortfallOf(const Reservation& reservation, const FlavorInfo& flavor_info, Time now, bool occupied) const;
 
  private:
-  // Guaranteed devices by the UID of the reservation charged, if any, and by their job's deadline.
+  // Guaranteed devices by the UID of the reservation charged, if any, and by their job's end.
   using Parts = std::map<std::pair<std::string, Time>, int64_t>;
   struct Step;
   struct OfFlavor {

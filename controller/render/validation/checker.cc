@@ -106,12 +106,14 @@ void Checker::Placement(const api::PlacementSpec& placement) {
     Range(choice.count, path + ".count", 1);
     Range(choice.num_nodes, path + ".numNodes", 1, api::kMaxWorkers);
     Range(choice.wait_seconds, path + ".waitSeconds", 0);
+    Range(choice.time_limit_seconds, path + ".timeLimitSeconds", 1);
     Env(choice.env, path + ".env");
     ResourceNames(choice.resources, path + ".resources");
     Pools(choice.pools, path + ".pools");
   }
   Range(placement.schedule_timeout_seconds, "spec.placement.scheduleTimeoutSeconds", 1);
   Range(placement.start_timeout_seconds, "spec.placement.startTimeoutSeconds", 1);
+  Range(placement.time_limit_seconds, "spec.placement.timeLimitSeconds", 1);
   Pools(placement.pools, "spec.placement.pools");
   Require(placement.same_topology.empty() || IsLabelKey(placement.same_topology), "spec.placement.sameTopology",
           "must be the key of a node label, such as topology.kubernetes.io/zone");

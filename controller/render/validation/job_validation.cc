@@ -54,10 +54,13 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
       "spec.managedBy", "must be shunter.dev/controller, or another controller's name in that form");
   for (const auto& [key, value] : job.meta.annotations) {
     if (!key.starts_with("shunter.")) continue;
-    // Ignoring it would run the job with no GPUs, or in the wrong tier.
-    const bool means_tier = Lower(key).contains("/tier");
-    const std::string meant(means_tier ? api::kTierAnnotation : api::kAcceleratorsAnnotation);
-    check.Require(key == meant || (!means_tier && Nearest(key, {meant}, 1).empty()), "metadata.annotations." + key,
+    // Ignoring it would run the job with no GPUs, in the wrong tier or with no time limit.
+    const std::string lower = Lower(key);
+    std::string meant(api::kAcceleratorsAnnotation);
+    if (lower.contains("/tier")) meant = api::kTierAnnotation;
+    if (lower.contains("time") && lower.contains("lim")) meant = api::kTimeLimitAnnotation;
+    const bool unrelated = meant == api::kAcceleratorsAnnotation && Nearest(key, {meant}, 1).empty();
+    check.Require(key == meant || unrelated, "metadata.annotations." + key,
                   fmt::format("is unknown; did you mean {}?", meant));
   }
   check.Order(spec);

@@ -24,9 +24,10 @@ std::string Digest(const sim::Value& list, const std::vector<std::string>& membe
 
 Facts FactsOfJob(const sim::Value& status) {
   Facts facts;
-  for (const char* path : {"phase", "reason", "ready", "placement.accelerator", "placement.pool", "placement.tier",
-                           "placement.reservation", "attempt", "restarts", "jobsStatus", "internal.stage",
-                           "internal.generation", "internal.replaced", "internal.inPlace", "internal.victims"}) {
+  for (const char* path :
+       {"phase", "reason", "ready", "placement.accelerator", "placement.pool", "placement.tier",
+        "placement.reservation", "attempt", "restarts", "jobsStatus", "internal.stage", "internal.generation",
+        "internal.replaced", "internal.inPlace", "internal.victims", "internal.clock.renewals"}) {
     facts[path] = status[path].text();
   }
   facts["history"] = Digest(status["history"], {"attempt", "cause", "counted"});

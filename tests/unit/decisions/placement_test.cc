@@ -54,7 +54,7 @@ class PlacementTest : public testing::Test {
 
   // Serves a new queue, and takes its grants out of the cache again.
   std::vector<Grant> Walk() {
-    queue.emplace(cache, kHoldAfter);
+    queue.emplace(cache, QueueSettings{kHoldAfter});
     for (const QueuedJob& queued : queued_jobs) queue->Set(queued);
     std::vector<Grant> grants = queue->Serve(kNow).grants;
     for (const Grant& grant : grants) cache.SetAllocation(grant.queued.job, {});

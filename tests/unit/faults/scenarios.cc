@@ -252,6 +252,47 @@ void CompleteAndMakeRoom(Cluster& cluster) {
   for (const sim::Pod& pod : pods) cluster.Exit(pod, 0);
 }
 
+void FailAtATimeLimit(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  StartJob(cluster, Gang("", kH100, "timeLimitSeconds: 300, afterTimeLimit: Fail"));
+  cluster.Wait(Seconds(300));
+}
+
+void GiveWayPastATimeLimit(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  StartJob(cluster, Gang("", kH100, "timeLimitSeconds: 300"));
+  cluster.Submit("vision/next", Gang());
+  cluster.Wait(Seconds(300));
+}
+
+// Only the planned start keeps "endless" off the idle node, and "rival" has the better place in the queue.
+void BackfillBeforeAPlannedStart(Cluster& cluster) {
+  const auto one_node = [](const std::string& terms) {
+    return fmt::format("placement: {{accelerators: [{}], {}}}", kH100, terms);
+  };
+  cluster.AddNodes("h100", 2);
+  cluster.Submit("nlp/earlier", one_node("timeLimitSeconds: 1800, afterTimeLimit: Fail"));
+  cluster.Await("nlp/earlier", "phase", "Running");
+  cluster.Submit(kJob, Gang());
+  cluster.Await(kJob, "phase", "Queued");
+  cluster.BeginFaults();
+  cluster.Wait(Seconds(600));
+  cluster.Await(kJob, "internal.holdsNodes", "true");
+  cluster.Submit("vision/rival", Gang());
+  cluster.Submit("vision/endless", one_node(""));
+  cluster.Submit("vision/short", one_node("timeLimitSeconds: 600"));
+  cluster.Exit(cluster.AwaitPods("vision/short", 1)[0], 0);
+  cluster.Wait(Seconds(1200));
+}
+
+void LeaveForMaintenance(Cluster& cluster) {
+  cluster.AddNodes("h100", 3);
+  const std::string node = StartJob(cluster, Gang("", kH100, "tier: Spot"))[0].node;
+  cluster.Create(fmt::format(R"({{kind: AcceleratorReservation, metadata: {{name: repair}},
+      spec: {{maintenance: {{nodeSelector: {{kubernetes.io/hostname: {}}}}}}}}})",
+                             node));
+}
+
 void Suspend(Cluster& cluster) {
   cluster.AddNodes("h100", 2);
   StartJob(cluster);
@@ -332,6 +373,17 @@ const std::vector<Scenario>& Scenarios() {
        Llama("Running", "",
              {{"TrainJob sweep: history", "1 Evicted false"}, {"AcceleratorReservation nlp: used", "16"}})},
       {"CompleteAndMakeRoom", CompleteAndMakeRoom, 4, 2, Llama("Running", "", {{"TrainJob earlier", ""}})},
+      {"FailAtATimeLimit", FailAtATimeLimit, 2, 2, Llama("Failed", "1 TimeLimitExceeded false")},
+      {"GiveWayPastATimeLimit", GiveWayPastATimeLimit, 4, 2,
+       Llama("Queued", "1 Evicted false",
+             {{"TrainJob next: phase", "Running"}, {"TrainJob llama: internal.clock.renewals", "1"}})},
+      {"BackfillBeforeAPlannedStart", BackfillBeforeAPlannedStart, 4, 1,
+       Llama("Running", "",
+             {{"TrainJob short: phase", "Complete"},
+              {"TrainJob endless: attempt", "0"},
+              {"TrainJob rival: attempt", "0"}})},
+      {"LeaveForMaintenance", LeaveForMaintenance, 4, 2,
+       Llama("Running", "1 Evicted false", {{"AcceleratorReservation repair: phase", "Active"}})},
       {"Suspend", Suspend, 2, 2, Llama("Suspended", "1 Suspended false")},
       {"SuspendAndResume", SuspendAndResume, 4, 2, Llama("Running", "1 Suspended false")},
       {"Delete", Delete, 2, 2, {{"TrainJob llama", ""}, {"Service llama", ""}}},

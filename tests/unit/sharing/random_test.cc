@@ -127,6 +127,7 @@ class Chaos {
       more += fmt::format(", pools: [{}]", pool);
       if (pool == "named" && ns != "c" && workers * count > kLimit) too_large_.insert(key);
     }
+    if (Below(2) == 0) more += fmt::format(", timeLimitSeconds: {}", 100 + Below(2000));
     std::string spec = Wanting(workers, count, more) + ", recovery: {maxRestarts: 1000}";
     if (Below(4) == 0) spec += fmt::format(", activeDeadlineSeconds: {}", 100 + Below(1500));
     if (Below(5) == 0) spec += ", concurrency: {group: turns}";
@@ -203,7 +204,7 @@ class Chaos {
     for (const auto& [name, node] : cluster_.store().nodes) {
       if (PoolOf(name) != pool || pool == "cloud" || !node.cordoned) continue;
       for (const placement::Allocation* holder : cluster_.state().cache.Find(name)->holders) {
-        const bool stays = time == cluster_.now() || time < holder->terms.deadline.value_or(Time::max());
+        const bool stays = time == cluster_.now() || time < holder->terms.end.value_or(Time::max());
         devices += stays && !holder->terms.IsSpot() ? holder->On(name).Get(kGpu) : 0;
       }
     }
@@ -292,12 +293,17 @@ class Chaos {
     reached_.demotions += static_cast<int>(std::ranges::count(decision.events, "Demoted", &lifecycle::Event::reason));
   }
 
+  std::optional<Time> EndOf(const std::string& job) const {
+    const placement::Allocation* allocation = cluster_.state().cache.FindAllocation(job);
+    return allocation != nullptr ? allocation->terms.end : std::nullopt;
+  }
+
   // Guaranteed devices in the pool that no reservation covers at that time, but for this job's.
   int64_t OutsideAt(const std::string& pool, Time time, const std::string& but) const {
     int64_t devices = 0;
     for (const auto& [key, job] : cluster_.store().jobs) {
       const api::TrainJobStatus status = Intended(key);
-      const auto deadline = lifecycle::DeadlineOf(job, status.internal);
+      const auto deadline = EndOf(key);
       if (key == but || DevicesOf(status) == 0 || status.placement->pool != pool ||
           status.placement->tier == Tier::kSpot)
         continue;
@@ -327,7 +333,7 @@ class Chaos {
     }
     for (const Time time : Moments()) {
       const int64_t reserved = ReservedAt(plan.flavor.pool, time);
-      if (outside == 0 || reserved == 0 || time >= queued.requester.deadline.value_or(Time::max())) continue;
+      if (outside == 0 || reserved == 0 || time >= EndOf(queued.job).value_or(Time::max())) continue;
       EXPECT_LE(outside + OutsideAt(plan.flavor.pool, time, queued.job) + reserved,
                 CapacityOf(plan.flavor.pool) + StrandedAt(plan.flavor.pool, time))
           << queued.job << " took promised devices";

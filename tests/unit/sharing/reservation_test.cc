@@ -38,9 +38,12 @@ class ReservationTest : public testing::Test {
 TEST_F(ReservationTest, OnlyJobsThatEndInTimeTakeDevicesReservedForLater) {
   Reserve("r", "nlp", 16, "start: " + cluster.In(1h));
   EXPECT_EQ(Start("a/endless", Wanting(1, 8)), "Queued/Reserved");
-  EXPECT_THAT(cluster.Status("a/endless").message, HasSubstr("submit the job again with an activeDeadlineSeconds"));
-  EXPECT_EQ(Start("a/late", Wanting(1, 8) + ", activeDeadlineSeconds: 3600"), "Queued/Reserved");
-  EXPECT_EQ(Start("a/brief", Wanting(1, 8) + ", activeDeadlineSeconds: 3599"), "Running");
+  EXPECT_THAT(cluster.Status("a/endless").message, HasSubstr("set a timeLimitSeconds that ends before then"));
+  // A second has passed, and the grace period takes 30.
+  EXPECT_EQ(Start("a/late", Wanting(1, 8) + ", activeDeadlineSeconds: 3570"), "Queued/Reserved");
+  EXPECT_EQ(Start("a/long", Wanting(1, 8, "timeLimitSeconds: 3570")), "Queued/Reserved");
+  EXPECT_EQ(Start("a/limited", Wanting(1, 8, "timeLimitSeconds: 3569")), "Running");
+  EXPECT_EQ(Start("a/brief", Wanting(1, 8) + ", activeDeadlineSeconds: 3569"), "Running");
   EXPECT_EQ(Start("nlp/owner", Wanting(2, 8)), "Queued/Reserved");
   EXPECT_THAT(cluster.Status("nlp/owner").message, HasSubstr("its own reservation r starts at"));
   cluster.Advance(1h);
