@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-shunter_layer(cli PUBLIC shunter_manager shunter_yaml PRIVATE shunter_log)
+shunter_layer(cli PUBLIC shunter_manager shunter_simulator shunter_yaml PRIVATE shunter_log)
 file(GLOB runtimes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/runtimes/*.yaml)
 shunter_embed(shunter_cli runtimes.yaml ${runtimes})
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/clock.h"
 #include "manager/calls/requests.h"
 #include "manager/kinds.h"
 
@@ -25,8 +26,8 @@ kube::Client::ObjectReader Into(engine::Engine& engine, Decode decode) {
 }  // namespace
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
-                                                       const engine::Settings& config, Time now,
-                                                       const std::string& job) {
+                                                       const engine::Settings& config, Time now, const std::string& job,
+                                                       bool forecast_all) {
   auto view = std::make_unique<ClusterView>(config);
   engine::Engine& engine = view->engine_;
   engine.SetTime({now});
@@ -39,7 +40,7 @@ Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, con
     if (left && engine.cluster().TrainerFor(*other.job) != lifecycle::Trainer::kHasJob)
       engine.cluster().SetTrainerRunning(true);
   });
-  view->queue = engine.Preview();
+  view->queue = engine.Preview(forecast_all && view->SeesAllUse());
   return view;
 }
 
@@ -92,6 +93,13 @@ void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   job.resolution.Admit(results);
 }
 
+std::pair<std::optional<Time>, bool> ClusterView::EstimateOf(const api::TrainJob& job, const engine::Turn& turn) const {
+  if (!SeesAllUse()) return {job.status.estimated_start, false};
+  const std::optional<Time> start = turn.verdict.plan ? snapshot().world.now : turn.verdict.estimated_start;
+  if (!start) return {};
+  return {turn.verdict.plan ? WholeSeconds(*start) : std::chrono::ceil<Seconds>(*start), turn.verdict.start_is_planned};
+}
+
 bool ClusterView::Sees(const kube::Resource& resource) const {
   return std::ranges::find(hidden, resource.Name()) == hidden.end();
 }
@@ -99,6 +107,13 @@ bool ClusterView::Sees(const kube::Resource& resource) const {
 bool ClusterView::SeesAllUse() const {
   return Sees(resource::Nodes()) && Sees(resource::Pods()) && Sees(resource::TrainJobs()) && Sees(resource::Pools()) &&
          Sees(resource::Reservations());
+}
+
+std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job) {
+  const api::TrainJobStatus& status = job.job->status;
+  if (status.placement) return status.internal.admission.time_limit;
+  if (!job.resolution.blueprint) return std::nullopt;
+  return lifecycle::LimitOf((*job.resolution.blueprint)->workload.choices.front(), status.internal.clock);
 }
 
 }  // namespace shunter::cli

@@ -17,7 +17,7 @@ class ClusterView {
   // pods of `job` are planned as the API server admits them, if the user may create pods.
   static Result<std::unique_ptr<ClusterView>> Load(kube::Client& client, const std::string& ns,
                                                    const engine::Settings& config, Time now,
-                                                   const std::string& job = "");
+                                                   const std::string& job = "", bool forecast_all = false);
 
   explicit ClusterView(const engine::Settings& config) : engine_(config, observer_) {}
 
@@ -26,6 +26,10 @@ class ClusterView {
   bool Sees(const kube::Resource& resource) const;
   // Without all nodes, pods, jobs, pools and reservations, the cache would show room that is not there.
   bool SeesAllUse() const;
+
+  // When a waiting job should start, and whether that is planned. Without all of the cluster, the operator's word
+  // stands.
+  std::pair<std::optional<Time>, bool> EstimateOf(const api::TrainJob& job, const engine::Turn& turn) const;
 
   engine::Turns queue;
   std::vector<std::string> hidden;  // The kinds that the user may not list in the whole cluster.
@@ -38,5 +42,8 @@ class ClusterView {
   engine::Observer observer_;
   engine::Engine engine_;
 };
+
+// The limit that the job was placed with, or else that of its first choice.
+std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job);
 
 }  // namespace shunter::cli

@@ -6,6 +6,7 @@
 #include "cli/explanation.h"
 #include "cli/files.h"
 #include "cli/pool_report.h"
+#include "cli/queue_report.h"
 #include "cli/render_command.h"
 #include "kube/json.h"
 #include "log/log.h"
@@ -25,17 +26,22 @@ Result<kube::Connection> Connect(const Flags& flags, bool as_operator = false) {
   return connection;
 }
 
-// Loads the cluster, makes a report of it, and prints that in the chosen format.
-template <typename MakeReport>
-Result<std::string> Report(const Flags& flags, const std::string& job, MakeReport make_report) {
+// Loads the cluster as ClusterView::Load() does, and gives the view and the namespace to `print`.
+template <typename Print>
+Result<std::string> WithCluster(const Flags& flags, const std::string& job, bool forecast_all, Print print) {
   const auto config = LoadConfig(flags.config);
   if (!config) return Error(config.error());
   const auto connection = Connect(flags);
   if (!connection) return Error(connection.error());
   kube::Client client(*connection, {.log_outages = false});
-  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), job);
+  const auto view =
+      ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), job, forecast_all);
   if (!view) return Error(view.error());
-  const auto report = make_report(**view, connection->default_namespace);
+  return print(**view, connection->default_namespace);
+}
+
+template <typename Report>
+Result<std::string> Format(const Result<Report>& report, const Flags& flags) {
   if (!report) return Error(report.error());
   if (flags.output.empty()) return ToText(*report, Style::OfOutput());
   const nlohmann::json document = kube::ParseJson(ToJson(*report)).value();
@@ -76,11 +82,27 @@ Result<std::string> RenderCommand(const Flags& flags) {
 Result<std::string> ExplainCommand(const Flags& flags) {
   // `kubectl get -o name` prints "trainjob.trainer.kubeflow.org/llama".
   const std::string name = flags.job.starts_with("trainjob") ? flags.job.substr(flags.job.find('/') + 1) : flags.job;
-  return Report(flags, name, [&](const ClusterView& view, const std::string& ns) { return Explain(view, ns, name); });
+  return WithCluster(flags, name, /*forecast_all=*/true, [&](const ClusterView& view, const std::string& ns) {
+    return Format(Explain(view, ns, name), flags);
+  });
 }
 
 Result<std::string> PoolsCommand(const Flags& flags) {
-  return Report(flags, "", [](const ClusterView& view, const std::string& /*ns*/) { return ReportPools(view); });
+  return WithCluster(flags, "", /*forecast_all=*/false, [&](const ClusterView& view, const std::string& /*ns*/) {
+    return Format(ReportPools(view), flags);
+  });
+}
+
+Result<std::string> QueueCommand(const Flags& flags) {
+  const bool csv = flags.output == "csv";
+  return WithCluster(flags, "", /*forecast_all=*/!csv,
+                     [&](const ClusterView& view, const std::string& own) -> Result<std::string> {
+                       const std::string ns = flags.all_namespaces ? "" : own;
+                       if (!csv) return Format(ReportQueue(view, ns, flags.with_finished), flags);
+                       const auto trace = TraceOf(view, ns, flags.with_finished);
+                       if (!trace) return Error(trace.error());
+                       return simulator::WriteJobs(*trace);
+                     });
 }
 
 std::vector<std::string> ListJobNames(const Flags& flags) {

@@ -25,9 +25,19 @@ struct Flags {
   std::string log_level = "info";
   std::string log_format = "text";
 
-  // render
-  std::vector<std::string> files;
-  int choice = 0;
+  std::vector<std::string> files;  // render and simulate
+  int choice = 0;                  // render
+
+  // queue
+  bool all_namespaces = false;
+  bool with_finished = false;
+
+  // simulate
+  std::string jobs_file;
+  std::string nodes_file;
+  std::string faults_file;
+  std::string plot_file;
+  std::string checkpoint_interval = "1h";
 
   std::string job;    // explain
   std::string shell;  // completion
@@ -37,6 +47,8 @@ Result<std::string> RunCommand(const Flags& flags);
 Result<std::string> RenderCommand(const Flags& flags);
 Result<std::string> ExplainCommand(const Flags& flags);
 Result<std::string> PoolsCommand(const Flags& flags);
+Result<std::string> QueueCommand(const Flags& flags);
+Result<std::string> SimulateCommand(const Flags& flags);
 
 // For "bash", "zsh" or "fish". The script asks `shunter __complete` for candidates.
 std::string_view CompletionScript(std::string_view shell);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/clock.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
 #include "placement/fit/node_groups.h"
@@ -42,7 +43,7 @@ PoolVerdict VerdictOf(const placement::Plan& plan) {
 }
 
 // As if the job gave back what it holds and asked for this choice alone.
-std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobInfo& job, size_t choice) {
+std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobInfo& job, size_t choice, int priority) {
   const lifecycle::World world = view.snapshot().world;
   const api::InternalStatus& internal = job.job->status.internal;
   placement::CacheView cache_view{.cache = world.cache,
@@ -50,6 +51,12 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobIn
                                   .job = job.job->meta.Key(),
                                   .requester = lifecycle::RequesterOf(*job.job, internal),
                                   .holds = world.holds};
+  const render::Workload& workload = (*job.resolution.blueprint)->workload;
+  const Duration used = lifecycle::TimeUsed(internal, world.now);
+  if (const auto limit = lifecycle::LimitOf(workload.choices[choice], internal.clock); limit > used)
+    cache_view.requester.time_left[static_cast<int>(choice)] = *limit - used;
+  cache_view.requester.grace = workload.Grace();
+  if (!internal.IsPlaced()) cache_view.requester.priority = priority;
   cache_view.taken.Add(world.cache.FootprintOf(cache_view.job), -1);
   placement::Demand demand =
       lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.related, world.now);
@@ -79,7 +86,8 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobIn
 std::vector<PoolVerdict> Judge(const ClusterView& view, const engine::JobInfo& job, const engine::Turn* turn,
                                int choice) {
   if (!view.SeesAllUse() || job.job->status.IsFinished()) return {};
-  if (turn == nullptr || turn->verdict.plan) return JudgeAlone(view, job, static_cast<size_t>(choice));
+  if (turn == nullptr || turn->verdict.plan)
+    return JudgeAlone(view, job, static_cast<size_t>(choice), turn != nullptr ? turn->queued.requester.priority : 0);
   std::vector<PoolVerdict> pools;
   for (const placement::Rejection& rejection : turn->verdict.rejections) {
     // A full group is found once, and stops every choice.
@@ -134,9 +142,19 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const auto queued = view.queue.find(key);
   const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   if (turn != nullptr) {
-    explanation.queue = {turn->position, static_cast<int>(view.queue.size()), turn->queued.requester.priority,
-                         WholeSeconds(turn->queued.waiting_since), view.Sees(manager::resource::TrainJobs())};
+    const auto [start, planned] = view.EstimateOf(*job->job, *turn);
+    explanation.queue = {.position = turn->position,
+                         .length = static_cast<int>(view.queue.size()),
+                         .priority = turn->queued.requester.priority,
+                         .waiting_since = WholeSeconds(turn->queued.waiting_since),
+                         .order = view.SeesAllUse() ? turn->order : std::vector<std::string>(),
+                         .estimated_start = start,
+                         .start_is_planned = planned,
+                         .whole_cluster = view.Sees(manager::resource::TrainJobs())};
   }
+  explanation.now = view.snapshot().world.now;
+  if (const auto limit = TimeLimitOf(*job))
+    explanation.time = {std::chrono::round<Seconds>(lifecycle::TimeUsed(status.internal, explanation.now)), *limit};
   if (!job->resolution.blueprint) return explanation;
   for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {
     ChoiceReport report{.choice = choice.position,

@@ -35,7 +35,15 @@ struct QueuePlace {
   int length = 0;
   int priority = 0;
   Time waiting_since;
+  std::vector<std::string> order;  // The terms that put it there, the weightiest first.
+  std::optional<Time> estimated_start;
+  bool start_is_planned = false;
   bool whole_cluster = true;  // Otherwise only the namespace's jobs were counted.
+};
+
+struct TimeUse {
+  Seconds used{};
+  Seconds limit{};
 };
 
 struct Explanation {
@@ -44,6 +52,8 @@ struct Explanation {
   api::TrainJobStatus status;
   std::vector<std::string> victims;  // The Spot jobs that it is evicting.
   std::vector<ChoiceReport> choices;
+  Time now;
+  std::optional<TimeUse> time;
   std::optional<QueuePlace> queue;
   std::vector<std::string> hidden;
 };

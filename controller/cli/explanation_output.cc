@@ -31,7 +31,15 @@ void Map(api::Fields& field, QueuePlace& place) {
   field("length", place.length);
   field("priority", place.priority);
   field("waitingSince", place.waiting_since);
+  field("order", place.order);
+  field("estimatedStart", place.estimated_start);
+  field.Sparse("startIsPlanned", place.start_is_planned);
   field("wholeCluster", place.whole_cluster);
+}
+
+void Map(api::Fields& field, TimeUse& time) {
+  field.Output("usedSeconds", int64_t{time.used.count()});
+  field.Output("limitSeconds", int64_t{time.limit.count()});
 }
 
 void Map(api::Fields& field, Explanation& explanation) {
@@ -46,6 +54,7 @@ void Map(api::Fields& field, Explanation& explanation) {
   field("placement", status.placement);
   field("ignoredFields", status.ignored_fields);
   field("victims", explanation.victims);
+  field("time", explanation.time);
   field("queue", explanation.queue);
   field.Always("choices", explanation.choices);
   field.Always("history", status.history);
@@ -57,6 +66,15 @@ namespace {
 Colour ColourOf(api::Phase phase) {
   if (phase == api::Phase::kRunning || phase == api::Phase::kComplete) return Colour::kGreen;
   return phase == api::Phase::kFailed ? Colour::kRed : Colour::kYellow;
+}
+
+std::string DescribeEstimate(const QueuePlace& place, Time now) {
+  if (!place.estimated_start) return "unknown: it waits for a job with no time limit, or for something other than room";
+  if (*place.estimated_start <= now) return "now";
+  return fmt::format("by {}, in {}; {}", FormatTime(*place.estimated_start),
+                     FormatDuration(*place.estimated_start - now),
+                     place.start_is_planned ? "that is planned, so later jobs cannot delay it"
+                                            : "that is an estimate, and later jobs may still pass it");
 }
 
 std::string DescribeJob(const Explanation& explanation, const Style& style) {
@@ -76,6 +94,10 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
     rows.push_back({{"Tier:"}, {std::string(NameOf(placement->tier))}});
     if (!placement->reservation.empty()) rows.push_back({{"Reservation:"}, {OneLine(placement->reservation)}});
   }
+  if (const auto& time = explanation.time)
+    rows.push_back(
+        {{"Time:"},
+         {fmt::format("{} used of a limit of {}", FormatDuration(time->used), FormatDuration(time->limit))}});
   for (const std::string& field : status.ignored_fields)
     rows.push_back({{"Ignoring:"}, {OneLine(field), Colour::kYellow}});
   if (!explanation.victims.empty()) rows.push_back({{"Evicting:"}, {OneLine(Join(explanation.victims, ", "))}});
@@ -84,6 +106,9 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
                     {fmt::format("{} of {}{}, priority {}, since {}", place->position, place->length,
                                  place->whole_cluster ? "" : " in this namespace", place->priority,
                                  FormatTime(place->waiting_since))}});
+    for (const std::string& term : place->order)
+      rows.push_back({{&term == place->order.data() ? "Order:" : ""}, {term}});
+    rows.push_back({{"Start:"}, {DescribeEstimate(*place, explanation.now)}});
   }
   return FormatTable(rows, style);
 }

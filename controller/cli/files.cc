@@ -29,12 +29,6 @@ Result<InputFile> ReadStream(std::istream& stream, std::string name) {
   return file;
 }
 
-Result<InputFile> ReadFile(const std::string& path) {
-  if (path == "-") return ReadStream(std::cin, "standard input");
-  std::ifstream stream(path, std::ios::binary);
-  return ReadStream(stream, path);
-}
-
 // Editors and macOS leave hidden files beside the real ones.
 bool IsManifest(const fs::path& path) {
   std::error_code error;
@@ -56,6 +50,12 @@ std::vector<std::string> FilesAt(const std::string& path) {
 }
 
 }  // namespace
+
+Result<InputFile> ReadFile(const std::string& path) {
+  if (path == "-") return ReadStream(std::cin, "standard input");
+  std::ifstream stream(path, std::ios::binary);
+  return ReadStream(stream, path);
+}
 
 Result<std::vector<InputFile>> ReadInputs(const std::vector<std::string>& paths) {
   std::vector<InputFile> inputs;

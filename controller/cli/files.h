@@ -13,6 +13,9 @@ struct InputFile {
   std::string text;
 };
 
+// "-" is standard input. It stops reading just past yaml::kMaxInputBytes.
+Result<InputFile> ReadFile(const std::string& path);
+
 // Each path is a file, a folder of YAML and JSON files, or "-" for standard input.
 Result<std::vector<InputFile>> ReadInputs(const std::vector<std::string>& paths);
 

@@ -38,7 +38,9 @@ class CommandLine {
     AddReport("explain", "Tell why a job waits, where it runs and how it has failed", ExplainCommand)
         .add_option("JOB", flags_.job, "The TrainJob's name")
         ->required();
-    AddReport("pools", "Show each pool's capacity, books, reservations and cost", PoolsCommand);
+    AddReport("pools", "Show each pool's capacity, use, reservations and cost", PoolsCommand);
+    AddQueue();
+    AddSimulate();
     CLI::App& completion =
         AddCommand("completion", "Print a completion script, as in: source <(shunter completion bash)",
                    [](const Flags& flags) { return std::string(CompletionScript(flags.shell)); });
@@ -164,10 +166,46 @@ class CommandLine {
     render.fallthrough();  // It has no use for kubectl's other flags, but an alias may add them.
   }
 
-  CLI::App& AddReport(const std::string& name, const std::string& description, Action action) {
+  void AddQueue() {
+    CLI::App& queue =
+        AddReport("queue", "List the running and waiting jobs, with time used and left and estimated start",
+                  QueueCommand, {"json", "yaml", "csv"});
+    queue.add_flag("-A,--all-namespaces", flags_.all_namespaces, "Those of every namespace");
+    queue.add_flag("--all", flags_.with_finished, "Finished jobs too. With -o csv, that is a trace for simulate");
+    queue.footer("Example: shunter queue -A --all -o csv > jobs.csv");
+  }
+
+  void AddSimulate() {
+    CLI::App& simulate =
+        AddCommand("simulate", "Replay a history of jobs on the real scheduler, with no cluster", SimulateCommand);
+    simulate
+        .add_option("--jobs", flags_.jobs_file,
+                    "A CSV file: job, submit_s, workers, gpus_per_worker, duration_s, and optionally limit_s, team, "
+                    "accelerators")
+        ->required();
+    simulate
+        .add_option("--nodes", flags_.nodes_file,
+                    "A CSV file: accelerator, nodes, gpus_per_node, and optionally labels")
+        ->required();
+    simulate.add_option("--faults", flags_.faults_file, "A CSV file: node (from 0), start_s, end_s");
+    simulate.add_option("-f,--filename", flags_.files,
+                        "Files or folders with AcceleratorPools and AcceleratorReservations");
+    simulate
+        .add_option("--checkpoint-interval", flags_.checkpoint_interval,
+                    "How often jobs save; a restart loses the work since")
+        ->capture_default_str();
+    simulate.add_option("--plot", flags_.plot_file, "Draw utilisation and waits over time into this SVG file");
+    OneOf(simulate.add_option("-o,--output", flags_.output, "One row for each run, in place of the summary"), {"csv"});
+    AddConfigFlag(simulate);
+    simulate.footer("Example: shunter simulate --jobs examples/trace/jobs.csv --nodes examples/trace/nodes.csv");
+    simulate.fallthrough();
+  }
+
+  CLI::App& AddReport(const std::string& name, const std::string& description, Action action,
+                      const Words& formats = {"json", "yaml"}) {
     CLI::App& command = AddCommand(name, description, std::move(action));
     AddKubectlFlags(command, "The namespace (default: the kubeconfig's)");
-    OneOf(command.add_option("-o,--output", flags_.output, "A format for programs"), {"json", "yaml"});
+    OneOf(command.add_option("-o,--output", flags_.output, "A format for programs"), formats);
     AddConfigFlag(command);
     return command;
   }

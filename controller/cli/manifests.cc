@@ -77,7 +77,9 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
   if (kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
   source.subject = OneLine(fmt::format("{} {}", kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
-  if (kind == api::kPoolKind || kind == api::kReservationKind) manifests.has_pools = true;
+  if (kind == api::kPoolKind) return Add(api::DecodePool(object), std::move(source), manifests.pools);
+  if (kind == api::kReservationKind)
+    return Add(api::DecodeReservation(object), std::move(source), manifests.reservations);
 
   const bool ours = kind == api::kTrainJobKind || kind == api::kRuntimeKind || kind == api::kClusterRuntimeKind;
   if (!ours && version.starts_with(api::kTrainerGroup)) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "api/cluster.h"
+#include "api/pool.h"
 #include "api/runtime.h"
 #include "api/train_job.h"
 #include "base/result.h"
@@ -33,7 +34,10 @@ struct Manifests {
   std::vector<Sourced<api::TrainJob>> jobs;
   std::vector<Sourced<api::Runtime>> runtimes;
   std::vector<api::Node> nodes;
-  bool has_pools = false;  // Or reservations. Neither is read.
+  std::vector<Sourced<api::AcceleratorPool>> pools;
+  std::vector<Sourced<api::AcceleratorReservation>> reservations;
+
+  bool HasPools() const { return !pools.empty() || !reservations.empty(); }
 };
 
 // Objects of other kinds are passed over. Namespaced ones that name no namespace get `default_namespace`.

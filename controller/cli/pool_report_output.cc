@@ -59,6 +59,7 @@ void Map(api::Fields& field, ReservationLine& line) {
   field("accelerator", line.accelerator);
   field("count", line.spec.count);
   field("namespaces", line.spec.namespaces);
+  if (line.spec.maintenance) field("maintenance", line.spec.maintenance->node_selector);
   field("start", line.spec.start);
   field("end", line.spec.end);
   field.Output("phase", std::string(NameOf(line.status.phase)));
@@ -205,9 +206,9 @@ std::string DescribeReservations(const std::vector<ReservationLine>& lines, cons
       {{"RESERVATION"}, {"POOL"}, {"ACCELERATOR"}, {"COUNT"}, {"USED"}, {"PHASE"}, {"START"}, {"END"}, {"NAMESPACES"}}};
   for (const auto& [name, accelerator, spec, status] : lines) {
     rows.push_back({{name},
-                    {OneLine(spec.pool)},
+                    {spec.maintenance ? "(maintenance)" : OneLine(spec.pool)},
                     {Dashed(accelerator)},
-                    {std::to_string(spec.count)},
+                    {spec.maintenance ? Plural(status.nodes.value_or(0), "node") : std::to_string(spec.count)},
                     {std::to_string(status.used)},
                     {std::string(NameOf(status.phase)), status.short_by > 0 ? Colour::kRed : Colour::kGreen},
                     when(spec.start),
@@ -222,7 +223,7 @@ std::string DescribeFaults(const PoolReport& report) {
   for (const auto& [pool, reason, message] : report.degraded)
     text += fmt::format("Pool {} ({}): {}\n", pool, reason, OneLine(message));
   for (const ReservationLine& line : report.reservations) {
-    if (line.status.short_by == 0) continue;
+    if (line.status.short_by == 0 && line.status.reason == "Honoured") continue;
     text +=
         fmt::format("Reservation {} ({}): {}\n", line.name, OneLine(line.status.reason), OneLine(line.status.message));
   }

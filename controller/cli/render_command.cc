@@ -78,7 +78,7 @@ class Renderer {
       if (const auto checked = CheckAlone(runtime, catalogue_, rendered_.warnings); !checked)
         return Error(checked.error());
     }
-    if (manifests_.has_pools) {
+    if (manifests_.HasPools()) {
       rendered_.warnings.emplace_back(
           "pools and reservations are passed over; check them with `kubectl apply --dry-run=server`");
     }
@@ -252,7 +252,7 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
                              const devices::Catalogue& catalogue) {
   const auto manifests = ParseManifests(files, options.default_namespace);
   if (!manifests) return Error(manifests.error());
-  if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->has_pools)
+  if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->HasPools())
     return Error("the files hold no TrainJob and no runtime");
   return Renderer(*manifests, options, catalogue).Run();
 }

@@ -1,1 +1,3 @@
-shunter_layer(simulator PUBLIC shunter_engine)
+find_library(LIBCSV csv REQUIRED)
+
+shunter_layer(simulator PUBLIC shunter_engine PRIVATE shunter_yaml ${LIBCSV} ${RE2})

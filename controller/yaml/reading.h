@@ -7,12 +7,10 @@
 
 #include "base/result.h"
 #include "yaml/builder.h"
+#include "yaml/yaml.h"
 
 // The steps of reading that a parser does not take. Only this folder uses them.
 namespace shunter::yaml {
-
-// The input as valid UTF-8 with "\n" line ends, and with no byte order mark at the start of any line.
-Result<std::string> Normalize(std::string_view input);
 
 // yaml-cpp writes the escapes \_ and \N as single Latin-1 bytes. Makes each byte that is not UTF-8 a character.
 std::string RepairEscapes(std::string_view scalar);

@@ -44,6 +44,9 @@ class Document {
   std::shared_ptr<const Position> position_;
 };
 
+// Any text file as valid UTF-8 with "\n" line ends, and with no byte order mark at the start of any line.
+Result<std::string> Normalize(std::string_view input);
+
 // Reads YAML 1.1, as Kubernetes does, or a series of JSON values, in UTF-8 or in UTF-16 with a byte order mark.
 // Empty documents are left out. Every error begins "line N: ".
 Result<std::vector<Document>> ReadDocuments(std::string_view text);

@@ -6,3 +6,4 @@ target_link_libraries(shunter-bench PRIVATE shunter_lifecycle shunter_yaml bench
 set_target_properties(shunter-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(cluster)
+add_subdirectory(traces)

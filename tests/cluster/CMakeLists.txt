@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(cluster_test ${sources})
 target_link_libraries(cluster_test PRIVATE shunter_proxy GTest::gtest_main)
 target_compile_definitions(cluster_test PRIVATE SHUNTER_SIM_BINARY="$<TARGET_FILE:shunter-sim>")

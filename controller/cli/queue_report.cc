@@ -1,0 +1,97 @@
+#include "cli/queue_report.h"
+
+#include <algorithm>
+
+#include "lifecycle/clock.h"
+#include "lifecycle/takeover.h"
+#include "manager/api_resources.h"
+
+namespace shunter::cli {
+namespace {
+
+Result<std::vector<const engine::JobInfo*>> JobsIn(const ClusterView& view, const std::string& ns, bool with_finished) {
+  if (ns.empty() && !view.Sees(manager::resource::TrainJobs()))
+    return Error("you may not list TrainJobs in all namespaces; leave out -A, and choose one with -n");
+  const engine::ClusterState& cluster = view.snapshot().cluster;
+  std::vector<const engine::JobInfo*> jobs;
+  cluster.ForEachJob(ns, [&](const std::string& /*key*/, const engine::JobInfo& info) {
+    const api::TrainJob& job = *info.job;
+    if ((with_finished || !job.status.IsFinished()) && !lifecycle::WhyLeftToTrainer(job, cluster.TrainerFor(job)))
+      jobs.push_back(&info);
+  });
+  std::ranges::stable_sort(jobs, {}, [](const engine::JobInfo* info) { return info->job->meta.created; });
+  return jobs;
+}
+
+// A job that finished before clocks were kept has only its history.
+Seconds UsedBy(const api::TrainJobStatus& status, Time now) {
+  Duration used = lifecycle::TimeUsed(status.internal, now);
+  if (status.IsFinished() && used == Duration()) {
+    for (const api::AttemptRecord& record : status.history) used += record.end_time - record.start_time;
+  }
+  return std::chrono::round<Seconds>(std::max(used, Duration()));
+}
+
+QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
+  const api::TrainJob& job = *info.job;
+  const api::TrainJobStatus& status = job.status;
+  QueueLine line{.ns = job.meta.ns,
+                 .name = job.meta.name,
+                 .phase = status.phase,
+                 .reason = status.reason,
+                 .used = UsedBy(status, view.snapshot().world.now),
+                 .has_devices = status.internal.IsPlaced()};
+  if (const auto& placement = status.placement) {
+    std::tie(line.accelerator, line.count, line.num_nodes, line.tier) =
+        std::tie(placement->accelerator, placement->count, placement->num_nodes, placement->tier);
+
+  } else if (info.resolution.blueprint) {
+    const render::Choice& first = (*info.resolution.blueprint)->workload.choices.front();
+    if (first.devices) std::tie(line.accelerator, line.count) = std::tie(first.devices->name, first.devices->count);
+    std::tie(line.num_nodes, line.tier) = std::tie(first.num_nodes, first.tier);
+  }
+  if (const auto limit = TimeLimitOf(info); limit && !status.IsFinished())
+    line.left = std::max(*limit - line.used, Seconds());
+  if (const engine::Turn* turn = placement::FindIn(view.queue, job.meta.Key())) {
+    line.position = turn->position;
+    std::tie(line.estimated_start, line.start_is_planned) = view.EstimateOf(job, *turn);
+  }
+  return line;
+}
+
+}  // namespace
+
+Result<QueueReport> ReportQueue(const ClusterView& view, const std::string& ns, bool with_finished) {
+  const auto jobs = JobsIn(view, ns, with_finished);
+  if (!jobs) return Error(jobs.error());
+  QueueReport report{.now = view.snapshot().world.now, .all_namespaces = ns.empty()};
+  if (!view.SeesAllUse()) report.hidden = view.hidden;
+  for (const engine::JobInfo* job : *jobs) report.jobs.push_back(LineOf(*job, view));
+  std::ranges::stable_sort(report.jobs, {}, [](const QueueLine& line) {
+    const bool finished = line.phase == api::Phase::kComplete || line.phase == api::Phase::kFailed;
+    return std::tuple(finished, !line.has_devices, line.position.value_or(INT32_MAX));
+  });
+  return report;
+}
+
+Result<std::vector<simulator::TraceJob>> TraceOf(const ClusterView& view, const std::string& ns, bool with_finished) {
+  const auto jobs = JobsIn(view, ns, with_finished);
+  if (!jobs) return Error(jobs.error());
+  std::vector<simulator::TraceJob> trace;
+  for (const engine::JobInfo* info : *jobs) {
+    const api::TrainJob& job = *info->job;
+    const std::optional<api::Placement>& placement = job.status.placement;
+    if (!placement) continue;
+    trace.push_back({.name = job.meta.name,
+                     .submitted = job.meta.created.value_or(Time()),
+                     .team = job.meta.ns,
+                     .workers = placement->num_nodes,
+                     .gpus_per_worker = placement->count,
+                     .accelerators = {placement->accelerator},
+                     .duration = UsedBy(job.status, view.snapshot().world.now),
+                     .limit = job.status.internal.admission.time_limit});
+  }
+  return trace;
+}
+
+}  // namespace shunter::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "simulator/simulator.h"
+#include "simulator/trace/trace.h"
+
+namespace shunter::simulator {
+
+// One stretch in which a job's workers ran.
+struct TraceRun {
+  size_t job = 0;  // Into the trace's jobs.
+  Time start;
+  Time end;
+  std::vector<std::string> nodes;  // By rank.
+  bool finished = false;           // Otherwise it was evicted, or lost a node.
+  Duration lost{};                 // Since its last checkpoint.
+
+  bool operator==(const TraceRun&) const = default;
+};
+
+struct ReplayOptions {
+  std::vector<api::AcceleratorPool> pools;
+  std::vector<api::AcceleratorReservation> reservations;
+  Seconds checkpoint_interval = std::chrono::hours(1);  // With zero, no work is lost.
+  // Called whenever the cluster has come to rest.
+  std::function<void(const Simulator& cluster, size_t finished_jobs)> on_step;
+};
+
+struct ReplayResult {
+  std::vector<TraceRun> runs;                // In the order in which they started.
+  std::map<size_t, std::string> unfinished;  // By job: what its status said it waits for.
+};
+
+// Runs the trace on the engine, with workers that start and stop at once. The same input gives the same result.
+ReplayResult Replay(const Trace& trace, engine::Settings settings, const ReplayOptions& options = {});
+
+// The place in the trace of the job "namespace/name".
+size_t TraceIndexOf(std::string_view job);
+
+}  // namespace shunter::simulator
