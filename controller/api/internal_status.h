@@ -53,6 +53,8 @@ struct Charge {
 
 // Kubernetes' default.
 inline constexpr Seconds kDefaultGrace{30};
+// The longest that an evicted job may keep others waiting.
+inline constexpr Seconds kMaxSpotGrace{3600};
 
 // The terms on which a job was last placed. A restart in the same place keeps them.
 struct Admission {

@@ -26,21 +26,24 @@ kube::Client::ObjectReader Into(engine::Engine& engine, Decode decode) {
 }  // namespace
 
 Result<std::unique_ptr<ClusterView>> ClusterView::Load(kube::Client& client, const std::string& ns,
-                                                       const engine::Settings& config, Time now, const std::string& job,
-                                                       bool forecast_all) {
+                                                       const engine::Settings& config, Time now, const Focus& focus) {
   auto view = std::make_unique<ClusterView>(config);
   engine::Engine& engine = view->engine_;
   engine.SetTime({now});
   view->ReadJobSets(client, ns);
   if (auto read = view->Read(client, ns); !read) return Error(read.error());
-  view->AdmitPods(client, api::KeyOf(ns, job));
+  view->AdmitPods(client, api::KeyOf(ns, focus.job));
   // Few may read webhook configurations, but the operator tells of one on the jobs that it leaves alone for it.
   engine.cluster().ForEachJob("", [&](const std::string& /*key*/, const engine::JobInfo& other) {
     const bool left = other.job->status.reason == NameOf(api::Cause::kLeftToTrainer);
     if (left && engine.cluster().TrainerFor(*other.job) != lifecycle::Trainer::kHasJob)
       engine.cluster().SetTrainerRunning(true);
   });
-  view->queue = engine.Preview(forecast_all && view->SeesAllUse());
+  view->queue = engine.Preview([&](std::string_view key) {
+    const bool asked = focus.all_namespaces || (focus.own_namespace && api::NamespaceOf(key) == ns) ||
+                       key == api::KeyOf(ns, focus.job);
+    return asked && view->SeesAllUse();
+  });
   return view;
 }
 

@@ -10,14 +10,19 @@
 
 namespace shunter::cli {
 
+// The jobs that a command tells of. Each gets an estimated start, however far back it stands.
+struct Focus {
+  std::string job;  // Its pods are also planned as the API server admits them, if the user may create pods.
+  bool own_namespace = false;
+  bool all_namespaces = false;
+};
+
 // The cluster at one moment, as far as the user's rights reach, and what the operator's engine makes of it.
 class ClusterView {
  public:
-  // Namespaced kinds that may not be listed everywhere are listed in `ns`. `config` must outlive the view. The
-  // pods of `job` are planned as the API server admits them, if the user may create pods.
+  // Namespaced kinds that may not be listed everywhere are listed in `ns`. `config` must outlive the view.
   static Result<std::unique_ptr<ClusterView>> Load(kube::Client& client, const std::string& ns,
-                                                   const engine::Settings& config, Time now,
-                                                   const std::string& job = "", bool forecast_all = false);
+                                                   const engine::Settings& config, Time now, const Focus& focus = {});
 
   explicit ClusterView(const engine::Settings& config) : engine_(config, observer_) {}
 

@@ -28,14 +28,13 @@ Result<kube::Connection> Connect(const Flags& flags, bool as_operator = false) {
 
 // Loads the cluster as ClusterView::Load() does, and gives the view and the namespace to `print`.
 template <typename Print>
-Result<std::string> WithCluster(const Flags& flags, const std::string& job, bool forecast_all, Print print) {
+Result<std::string> WithCluster(const Flags& flags, const Focus& focus, Print print) {
   const auto config = LoadConfig(flags.config);
   if (!config) return Error(config.error());
   const auto connection = Connect(flags);
   if (!connection) return Error(connection.error());
   kube::Client client(*connection, {.log_outages = false});
-  const auto view =
-      ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), job, forecast_all);
+  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), focus);
   if (!view) return Error(view.error());
   return print(**view, connection->default_namespace);
 }
@@ -82,27 +81,26 @@ Result<std::string> RenderCommand(const Flags& flags) {
 Result<std::string> ExplainCommand(const Flags& flags) {
   // `kubectl get -o name` prints "trainjob.trainer.kubeflow.org/llama".
   const std::string name = flags.job.starts_with("trainjob") ? flags.job.substr(flags.job.find('/') + 1) : flags.job;
-  return WithCluster(flags, name, /*forecast_all=*/true, [&](const ClusterView& view, const std::string& ns) {
+  return WithCluster(flags, {.job = name}, [&](const ClusterView& view, const std::string& ns) {
     return Format(Explain(view, ns, name), flags);
   });
 }
 
 Result<std::string> PoolsCommand(const Flags& flags) {
-  return WithCluster(flags, "", /*forecast_all=*/false, [&](const ClusterView& view, const std::string& /*ns*/) {
-    return Format(ReportPools(view), flags);
-  });
+  return WithCluster(
+      flags, {}, [&](const ClusterView& view, const std::string& /*ns*/) { return Format(ReportPools(view), flags); });
 }
 
 Result<std::string> QueueCommand(const Flags& flags) {
   const bool csv = flags.output == "csv";
-  return WithCluster(flags, "", /*forecast_all=*/!csv,
-                     [&](const ClusterView& view, const std::string& own) -> Result<std::string> {
-                       const std::string ns = flags.all_namespaces ? "" : own;
-                       if (!csv) return Format(ReportQueue(view, ns, flags.with_finished), flags);
-                       const auto trace = TraceOf(view, ns, flags.with_finished);
-                       if (!trace) return Error(trace.error());
-                       return simulator::WriteJobs(*trace);
-                     });
+  const Focus focus{.own_namespace = !csv, .all_namespaces = !csv && flags.all_namespaces};
+  return WithCluster(flags, focus, [&](const ClusterView& view, const std::string& own) -> Result<std::string> {
+    const std::string ns = flags.all_namespaces ? "" : own;
+    if (!csv) return Format(ReportQueue(view, ns, flags.with_finished), flags);
+    const auto trace = TraceOf(view, ns, flags.with_finished);
+    if (!trace) return Error(trace.error());
+    return simulator::WriteJobs(*trace);
+  });
 }
 
 std::vector<std::string> ListJobNames(const Flags& flags) {

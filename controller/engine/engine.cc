@@ -133,7 +133,7 @@ void Engine::ServeQueue() {
   if (round.replanned) state_.WakeSpotJobsUnder(waiting_.holds());
 }
 
-Turns Engine::Preview(bool forecast_all) {
+Turns Engine::Preview(const JobFilter& needs_estimate) {
   BeginLeading();
   for (const auto& [key, slot] : state_.slots) {
     if (!slot.info || slot.info->job->unreadable_status) continue;
@@ -150,13 +150,12 @@ Turns Engine::Preview(bool forecast_all) {
   placement::Round round = waiting_.Serve(now_.wall);
   for (const std::string& key : round.answered) turns[key].verdict = *waiting_.VerdictOf(key);
   // The first jobs keep the estimates that the operator gives them.
-  const auto lacks_estimate = [&](const std::string& key) { return !turns[key].verdict.estimated_start; };
-  if (forecast_all && std::ranges::any_of(round.answered, lacks_estimate)) {
-    for (const auto& [key, start] : waiting_.ForecastAll(now_.wall)) {
-      if (lacks_estimate(key)) turns[key].verdict.estimated_start = start;
-    }
+  std::set<std::string_view> unknown;
+  for (const std::string& key : round.answered) {
+    if (!turns[key].verdict.estimated_start && needs_estimate(key)) unknown.insert(key);
   }
-
+  for (const auto& [key, start] : waiting_.ForecastOf(std::move(unknown), now_.wall))
+    turns[key].verdict.estimated_start = start;
   for (auto& [queued, verdict] : round.grants) {
     turns[queued.job].verdict = std::move(verdict);
     JobSlot& slot = state_.slots.at(queued.job);

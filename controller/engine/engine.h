@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -73,8 +74,9 @@ class Engine {
   // For a standby, in place of a tick: forgets the names under which nothing is left.
   void StandBy();
   // For a reader, in place of leading: what the queue would tell each waiting job. Nothing changes hands.
-  // Estimated starts for all but the first jobs take long in a long queue.
-  Turns Preview(bool forecast_all = false);
+  // The first jobs get an estimated start, and so do those that `needs_estimate`, which takes long in a long queue.
+  using JobFilter = std::function<bool(std::string_view key)>;
+  Turns Preview(const JobFilter& needs_estimate = [](std::string_view /*key*/) { return false; });
 
   Snapshot snapshot() const { return {state_, ownership_, waiting_, World(), woken_}; }
 

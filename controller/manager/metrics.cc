@@ -88,12 +88,8 @@ void AddPools(const ClusterStats& stats, Registry& registry) {
     set("shunter_pool_unlimited_devices",
         "Devices of Guaranteed jobs with no time limit or deadline, which no forecast can count on.",
         placement::ValueIn(stats.unlimited, flavor));
-    for (const api::Tier tier : {api::Tier::kGuaranteed, api::Tier::kSpot}) {
-      if (const Time* start = placement::FindIn(stats.planned_starts, std::pair(flavor, tier))) {
-        set("shunter_pool_planned_start_timestamp_seconds", "When the first blocked job is to start.",
-            std::chrono::ceil<Seconds>(*start).time_since_epoch().count(), {{"tier", Lower(NameOf(tier))}});
-      }
-    }
+    set("shunter_pool_planned_start_seconds", "How far ahead the latest planned start lies; 0 with none.",
+        InSeconds(placement::ValueIn(stats.until_planned_start, flavor)));
     set("shunter_pool_largest_free_block", "The most free devices on one node.", totals.largest_free_block);
     set("shunter_pool_pending_devices", "Devices that queued jobs want, each on its best choice.",
         placement::ValueIn(stats.pending, flavor));
@@ -178,7 +174,8 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
     if (snapshot.cluster.related.OutOfStockUntil(flavor, now)) stats.out_of_stock.insert(flavor);
   }
   for (const placement::Hold& hold : snapshot.queue.holds()) {
-    if (hold.start) stats.planned_starts[{hold.flavor, hold.tier}] = *hold.start;
+    Duration& ahead = stats.until_planned_start[hold.flavor];
+    ahead = std::max(ahead, hold.start.value_or(now) - now);
     if (const placement::FlavorInfo* flavor_info = cache.FindFlavor(hold.flavor))
       stats.held[hold.flavor] = std::max(stats.held[hold.flavor], FreeUnder(hold, *flavor_info));
   }

@@ -24,7 +24,7 @@ struct ClusterStats {
   std::map<placement::Flavor, double> prices;
   std::set<placement::Flavor> out_of_stock;
   std::map<placement::Flavor, int64_t> held;
-  std::map<std::pair<placement::Flavor, api::Tier>, Time> planned_starts;
+  std::map<placement::Flavor, Duration> until_planned_start;
   std::map<placement::Flavor, int64_t> unlimited;
   std::map<api::ReservationPhase, int> reservations;
   std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.

@@ -7,7 +7,7 @@
 namespace shunter::render {
 
 void CapGracePeriods(Workload& workload) {
-  constexpr int64_t kMaxGraceSeconds = kMaxSpotGracePeriod.count();
+  constexpr int64_t kMaxGraceSeconds = api::kMaxSpotGrace.count();
   if (std::ranges::find(workload.choices, api::Tier::kSpot, &Choice::tier) == workload.choices.end()) return;
   bool capped = false;
   for (Role& role : workload.roles) {

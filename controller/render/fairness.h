@@ -7,7 +7,6 @@
 namespace shunter::render {
 
 // The longest that a job may take to stop while another waits for its devices.
-inline constexpr Seconds kMaxSpotGracePeriod{3600};
 
 // Shortens a Spot job's grace periods to an hour, which bounds how long it keeps its devices once it is evicted. Says
 // so in `ignored_fields`.

@@ -54,8 +54,17 @@ void Simulator::CarryOut(const engine::Act& act) {
   const auto edit = [&](const lifecycle::WorkerPtr& seen, const auto& change) {
     if (const auto pod = store_.pods.find(KeyOf(*seen)); pod != store_.pods.end()) change(*pod->second.worker);
   };
-  for (const auto& deletion : actions.remove)
-    edit(deletion.worker, [&](const api::Worker& pod) { DeletePod(pod, deletion.force); });
+  for (const auto& deletion : actions.remove) {
+    edit(deletion.worker, [&](api::Worker pod) {
+      // A shorter grace period counts from the first deletion.
+      if (deletion.grace_period) {
+        if (pod.deletion_deadline) *pod.deletion_deadline -= pod.grace_period - *deletion.grace_period;
+        pod.grace_period = *deletion.grace_period;
+        SetPod(pod);
+      }
+      DeletePod(std::move(pod), deletion.force);
+    });
+  }
   for (const lifecycle::WorkerPtr& seen : actions.stop_sidecars) {
     edit(seen, [&](api::Worker pod) {
       pod.deadline_expedited = true;

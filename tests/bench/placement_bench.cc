@@ -28,17 +28,18 @@ api::Resources Amounts(int64_t gpus, int64_t cpus, int64_t pods = 1) {
 }
 
 // A quarter of the jobs are Spot, a third have a second choice, and a tenth each a deadline or a zone to keep to. All
-// are overdue, so that nodes are held.
+// are overdue, so that nodes are held. With `limits`, each has a time limit of its own, up to two days.
 class Cluster {
  public:
-  Cluster(int64_t nodes, size_t pools) : nodes_(nodes), pools_(pools) {
-    for (int64_t index = 0; index < nodes; ++index) AddNode(index);
-    for (size_t pool = 0; pool < pools; ++pool) {
+  explicit Cluster(const benchmark::State& state)
+      : nodes_(state.range(0)), pools_(state.range(1)), limits_(state.range(2) != 0) {
+    for (int64_t index = 0; index < nodes_; ++index) AddNode(index);
+    for (size_t pool = 0; pool < pools_; ++pool) {
       if (!cache_.flavor_infos().contains({kModels.at(pool), kModels.at(pool)})) std::abort();
     }
-    for (int64_t index = 0; index < nodes / 25; ++index) Reserve(index);
+    for (int64_t index = 0; index < nodes_ / 25; ++index) Reserve(index);
     // Devices come free and are given out a few times over, so that the cluster is as fragmented as in use.
-    for (int64_t event = 0; event <= nodes; ++event) {
+    for (int64_t event = 0; event <= nodes_; ++event) {
       Refill();
       Start(queue_.Serve(now_));
       EndOne();
@@ -99,6 +100,7 @@ class Cluster {
 
   ClusterCache& cache() { return cache_; }
   Queue& queue() { return queue_; }
+  Time now() const { return now_; }
 
  private:
   size_t Below(size_t limit) { return random_() % limit; }
@@ -145,6 +147,8 @@ class Cluster {
       queued.demand.options.push_back(option);
       ++option.choice;
     }
+    const Seconds limit(limits_ ? 600 + Below(172'800) : 0);
+    for (int choice = 0; limits_ && choice < option.choice; ++choice) queued.requester.time_left[choice] = limit;
     return queued;
   }
 
@@ -169,6 +173,7 @@ class Cluster {
 
   const int64_t nodes_;
   const size_t pools_;
+  const bool limits_;
   const devices::Catalogue catalogue_ = devices::Catalogue::BuiltIn();
   ClusterCache cache_{catalogue_};
   Queue queue_{cache_, {Seconds(600)}};
@@ -180,13 +185,13 @@ class Cluster {
 
 // A job ends, and the queue decides who gets its devices.
 void JobEnds(benchmark::State& state) {
-  Cluster cluster(state.range(0), state.range(1));
+  Cluster cluster(state);
   cluster.Measure(state, Duration(0), [&] { cluster.EndOne(); });
 }
 
 // A job is submitted, and gets its plan or its explanation.
 void JobArrives(benchmark::State& state) {
-  Cluster cluster(state.range(0), state.range(1));
+  Cluster cluster(state);
   std::string last;
   cluster.Measure(state, Duration(0), [&] {
     QueuedJob queued = cluster.Unique();
@@ -197,7 +202,7 @@ void JobArrives(benchmark::State& state) {
 
 // Someone else's pod comes and goes on a node whose GPUs are all taken.
 void NothingUsefulIsFreed(benchmark::State& state) {
-  Cluster cluster(state.range(0), state.range(1));
+  Cluster cluster(state);
   cluster.Measure(state, Duration(0), [&, node = cluster.FullNode(), pod = Amounts(0, 1)] {
     cluster.cache().AddForeignPod(node, pod);
     cluster.cache().RemoveForeignPod(node, pod);
@@ -206,12 +211,20 @@ void NothingUsefulIsFreed(benchmark::State& state) {
 
 // The round that brings every waiting job's explanation and the holds up to date, some seconds after a change.
 void ExplanationsAreRefreshed(benchmark::State& state) {
-  Cluster cluster(state.range(0), state.range(1));
+  Cluster cluster(state);
   cluster.Measure(state, Seconds(20), [&] { cluster.EndOne(); });
 }
 
+// The estimated starts of the first jobs, which are worked out apart from any event.
+void StartsAreForecast(benchmark::State& state) {
+  Cluster cluster(state);
+  size_t starts = 0;
+  cluster.Measure(state, Duration(0), [&] { starts = cluster.queue().ForecastFirst(cluster.now()).size(); });
+  state.counters["starts"] = static_cast<double>(starts);
+}
+
 void Sizes(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgNames({"nodes", "pools"})->ArgsProduct({{500, 5000}, {4, 1}});
+  benchmark->ArgNames({"nodes", "pools", "limits"})->ArgsProduct({{500, 5000}, {4, 1}, {0, 1}});
   benchmark->UseManualTime()->Unit(benchmark::kMicrosecond)->Iterations(kEvents);
 }
 
@@ -219,6 +232,7 @@ BENCHMARK(JobEnds)->Apply(Sizes);
 BENCHMARK(JobArrives)->Apply(Sizes);
 BENCHMARK(NothingUsefulIsFreed)->Apply(Sizes);
 BENCHMARK(ExplanationsAreRefreshed)->Apply(Sizes)->Iterations(20);
+BENCHMARK(StartsAreForecast)->Apply(Sizes)->Iterations(5);
 
 }  // namespace
 }  // namespace shunter::placement

@@ -25,7 +25,7 @@ TEST_F(ReservationTest, FutureReservationLendsItsDevicesAndStartsOnTheClock) {
   const std::string other = NewNamespace();
   UseNamespace(other);
   Submit("endless", Gang(1, kEightH100));
-  EXPECT_THAT(AwaitReason("endless", "Reserved")["message"].text(), HasSubstr("activeDeadlineSeconds"));
+  EXPECT_THAT(AwaitReason("endless", "Reserved")["message"].text(), HasSubstr("timeLimitSeconds"));
   Start("brief", Gang(1, kEightH100) + ", activeDeadlineSeconds: 3600");
   Complete("brief");
   Start("borrower", Gang(2, kEightH100, kSpot));

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "lifecycle/pass.h"
-#include "render/fairness.h"
 
 namespace shunter::lifecycle {
 namespace {
@@ -19,10 +18,13 @@ bool IsStuck(const api::Worker& worker, const World& world) {
 }
 
 // A job that has turned Spot has the pods of a Guaranteed one, and whoever deletes a pod may name any grace period.
-bool KeepsPreemptorWaiting(const api::Worker& worker, const World& world) {
-  if (worker.grace_period <= render::kMaxSpotGracePeriod) return false;
+bool KeepsOthersWaiting(const api::Worker& worker, const World& world) {
+  if (worker.grace_period <= api::kMaxSpotGrace) return false;
   const placement::Allocation* allocation = world.cache.FindAllocation(worker.JobKey());
-  return allocation != nullptr && !world.cache.PreemptorsOf(*allocation).empty();
+  if (allocation == nullptr) return false;
+  const placement::NodeInfo* node = world.cache.Find(worker.node);
+  return !world.cache.PreemptorsOf(*allocation).empty() ||
+         (allocation->terms.IsSpot() && node != nullptr && node->in_maintenance);
 }
 
 }  // namespace
@@ -31,8 +33,8 @@ void RemoveWorkers(std::span<const WorkerPtr> workers, const World& world, Decis
   for (const WorkerPtr& worker : workers) {
     // Only a kubelet can confirm that a process has ended, so force is for nodes that will not.
     const bool force = IsLost(*worker, world);
-    if (!force && KeepsPreemptorWaiting(*worker, world)) {
-      out.actions.remove.push_back({.worker = worker, .grace_period = render::kMaxSpotGracePeriod});
+    if (!force && KeepsOthersWaiting(*worker, world)) {
+      out.actions.remove.push_back({.worker = worker, .grace_period = api::kMaxSpotGrace});
     } else if (force ? !worker->forced : !worker->deletion_deadline) {
       out.actions.remove.push_back({worker, force});
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -26,6 +27,7 @@ struct AllocationTerms {
 
   bool IsSpot() const { return admission.tier == api::Tier::kSpot; }
   bool IsPreempting() const { return !victims.empty(); }
+  Seconds GraceIfEvicted() const { return std::min(admission.grace, api::kMaxSpotGrace); }
   // When others can count on its devices without evicting it. That may be never.
   Time FreeBy() const { return stuck ? Time::max() : deletion_deadline.value_or(end.value_or(Time::max())); }
   bool operator==(const AllocationTerms&) const = default;
@@ -40,7 +42,7 @@ struct Allocation {
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
-  api::Victim AsVictim() const { return {job, terms.admission.number, terms.admission.time, terms.admission.grace}; }
+  api::Victim AsVictim() const { return {job, terms.admission.number, terms.admission.time, terms.GraceIfEvicted()}; }
 };
 
 // How long their preemptor may have to wait.

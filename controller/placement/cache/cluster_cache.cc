@@ -134,7 +134,7 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
   }
   if (allocation.footprint.AwaitsNodes()) events_.changed.emplace();
   if (terms.end) ends_ += sign;
-  if (terms.IsSpot()) AddTo(spot_graces_, terms.admission.grace, sign);
+  if (terms.IsSpot()) AddTo(spot_graces_, terms.GraceIfEvicted(), sign);
   if (sign > 0) {
     if (allocation.footprint.AwaitsNodes()) awaiting_.push_back(&allocation);
     if (!terms.group.empty()) groups_.emplace(terms.group, allocation.job);

@@ -184,9 +184,12 @@ class NodeFilter {
     const NodeInfo& info = *candidate.info;
     candidate.workers = demand_.one_per_node ? 1 : option_.workers;
     int64_t on_idle = candidate.workers;
+    const bool is_held = !IsDrained() && std::ranges::any_of(fit_.view.holds, [&](const Hold& hold) {
+      return hold.nodes.contains(info.node->name);
+    });
     const auto fits = [&](std::string_view resource, int64_t need) {
       const int64_t amount = Free(info, resource);
-      const int64_t held = IsDrained() ? 0 : fit_.Held(info, resource);
+      const int64_t held = is_held ? fit_.Held(info, resource) : 0;
       candidate.workers = std::min(candidate.workers, (amount - held) / need);
       on_idle = std::min(on_idle, (amount - held - info.Preemptible(resource, option_.preempts_below)) / need);
       return amount >= need;

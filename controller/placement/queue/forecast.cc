@@ -2,6 +2,7 @@
 // So a forecast knows every rule that the real queue does.
 
 #include <algorithm>
+#include <ranges>
 
 #include "placement/queue/queue.h"
 
@@ -12,6 +13,9 @@ constexpr size_t kEstimatedJobs = 50;
 // Jobs further back can still pass those, by backfill or in their namespace's turn.
 constexpr size_t kRivalsOfNamespace = 100;
 constexpr size_t kRivals = 500;
+
+// With more jobs than this, several end in each round. The estimates are then a little late, and much cheaper.
+constexpr size_t kRounds = 500;
 
 // A forecast takes time for each node and job.
 constexpr Duration kLeastForecastInterval = Seconds(1);
@@ -30,7 +34,10 @@ class Future {
   }
 
   ClusterCache& cache() { return *cache_; }
-  std::optional<Time> next_end() const { return ends_.empty() ? std::nullopt : std::optional(ends_.begin()->first); }
+  std::optional<Time> NextEnd() const {
+    if (ends_.empty()) return std::nullopt;
+    return std::next(ends_.begin(), static_cast<std::ptrdiff_t>(ends_.size() / kRounds))->first;
+  }
 
   // Its victims go at once, since its end allows for their grace.
   void Follow(const std::string& job) {
@@ -62,33 +69,32 @@ void AddOpenings(QueuedJob queued, std::multimap<Time, QueuedJob>& openings) {
 
 }  // namespace
 
-// It stops once the first `wanted` of the jobs have started.
-Starts Queue::Forecast(const std::vector<const Entry*>& jobs, size_t wanted, Time now) const {
+// It stops once those of the jobs that are `wanted` have started.
+Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::string_view> wanted, Time now) const {
   Starts starts;
-  if (jobs.empty() || !IsForeseeable(cache_)) return starts;
+  if (wanted.empty() || !IsForeseeable(cache_)) return starts;
   Future future(cache_.Copy());
   Queue queue(future.cache(), {.hold_after = settings_.hold_after, .explains = false, .replans = false});
-  std::set<std::string_view> waiting;
+
   std::multimap<Time, QueuedJob> openings;
   for (const Entry* entry : jobs) {
-    if (waiting.size() < wanted) waiting.insert(entry->job);
     AddOpenings(QueuedJobOf(*entry), openings);
     queue.Set(QueuedJobOf(*entry));
   }
   for (Hold& hold : queue.holds_) hold = *std::ranges::find(holds_, hold.job, &Hold::job);
 
-  for (std::optional<Time> time = now; time && !waiting.empty();) {
+  for (std::optional<Time> time = now; time && !wanted.empty();) {
     future.AdvanceTo(*time);
     for (; !openings.empty() && openings.begin()->first <= *time; openings.erase(openings.begin())) {
       if (queue.entries_.contains(openings.begin()->second.job)) queue.Set(openings.begin()->second);
     }
     const Round round = queue.Serve(*time);
     for (const auto& [queued, verdict] : round.grants) {
-      if (waiting.erase(queued.job) > 0) starts[queued.job] = *time + GraceOf(verdict.plan->victims);
+      if (wanted.erase(queued.job) > 0) starts[queued.job] = *time + GraceOf(verdict.plan->victims);
       future.Follow(queued.job);
     }
     if (!round.grants.empty()) continue;
-    const Time last = *std::exchange(time, future.next_end());
+    const Time last = *std::exchange(time, future.NextEnd());
     KeepEarliest(time, future.cache().timeline().next_change());
     if (!openings.empty()) KeepEarliest(time, openings.begin()->first);
     if (const auto timer = queue.next_round(); time && timer > last) KeepEarliest(time, timer);
@@ -100,7 +106,9 @@ Starts Queue::Forecast(const std::vector<const Entry*>& jobs, size_t wanted, Tim
   return starts;
 }
 
-Starts Queue::ForecastAll(Time now) const { return Forecast(Sorted(), entries_.size(), now); }
+Starts Queue::ForecastOf(std::set<std::string_view> jobs, Time now) const {
+  return Forecast(Sorted(), std::move(jobs), now);
+}
 
 Starts Queue::ForecastFirst(Time now) const {
   if (!IsForeseeable(cache_)) return {};
@@ -108,7 +116,9 @@ Starts Queue::ForecastFirst(Time now) const {
   std::map<std::string_view, size_t> taken;
   std::erase_if(jobs, [&](const Entry* entry) { return ++taken[entry->line->requester->ns] > kRivalsOfNamespace; });
   jobs.resize(std::min(jobs.size(), kRivals));
-  return Forecast(jobs, kEstimatedJobs, now);
+  std::set<std::string_view> wanted;
+  for (const Entry* entry : jobs | std::views::take(kEstimatedJobs)) wanted.insert(entry->job);
+  return Forecast(jobs, std::move(wanted), now);
 }
 
 void Queue::RefreshEstimates(Time now, Round& round) {

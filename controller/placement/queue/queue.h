@@ -90,9 +90,8 @@ class Queue {
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
   std::vector<QueuedJob> InOrder() const;
-  // When every job would start, if all ran to their limits and no other came. Those that would never start are left
-  // out.
-  Starts ForecastAll(Time now) const;
+  // When these jobs would start, if all ran to their limits and no other came. Those that never would are left out.
+  Starts ForecastOf(std::set<std::string_view> jobs, Time now) const;
   // The same for the first jobs, at a bounded cost. These are the starts that verdicts carry.
   Starts ForecastFirst(Time now) const;
   // The devices that jobs wait for, each on the best flavor that could serve it.
@@ -159,7 +158,7 @@ class Queue {
   void Erase(Entries::iterator entry);
 
   // forecast.cc
-  Starts Forecast(const std::vector<const Entry*>& jobs, size_t wanted, Time now) const;
+  Starts Forecast(const std::vector<const Entry*>& jobs, std::set<std::string_view> wanted, Time now) const;
   void RefreshEstimates(Time now, Round& round);
 
   ClusterCache& cache_;

@@ -167,7 +167,7 @@ TEST_F(BackfillTest, FirstFiftyAreToldAndSmallMovesRewriteNothing) {
   EXPECT_EQ(EstimateOf("a/job-00"), 1h + kGrace);
   EXPECT_EQ(EstimateOf("a/job-49"), 50 * (1h + kGrace));
   EXPECT_EQ(EstimateOf("a/job-50"), std::nullopt);
-  EXPECT_EQ(cluster.queue().ForecastAll(cluster.now()).at("a/job-59"), begin + 60 * (1h + kGrace));
+  EXPECT_EQ(cluster.queue().ForecastOf({"a/job-59"}, cluster.now()).at("a/job-59"), begin + 60 * (1h + kGrace));
   AdvanceTo(30min);
   End("a/running");
   cluster.Advance(5s);

@@ -73,6 +73,16 @@ TEST_F(MaintenanceTest, PlannedStartAvoidsNodesThatItWouldKeepIntoTheWindow) {
   EXPECT_EQ(cluster.StateOf("a/gang"), "Running");
 }
 
+TEST_F(MaintenanceTest, JobThatTurnedSpotHasAnHourToLeave) {
+  AddNodes(1);
+  Start("a/job", For(1, 8, 1min) + WithGrace(24h));
+  Announce();
+  AdvanceTo(3h - 1s);
+  EXPECT_EQ(cluster.store().pods.size(), 1);
+  AdvanceTo(3h);
+  EXPECT_THAT(cluster.store().pods, IsEmpty());
+}
+
 TEST_F(MaintenanceTest, EditLabelAndDeletionTakeEffectAtOnce) {
   AddNodes(1);
   Start("a/spot", Wanting(1, 1, "tier: Spot"));

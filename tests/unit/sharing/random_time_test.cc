@@ -98,7 +98,7 @@ TEST(RandomTimeTest, ForecastIsExactIfAllRunToTheirLimitsAndNobodyComes) {
     RandomDay day(seed);
     for (int job = 0; job < 20; ++job) day.Submit(/*to_the_end=*/true);
     day.Advance(5min);
-    const placement::Starts forecast = day.cluster.queue().ForecastAll(day.cluster.now());
+    const placement::Starts forecast = day.cluster.queue().ForecastFirst(day.cluster.now());
     ASSERT_EQ(forecast.size(), day.cluster.queue().size());
     ASSERT_FALSE(forecast.empty());
     day.Advance(72h);
