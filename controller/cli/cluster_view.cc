@@ -60,6 +60,7 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
       if (listed.scope == manager::Scope::kNamespaces)
         response = client.List(kind, ns, listed.source.selector, read).response;
     }
+    if (response.IsForbidden() && kind.Name() == resource::TrainJobs().Name()) sees_own_jobs = false;
     if (response.IsNotFound()) return Error(fmt::format("the cluster has no {}; install Shunter first", kind.Name()));
     if (!response.ok() && !response.IsForbidden())
       return Error(fmt::format("cannot list {}: {}", kind.Name(), response.message));
@@ -96,11 +97,12 @@ void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   job.resolution.Admit(results);
 }
 
-std::pair<std::optional<Time>, bool> ClusterView::EstimateOf(const api::TrainJob& job, const engine::Turn& turn) const {
-  if (!SeesAllUse()) return {job.status.estimated_start, false};
-  const std::optional<Time> start = turn.verdict.plan ? snapshot().world.now : turn.verdict.estimated_start;
-  if (!start) return {};
-  return {turn.verdict.plan ? WholeSeconds(*start) : std::chrono::ceil<Seconds>(*start), turn.verdict.start_is_planned};
+std::pair<std::optional<Time>, bool> ClusterView::EstimateOf(const api::TrainJob& job) const {
+  const engine::Turn* turn = placement::FindIn(queue, job.meta.Key());
+  if (turn == nullptr || !SeesAllUse()) return {job.status.estimated_start, false};
+  if (turn->verdict.plan) return {WholeSeconds(snapshot().world.now), false};
+  if (!turn->verdict.estimated_start) return {};
+  return {std::chrono::ceil<Seconds>(*turn->verdict.estimated_start), turn->verdict.start_is_planned};
 }
 
 bool ClusterView::Sees(const kube::Resource& resource) const {
@@ -112,11 +114,17 @@ bool ClusterView::SeesAllUse() const {
          Sees(resource::Reservations());
 }
 
-std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job) {
+const render::Choice* ClusterView::LikelyChoiceOf(const engine::JobInfo& job) const {
+  if (!job.resolution.blueprint) return nullptr;
+  const placement::Hold* hold = placement::FindHold(snapshot().queue.holds(), job.Key());
+  return &(*job.resolution.blueprint)->workload.choices[static_cast<size_t>(hold != nullptr ? hold->choice : 0)];
+}
+
+std::optional<Seconds> ClusterView::TimeLimitOf(const engine::JobInfo& job) const {
   const api::TrainJobStatus& status = job.job->status;
   if (status.placement) return status.internal.admission.time_limit;
-  if (!job.resolution.blueprint) return std::nullopt;
-  return lifecycle::LimitOf((*job.resolution.blueprint)->workload.choices.front(), status.internal.clock);
+  const render::Choice* choice = LikelyChoiceOf(job);
+  return choice != nullptr ? lifecycle::LimitOf(*choice, status.internal.clock) : std::nullopt;
 }
 
 }  // namespace shunter::cli

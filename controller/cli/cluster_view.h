@@ -34,9 +34,14 @@ class ClusterView {
 
   // When a waiting job should start, and whether that is planned. Without all of the cluster, the operator's word
   // stands.
-  std::pair<std::optional<Time>, bool> EstimateOf(const api::TrainJob& job, const engine::Turn& turn) const;
+  std::pair<std::optional<Time>, bool> EstimateOf(const api::TrainJob& job) const;
+  // The choice that a waiting job holds nodes for, or else its first. Null if it has none.
+  const render::Choice* LikelyChoiceOf(const engine::JobInfo& job) const;
+  // That of its placement, or else of that choice.
+  std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job) const;
 
   engine::Turns queue;
+  bool sees_own_jobs = true;        // Those of the chosen namespace.
   std::vector<std::string> hidden;  // The kinds that the user may not list in the whole cluster.
 
  private:
@@ -47,8 +52,5 @@ class ClusterView {
   engine::Observer observer_;
   engine::Engine engine_;
 };
-
-// The limit that the job was placed with, or else that of its first choice.
-std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job);
 
 }  // namespace shunter::cli

@@ -142,7 +142,7 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const auto queued = view.queue.find(key);
   const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   if (turn != nullptr) {
-    const auto [start, planned] = view.EstimateOf(*job->job, *turn);
+    const auto [start, planned] = view.EstimateOf(*job->job);
     explanation.queue = {.position = turn->position,
                          .length = static_cast<int>(view.queue.size()),
                          .priority = turn->queued.requester.priority,
@@ -153,7 +153,7 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
                          .whole_cluster = view.Sees(manager::resource::TrainJobs())};
   }
   explanation.now = view.snapshot().world.now;
-  if (const auto limit = TimeLimitOf(*job))
+  if (const auto limit = view.TimeLimitOf(*job))
     explanation.time = {std::chrono::round<Seconds>(lifecycle::TimeUsed(status.internal, explanation.now)), *limit};
   if (!job->resolution.blueprint) return explanation;
   for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {

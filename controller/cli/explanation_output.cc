@@ -73,7 +73,7 @@ std::string DescribeEstimate(const QueuePlace& place, Time now) {
   if (*place.estimated_start <= now) return "now";
   return fmt::format("by {}, in {}; {}", FormatTime(*place.estimated_start),
                      FormatDuration(*place.estimated_start - now),
-                     place.start_is_planned ? "that is planned, so later jobs cannot delay it"
+                     place.start_is_planned ? "its nodes are held for that against later jobs of its tier and priority"
                                             : "that is an estimate, and later jobs may still pass it");
 }
 
@@ -109,6 +109,8 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
     for (const std::string& term : place->order)
       rows.push_back({{&term == place->order.data() ? "Order:" : ""}, {term}});
     rows.push_back({{"Start:"}, {DescribeEstimate(*place, explanation.now)}});
+  } else if (status.estimated_start) {
+    rows.push_back({{"Start:"}, {DescribeEstimate({.estimated_start = status.estimated_start}, explanation.now)}});
   }
   return FormatTable(rows, style);
 }

@@ -12,6 +12,7 @@ namespace {
 Result<std::vector<const engine::JobInfo*>> JobsIn(const ClusterView& view, const std::string& ns, bool with_finished) {
   if (ns.empty() && !view.Sees(manager::resource::TrainJobs()))
     return Error("you may not list TrainJobs in all namespaces; leave out -A, and choose one with -n");
+  if (!view.sees_own_jobs) return Error("you may not list TrainJobs in the namespace " + ns);
   const engine::ClusterState& cluster = view.snapshot().cluster;
   std::vector<const engine::JobInfo*> jobs;
   cluster.ForEachJob(ns, [&](const std::string& /*key*/, const engine::JobInfo& info) {
@@ -45,17 +46,17 @@ QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
     std::tie(line.accelerator, line.count, line.num_nodes, line.tier) =
         std::tie(placement->accelerator, placement->count, placement->num_nodes, placement->tier);
 
-  } else if (info.resolution.blueprint) {
-    const render::Choice& first = (*info.resolution.blueprint)->workload.choices.front();
-    if (first.devices) std::tie(line.accelerator, line.count) = std::tie(first.devices->name, first.devices->count);
-    std::tie(line.num_nodes, line.tier) = std::tie(first.num_nodes, first.tier);
+  } else if (const render::Choice* choice = view.LikelyChoiceOf(info)) {
+    if (choice->devices)
+      std::tie(line.accelerator, line.count) = std::tie(choice->devices->name, choice->devices->count);
+    std::tie(line.num_nodes, line.tier) = std::tie(choice->num_nodes, choice->tier);
   }
-  if (const auto limit = TimeLimitOf(info); limit && !status.IsFinished())
+  if (const auto limit = view.TimeLimitOf(info); limit && !status.IsFinished())
     line.left = std::max(*limit - line.used, Seconds());
-  if (const engine::Turn* turn = placement::FindIn(view.queue, job.meta.Key())) {
-    line.position = turn->position;
-    std::tie(line.estimated_start, line.start_is_planned) = view.EstimateOf(job, *turn);
-  }
+  if (const auto deadline = lifecycle::DeadlineOf(job, status.internal); deadline && line.has_devices)
+    KeepEarliest(line.left, std::max(std::chrono::round<Seconds>(*deadline - view.snapshot().world.now), Seconds()));
+  if (const engine::Turn* turn = placement::FindIn(view.queue, job.meta.Key())) line.position = turn->position;
+  std::tie(line.estimated_start, line.start_is_planned) = view.EstimateOf(job);
   return line;
 }
 
@@ -79,17 +80,16 @@ Result<std::vector<simulator::TraceJob>> TraceOf(const ClusterView& view, const 
   if (!jobs) return Error(jobs.error());
   std::vector<simulator::TraceJob> trace;
   for (const engine::JobInfo* info : *jobs) {
-    const api::TrainJob& job = *info->job;
-    const std::optional<api::Placement>& placement = job.status.placement;
-    if (!placement) continue;
-    trace.push_back({.name = job.meta.name,
-                     .submitted = job.meta.created.value_or(Time()),
-                     .team = job.meta.ns,
-                     .workers = placement->num_nodes,
-                     .gpus_per_worker = placement->count,
-                     .accelerators = {placement->accelerator},
-                     .duration = UsedBy(job.status, view.snapshot().world.now),
-                     .limit = job.status.internal.admission.time_limit});
+    const QueueLine line = LineOf(*info, view);
+    if (line.num_nodes == 0 || !info->job->status.start_time) continue;
+    trace.push_back({.name = line.name,
+                     .submitted = info->job->meta.created.value_or(Time()),
+                     .team = line.ns,
+                     .workers = line.num_nodes,
+                     .gpus_per_worker = line.count,
+                     .accelerators = {line.accelerator},
+                     .duration = line.used,
+                     .limit = view.TimeLimitOf(*info)});
   }
   return trace;
 }

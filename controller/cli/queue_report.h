@@ -22,7 +22,7 @@ struct QueueLine {
   api::Tier tier = api::Tier::kGuaranteed;
   std::optional<int> position;
   Seconds used{};
-  std::optional<Seconds> left;  // Of its time limit.
+  std::optional<Seconds> left;  // Of its time limit, or until its deadline.
   bool has_devices = false;
   std::optional<Time> estimated_start;
   bool start_is_planned = false;

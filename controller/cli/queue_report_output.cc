@@ -32,7 +32,8 @@ void Map(api::Fields& field, QueueReport& report) {
 
 namespace {
 
-constexpr int64_t kTimelineWidth = 32;
+constexpr int64_t kWidestTimeline = 40;
+constexpr int64_t kNarrowestTimeline = 10;
 
 // From now, if the job runs or is known to start.
 std::optional<Duration> StartOf(const QueueLine& line, Time now) {
@@ -53,12 +54,12 @@ Duration HorizonOf(const QueueReport& report) {
       last_start > Duration() ? std::clamp(last_end, last_start * 9 / 8, 2 * last_start) : last_end);
 }
 
-std::string Timeline(const QueueLine& line, Time now, Duration horizon, const Style& style) {
+std::string Timeline(const QueueLine& line, Time now, Duration horizon, int64_t width, const Style& style) {
   const auto start = StartOf(line, now);
   if (!start) return "";
-  const int64_t first = std::min(*start * kTimelineWidth / horizon, kTimelineWidth - 1);
+  const int64_t first = std::min(*start * width / horizon, width - 1);
   const bool goes_on = !line.left || *line.left == Seconds() || *start + *line.left > horizon;
-  const int64_t last = goes_on ? kTimelineWidth : std::max((*start + *line.left) * kTimelineWidth / horizon, first + 1);
+  const int64_t last = goes_on ? width : std::max((*start + *line.left) * width / horizon, first + 1);
   std::string waits;
   std::string runs;
   for (int64_t column = 0; column < last; ++column) {
@@ -68,6 +69,25 @@ std::string Timeline(const QueueLine& line, Time now, Duration horizon, const St
   const Colour colour = line.tier == api::Tier::kSpot ? Colour::kBlue : Colour::kGreen;
   return style.Paint(waits, Colour::kDim) +
          style.Paint(runs + (goes_on ? ">" : ""), line.has_devices ? colour : Colour::kYellow);
+}
+
+// In what is left of the terminal's width. If that is too little, they take the place of the last column.
+void AddTimelines(const QueueReport& report, const Style& style, std::vector<Row>& rows) {
+  const auto room = [&] {
+    Row header = rows.front();
+    rows.front().push_back({">"});
+    const auto taken = static_cast<int64_t>(FormatTable(rows, {}).find('\n'));
+    rows.front() = std::move(header);
+    return style.columns == 0 ? kWidestTimeline : static_cast<int64_t>(style.columns) - taken;
+  };
+  if (room() < kNarrowestTimeline) {
+    for (Row& row : rows) row.pop_back();
+  }
+  const int64_t width = std::clamp(room(), kNarrowestTimeline, kWidestTimeline);
+  const Duration horizon = HorizonOf(report);
+  rows.front().push_back({fmt::format("NOW{:>{}}", "+" + FormatDuration(horizon), width - 3)});
+  for (size_t index = 0; index < report.jobs.size(); ++index)
+    rows[index + 1].push_back({Timeline(report.jobs[index], report.now, horizon, width, style)});
 }
 
 std::string DescribeStart(const QueueLine& line, Time now) {
@@ -83,7 +103,7 @@ std::string ToJson(const QueueReport& report) { return api::Write(report); }
 std::string ToText(const QueueReport& report, const Style& style) {
   if (report.jobs.empty())
     return report.all_namespaces ? "No job runs or waits.\n" : "No job runs or waits in this namespace.\n";
-  const Duration horizon = HorizonOf(report);
+
   std::vector<Row> rows = {{{"NAMESPACE"},
                             {"NAME"},
                             {"PHASE"},
@@ -94,7 +114,6 @@ std::string ToText(const QueueReport& report, const Style& style) {
                             {"LEFT"},
                             {"START"},
                             {"REASON"}}};
-  if (style.terminal) rows[0].push_back({fmt::format("NOW{:>{}}", "+" + FormatDuration(horizon), kTimelineWidth - 3)});
   for (const QueueLine& line : report.jobs) {
     const std::string each = line.count > 0 ? fmt::format("{} x {}", line.count, line.accelerator) : "no devices";
     rows.push_back({{line.ns},
@@ -109,11 +128,11 @@ std::string ToText(const QueueReport& report, const Style& style) {
                     {line.phase == api::Phase::kRunning && line.reason == lifecycle::reason::kWorkersRunning
                          ? "-"
                          : Dashed(line.reason)}});
-    if (style.terminal) rows.back().push_back({Timeline(line, report.now, horizon, style)});
   }
   for (Row& row : rows) {
     if (!report.all_namespaces) row.erase(row.begin());
   }
+  if (style.terminal) AddTimelines(report, style, rows);
   std::string text = FormatTable(rows, style);
   if (!report.hidden.empty()) {
     text +=

@@ -36,7 +36,7 @@ Result<Trace> ReadTrace(const Flags& flags) {
   const size_t elsewhere =
       std::erase_if(trace.faults, [&](const simulator::TraceFault& fault) { return fault.node >= trace.nodes.size(); });
   if (elsewhere > 0) {
-    std::cerr << fmt::format("warning: left out {} of nodes past the last one, {}\n",
+    std::cerr << fmt::format("warning: left out {}, since the nodes are 0 to {}\n",
                              Plural(static_cast<int64_t>(elsewhere), "fault"), trace.nodes.size() - 1);
   }
   return trace;
@@ -69,12 +69,17 @@ Result<simulator::ReplayOptions> ReplayOptionsOf(const Flags& flags) {
 }
 
 // A pool or a reservation that does nothing would make the whole trial worthless.
-void WarnOfIdleObjects(const simulator::Simulator::Store& store) {
+void WarnOfIdleObjects(const simulator::Simulator::Store& store, Time last_submission) {
   for (const auto& [name, pool] : store.pools) {
     if (pool.status.phase != "Ready")
       std::cerr << OneLine(fmt::format("warning: pool {}: {}", name, pool.status.message)) << '\n';
   }
   for (const auto& [name, reservation] : store.reservations) {
+    if (reservation.spec.start > last_submission) {
+      std::cerr << OneLine(fmt::format("warning: reservation {} starts after the last submission, which is at {}", name,
+                                       FormatTime(last_submission)))
+                << '\n';
+    }
     if (reservation.status.reason != "Honoured")
       std::cerr << OneLine(fmt::format("warning: reservation {}: {}", name, reservation.status.message)) << '\n';
   }
@@ -152,12 +157,14 @@ Result<std::string> SimulateCommand(const Flags& flags) {
   const auto cannot_write = [&] {
     return Error(fmt::format("{}: {}", flags.plot_file, std::generic_category().message(errno)));
   };
+  if (!flags.plot_file.empty() && !Lower(flags.plot_file).ends_with(".svg"))
+    return Error("--plot: the file's name must end in .svg");
   if (!flags.plot_file.empty() && !std::ofstream(flags.plot_file, std::ios::app)) return cannot_write();
 
   config->explains = false;
   std::optional<ProgressBar> progress;
   options->on_step = [&](const simulator::Simulator& cluster, size_t finished) {
-    if (!progress) WarnOfIdleObjects(cluster.store());
+    if (!progress) WarnOfIdleObjects(cluster.store(), trace->jobs.back().submitted);
     (progress ? *progress : progress.emplace(trace->jobs.size())).Show(finished);
   };
   const simulator::ReplayResult result = simulator::Replay(*trace, *config, *options);

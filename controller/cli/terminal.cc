@@ -1,6 +1,7 @@
 #include "cli/terminal.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,8 +14,11 @@ namespace shunter::cli {
 
 Style Style::OfOutput() {
   const bool terminal = isatty(STDOUT_FILENO) == 1;
+  winsize size{};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
   return {.terminal = terminal,
-          .colour = terminal && kube::Variable("NO_COLOR").empty() && kube::Variable("TERM") != "dumb"};
+          .colour = terminal && kube::Variable("NO_COLOR").empty() && kube::Variable("TERM") != "dumb",
+          .columns = size.ws_col};
 }
 
 std::string Style::Paint(std::string_view text, Colour with) const {

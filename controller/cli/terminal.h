@@ -13,6 +13,7 @@ enum class Colour : uint8_t { kNone, kGreen, kYellow, kRed, kBlue, kDim };
 struct Style {
   bool terminal = false;  // Bars are drawn.
   bool colour = false;
+  size_t columns = 0;  // Of the terminal, if it tells.
 
   // For standard output. NO_COLOR and TERM=dumb turn colour off.
   static Style OfOutput();

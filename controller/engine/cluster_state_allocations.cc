@@ -52,6 +52,10 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
     terms = lifecycle::TermsOfPods(children.workers, slot.deleted_uid);
   terms.stuck = terms.leaving && slot.stuck_workers > 0;
   if (terms.leaving) terms.deletion_deadline = lifecycle::LastDeletionDeadline(children.workers);
+  // Admission may have changed the pods' own, and format 1 did not store it.
+  for (const lifecycle::WorkerPtr& pod : children.workers) {
+    if (pod->HoldsResources()) terms.admission.grace = std::max(terms.admission.grace, pod->grace_period);
+  }
   terms.podless = std::ranges::all_of(children.workers, &api::Worker::terminal);
   terms.pod_priority = lifecycle::LowestPriority(children.workers);
   const uint64_t changes = cache.changes();

@@ -39,6 +39,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   api::InternalStatus& internal = pass.internal;
   const render::Choice& choice = pass.blueprint()->workload.choices[static_cast<size_t>(plan.choice)];
   const bool restart = internal.Is<api::Stopping>();
+  const Duration used = TimeUsed(internal, pass.now);
   api::Gang gang = internal.gang();
   if (!restart) {
     // A restart that found no room has already taken its number.
@@ -66,6 +67,8 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
   if (std::exchange(internal.admission, plan.admission).number != plan.admission.number) {
     internal.admission.time_limit = LimitOf(choice, internal.clock);
+    const bool used_up = internal.admission.time_limit && used >= *internal.admission.time_limit;
+    internal.clock.notice = used_up ? api::LimitNotice::kPassed : api::LimitNotice::kNone;
     internal.admission.fails_at_limit = choice.time_limit && pass.blueprint()->workload.fails_at_limit;
   }
   ShowTerms(pass);
@@ -171,6 +174,7 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
                                       .replaced = gang.replaced,
                                       .succeeded = gang.succeeded}},
               .admission = std::move(internal.admission),
+              .clock = {internal.clock.offset},
               .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
 }
 

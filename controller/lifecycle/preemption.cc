@@ -74,7 +74,7 @@ bool LeaveForPlannedStart(Pass& pass, const placement::Allocation& own) {
   for (const placement::Hold& hold : pass.world.holds) {
     const auto is_held = [&](const auto& entry) { return hold.nodes.contains(entry.first); };
     if (hold.start && std::ranges::any_of(own.footprint.nodes, is_held) &&
-        pass.Reached(*hold.start - own.terms.admission.grace) && placement::IsInTheWay(own, hold, pass.world.cache))
+        pass.Reached(*hold.start - own.terms.GraceIfEvicted()) && placement::IsInTheWay(own, hold, pass.world.cache))
       return Evict(pass, Beneficiary::kGuaranteedJob, hold.job, " at its planned start");
   }
   return false;

@@ -33,6 +33,11 @@ bool FollowTimeLimit(Pass& pass) {
     notice = pass.Reached(*expiry) ? LimitNotice::kPassed : LimitNotice::kNear;
   if (notice <= std::exchange(pass.internal.clock.notice, notice)) return false;
 
+  // Nothing changes for a job that is Spot already.
+  if (admission.tier == api::Tier::kSpot && !admission.fails_at_limit) {
+    if (notice == LimitNotice::kPassed) pass.out.counts.time_limit = api::AfterTimeLimit::kSpot;
+    return false;
+  }
   const std::string limit = "its time limit of " + FormatDuration(*admission.time_limit);
   if (notice == LimitNotice::kNear) {
     pass.Announce(Notify::kWarning, reason::kTimeLimitNear,
@@ -62,8 +67,6 @@ void KeepClock(Pass& pass) {
   // A grant has kept its devices since it was made.
   const bool granted = !IsClockRunning(before) && after.admission.number != before.admission.number;
   const Time at = granted ? after.admission.time : pass.now;
-  after.clock.offset = before.clock.offset;  // Finish() has cleared it.
-
   after.clock.offset += TimeUsed(before, at) - TimeUsed(after, at);
 }
 

@@ -4,12 +4,6 @@
 
 namespace shunter::placement {
 
-bool CacheView::IsBehind(const Hold& hold, api::Tier tier) const {
-  if (hold.tier != tier || hold.requester.priority < requester.priority) return false;
-  const auto own = std::ranges::find(holds, job, &Hold::job);
-  return own == holds.end() || hold.Outranks(*own);
-}
-
 bool CacheView::IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay) const {
   const bool too_late_to_borrow = tier == api::Tier::kSpot && hold.tier == api::Tier::kGuaranteed && hold.start &&
                                   now + kLeastSpotRun + requester.grace > *hold.start && hold.job != job;
@@ -25,8 +19,8 @@ bool CacheView::RunsIntoMaintenance(const NodeInfo& info, api::Tier tier, int ch
 Overlaps CacheView::OverlapsOf(int choice) const {
   const auto starts_before = [&](std::optional<Time> end) {
     const auto is_before = [&](std::optional<Time> start) { return start && *start < end.value_or(Time::max()); };
-    return static_cast<int>(std::ranges::count_if(holds, is_before, &Hold::start) +
-                            std::ranges::count_if(cache.maintenance(), is_before, &MaintenanceWindow::start));
+    return std::ranges::count_if(holds, is_before, &Hold::start) +
+           std::ranges::count_if(cache.maintenance(), is_before, &MaintenanceWindow::start);
   };
   return {starts_before(requester.EndIfStarted(now, choice)),
           starts_before(requester.EndIfStarted(now + cache.LongestSpotGrace(), choice)),

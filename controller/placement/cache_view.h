@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -15,13 +14,19 @@ namespace shunter::placement {
 // A Spot job is not started on nodes that it would have to leave within this time.
 inline constexpr Seconds kLeastSpotRun{60};
 
-// How many planned starts and maintenance windows a job would live to see: if it starts now, if it first waits for
-// victims, and if it is evicted soon. To a node, jobs with equal counts are alike, whatever their time limits.
-using Overlaps = std::array<int, 3>;
+// How many planned starts and maintenance windows begin before a job's end. To a node, jobs with equal counts are
+// alike, whatever their time limits.
+struct Overlaps {
+  int64_t if_started_now = 0;
+  int64_t after_victims = 0;
+  int64_t if_evicted_soon = 0;
+
+  auto operator<=>(const Overlaps&) const = default;
+};
 
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
 struct Memo {
-  // An option on a flavor, for a priority and a life, with or without regard to holds.
+  // An option on a flavor, for a priority and an end, with or without regard to holds.
   using Question = std::tuple<const Option*, const FlavorInfo*, int, Overlaps, bool>;
 
   // Why a gang does not fit the nodes, whoever asks.
@@ -51,9 +56,9 @@ struct CacheView {
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
 
-  // Whether the hold's job goes before this one. A Guaranteed job can evict Spot jobs, and a Spot job has no right to
-  // keep Guaranteed ones out.
-  bool IsBehind(const Hold& hold, api::Tier tier) const;
+  bool IsBehind(const Hold& hold, api::Tier tier) const {
+    return GoesBefore(hold, holds, job, requester.priority, tier);
+  }
   // Whether the hold keeps the job off its nodes, if the job is to start after `delay`.
   bool IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay = {}) const;
   // Whether the node goes into maintenance while the job may still need it.

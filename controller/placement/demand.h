@@ -63,9 +63,9 @@ struct Demand {
   bool needs_service = false;
   // Until a quota has refused it, the API server is the judge of a plan that costs nobody else anything.
   bool exceeded_quota = false;
-  std::optional<Time> evicts_from;  // Set while evicting for it would probably be in vain.
-  std::vector<std::string> spared;  // Jobs that it never evicts.
-  bool failed_to_start = false;     // Its workers were bound and did not start, and it has not been edited since.
+  std::optional<Time> evicts_from;      // Set while evicting for it would probably be in vain.
+  std::vector<std::string> evicted_by;  // It never evicts these in turn.
+  bool failed_to_start = false;         // Its workers were bound and did not start, and it has not been edited since.
 
   // Whether others may be evicted or kept waiting for it.
   bool MayDisplace(const Option& option) const {

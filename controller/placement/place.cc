@@ -43,16 +43,17 @@ struct HeldNodes {
 
   std::string Describe() const {
     return "the nodes that it needs are held for a job that has waited longer" +
-           (start ? fmt::format(", which is to start by {}; with a time limit that ends before then it could start now",
+           (start ? fmt::format(", which is to start by {}; it could start now if its time limit and grace period "
+                                "ended before then",
                                 FormatTime(*start))
                   : "");
   }
   bool operator==(const HeldNodes&) const = default;
 };
 
-class Walk {
+class ChoiceWalk {
  public:
-  Walk(const CacheView& view, const Demand& demand) : view_(view), demand_(demand) {}
+  ChoiceWalk(const CacheView& view, const Demand& demand) : view_(view), demand_(demand) {}
 
   Verdict Run() && {
     if (auto refusal = CheckGroup(view_))
@@ -223,9 +224,23 @@ class Walk {
     return Accept(fit, std::move(plan));
   }
 
+  // Its clock starts only once the last node has come, and it has the others meanwhile.
+  bool OutstaysWhileNodesCome(const FitRequest& fit, const Plan& plan) const {
+    if (CountNodesToCome(plan.nodes) == 0 || !fit.heeds_holds) return false;
+    const Duration longest_wait = 2 * fit.node_group.growth->timeout;
+    return std::ranges::any_of(view_.holds, [&](const Hold& hold) {
+      return hold.IsOnAnyOf(plan.nodes) && !view_.IsBoundBy(hold, fit.option.tier, plan.choice) &&
+             view_.IsBoundBy(hold, fit.option.tier, plan.choice, longest_wait);
+    });
+  }
+
   bool Accept(const FitRequest& fit, Plan plan) {
     const Option& option = fit.option;
     const Flavor& flavor = fit.node_group.flavor;
+    if (OutstaysWhileNodesCome(fit, plan)) {
+      verdict_.for_any_requester = false;
+      return Refuse(option, flavor, {reason::kNodesHeld, HeldNodes()});
+    }
     if (demand_.exceeded_quota || !plan.victims.empty()) {
       AdmissionRequest request = AdmissionRequest::Of(fit);
       request.delay = GraceOf(plan.victims);
@@ -257,7 +272,7 @@ class Walk {
 
 }  // namespace
 
-Verdict Place(const CacheView& view, const Demand& demand) { return Walk(view, demand).Run(); }
+Verdict Place(const CacheView& view, const Demand& demand) { return ChoiceWalk(view, demand).Run(); }
 
 bool CouldEverFit(const CacheView& view, const Demand& demand) {
   return std::ranges::any_of(demand.options, [&](const Option& option) {

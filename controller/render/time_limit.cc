@@ -18,9 +18,11 @@ std::optional<Defect> ApplyTimeLimit(const api::TrainJob& job, const api::Placem
   } else if (!annotation.empty()) {
     limit = ParseDuration(annotation);
     if (limit <= Seconds()) {
-      return Defect{{fmt::format("metadata.annotations.{}", api::kTimeLimitAnnotation),
-                     fmt::format("\"{}\" is not a length of time; write one with its unit, such as 4h, 90m or 1d12h",
-                                 Head(OneLine(annotation), 63))}};
+      return Defect{
+          {fmt::format("metadata.annotations.{}", api::kTimeLimitAnnotation),
+           fmt::format(
+               "\"{}\" is not a time limit; write one from 1s to 24000d with its unit, such as 4h, 90m or 1d12h",
+               Head(OneLine(annotation), 63))}};
     }
   } else if (!label.empty()) {
     limit = ParseDuration(fmt::format("{}s", label));

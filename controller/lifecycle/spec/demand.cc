@@ -118,7 +118,7 @@ std::optional<Problem> ApplyTimeLimits(const api::InternalStatus& internal, cons
   queued.demand.options = std::move(open);
   if (!queued.demand.options.empty()) return std::nullopt;
   return Problem{NameOf(api::Cause::kTimeLimitExceeded),
-                 fmt::format("spec.placement.timeLimitSeconds: the job has run for {} already; raise its limit",
+                 fmt::format("the job has run for {}, which is past its time limit; submit it again with a longer one",
                              FormatDuration(used))};
 }
 
@@ -147,7 +147,7 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
                                 const Blueprint& blueprint, const RelatedObjects& related, Time now) {
   placement::Demand demand = blueprint.demand;
   demand.cool_downs = internal.avoid.cool_downs;
-  demand.spared = internal.clock.evicted_by;
+  demand.evicted_by = internal.clock.evicted_by;
   // What ran a moment ago and does not start again may only have met an outage of its registry.
   const bool was_restart = internal.backoff.restarting_since && !internal.ran_on.empty();
   demand.failed_to_start = internal.backoff.start_timeouts > 0 && !was_restart;

@@ -39,9 +39,10 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   std::string message = verdict.Summary();
   if (verdict.holds_nodes) {
     message += ". It has waited long enough to hold nodes ";
-    message += verdict.start_is_planned ? "for a planned start, which later jobs cannot delay" : "against later jobs";
+    message += verdict.start_is_planned ? "for a planned start" : "against later jobs";
   }
-  if (pass.internal.clock.notice == api::LimitNotice::kPassed && pass.out.queued->requester.time_left.empty())
+  if (pass.internal.clock.notice == api::LimitNotice::kPassed && pass.out.queued->requester.time_left.empty() &&
+      pass.blueprint()->workload.choices.front().time_limit)
     message += ". It has used up its time limit, so it asks as Spot until that is raised";
   pass.As<api::Waiting>().holds_nodes = verdict.holds_nodes;
   TellEstimate(pass, verdict);
@@ -124,7 +125,13 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
     return ExplainPause(pass, "trying again at " + FormatTime(WholeSeconds(*internal.backoff.not_before)));
   }
 
+  std::erase_if(internal.clock.evicted_by, [&](const std::string& key) {
+    const api::TrainJob* other = pass.world.jobs.FindStored(key);
+    return other == nullptr || other->status.IsFinished();
+  });
   auto queued = QueuedJobFor(pass.job, internal, *pass.blueprint(), pass.world.related, pass.now);
+  if (!queued && queued.error().reason == NameOf(api::Cause::kTimeLimitExceeded))
+    return Finish(pass, api::Phase::kFailed, queued.error().reason, queued.error().message);
   if (!queued) return refuse(queued.error());
   queued->demand.needs_service = pass.children.service == ServiceState::kMissing;
   if (!internal.first_queued) internal.first_queued = pass.now;
@@ -136,6 +143,7 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
     return AcceptVerdict(pass, *verdict);
   }
   queued->holds_nodes = held_nodes;
+  if (held_nodes) queued->planned_start = pass.job.status.estimated_start;
   pass.out.queued = std::move(*queued);
   if (verdict != nullptr) ExplainVerdict(pass, *verdict);
 }

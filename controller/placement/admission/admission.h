@@ -34,9 +34,8 @@ struct AdmissionRequest {
   int64_t devices() const { return DevicesOn(option, node_group); }
   std::optional<Time> end() const { return requester.EndIfStarted(now + delay, option.choice); }
   // Whether the job must leave to the hold's job what that needs.
-  bool MustSpare(const Hold& hold) const {
-    return !emptied && hold.tier == tier() && hold.requester.priority >= requester.priority && hold.job != job &&
-           hold.IsOutlastedBy(end());
+  bool MustLeaveRoomFor(const Hold& hold) const {
+    return !emptied && GoesBefore(hold, holds, job, requester.priority, tier()) && hold.IsOutlastedBy(end());
   }
 };
 

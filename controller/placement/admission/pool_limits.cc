@@ -52,7 +52,7 @@ int64_t UseUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
 int64_t PlannedUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
   int64_t devices = 0;
   for (const Hold& hold : request.holds) {
-    if (hold.start && hold.flavor.pool == request.node_group.flavor.pool && request.MustSpare(hold) &&
+    if (hold.start && hold.flavor.pool == request.node_group.flavor.pool && request.MustLeaveRoomFor(hold) &&
         std::ranges::count(limit.namespaces, hold.requester.ns) > 0)
       devices += hold.devices;
   }

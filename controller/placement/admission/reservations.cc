@@ -27,9 +27,9 @@ struct Reserved {
                     own > 0 ? fmt::format("its namespace's reservations have {} left and ", own) : "",
                     spare == 1 ? "1 is" : fmt::format("{} are", spare), from ? " from " + FormatTime(*from) : "");
     if (!is_own) {
-      return fmt::format(
-          "{} (reservation {}); {}", lack, name,
-          from ? "use tier Spot, or set a timeLimitSeconds that ends before then" : "tier Spot may borrow them");
+      return fmt::format("{} (reservation {}); {}", lack, name,
+                         from ? "use tier Spot, or set a timeLimitSeconds that ends before then, with the grace period"
+                              : "tier Spot may borrow them");
     }
     std::string state = starts ? "starts at " + FormatTime(*starts) : "is in use";
     if (missing > 0) state = fmt::format("lacks {} until nodes come back", Plural(missing, "device"));
@@ -72,7 +72,7 @@ int64_t OwnRoom(const AdmissionRequest& request, const Availability& availabilit
 // Held nodes alone would not keep an overdue job's share of the devices that are not reserved.
 int64_t HeldForOthers(const AdmissionRequest& request) {
   const auto found = std::ranges::find_if(request.holds, [&](const Hold& hold) {
-    return hold.flavor == request.node_group.flavor && request.MustSpare(hold);
+    return hold.flavor == request.node_group.flavor && request.MustLeaveRoomFor(hold);
   });
   return found == request.holds.end() ? 0 : found->unreserved;
 }

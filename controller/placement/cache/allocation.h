@@ -42,6 +42,11 @@ struct Allocation {
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
+  // FreeBy(), for a job that may not evict these. Past its limit, one of them would run on.
+  Time FreeFor(const std::vector<std::string>& not_evicted) const {
+    const bool stays = !terms.leaving && !terms.admission.fails_at_limit && std::ranges::count(not_evicted, job) > 0;
+    return stays ? Time::max() : terms.FreeBy();
+  }
   api::Victim AsVictim() const { return {job, terms.admission.number, terms.admission.time, terms.GraceIfEvicted()}; }
 };
 

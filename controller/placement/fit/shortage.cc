@@ -43,8 +43,9 @@ std::string DescribeObstacle(Obstacle obstacle, const BlockedNodes& blocked, con
     case Obstacle::kMaintenance:
       return nodes + " in maintenance";
     case Obstacle::kMaintenanceDue:
-      return fmt::format("{} due for maintenance at {}, and so only for Spot or a time limit that ends before then",
-                         nodes, blocked.detail);
+      return fmt::format(
+          "{} due for maintenance at {}, and so only for Spot, or a time limit and grace period that end before then",
+          nodes, blocked.detail);
     case Obstacle::kRepartitioning:
       return nodes + " changing MIG layout";
     case Obstacle::kTaint:

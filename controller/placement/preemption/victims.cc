@@ -10,17 +10,17 @@ bool MayEvict(const FitRequest& fit) {
 
 bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
   return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job &&
-         std::ranges::count(fit.demand.spared, allocation.job) == 0;
+         std::ranges::count(fit.demand.evicted_by, allocation.job) == 0;
 }
 
 bool IsInTheWay(const Allocation& spot, const Hold& hold, const ClusterCache& cache) {
-  const auto is_spared = [&](const Allocation& one) { return std::ranges::count(hold.spared, one.job) > 0; };
+  const auto is_exempt = [&](const Allocation& one) { return std::ranges::count(hold.evicted_by, one.job) > 0; };
   if (hold.tier != api::Tier::kGuaranteed || hold.flavor == Flavor() || spot.terms.FreeBy() <= hold.start ||
-      is_spared(spot))
+      is_exempt(spot))
     return false;
   const auto goes_first = [&](const Allocation& other) {
-    return other.terms.FreeBy() <= hold.start ||
-           (other.terms.IsSpot() && !other.terms.stuck && !is_spared(other) &&
+    return other.FreeFor(hold.evicted_by) <= hold.start ||
+           (other.terms.IsSpot() && !other.terms.stuck && !is_exempt(other) &&
             std::tie(other.terms.admission.time, other.job) > std::tie(spot.terms.admission.time, spot.job));
   };
   for (const auto& [node, amounts] : spot.footprint.nodes) {

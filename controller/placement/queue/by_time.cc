@@ -16,12 +16,13 @@ constexpr Duration kLongestCounted = std::chrono::days(3);
 constexpr Duration kHeadStartOfGangs = std::chrono::hours(18);
 constexpr Duration kHeadStartWithoutLimit = std::chrono::hours(12);
 
-// Under its longest choice, or a short first one would buy a place for the others.
+// Under its longest choice, or a short first one would buy a place for the others. So would a long grace period.
 Duration CountedLength(const OrderedJob& job) {
+  const Duration long_grace = std::max(job.requester.grace - api::kDefaultGrace, Seconds());
   Duration longest{};
   for (const Option& option : job.demand.options) {
     const Duration* left = FindIn(job.requester.time_left, option.choice);
-    longest = std::max(longest, left != nullptr ? *left : kLongestCounted);
+    longest = std::max(longest, left != nullptr ? *left + long_grace : kLongestCounted);
   }
   return std::min(longest, kLongestCounted);
 }
@@ -50,7 +51,7 @@ std::string DescribeSubmission(const OrderedJob& job, const ClusterCache& cache)
   return fmt::format("it counts as submitted at {} (earlier goes first): {} + {} for {}{}",
                      FormatTime(WholeSeconds(CountedSubmission(job, cache))), FormatTime(WholeSeconds(job.created)),
                      FormatDuration(CountedLength(job) / 2),
-                     job.requester.time_left.empty() ? "having no time limit" : "its time limit",
+                     job.requester.time_left.empty() ? "having no time limit in force" : "its time limit",
                      head_start > Duration() ? " - " + FormatDuration(head_start) + " for needing several nodes" : "");
 }
 

@@ -81,7 +81,7 @@ Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::stri
     AddOpenings(QueuedJobOf(*entry), openings);
     queue.Set(QueuedJobOf(*entry));
   }
-  for (Hold& hold : queue.holds_) hold = *std::ranges::find(holds_, hold.job, &Hold::job);
+  for (Hold& hold : queue.holds_) hold = *FindHold(holds_, hold.job);
 
   for (std::optional<Time> time = now; time && !wanted.empty();) {
     future.AdvanceTo(*time);

@@ -45,7 +45,7 @@ Seats FirstSeats(const FitRequest& fit, const std::vector<Candidate>& candidates
 }
 
 // The domains that would hold the gang, the one closest to being free first, and in each the freest nodes.
-std::vector<Candidate> RankNodes(const FitRequest& fit, const Among& among) {
+std::vector<Candidate> RankNodes(const FitRequest& fit, const NodeSubset& among) {
   std::multimap<int64_t, std::vector<Candidate>> by_lack;
   for (Domain& domain : SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option)) {
     if (domain.workers < fit.option.workers) continue;
@@ -94,6 +94,7 @@ void FollowProgress(const CacheView& view, const Seats& needed, Duration widen_a
 
 // Whether the job would be admitted once the jobs on these nodes have left.
 bool IsAdmittedOnceDrained(AdmissionRequest request, const NodeAmounts& nodes) {
+  request.emptied = true;
   request.displaced = [&](const Allocation& allocation) {
     return std::ranges::any_of(allocation.footprint.nodes,
                                [&](const auto& entry) { return nodes.contains(entry.first); });
@@ -102,7 +103,7 @@ bool IsAdmittedOnceDrained(AdmissionRequest request, const NodeAmounts& nodes) {
 }
 
 // Each of these two gives the hold its nodes, or is false.
-bool Schedule(const FitRequest& fit, const Among& among, Hold& hold) {
+bool TryPlannedStart(FitRequest& fit, const NodeSubset& among, Hold& hold) {
   auto plan = PlanStart(fit, among, hold.start);
   if (!plan) return false;
   hold.start = plan->start;
@@ -112,20 +113,18 @@ bool Schedule(const FitRequest& fit, const Among& among, Hold& hold) {
   return true;
 }
 
-bool Drain(const FitRequest& fit, const Among& among, Duration widen_after, Hold& hold) {
+bool TryDraining(const FitRequest& fit, const NodeSubset& among, Duration widen_after, Hold& hold) {
   const std::vector<Candidate> ranked = RankNodes(fit, among);
   if (ranked.empty()) return false;
   FollowProgress(fit.view, FirstSeats(fit, ranked, fit.option.workers), widen_after, hold);
   hold.start.reset();
   hold.nodes = FirstSeats(fit, ranked, fit.option.workers + hold.spare_seats).nodes;
-  AdmissionRequest request = AdmissionRequest::Of(fit);
-  request.emptied = true;
-  return IsAdmittedOnceDrained(request, hold.nodes);
+  return IsAdmittedOnceDrained(AdmissionRequest::Of(fit), hold.nodes);
 }
 
-Among NodesOf(const Hold& hold) {
+NodeSubset NodesOf(const Hold& hold) {
   const auto names = std::views::keys(hold.nodes);
-  return Among(std::in_place, names.begin(), names.end());
+  return NodeSubset(std::in_place, names.begin(), names.end());
 }
 
 bool StartsSooner(const Hold& hold, const Hold& other) {
@@ -134,15 +133,17 @@ bool StartsSooner(const Hold& hold, const Hold& other) {
 
 std::optional<Hold> HoldAgainst(const Rejection& rejection, const CacheView& view, const Demand& demand,
                                 Duration widen_after) {
-  const auto before = std::ranges::find(view.holds, view.job, &Hold::job);
-  const bool holds_there =
-      before != view.holds.end() && before->flavor == rejection.flavor && before->choice == rejection.choice;
-  Hold hold = holds_there ? *before : Hold{.job = view.job, .flavor = rejection.flavor, .since = view.now};
+  const Hold* before = FindHold(view.holds, view.job);
+  Hold hold{.job = view.job, .flavor = rejection.flavor, .since = view.now};
+  if (before != nullptr && before->IsRestored()) hold.start = before->start;
+  if (before != nullptr && !before->IsRestored() && before->flavor == rejection.flavor &&
+      before->choice == rejection.choice)
+    hold = *before;
   if (!CouldHold(view, demand, rejection, hold.start.has_value())) return std::nullopt;
   const Option& option = OptionOf(demand, rejection.choice);
   const auto node_group = FindNodeGroup(view.cache, option, rejection.flavor);
   if (!node_group) return std::nullopt;
-  const FitRequest fit{view, demand, option, *node_group};
+  FitRequest fit{view, demand, option, *node_group};
   AdmissionRequest request = AdmissionRequest::Of(fit);
   // Nodes would be kept for nothing while the job is at a limit of its own, unless that lifts by its planned start.
   const auto refusal = CheckAdmission(request);
@@ -153,17 +154,19 @@ std::optional<Hold> HoldAgainst(const Rejection& rejection, const CacheView& vie
   hold.tier = option.tier;
   hold.requester = view.requester;
   hold.choice = option.choice;
-  hold.spared = demand.spared;
+  hold.evicted_by = demand.evicted_by;
   hold.devices = request.devices();
   hold.unreserved = hold.devices - TotalOf(ChargesFor(request));
   // A job that waits for its own reservation takes nothing from the others.
   if (hold.unreserved == 0 && rejection.reason() == reason::kReserved) return std::nullopt;
   // A plan that still stands changes only for a sooner one.
   Hold kept = hold;
-  const bool stands = hold.start && Schedule(fit, NodesOf(hold), kept);
-  if (Schedule(fit, std::nullopt, hold) && (!stands || StartsSooner(hold, kept))) return hold;
+  FitRequest as_planned = fit;
+  const bool stands = hold.start && TryPlannedStart(as_planned, NodesOf(hold), kept);
+  if (TryPlannedStart(fit, std::nullopt, hold) && (!stands || StartsSooner(hold, kept))) return hold;
   if (stands) return kept;
-  if (at_limit || !GainsByDraining(fit, rejection) || !Drain(fit, std::nullopt, widen_after, hold)) return std::nullopt;
+  if (at_limit || !GainsByDraining(fit, rejection) || !TryDraining(fit, std::nullopt, widen_after, hold))
+    return std::nullopt;
   return hold;
 }
 
@@ -184,19 +187,20 @@ Hold ImproveHold(const CacheView& view, const Demand& demand, const Hold& hold, 
                  Duration widen_after) {
   const Option& option = OptionOf(demand, hold.choice);
   const auto node_group = FindNodeGroup(view.cache, option, hold.flavor);
-  if (!node_group) return hold;
-  const FitRequest fit{view, demand, option, *node_group};
-  Among among = NodesOf(hold);
+  if (!node_group || hold.IsRestored()) return hold;
+  FitRequest fit{view, demand, option, *node_group};
+  NodeSubset among = NodesOf(hold);
   among->insert(gained.begin(), gained.end());
   Hold better = hold;
-  if (Schedule(fit, among, better)) return StartsSooner(better, hold) ? better : hold;
-  return !hold.start && Drain(fit, among, widen_after, better) ? better : hold;
+  if (TryPlannedStart(fit, among, better)) return StartsSooner(better, hold) ? better : hold;
+  return !hold.start && TryDraining(fit, among, widen_after, better) ? better : hold;
 }
 
 bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, int priority, const Flavor& flavor,
                  api::Tier tier) {
   return std::ranges::any_of(holds, [&](const Hold& hold) {
-    return hold.tier == tier && hold.requester.priority >= priority && hold.flavor == flavor && hold.job != job;
+    return hold.tier == tier && hold.requester.priority >= priority && hold.flavor == flavor && hold.job != job &&
+           !hold.IsRestored();
   });
 }
 

@@ -49,8 +49,8 @@ class Planner {
   bool Evicts(const Allocation& allocation) const { return evicts_ && MayBeEvicted(allocation, fit_); }
 
   Time FreeBy(const Allocation& allocation) const {
-    const Time own = allocation.terms.FreeBy();
-    return Evicts(allocation) ? std::min(own, fit_.view.now + allocation.terms.admission.grace) : own;
+    const Time own = allocation.FreeFor(fit_.demand.evicted_by);
+    return Evicts(allocation) ? std::min(own, fit_.view.now + allocation.terms.GraceIfEvicted()) : own;
   }
 
   // The seats that the amounts make, which are in the order of `needs_`.
@@ -121,17 +121,17 @@ std::set<Time> EndsAfter(Time time, const ClusterCache& cache) {
 
 }  // namespace
 
-std::vector<Candidate> CandidatesOnceDrained(const FitRequest& fit, const Among& among) {
+std::vector<Candidate> CandidatesOnceDrained(const FitRequest& fit, const NodeSubset& among) {
   return among ? CandidatesAmong(fit, *among, Assuming::kJobsGone) : FilterNodes(fit, Assuming::kJobsGone).candidates;
 }
 
-std::optional<PlannedStart> PlanStart(const FitRequest& fit, const Among& among, std::optional<Time> so_far) {
+std::optional<PlannedStart> PlanStart(FitRequest& fit, const NodeSubset& among, std::optional<Time> so_far) {
   const CacheView& view = fit.view;
   if (!view.cache.HasEnds()) return std::nullopt;
   Planner planner(fit);
   // The later it starts, the more nodes it would keep into their maintenance, and without those it is later still.
-  for (FitRequest later = fit;;) {
-    const std::vector<Domain> domains = SplitIntoDomains(CandidatesOnceDrained(later, among), fit.option);
+  for (;;) {
+    const std::vector<Domain> domains = SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option);
     const std::vector<FutureSeat> seats = planner.EarliestSeats(domains);
     if (seats.empty()) return std::nullopt;
     Time start = seats.back().from;
@@ -145,9 +145,9 @@ std::optional<PlannedStart> PlanStart(const FitRequest& fit, const Among& among,
       // It was refused for something that no plan sees, so Spot jobs would leave in vain.
       return std::nullopt;
     }
-    later.delay = std::max(start, view.now + later.delay) - view.now;
+    fit.delay = std::max(start, view.now + fit.delay) - view.now;
     const auto is_lost = [&](const FutureSeat& seat) {
-      return view.RunsIntoMaintenance(*seat.candidate->info, fit.option.tier, fit.option.choice, later.delay);
+      return view.RunsIntoMaintenance(*seat.candidate->info, fit.option.tier, fit.option.choice, fit.delay);
     };
     if (std::ranges::any_of(seats, is_lost)) continue;
     PlannedStart plan{start};

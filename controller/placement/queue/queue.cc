@@ -14,6 +14,7 @@ bool Grant::Answers(const QueuedJob& latest) const {
   const auto lasting = [](QueuedJob one) {
     one.created = one.waiting_since = {};
     one.holds_nodes = false;
+    one.planned_start.reset();
     for (Quota& quota : one.demand.quotas) quota.used.clear();
     return one;
   };
@@ -41,12 +42,11 @@ bool Queue::Set(QueuedJob queued) {
     }
     // A change as small as its quota's use must not let others onto the nodes that have drained. The next round
     // decides.
-    if (entry.holds_nodes && entry.waiting_since == queued.waiting_since)
-      hold = *std::ranges::find(holds_, entry.job, &Hold::job);
+    if (entry.holds_nodes && entry.waiting_since == queued.waiting_since) hold = *FindHold(holds_, entry.job);
     Erase(known);
   } else if (queued.holds_nodes) {
-    // It held nodes under the last leader. This one binds nobody, and has the job served before any could take them.
-    hold = {.job = queued.job, .requester = {.priority = INT32_MIN}};
+    // It held nodes under the last leader, so it is served before any job could take them.
+    hold = {.job = queued.job, .start = queued.planned_start};
   }
   ++changes_;
   const auto [shape, new_shape] = shapes_.try_emplace(std::move(queued.demand));
@@ -150,7 +150,7 @@ std::optional<Verdict> Queue::VerdictOf(std::string_view job) const {
   if (found == entries_.end() || !found->second.answered) return std::nullopt;
   Verdict verdict = *found->second.line->verdict;
   verdict.holds_nodes = found->second.holds_nodes;
-  if (verdict.holds_nodes) verdict.estimated_start = std::ranges::find(holds_, job, &Hold::job)->start;
+  if (verdict.holds_nodes) verdict.estimated_start = FindHold(holds_, job)->start;
   verdict.start_is_planned = verdict.estimated_start.has_value();
   if (const Time* estimate = FindIn(estimates_, job); estimate != nullptr && !verdict.start_is_planned)
     verdict.estimated_start = *estimate;

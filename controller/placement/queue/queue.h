@@ -24,7 +24,9 @@ struct QueuedJob {
   int admissions = 0;  // So far.
   Requester requester;
   Demand demand;
-  bool holds_nodes = false;  // As its status says. It matters only to a queue that does not know the job yet.
+  // As its status says. They matter only to a queue that does not know the job yet.
+  bool holds_nodes = false;
+  std::optional<Time> planned_start;
 
   bool operator==(const QueuedJob&) const = default;
 };
@@ -132,7 +134,7 @@ class Queue {
     std::optional<Time> due;
     uint64_t lined_up_in = 0;    // The round in which it awaits its turn.
     bool needs_verdict = false;  // Then it is served even if it cannot fit.
-    bool seeks_hold = false;     // Then it is served if it may take a hold, or better its own.
+    bool wants_hold = false;     // Then it is served if it may take a hold, or better its own.
   };
 
   struct Target {
@@ -153,6 +155,7 @@ class Queue {
   void Watch(Shape& shape);
   void Unwatch(Shape& shape);
   void SetDue(Line& line, std::optional<Time> due);
+  void SetDueBy(Line& line, Time time) { SetDue(line, std::min(line.due.value_or(time), time)); }
   static void SetHoldsNodes(Entry& entry, bool holds);
   std::optional<Hold> TakeHold(Entry& entry);
   void Erase(Entries::iterator entry);

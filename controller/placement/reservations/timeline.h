@@ -30,7 +30,7 @@ struct Unresolved {
   bool transient = false;  // As when the pool's nodes are replaced, or their device plugin restarts.
 };
 
-// The flavor that a reservation's pool, accelerator and profile name. Among several, `so_far` is kept.
+// The flavor that a reservation's pool, accelerator and profile name. NodeSubset several, `so_far` is kept.
 std::expected<Flavor, Unresolved> ReservedFlavor(const api::AcceleratorReservation& reservation,
                                                  const std::string& so_far, const FlavorInfos& flavor_infos,
                                                  const Pools& pools, const devices::Catalogue& catalogue);

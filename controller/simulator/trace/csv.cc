@@ -195,7 +195,7 @@ Result<void> ReadCsv(std::string_view text, const CsvColumns& columns, const std
 }
 
 std::string CsvCell(std::string_view text) {
-  const std::string plain = (text.find_first_of("=+-@") == 0 ? "'" : "") + OneLine(text);
+  std::string plain = (text.find_first_of("=+-@") == 0 ? "'" : "") + OneLine(text);
   if (plain.find_first_of(",;\"") == std::string::npos) return plain;
   std::string quoted(csv_write(nullptr, 0, plain.data(), plain.size()), ' ');
   csv_write(quoted.data(), quoted.size(), plain.data(), plain.size());

@@ -22,11 +22,18 @@ api::Runtime PlainRuntime() {
   return runtime;
 }
 
-api::Node NodeFor(const Trace& trace, size_t index) {
+// As a real node of the model has it, so that the pools have their real names.
+std::string ProductLabelOf(const std::string& accelerator, const devices::Catalogue& catalogue) {
+  const devices::Model* model = catalogue.FindModel(accelerator);
+  const auto* values = model != nullptr ? placement::FindIn(model->labels, "nvidia") : nullptr;
+  return values != nullptr && !values->empty() ? values->front() : accelerator;
+}
+
+api::Node NodeFor(const Trace& trace, size_t index, const devices::Catalogue& catalogue) {
   constexpr int kMaxPods = 10'000;
   const TraceNode& described = trace.nodes[index];
   api::Node node{.name = std::to_string(index), .labels = described.labels};
-  node.labels.emplace("nvidia.com/gpu.product", described.accelerator);
+  node.labels.emplace("nvidia.com/gpu.product", ProductLabelOf(described.accelerator, catalogue));
   node.labels.emplace(api::kHostLabel, node.name);
   node.capacity.Add(devices::kNvidiaGpu, described.gpus);
   node.capacity.Add(api::kPods, kMaxPods);
@@ -53,9 +60,12 @@ api::TrainJob JobFor(const Trace& trace, size_t index) {
 class Player : private engine::Observer {
  public:
   Player(const Trace& trace, const engine::Settings& settings, const ReplayOptions& options)
-      : trace_(trace), options_(options), cluster_(settings, *this, trace.jobs.front().submitted) {
+      : trace_(trace),
+        options_(options),
+        catalogue_(settings.catalogue),
+        cluster_(settings, *this, trace.jobs.front().submitted) {
     cluster_.Apply(PlainRuntime());
-    for (size_t index = 0; index < trace.nodes.size(); ++index) cluster_.Apply(NodeFor(trace, index));
+    for (size_t index = 0; index < trace.nodes.size(); ++index) cluster_.Apply(NodeFor(trace, index, catalogue_));
     for (const api::AcceleratorPool& pool : options.pools) cluster_.Apply(pool);
     for (const api::AcceleratorReservation& reservation : options.reservations) cluster_.Apply(reservation);
     for (const TraceFault& fault : trace.faults) {
@@ -109,7 +119,7 @@ class Player : private engine::Observer {
       const auto [node, returns] = node_changes_.begin()->second;
       if (!returns) cluster_.DeleteNode(std::to_string(node));
       cluster_.RunKubelets();
-      if (returns) cluster_.Apply(NodeFor(trace_, node));
+      if (returns) cluster_.Apply(NodeFor(trace_, node, catalogue_));
     }
     cluster_.RunKubelets();
     for (; submitted_ < trace_.jobs.size() && trace_.jobs[submitted_].submitted <= now; ++submitted_)
@@ -142,6 +152,7 @@ class Player : private engine::Observer {
 
   const Trace& trace_;
   const ReplayOptions& options_;
+  const devices::Catalogue& catalogue_;
   Simulator cluster_;
   size_t submitted_ = 0;
   size_t finished_ = 0;

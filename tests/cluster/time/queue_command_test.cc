@@ -41,8 +41,8 @@ TEST_F(QueueCommandTest, EveryViewTellsThePlannedStartAndTheHistoryReplays) {
   Complete("first");
   Complete("gang");
   Eventually([&] { return running.Metric("shunter_planned_start_delay_seconds_bucket", {{"le", "0"}}) >= 1; });
-  const Output replayed = RunCommand({SHUNTER_BINARY, "simulate", "--jobs", "-", "--nodes",
-                                      SHUNTER_SOURCE_DIR "/examples/trace/nodes.csv", "-o", "csv"},
+  const std::string nodes = SHUNTER_SOURCE_DIR "/examples/trace/nodes.csv";
+  const Output replayed = RunCommand({SHUNTER_BINARY, "simulate", "--jobs", "-", "--nodes", nodes, "-o", "csv"},
                                      Shunter({"queue", "-A", "--all", "-o", "csv"}).out);
   EXPECT_THAT(replayed.out, ContainsRegex("\ngang,[0-9]+,[0-9]+,[0-9]+ [0-9]+\n")) << replayed.err;
 }

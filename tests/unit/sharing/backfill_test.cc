@@ -33,7 +33,7 @@ TEST_F(BackfillTest, OnlyAJobThatEndsInTimeWithItsGracePasses) {
   BlockAGang();
   EXPECT_EQ(Start("b/endless", Wanting(1, 1)), "Queued/NodesHeld");
   EXPECT_EQ(Start("b/long", For(1, 1, 3h + 1s)), "Queued/NodesHeld");
-  EXPECT_THAT(cluster.Status("b/long").message, HasSubstr("to start by 2030-01-01T04:00:30Z; with a time limit"));
+  EXPECT_THAT(cluster.Status("b/long").message, HasSubstr("to start by 2030-01-01T04:00:30Z; it could start now if"));
   EXPECT_EQ(Start("b/slow-to-stop", For(1, 1, 3h) + WithGrace(31s)), "Queued/NodesHeld");
   EXPECT_EQ(Start("b/short", For(1, 1, 3h)), "Running");
   EXPECT_EQ(Start("b/deadline", Wanting(1, 1) + ", activeDeadlineSeconds: 3600"), "Running");
@@ -90,6 +90,33 @@ TEST_F(BackfillTest, SpotJobUsesTheNodesMeanwhileAndLeavesInTimeWithItsWholeGrac
   EXPECT_EQ(cluster.Status("b/spot").attempt, 1);
 }
 
+TEST_F(BackfillTest, JobThatTurnedSpotDelaysNoPlanByMoreThanAnHourOfGrace) {
+  AddNodes(2);
+  Start("b/demoted", For(1, 8, 1min) + WithGrace(24h));
+  Start("a/running", For(1, 8, 4h));
+  Start("a/gang", For(2, 8, 2h));
+  AdvanceTo(3h);
+  EXPECT_EQ(EstimateOf("a/gang"), kPlanned);
+  EXPECT_EQ(cluster.StateOf("b/demoted"), "Running");
+  ExpectGangToStartAsPlanned();
+}
+
+TEST_F(BackfillTest, JobThatAwaitsNodesPassesOnlyIfItEndsInTimeAfterTheLongestWait) {
+  cluster.SetPool("cloud",
+                  "nodeSelector: {pool: cloud}, autoscaling: {accelerator: h100, devicesPerNode: 8, maxNodes: 3}");
+  cluster.AddNode("n0", "pool: cloud");
+  Start("a/running", For(1, 8, 4h));
+  cluster.AddNode("n1", "pool: cloud");
+  // A new node would be too small for it.
+  cluster.AddNode("n0", "pool: cloud", "nvidia.com/gpu: 16");
+  cluster.AddNode("n1", "pool: cloud", "nvidia.com/gpu: 16");
+  Start("a/gang", For(2, 16, 2h));
+  AdvanceTo(1h);
+  ASSERT_EQ(EstimateOf("a/gang"), kPlanned);
+  EXPECT_EQ(Start("a/tight", For(4, 8, 3h - 29min)), "Queued/NodesHeld");
+  EXPECT_EQ(Start("a/roomy", For(4, 8, 3h - 30min)), "Starting/WaitingForNodes");
+}
+
 TEST_F(BackfillTest, OfSpotJobsOnOneNodeOnlyTheNewestThatAreInTheWayLeave) {
   AddNodes(1);
   Start("a/running", For(1, 4, 4h));
@@ -113,6 +140,7 @@ TEST_F(BackfillTest, LaterJobsLeaveItItsPoolLimitAndItsSlotInAGroup) {
   EXPECT_EQ(Start("a/endless", Wanting(1, 4)), "Queued/NodesHeld");
   EXPECT_EQ(Start("a/member", "concurrency: {group: g}"), "Queued/ConcurrencyLimit");
   EXPECT_EQ(Start("a/short", For(1, 4, 1h, "afterTimeLimit: Fail")), "Running");
+  cluster.RestartOperator();
   AdvanceTo(90min);
   EXPECT_EQ(EstimateOf("a/gang"), kPlanned);
   ExpectGangToStartAsPlanned();
@@ -149,7 +177,7 @@ TEST_F(BackfillTest, ShortJobsAndTrueGangsGoFirstButNotForEver) {
   Start("z/ancient", For(1, 8, 720h, "tier: Spot"));
   AdvanceTo(55h);
   Start("a/endless", Wanting(1, 8));
-  Start("a/day", For(1, 8, 24h));
+  Start("a/day", For(1, 8, 1s) + WithGrace(24h));
   Start("a/tiny-workers", For(2, 1, 2h));
   Start("a/hour", For(1, 8, 1h));
   Start("a/gang", For(2, 8, 24h));

@@ -73,6 +73,16 @@ TEST_F(MaintenanceTest, PlannedStartAvoidsNodesThatItWouldKeepIntoTheWindow) {
   EXPECT_EQ(cluster.StateOf("a/gang"), "Running");
 }
 
+TEST_F(MaintenanceTest, NoNodeDrainsForAGangThatCanStartOnlyAfterTheWindow) {
+  AddNodes(2);
+  Announce();
+  Start("a/running", For(1, 8, 90min));
+  Start("a/gang", For(2, 8, 1h));
+  AdvanceTo(20min);
+  EXPECT_EQ(EstimateOf("a/gang"), 4h);
+  EXPECT_EQ(Start("a/short", For(1, 8, 1h)), "Running");
+}
+
 TEST_F(MaintenanceTest, JobThatTurnedSpotHasAnHourToLeave) {
   AddNodes(1);
   Start("a/job", For(1, 8, 1min) + WithGrace(24h));

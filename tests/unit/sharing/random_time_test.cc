@@ -19,7 +19,7 @@ class RandomDay {
       const std::string key = job.meta.Key();
       const api::TrainJobStatus& status = decision.status;
       const auto* waiting = std::get_if<api::Waiting>(&status.internal.state);
-      if (waiting != nullptr && status.message.contains("planned start, which") && guaranteed_.contains(key))
+      if (waiting != nullptr && status.message.contains("hold nodes for a planned start") && guaranteed_.contains(key))
         promised.emplace(key, status.estimated_start.value());
       backfills += decision.counts.backfill ? 1 : 0;
       evictions += decision.counts.eviction ? 1 : 0;

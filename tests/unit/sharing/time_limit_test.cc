@@ -124,6 +124,36 @@ TEST_F(TimeLimitTest, ResumingPastTheLimitBuysNoNewGuarantee) {
   EXPECT_EQ(TierOf("a/job"), Tier::kSpot);
 }
 
+TEST_F(TimeLimitTest, JobThatResumesWithAMomentLeftIsDemotedAgain) {
+  Start("a/job", For(1, 8, 1h));
+  AdvanceTo(2h - 50ms);
+  Start("a/job", For(1, 8, 2h) + ", suspend: true");
+  cluster.Advance(1min);
+  cluster.Apply("a/job", For(1, 8, 2h));
+  while (!cluster.Status("a/job").placement) {
+    cluster.RunOperator();
+    cluster.StoreStatuses();
+  }
+  cluster.Skip(1s);
+  cluster.Run();
+  EXPECT_EQ(TierOf("a/job"), Tier::kSpot);
+}
+
+TEST_F(TimeLimitTest, JobWhoseLimitIsLoweredPastItsUseFails) {
+  Start("a/job", For(1, 8, 3h));
+  AdvanceTo(2h);
+  Start("a/job", For(1, 8, 3h) + ", suspend: true");
+  cluster.Advance(1min);
+  EXPECT_EQ(Start("a/job", For(1, 8, 1h, "afterTimeLimit: Fail")), "Failed/TimeLimitExceeded");
+}
+
+TEST_F(TimeLimitTest, NoStartIsPlannedOnAJobThatMayNotBeEvicted) {
+  Start("a/job", For(1, 8, 1h));
+  Start("a/evictor", For(1, 8, 9h));
+  AdvanceTo(2h);
+  EXPECT_THAT(cluster.Status("a/job").message, HasSubstr("hold nodes against later jobs"));
+}
+
 TEST_F(TimeLimitTest, EditOfTheAnnotationDoesNotStretchARunningJobsLimit) {
   ApplyWith("annotations: {shunter.dev/time-limit: 1h}", Wanting(1, 8));
   ApplyWith("annotations: {shunter.dev/time-limit: 30d}", Wanting(1, 8));
@@ -153,9 +183,8 @@ TEST_F(TimeLimitTest, NearestSourceOfALimitDecides) {
 
 TEST_F(TimeLimitTest, MistakeInALimitNamesTheFieldAndTheFix) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"annotations: {shunter.dev/time-limit: '4'}",
-       "shunter.dev/time-limit: \"4\" is not a length of time; write one"},
-      {"annotations: {shunter.dev/time-limit: 0h}", "is not a length of time"},
+      {"annotations: {shunter.dev/time-limit: '4'}", "shunter.dev/time-limit: \"4\" is not a time limit; write one"},
+      {"annotations: {shunter.dev/time-limit: 0h}", "is not a time limit"},
       {"annotations: {shunter.dev/timelimit: 4h}", "did you mean shunter.dev/time-limit?"},
       {"labels: {kueue.x-k8s.io/max-exec-time-seconds: 1h1}", "must be a positive number of seconds"}};
   for (const auto& [metadata, message] : cases) {

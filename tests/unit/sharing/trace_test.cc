@@ -110,6 +110,13 @@ TEST(ReplayTest, JobPastItsLimitIsEvictedAndOneThatNeverFitsIsReported) {
   EXPECT_THAT(result.unfinished, ElementsAre(testing::Pair(2, HasSubstr("even empty the pool holds only 1 worker"))));
 }
 
+TEST(ReplayTest, ReservationNamesThePoolAsOnARealCluster) {
+  const Trace trace = TraceOf("a,0,1,8,60,", 1);
+  const api::AcceleratorReservation reservation{
+      .meta = {.name = "r"}, .spec = {.pool = "h100", .count = 8, .namespaces = {"other"}, .end = Time(1h)}};
+  EXPECT_THAT(Told(trace, Replay(trace, {}, {.reservations = {reservation}}).runs), ElementsAre("a 3600-3660 on 0"));
+}
+
 TEST(ReplayTest, LeavingOutTheExplanationsChangesNoRun) {
   for (int seed = 0; seed < SeedsOr(4); ++seed) {
     std::mt19937 random(seed);
