@@ -140,6 +140,11 @@ spec:
                 maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
+              minRunSeconds:
+                description: No job is evicted here until it has run this long, except for a reservation, a planned start or maintenance. Defaults to 0.
+                format: int32
+                minimum: 0
+                type: integer
               nodeSelector:
                 additionalProperties:
                   maxLength: 63

@@ -222,6 +222,7 @@ spec:
                           enum:
                           - Guaranteed
                           - Spot
+                          - Auto
                           type: string
                         timeLimitSeconds:
                           description: The time limit under this choice. Defaults to the job's.
@@ -300,10 +301,11 @@ spec:
                     minimum: 1
                     type: integer
                   tier:
-                    description: Guaranteed, the default, is never evicted within its time limit. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
+                    description: Guaranteed is never evicted for another team within its time limit. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs. Auto is Guaranteed where it can be, and Spot until then. Defaults to the Team's defaultTier, else Guaranteed.
                     enum:
                     - Guaranteed
                     - Spot
+                    - Auto
                     type: string
                   timeLimitSeconds:
                     description: How long the job needs its devices. Time in the queue does not count. A job with a short limit starts sooner, and others can be told when they will start. Defaults to no limit.

@@ -324,6 +324,7 @@ spec:
                           enum:
                           - Guaranteed
                           - Spot
+                          - Auto
                           type: string
                         timeLimitSeconds:
                           description: The time limit under this choice. Defaults to the job's.
@@ -402,10 +403,11 @@ spec:
                     minimum: 1
                     type: integer
                   tier:
-                    description: Guaranteed, the default, is never evicted within its time limit. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs.
+                    description: Guaranteed is never evicted for another team within its time limit. Spot may use any idle device, reserved or not, and gives way to Guaranteed jobs. Auto is Guaranteed where it can be, and Spot until then. Defaults to the Team's defaultTier, else Guaranteed.
                     enum:
                     - Guaranteed
                     - Spot
+                    - Auto
                     type: string
                   timeLimitSeconds:
                     description: How long the job needs its devices. Time in the queue does not count. A job with a short limit starts sooner, and others can be told when they will start. Defaults to no limit.
@@ -1509,6 +1511,9 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deviceSeconds:
+                description: What it has used, as of the last other change. A MIG slice counts as its share of a GPU.
+                type: integer
               estimatedStart:
                 description: When a waiting job should have started, if all keep to their time limits. It is absent where that cannot be known, and for all but the first 50 in the queue.
                 format: date-time

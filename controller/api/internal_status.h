@@ -67,16 +67,20 @@ struct Admission {
   std::optional<Seconds> time_limit;
   bool fails_at_limit = false;
   Seconds grace = kDefaultGrace;
+  // Its class's value, where that ranks it only within its team and so is not `priority`.
+  std::optional<int> team_priority;
 
+  int PriorityInTeam() const { return team_priority.value_or(priority); }
   bool operator==(const Admission&) const = default;
 };
 
-// A Spot job that must make room.
+// A job that must make room.
 struct Victim {
   std::string job;  // "namespace/name"
   int admission = 0;
   Time admitted;
   Seconds grace = kDefaultGrace;
+  bool guaranteed = false;  // It goes for its own team, although it is not Spot.
 
   bool Is(const Admission& other) const { return admission == other.number && admitted == other.time; }
   bool operator==(const Victim&) const = default;
@@ -212,6 +216,7 @@ enum class LimitNotice : uint8_t { kNone, kNear, kPassed };
 struct Clock {
   // While the job has devices, the time since its admission comes on top. So a running clock needs no write.
   Duration offset{};
+  int64_t device_millis = 0;  // The same, times its devices. No new clock resets it.
   LimitNotice notice = LimitNotice::kNone;
 
   // Each loss of its devices past the limit starts a new clock, with twice the limit.

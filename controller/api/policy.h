@@ -29,7 +29,7 @@ struct AcceleratorChoice {
   ResourceList resources;
   std::vector<EnvVar> env;
   std::string topology;
-  std::optional<Tier> tier;
+  std::optional<RequestedTier> tier;
   std::vector<std::string> pools;
   bool operator==(const AcceleratorChoice&) const = default;
 };
@@ -42,7 +42,7 @@ struct PlacementSpec {
   std::optional<AfterTimeLimit> after_time_limit;
   std::optional<bool> keep_choice;
   std::string priority_class_name;
-  std::optional<Tier> tier;
+  std::optional<RequestedTier> tier;
   std::vector<std::string> pools;
   std::string same_topology;
 };

@@ -43,6 +43,7 @@ struct PoolSpec {
   std::vector<PoolLimit> limits;
   StringMap pod_annotations;
   std::string cost_per_device_hour;
+  int min_run_seconds = 0;
   std::optional<Autoscaling> autoscaling;
 
   bool operator==(const PoolSpec&) const = default;

@@ -118,6 +118,7 @@ struct TrainJobStatus {
   int attempt = 0;
   int restarts = 0;
   std::vector<AttemptRecord> history;  // Oldest first.
+  int64_t device_seconds = 0;          // As of the last other change.
   std::optional<Time> estimated_start;
   std::optional<Time> start_time;
   std::optional<Time> completion_time;

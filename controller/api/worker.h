@@ -135,6 +135,7 @@ struct ObservedPod {
   Resources requests;
   int priority = 0;
   std::shared_ptr<const Worker> worker;
+  std::string ns;
 };
 
 // `latest` with what only an earlier sight of the same pod can tell: when and how its trainer first ended, what its

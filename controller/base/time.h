@@ -31,6 +31,8 @@ std::string FormatDuration(Duration duration);
 // Reads what FormatDuration() writes, such as "90m" or "1d12h", with the units d, h, m and s. Nothing past 68 years.
 std::optional<Seconds> ParseDuration(std::string_view text);
 
+inline double InHours(Duration duration) { return std::chrono::duration<double, std::ratio<3600>>(duration).count(); }
+
 // For back-offs.
 inline Duration Doubled(Duration first, int times, int max_times) {
   return first * (1 << std::clamp(times, 0, max_times));

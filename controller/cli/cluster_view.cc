@@ -111,20 +111,21 @@ bool ClusterView::Sees(const kube::Resource& resource) const {
 
 bool ClusterView::SeesAllUse() const {
   return Sees(resource::Nodes()) && Sees(resource::Pods()) && Sees(resource::TrainJobs()) && Sees(resource::Pools()) &&
-         Sees(resource::Reservations());
+         Sees(resource::Reservations()) && Sees(resource::Teams());
 }
 
-const render::Choice* ClusterView::LikelyChoiceOf(const engine::JobInfo& job) const {
-  if (!job.resolution.blueprint) return nullptr;
+size_t ClusterView::LikelyChoiceOf(const engine::JobInfo& job) const {
   const placement::Hold* hold = placement::FindHold(snapshot().queue.holds(), job.Key());
-  return &(*job.resolution.blueprint)->workload.choices[static_cast<size_t>(hold != nullptr ? hold->choice : 0)];
+  return hold != nullptr ? static_cast<size_t>(hold->choice) : 0;
 }
 
 std::optional<Seconds> ClusterView::TimeLimitOf(const engine::JobInfo& job) const {
   const api::TrainJobStatus& status = job.job->status;
   if (status.placement) return status.internal.admission.time_limit;
-  const render::Choice* choice = LikelyChoiceOf(job);
-  return choice != nullptr ? lifecycle::LimitOf(*choice, status.internal.clock) : std::nullopt;
+  if (!job.resolution.blueprint) return std::nullopt;
+  const auto limit = lifecycle::LimitOf((*job.resolution.blueprint)->workload, LikelyChoiceOf(job),
+                                        status.internal.clock, TeamOf(job));
+  return limit ? std::optional(limit->length) : std::nullopt;
 }
 
 }  // namespace shunter::cli

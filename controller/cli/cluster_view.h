@@ -29,14 +29,17 @@ class ClusterView {
   engine::Snapshot snapshot() const { return engine_.snapshot(); }
   // Whether the user may list the kind in the whole cluster.
   bool Sees(const kube::Resource& resource) const;
-  // Without all nodes, pods, jobs, pools and reservations, the cache would show room that is not there.
+  // Without all nodes, pods, jobs, pools, reservations and Teams, the cache would show room that is not there.
   bool SeesAllUse() const;
 
   // When a waiting job should start, and whether that is planned. Without all of the cluster, the operator's word
   // stands.
   std::pair<std::optional<Time>, bool> EstimateOf(const api::TrainJob& job) const;
-  // The choice that a waiting job holds nodes for, or else its first. Null if it has none.
-  const render::Choice* LikelyChoiceOf(const engine::JobInfo& job) const;
+  // The choice that a waiting job holds nodes for, or else its first.
+  size_t LikelyChoiceOf(const engine::JobInfo& job) const;
+  const api::Team* TeamOf(const engine::JobInfo& job) const {
+    return snapshot().cluster.cache.teams().Find(job.job->meta.ns);
+  }
   // That of its placement, or else of that choice.
   std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job) const;
 

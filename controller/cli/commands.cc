@@ -8,6 +8,7 @@
 #include "cli/pool_report.h"
 #include "cli/queue_report.h"
 #include "cli/render_command.h"
+#include "cli/team_report.h"
 #include "kube/json.h"
 #include "log/log.h"
 #include "manager/api_resources.h"
@@ -89,6 +90,11 @@ Result<std::string> ExplainCommand(const Flags& flags) {
 Result<std::string> PoolsCommand(const Flags& flags) {
   return WithCluster(
       flags, {}, [&](const ClusterView& view, const std::string& /*ns*/) { return Format(ReportPools(view), flags); });
+}
+
+Result<std::string> TeamsCommand(const Flags& flags) {
+  return WithCluster(
+      flags, {}, [&](const ClusterView& view, const std::string& /*ns*/) { return Format(ReportTeams(view), flags); });
 }
 
 Result<std::string> QueueCommand(const Flags& flags) {

@@ -47,6 +47,7 @@ Result<std::string> RunCommand(const Flags& flags);
 Result<std::string> RenderCommand(const Flags& flags);
 Result<std::string> ExplainCommand(const Flags& flags);
 Result<std::string> PoolsCommand(const Flags& flags);
+Result<std::string> TeamsCommand(const Flags& flags);
 Result<std::string> QueueCommand(const Flags& flags);
 Result<std::string> SimulateCommand(const Flags& flags);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 #include "lifecycle/clock.h"
@@ -18,7 +19,7 @@ using placement::Flavor;
 
 PoolVerdict VerdictOf(const placement::Rejection& rejection) {
   return {rejection.flavor.pool, rejection.flavor.accelerator, std::string(rejection.reason().name),
-          rejection.refusal.Describe()};
+          (rejection.as_spot ? "as Spot: " : "") + rejection.refusal.Describe()};
 }
 
 std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
@@ -53,14 +54,16 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobIn
                                   .holds = world.holds};
   const render::Workload& workload = (*job.resolution.blueprint)->workload;
   const Duration used = lifecycle::TimeUsed(internal, world.now);
-  if (const auto limit = lifecycle::LimitOf(workload.choices[choice], internal.clock); limit > used)
-    cache_view.requester.time_left[static_cast<int>(choice)] = *limit - used;
+  if (const auto limit = lifecycle::LimitOf(workload, choice, internal.clock, view.TeamOf(job));
+      limit && limit->length > used)
+    cache_view.requester.time_left[static_cast<int>(choice)] = limit->length - used;
   cache_view.requester.grace = workload.Grace();
   if (!internal.IsPlaced()) cache_view.requester.priority = priority;
   cache_view.taken.Add(world.cache.FootprintOf(cache_view.job), -1);
   placement::Demand demand =
       lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.related, world.now);
   demand.options = {demand.options[choice]};
+  demand.options.front().tier = FirstTierOf(lifecycle::RequestedTierOf(workload.choices[choice], view.TeamOf(job)));
   const std::vector<placement::NodeGroup> node_groups = placement::NodeGroupsFor(world.cache, demand.options.front());
   std::vector<PoolVerdict> pools;
   // Placement stops at the first pool that fits. The user also wants to know of the others.
@@ -111,6 +114,21 @@ void MarkPlaced(const api::TrainJobStatus& status, std::vector<PoolVerdict>& poo
   }
 }
 
+// Those of its priority that want one of its pools, and stand before it only because their team does.
+int CountOtherTeamsAhead(const ClusterView& view, const engine::Turn& turn) {
+  const placement::Teams& teams = view.snapshot().cluster.cache.teams();
+  const placement::Requester& own = turn.queued.requester;
+  const auto wants_too = [&](const placement::Rejection& rejection) {
+    return std::ranges::count(turn.verdict.rejections, rejection.flavor, &placement::Rejection::flavor) > 0;
+  };
+  return static_cast<int>(std::ranges::count_if(view.queue | std::views::values, [&](const engine::Turn& other) {
+    const placement::Requester& theirs = other.queued.requester;
+    return other.position < turn.position && theirs.priority == own.priority &&
+           std::ranges::any_of(other.verdict.rejections, wants_too) &&
+           teams.StandingOf(theirs.ns).Standing() < teams.StandingOf(own.ns).Standing();
+  }));
+}
+
 std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std::string& name) {
   std::vector<std::string> names;
   view.snapshot().cluster.ForEachJob(
@@ -148,6 +166,7 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
                          .priority = turn->queued.requester.priority,
                          .waiting_since = WholeSeconds(turn->queued.waiting_since),
                          .order = view.SeesAllUse() ? turn->order : std::vector<std::string>(),
+                         .other_teams_ahead = view.SeesAllUse() ? CountOtherTeamsAhead(view, *turn) : 0,
                          .estimated_start = start,
                          .start_is_planned = planned,
                          .whole_cluster = view.Sees(manager::resource::TrainJobs())};
@@ -161,7 +180,7 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
                         .request = choice.devices ? choice.devices->name : "",
                         .count = choice.devices ? choice.devices->count : 0,
                         .num_nodes = choice.num_nodes,
-                        .tier = choice.tier,
+                        .tier = lifecycle::RequestedTierOf(choice, view.TeamOf(*job)),
                         .topology = choice.devices ? choice.devices->topology : "",
                         .pools = Judge(view, *job, turn, index)};
     if (status.placement && status.placement->choice == choice.position &&

@@ -25,7 +25,7 @@ struct ChoiceReport {
   std::string request;
   int count = 0;
   int num_nodes = 0;
-  api::Tier tier = api::Tier::kGuaranteed;
+  api::RequestedTier tier = api::RequestedTier::kGuaranteed;
   std::string topology;
   std::vector<PoolVerdict> pools;  // Empty when the user's rights do not reach.
 };
@@ -36,6 +36,7 @@ struct QueuePlace {
   int priority = 0;
   Time waiting_since;
   std::vector<std::string> order;  // The terms that put it there, the weightiest first.
+  int other_teams_ahead = 0;       // Jobs.
   std::optional<Time> estimated_start;
   bool start_is_planned = false;
   bool whole_cluster = true;  // Otherwise only the namespace's jobs were counted.

@@ -32,6 +32,7 @@ void Map(api::Fields& field, QueuePlace& place) {
   field("priority", place.priority);
   field("waitingSince", place.waiting_since);
   field("order", place.order);
+  field.Sparse("otherTeamsAhead", place.other_teams_ahead);
   field("estimatedStart", place.estimated_start);
   field.Sparse("startIsPlanned", place.start_is_planned);
   field("wholeCluster", place.whole_cluster);
@@ -108,6 +109,12 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
                                  FormatTime(place->waiting_since))}});
     for (const std::string& term : place->order)
       rows.push_back({{&term == place->order.data() ? "Order:" : ""}, {term}});
+    if (place->other_teams_ahead > 0) {
+      rows.push_back(
+          {{"Turn:"},
+           {fmt::format("it waits for its team's turn, behind {} of teams that have used less; see `shunter teams`",
+                        Plural(place->other_teams_ahead, "job"))}});
+    }
     rows.push_back({{"Start:"}, {DescribeEstimate(*place, explanation.now)}});
   } else if (status.estimated_start) {
     rows.push_back({{"Start:"}, {DescribeEstimate({.estimated_start = status.estimated_start}, explanation.now)}});
@@ -121,7 +128,7 @@ std::string DescribeChoices(const std::vector<ChoiceReport>& choices, const Styl
     std::string request =
         report.request.empty() ? "no devices" : fmt::format("{} x {}", report.count, OneLine(report.request));
     if (!report.topology.empty()) request += ":" + OneLine(report.topology);
-    if (report.tier == api::Tier::kSpot) request += " (Spot)";
+    if (report.tier != api::RequestedTier::kGuaranteed) request += fmt::format(" ({})", NameOf(report.tier));
     for (const PoolVerdict& pool : report.pools.empty() ? std::vector<PoolVerdict>(1) : report.pools) {
       const bool good = pool.verdict == "Placed" || pool.verdict == "Fits";
       rows.push_back({{std::to_string(report.choice)},

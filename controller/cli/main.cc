@@ -39,6 +39,8 @@ class CommandLine {
         .add_option("JOB", flags_.job, "The TrainJob's name")
         ->required();
     AddReport("pools", "Show each pool's capacity, use, reservations and cost", PoolsCommand);
+    AddReport("teams", "Show each team's weight, devices, recent use, budget and cost", TeamsCommand)
+        .footer("Example: shunter teams -o json");
     AddQueue();
     AddSimulate();
     CLI::App& completion =
@@ -189,7 +191,7 @@ class CommandLine {
         ->required();
     simulate.add_option("--faults", flags_.faults_file, "A CSV file: node (from 0), start_s, end_s");
     simulate.add_option("-f,--filename", flags_.files,
-                        "Files or folders with AcceleratorPools and AcceleratorReservations");
+                        "Files or folders with Teams, AcceleratorPools and AcceleratorReservations");
     simulate
         .add_option("--checkpoint-interval", flags_.checkpoint_interval,
                     "How often jobs save; a restart loses the work since")

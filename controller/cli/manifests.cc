@@ -77,6 +77,8 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
   if (kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
   source.subject = OneLine(fmt::format("{} {}", kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
+  if (kind == api::kTeamKind && version == api::kShunterApiVersion)
+    return Add(api::DecodeTeam(object), std::move(source), manifests.teams);
   if (kind == api::kPoolKind) return Add(api::DecodePool(object), std::move(source), manifests.pools);
   if (kind == api::kReservationKind)
     return Add(api::DecodeReservation(object), std::move(source), manifests.reservations);

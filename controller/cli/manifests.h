@@ -6,6 +6,7 @@
 #include "api/cluster.h"
 #include "api/pool.h"
 #include "api/runtime.h"
+#include "api/team.h"
 #include "api/train_job.h"
 #include "base/result.h"
 #include "cli/files.h"
@@ -37,7 +38,9 @@ struct Manifests {
   std::vector<Sourced<api::AcceleratorPool>> pools;
   std::vector<Sourced<api::AcceleratorReservation>> reservations;
 
-  bool HasPools() const { return !pools.empty() || !reservations.empty(); }
+  std::vector<Sourced<api::Team>> teams;
+
+  bool HasSharingRules() const { return !pools.empty() || !reservations.empty() || !teams.empty(); }
 };
 
 // Objects of other kinds are passed over. Namespaced ones that name no namespace get `default_namespace`.

@@ -46,10 +46,11 @@ QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
     std::tie(line.accelerator, line.count, line.num_nodes, line.tier) =
         std::tie(placement->accelerator, placement->count, placement->num_nodes, placement->tier);
 
-  } else if (const render::Choice* choice = view.LikelyChoiceOf(info)) {
-    if (choice->devices)
-      std::tie(line.accelerator, line.count) = std::tie(choice->devices->name, choice->devices->count);
-    std::tie(line.num_nodes, line.tier) = std::tie(choice->num_nodes, choice->tier);
+  } else if (info.resolution.blueprint) {
+    const render::Choice& choice = (*info.resolution.blueprint)->workload.choices[view.LikelyChoiceOf(info)];
+    if (choice.devices) std::tie(line.accelerator, line.count) = std::tie(choice.devices->name, choice.devices->count);
+    line.num_nodes = choice.num_nodes;
+    line.tier = FirstTierOf(lifecycle::RequestedTierOf(choice, view.TeamOf(info)));
   }
   if (const auto limit = view.TimeLimitOf(info); limit && !status.IsFinished())
     line.left = std::max(*limit - line.used, Seconds());

@@ -78,7 +78,7 @@ class Renderer {
       if (const auto checked = CheckAlone(runtime, catalogue_, rendered_.warnings); !checked)
         return Error(checked.error());
     }
-    if (manifests_.HasPools()) {
+    if (manifests_.HasSharingRules()) {
       rendered_.warnings.emplace_back(
           "pools and reservations are passed over; check them with `kubectl apply --dry-run=server`");
     }
@@ -158,8 +158,8 @@ class Renderer {
     if (!EmitUnplanned(workload, workload.choices.front(), layout, render::Part::kStep)) return false;
     std::optional<lifecycle::SeatPlan> seats;
     if (const auto& plan = verdict.plan)
-      seats.emplace(cache_, option, plan->flavor, plan->nodes, choice.tier, blueprint.pinnable);
-    render::Seat unplanned{.tier = choice.tier, .together_by = option.together_by};
+      seats.emplace(cache_, option, plan->flavor, plan->nodes, choice.FirstTier(), blueprint.pinnable);
+    render::Seat unplanned{.tier = choice.FirstTier(), .together_by = option.together_by};
     if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
     const auto worker = [&](size_t rank) {
       unplanned.pod = {static_cast<int>(rank)};
@@ -252,7 +252,7 @@ Result<Rendered> RenderFiles(const std::vector<InputFile>& files, const RenderOp
                              const devices::Catalogue& catalogue) {
   const auto manifests = ParseManifests(files, options.default_namespace);
   if (!manifests) return Error(manifests.error());
-  if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->HasPools())
+  if (manifests->jobs.empty() && manifests->runtimes.empty() && !manifests->HasSharingRules())
     return Error("the files hold no TrainJob and no runtime");
   return Renderer(*manifests, options, catalogue).Run();
 }

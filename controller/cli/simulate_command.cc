@@ -60,16 +60,21 @@ Result<simulator::ReplayOptions> ReplayOptionsOf(const Flags& flags) {
   if (!files) return Error(files.error());
   auto manifests = ParseManifests(*files, std::string(simulator::kDefaultTeam));
   if (!manifests) return Error(manifests.error());
-  if (!files->empty() && !manifests->HasPools())
-    return Error("-f: the files hold no AcceleratorPool and no AcceleratorReservation");
+  if (!files->empty() && !manifests->HasSharingRules())
+    return Error("-f: the files hold no Team, AcceleratorPool or AcceleratorReservation");
   Result<void> taken = TakeValid(manifests->pools, options.pools);
   if (taken) taken = TakeValid(manifests->reservations, options.reservations);
+  if (taken) taken = TakeValid(manifests->teams, options.teams);
   if (!taken) return Error(taken.error());
   return options;
 }
 
-// A pool or a reservation that does nothing would make the whole trial worthless.
+// A Team, a pool or a reservation that does nothing would make the whole trial worthless.
 void WarnOfIdleObjects(const simulator::Simulator::Store& store, Time last_submission) {
+  for (const auto& [name, team] : store.teams) {
+    if (team.status.reason != "Ready")
+      std::cerr << OneLine(fmt::format("warning: team {}: {}", name, team.status.message)) << '\n';
+  }
   for (const auto& [name, pool] : store.pools) {
     if (pool.status.phase != "Ready")
       std::cerr << OneLine(fmt::format("warning: pool {}: {}", name, pool.status.message)) << '\n';
@@ -122,9 +127,7 @@ std::string ListRuns(const Trace& trace, const std::vector<simulator::TraceRun>&
 std::string DescribeSummary(const Trace& trace, const simulator::Summary& summary, const Style& style) {
   std::vector<Row> waits = {{{"HOURS WAITED"}, {"JOBS"}, {"MEAN"}, {"95TH PERCENTILE"}, {"LONGEST"}}};
   const auto add = [&](std::string name, const simulator::Waits& of) {
-    const auto hours = [&](Duration wait) {
-      return Cell{of.jobs > 0 ? fmt::format("{:.2f}", simulator::InHours(wait)) : "-"};
-    };
+    const auto hours = [&](Duration wait) { return Cell{of.jobs > 0 ? fmt::format("{:.2f}", InHours(wait)) : "-"}; };
     waits.push_back({{std::move(name)}, {std::to_string(of.jobs)}, hours(of.mean), hours(of.p95), hours(of.longest)});
   };
   add("all jobs", summary.all);

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "api/pool.h"
+#include "api/team.h"
 #include "lifecycle/step.h"
 
 // What a driver tells the engine of the cluster.
@@ -36,10 +37,10 @@ struct Update {
 template <typename... Kinds>
 using UpdateOf = std::variant<Update<Kinds>...>;
 
-using Change =
-    UpdateOf<api::TrainJob, api::Runtime, StoredRuntime, api::ObservedPod, api::PodEvent, api::JobService, api::Node,
-             api::AcceleratorPool, api::AcceleratorReservation, api::ScaleEvent, api::PriorityClass, api::VolumeClaim,
-             api::PersistentVolume, api::ResourceQuota, OwningJob, TrainerWebhook>;
+using Change = UpdateOf<api::TrainJob, api::Runtime, StoredRuntime, api::ObservedPod, api::PodEvent, api::JobService,
+                        api::Node, api::AcceleratorPool, api::AcceleratorReservation, api::Team, api::DeviceUsage,
+                        api::ScaleEvent, api::PriorityClass, api::VolumeClaim, api::PersistentVolume,
+                        api::ResourceQuota, OwningJob, TrainerWebhook>;
 
 template <typename... Visitors>
 struct Overloaded : Visitors... {

@@ -131,11 +131,12 @@ void ClusterState::ChangePod(const api::ObservedPod* before, const api::Observed
   if (both_foreign && before->node == after->node && before->requests == after->requests) return;
 
   if (after != nullptr && !after->worker) {
-    cache.AddForeignPod(after->node, after->requests, after->priority);
+    cache.AddForeignPod(after->node, after->requests, after->priority, after->ns);
     // It may have taken a seat that a job had planned on.
     if (cache.IsOvercommitted(after->node)) WakeJobsOn(after->node);
   }
-  if (before != nullptr && !before->worker) cache.RemoveForeignPod(before->node, before->requests, before->priority);
+  if (before != nullptr && !before->worker)
+    cache.RemoveForeignPod(before->node, before->requests, before->priority, before->ns);
 
   const lifecycle::WorkerPtr was = before != nullptr ? before->worker : nullptr;
   const lifecycle::WorkerPtr is = after != nullptr ? after->worker : nullptr;
@@ -193,6 +194,14 @@ void ClusterState::Apply(const Update<api::AcceleratorReservation>& reservation)
   const bool end_moved = known != nullptr && reservation.after && before.end != after.end;
   if (end_moved || ((before.maintenance || after.maintenance) && before != after)) WakeHolders();
   reservation.after ? cache.SetReservation(*reservation.after) : cache.RemoveReservation(name);
+}
+
+// The first Team changes what priority classes mean in every namespace.
+void ClusterState::Apply(const Update<api::Team>& team) {
+  if (!team.after) cache.RemoveTeam(team.before->meta.name);
+  if (team.after && !cache.SetTeam(*team.after)) return;
+  WakeWaiting("");
+  WakeHolders();
 }
 
 void ClusterState::Apply(const Update<api::ScaleEvent>& update) {
@@ -289,6 +298,7 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   children.absent = info.absent;
   children.refusal = info.refusal;
   children.mounted_ready = info.mounted_ready;
+  children.promotion = info.promotion;
   children.knows_agent_key = !info.agent_key.empty();
   children.service = ServiceStateOf(slot);
   children.pod_behind_service = info.pod_behind_service;

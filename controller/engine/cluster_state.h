@@ -32,6 +32,7 @@ class ClusterState : public lifecycle::JobDirectory {
   void SetTrainerRunning(bool running);
   void Apply(const Update<api::AcceleratorPool>& pool);
   void Apply(const Update<api::AcceleratorReservation>& reservation);
+  void Apply(const Update<api::Team>& team);
   void Apply(const Update<api::ScaleEvent>& update);
   void Apply(const Update<api::PodEvent>& event);
   void Apply(const Update<api::JobService>& update);
@@ -94,6 +95,7 @@ class ClusterState : public lifecycle::JobDirectory {
   std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.
   std::map<std::pair<std::string, std::string>, api::PodEvent> pod_events_;  // By the pod's key and its own.
   std::multiset<std::string> job_set_owners_;                                // UIDs.
+  std::set<std::string> exhausted_;  // The teams whose jobs have been told of that.
   bool trainer_running_ = false;
 };
 

@@ -40,6 +40,10 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
     if (info->pending) footprint.RaiseTo(footprint_under(info->pending->status));
     const bool planned = info->Intended().internal.IsPlaced();
     terms = lifecycle::TermsOf(*info->job, planned ? info->Intended() : info->job->status);
+    if (info->promotion && info->promotion->number == terms.admission.number && planned)
+      terms.admission = *info->promotion;
+    if (const auto until = lifecycle::ProtectedUntil(info->Intended(), cache); until > cache.teams().usage().now())
+      terms.protected_until = std::max(terms.protected_until, until);
     for (const api::CoolDown& cool_down : info->Intended().internal.avoid.cool_downs) {
       if (cool_down.stock_out) NoteStockOut(placement::FlavorOf(cool_down), *cool_down.stock_out, info->job->meta.ns);
     }
@@ -82,6 +86,7 @@ void ClusterState::NoteStockOut(const placement::Flavor& flavor, const api::Stoc
 void ClusterState::SettleCache(Time now) {
   const auto due = cache.timeline().next_change();
   cache.Settle(now);
+  if (std::exchange(exhausted_, cache.teams().exhausted()) != cache.teams().exhausted()) WakeHolders();
   // A job whose reservation ends takes its renewal before the queue can.
   if (!due || *due > now) return;
   for (const auto& [key, slot] : slots) {

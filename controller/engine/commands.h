@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/pool.h"
+#include "api/team.h"
 #include "engine/job_info.h"
 
 // What the engine asks of its driver. Each is safe to repeat, and says how its outcome is told.
@@ -64,7 +65,12 @@ struct DeleteStoredRuntime {
 // On a failure, tell Engine::PoolStatusFailed().
 struct WritePoolStatus {
   api::ObjectMeta meta;
-  std::variant<api::PoolStatus, api::ReservationStatus> status;
+  std::variant<api::PoolStatus, api::ReservationStatus, api::TeamStatus> status;
+};
+
+// Create it, or with a resource version replace it. Tell Engine::UsageWritten().
+struct WriteUsage {
+  api::DeviceUsage usage;
 };
 
 // Connect to the agents of the job's running workers, and to no others. Note what they report in those workers.
@@ -73,7 +79,7 @@ struct LinkAgents {
 };
 
 using Command = std::variant<WriteStatus, Publish, Act, CreatePod, ConfirmPod, CheckPod, ReadRuntime,
-                             DeleteStoredRuntime, WritePoolStatus, LinkAgents>;
+                             DeleteStoredRuntime, WritePoolStatus, WriteUsage, LinkAgents>;
 using Commands = std::vector<Command>;
 
 }  // namespace shunter::engine

@@ -34,6 +34,12 @@ Engine::Engine(const Settings& settings, Observer& observer)
       queue_(kMaxRetryDelay),
       state_(settings.catalogue, [this](const std::string& key) { queue_.Add(key, now_.steady); }, settings.scaling) {
   state_.agent_image = settings.agent_image;
+  state_.cache.usage().set_half_life(settings.usage_half_life);
+}
+
+void Engine::SetTime(Now now) {
+  now_ = now;
+  state_.cache.usage().SetTime(now.wall);
 }
 
 void Engine::Apply(const Change& change) {
@@ -57,6 +63,11 @@ void Engine::Apply(const Change& change) {
         Mirror(one, &api::PersistentVolume::name, related.volumes, state_);
       },
       [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, related.quotas, state_); },
+      [&](const Update<api::Team>& team) {
+        state_.Apply(team);
+        pool_statuses_.Refresh();
+      },
+      [&](const Update<api::DeviceUsage>& usage) { stored_usage_.Apply(usage); },
       [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); },
       [&](const auto& update) { state_.Apply(update); }};
   std::visit(apply, change);
@@ -81,11 +92,12 @@ void Engine::BeginLeading() {
     UpdateAllocation(key, slot, state_.ChildrenOf(slot));
     state_.WakeJob(key);
   }
+  stored_usage_.BeginLeading(now_);
   state_.cache.Settle(now_.wall);
 }
 
 Commands Engine::Tick(Now now) {
-  now_ = now;
+  SetTime(now);
   woken_ = queue_.depth();
   const uint64_t changes = state_.cache.changes();
   state_.SettleCache(now.wall);
@@ -101,13 +113,14 @@ Commands Engine::Tick(Now now) {
   round_at_.reset();
   if (const auto round = waiting_.next_round()) round_at_ = InstantOf(*round);
   statuses_at_ = pool_statuses_.Update(now, /*urgent=*/reservations_moved || !settings_.paced);
+  usage_at_ = stored_usage_.WriteIfDue(now, settings_.paced);
   SweepStoredRuntimes();
   return std::exchange(commands_, {});
 }
 
 std::optional<Instant> Engine::next_tick() const {
   std::optional<Instant> next = queue_.NextDue();
-  for (const auto& other : {round_at_, statuses_at_, sweep_at_}) KeepEarliest(next, other);
+  for (const auto& other : {round_at_, statuses_at_, usage_at_, sweep_at_}) KeepEarliest(next, other);
   return next;
 }
 
@@ -118,6 +131,10 @@ Instant Engine::InstantOf(Time time) const {
 void Engine::ServeQueue() {
   placement::Round round = waiting_.Serve(now_.wall);
   const auto is_busy = [&](const JobSlot& slot) { return slot.info->pending || now_.steady < slot.retry_at; };
+  for (auto& [key, admission] : round.promotions) {
+    state_.slots.at(key).info->promotion = std::move(admission);
+    state_.WakeJob(key);
+  }
   for (placement::Grant& grant : round.grants) {
     observer_.OnGrant(grant);
     const std::string key = grant.queued.job;
@@ -169,6 +186,12 @@ void Engine::StandBy() {
     const auto slot = state_.slots.find(item->key);
     if (slot != state_.slots.end() && slot->second.IsUnused()) state_.slots.erase(slot);
   }
+}
+
+void Engine::UsageWritten(std::optional<api::ObjectMeta> stored) {
+  // The Teams' hours have grown, although nothing in the cache has changed.
+  if (stored) pool_statuses_.Refresh();
+  stored_usage_.Written(std::move(stored), now_);
 }
 
 bool Engine::CallFailed(const std::string& key) {

@@ -14,6 +14,7 @@
 #include "engine/pool_statuses.h"
 #include "engine/runtime_checks.h"
 #include "engine/settings.h"
+#include "engine/stored_usage.h"
 
 namespace shunter::engine {
 
@@ -61,7 +62,7 @@ class Engine {
   Engine(const Settings& settings, Observer& observer);
 
   // What follows happens at this time.
-  void SetTime(Now now) { now_ = now; }
+  void SetTime(Now now);
   void Apply(const Change& change);
   // For a job from a live list. False if it has a plan, and its watch has yet to show it.
   bool Refresh(const JobPtr& job);
@@ -87,6 +88,8 @@ class Engine {
   // Null if the read failed.
   void RuntimeRead(const std::string& key, RuntimePtr runtime) { runtime_checks_.Answer(key, std::move(runtime)); }
   void PoolStatusFailed(const std::string& uid) { pool_statuses_.Retry(uid); }
+  // With the stored object's metadata, or nothing if the write failed.
+  void UsageWritten(std::optional<api::ObjectMeta> stored);
   // Delays the job's next commands. False if they were delayed already, since many calls fail together.
   bool CallFailed(const std::string& key);
   // Wakes the job.
@@ -127,10 +130,12 @@ class Engine {
   RuntimeChecks runtime_checks_{state_, commands_};
   DryRuns dry_runs_{state_, queue_, commands_, now_};
   PoolStatuses pool_statuses_{state_.cache, commands_};
+  StoredUsage stored_usage_{state_, commands_};
   placement::Queue waiting_{state_.cache, {.hold_after = settings_.hold_after, .explains = settings_.explains}};
   std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
   size_t woken_ = 0;
   std::optional<Instant> statuses_at_;
+  std::optional<Instant> usage_at_;
   std::optional<Instant> round_at_;
   std::optional<Instant> sweep_at_;
 };

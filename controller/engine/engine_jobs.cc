@@ -26,6 +26,7 @@ void Engine::Reconcile(const std::string& key) {
   const bool backing_off = now_.steady < slot.retry_at;
   // A job whose calls fail keeps neither devices nor its turn from the others.
   if (!slot.info || (backing_off && !slot.info->pending)) waiting_.Remove(key);
+  if (!slot.info || backing_off) waiting_.SetBorrower(key, std::nullopt);
   if (slot.info && backing_off) slot.info->grant.reset();
   // What follows from a stored status has nothing to wait for.
   const bool just_stored = slot.info && slot.info->pending && slot.info->pending->stored;
@@ -81,6 +82,9 @@ void Engine::ReconcileJob(const std::string& key, JobSlot& slot, const lifecycle
   const std::optional<placement::Verdict> verdict = waiting_.VerdictOf(key);
   lifecycle::Decision decision = step(verdict ? &*verdict : nullptr);
   if (!decision.queued) waiting_.Remove(key);
+  waiting_.SetBorrower(key, std::move(decision.borrower));
+  // The step has recorded it, or has found that the job has moved on.
+  if (std::exchange(job.promotion, std::nullopt)) state_.WakeJob(key);
   // The round will step it again, so that a job that fits goes to Starting in one write.
   if (decision.queued && (waiting_.Set(*decision.queued) || !dry_runs_.AllowVerdict(job, *verdict, decision))) return;
   CarryOut(key, slot, std::move(decision));
@@ -159,6 +163,7 @@ void Engine::Order(const std::string& key, JobSlot& slot, lifecycle::Actions act
     if (CallFailed(key)) observer_.OnRefused(key, *slot.info->refusal);
     slot.info->refusal.reset();
   }
+  actions.delete_job = actions.delete_job && !stored_usage_.Awaits(key);
   const auto choice = static_cast<size_t>(actions.create_choice);
   std::vector<render::Seat> seats = std::exchange(actions.create, {});
   const BlueprintPtr blueprint = slot.info ? slot.info->resolution.blueprint.value_or(nullptr) : nullptr;

@@ -113,6 +113,7 @@ struct JobInfo {
 
   // What the queue has given it while a write or a dry run was under way. The cache holds it until the next step.
   std::optional<placement::Grant> grant;
+  std::optional<api::Admission> promotion;  // Likewise.
 
   std::string Key() const { return job->meta.Key(); }
   // The status that the operator means the job to have.

@@ -8,7 +8,9 @@
 namespace shunter::engine {
 namespace {
 
-api::ObservedPod AsForeign(const api::Worker& worker) { return {.node = worker.node, .requests = worker.requests}; }
+api::ObservedPod AsForeign(const api::Worker& worker) {
+  return {.node = worker.node, .requests = worker.requests, .ns = worker.ns};
+}
 
 }  // namespace
 

@@ -9,7 +9,7 @@
 
 namespace shunter::engine {
 
-// Keeps the status of every pool and reservation in step with the cache.
+// Keeps the status of every pool, reservation and Team in step with the cache.
 class PoolStatuses {
  public:
   // Both must outlive it.
@@ -21,14 +21,16 @@ class PoolStatuses {
   // After a write that failed.
   void Retry(const std::string& uid) {
     replaced_.erase(uid);
-    failed_ = true;
+    Refresh();
   }
+  // Has the next Update() look even if the cache has not changed.
+  void Refresh() { outdated_ = true; }
 
  private:
   const placement::ClusterCache& cache_;
   Commands& commands_;
   uint64_t seen_changes_ = 0;
-  bool failed_ = false;
+  bool outdated_ = false;
   Instant next_update_;
   // By UID: the version that a write is replacing or has replaced, until the watch shows a later one.
   std::map<std::string, std::string> replaced_;

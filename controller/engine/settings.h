@@ -10,6 +10,7 @@ namespace shunter::engine {
 struct Settings {
   lifecycle::Timings timings;
   Seconds hold_after{600};
+  Seconds usage_half_life = std::chrono::weeks(1);
   placement::Scaling scaling;
   // Otherwise only those that name Shunter in `spec.managedBy`.
   bool manage_all_jobs = true;

@@ -66,8 +66,16 @@ placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJob
                                    .leaving = !internal.IsPlaced() || job.meta.deleted};
   // Evicting it now would free no device, and throw away what has been trained.
   if (HasTrained(status.internal)) terms.admission.tier = api::Tier::kGuaranteed;
+  if (HasTrained(status.internal) || job.unreadable_status) terms.protected_until = Time::max();
   if (status.placement) terms.flavor = {status.placement->pool, status.placement->accelerator};
   return terms;
+}
+
+std::optional<Time> ProtectedUntil(const api::TrainJobStatus& status, const placement::ClusterCache& cache) {
+  if (!status.placement || !status.internal.IsPlaced()) return std::nullopt;
+  const placement::Pool* pool = placement::FindIn(cache.pools(), status.placement->pool);
+  if (pool == nullptr || pool->spec().min_run_seconds == 0) return std::nullopt;
+  return status.internal.admission.time + Seconds(pool->spec().min_run_seconds);
 }
 
 std::optional<Time> LastDeletionDeadline(std::span<const WorkerPtr> workers) {

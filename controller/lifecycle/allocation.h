@@ -20,6 +20,8 @@ placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJob
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
 placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});
 
+// When its pool's `minRunSeconds` ends, if that has any.
+std::optional<Time> ProtectedUntil(const api::TrainJobStatus& status, const placement::ClusterCache& cache);
 // For `AllocationTerms::deletion_deadline`.
 std::optional<Time> LastDeletionDeadline(std::span<const WorkerPtr> workers);
 // For `AllocationTerms::pod_priority`.

@@ -66,10 +66,12 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   if (gang.WholeAttempt() == status.attempt) gang.succeeded.clear();
   pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
   if (std::exchange(internal.admission, plan.admission).number != plan.admission.number) {
-    internal.admission.time_limit = LimitOf(choice, internal.clock);
-    const bool used_up = internal.admission.time_limit && used >= *internal.admission.time_limit;
-    internal.clock.notice = used_up ? api::LimitNotice::kPassed : api::LimitNotice::kNone;
-    internal.admission.fails_at_limit = choice.time_limit && pass.blueprint()->workload.fails_at_limit;
+    const auto limit =
+        LimitOf(pass.blueprint()->workload, static_cast<size_t>(plan.choice), internal.clock, pass.team());
+    if (limit)
+      std::tie(internal.admission.time_limit, internal.admission.fails_at_limit) =
+          std::tie(limit->length, limit->fails);
+    internal.clock.notice = limit && used >= limit->length ? api::LimitNotice::kPassed : api::LimitNotice::kNone;
   }
   ShowTerms(pass);
   internal.backoff.not_before.reset();
@@ -174,7 +176,7 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
                                       .replaced = gang.replaced,
                                       .succeeded = gang.succeeded}},
               .admission = std::move(internal.admission),
-              .clock = {internal.clock.offset},
+              .clock = {internal.clock.offset, internal.clock.device_millis},
               .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
 }
 

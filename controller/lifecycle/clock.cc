@@ -1,5 +1,6 @@
 #include "lifecycle/clock.h"
 
+#include <cmath>
 #include "lifecycle/allocation.h"
 
 namespace shunter::lifecycle {
@@ -13,10 +14,26 @@ Duration TimeUsed(const api::InternalStatus& internal, Time now) {
   return internal.clock.offset + (IsClockRunning(internal) ? now - internal.admission.time : Duration());
 }
 
-std::optional<Seconds> LimitOf(const render::Choice& choice, const api::Clock& clock) {
+int64_t PartsInUse(const api::TrainJobStatus& status, const devices::Catalogue& catalogue) {
+  const std::optional<api::Placement>& placement = status.placement;
+  if (!placement || !IsClockRunning(status.internal)) return 0;
+  return placement::PartsOf(placement->accelerator, catalogue) * placement->count * placement->num_nodes;
+}
+
+int64_t DeviceMillisUsed(const api::TrainJobStatus& status, const devices::Catalogue& catalogue, Time now) {
+  const double devices = static_cast<double>(PartsInUse(status, catalogue)) / placement::kDeviceParts;
+  return status.internal.clock.device_millis +
+         std::llround(devices * static_cast<double>((now - status.internal.admission.time).count()));
+}
+
+std::optional<TimeLimit> LimitOf(const render::Workload& workload, size_t choice, const api::Clock& clock,
+                                 const api::Team* team) {
   constexpr int kMaxDoublings = 30;
-  if (!choice.time_limit) return std::nullopt;
-  return std::min(*choice.time_limit * (1 << std::min(clock.renewals, kMaxDoublings)), Seconds(INT32_MAX));
+  std::optional<Seconds> own = workload.choices[choice].time_limit;
+  if (own) own = std::min(*own * (1 << std::min(clock.renewals, kMaxDoublings)), Seconds(INT32_MAX));
+  const std::optional<int> longest = team != nullptr ? team->spec.max_time_limit_seconds : std::nullopt;
+  if (longest && (!own || *own > Seconds(*longest))) return TimeLimit{Seconds(*longest)};
+  return own ? std::optional(TimeLimit{*own, workload.fails_at_limit}) : std::nullopt;
 }
 
 std::optional<Time> ExpiryOf(const api::InternalStatus& internal) {

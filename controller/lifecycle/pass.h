@@ -42,6 +42,8 @@ struct Pass {
     return internal.Is<api::Running>() ? As<api::Running>().attempt : As<api::Starting>().attempt;
   }
 
+  // Null for a namespace in no Team.
+  const api::Team* team() const { return world.cache.teams().Find(job.meta.ns); }
   // Null while the job has a Problem.
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
   // Nothing if the job no longer lists the choice it was placed on.
@@ -105,10 +107,17 @@ void ShowTerms(Pass& pass);
 void FollowReservations(Pass& pass);
 // Makes the job Spot where it runs. `why` is for the event.
 void Demote(Pass& pass, const std::string& why);
-// True if it gave a Spot job's devices up: for a Guaranteed job that is preempting it, a planned start or maintenance.
+// True if it gave the job's devices up: for a Guaranteed job that is preempting it, a planned start or maintenance.
 bool GiveWay(Pass& pass);
 // For a job whose plan is a nomination.
 void AwaitVictims(Pass& pass);
+
+// tiers.cc
+
+// Demotes a Guaranteed job whose team has used up its budget.
+void FollowBudget(Pass& pass);
+// Records a promotion that the queue has made, or asks for one.
+void SeekPromotion(Pass& pass);
 
 // time_limit.cc
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "lifecycle/allocation.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "placement/admission/admission.h"
@@ -35,7 +36,15 @@ const placement::Allocation* Obstructing(const Pass& pass, const api::Victim& vi
   const bool on_plan = std::ranges::any_of(pass.internal.gang().nodes, [&](const api::PlannedNode& node) {
     return node && allocation->footprint.nodes.contains(*node);
   });
-  return on_plan || allocation->footprint.awaited > 0 ? allocation : nullptr;
+  // One of its own team may go to make room in a reservation or under a limit, wherever it runs.
+  return on_plan || allocation->footprint.awaited > 0 || (victim.guaranteed && !allocation->devices.empty())
+             ? allocation
+             : nullptr;
+}
+
+// A namespace may have moved since the plan was made.
+bool IsOfOwnTeam(const Pass& pass, const placement::Allocation& other) {
+  return std::ranges::count(pass.world.cache.teams().NamespacesWith(pass.job.meta.ns), other.ns()) > 0;
 }
 
 std::optional<std::string> FindLostSeat(const Pass& pass) {
@@ -47,11 +56,14 @@ std::optional<std::string> FindLostSeat(const Pass& pass) {
   return std::nullopt;
 }
 
+void NoteEvictor(Pass& pass, const std::string& job) {
+  std::vector<std::string>& evicted_by = pass.internal.clock.evicted_by;
+  if (std::ranges::count(evicted_by, job) == 0) evicted_by.push_back(job);
+}
+
 // Always true. `terms` follows the job's name in the message.
 bool Evict(Pass& pass, Beneficiary beneficiary, const std::string& job, std::string_view terms) {
-  api::Clock& clock = pass.internal.clock;
-  if (clock.notice == api::LimitNotice::kPassed && std::ranges::count(clock.evicted_by, job) == 0)
-    clock.evicted_by.push_back(job);
+  NoteEvictor(pass, job);
   pass.out.counts.eviction = beneficiary;
   Withdraw(pass, api::Cause::kEvicted,
            fmt::format("evicted at no cost, to make room for the Guaranteed job {}{}", job, terms));
@@ -110,12 +122,13 @@ void FollowReservations(Pass& pass) {
     return pass.Announce(Notify::kNormal, reason::kReservationRenewed,
                          fmt::format("{}; the job goes on under {}", what, pass.status.placement->reservation));
   }
-  // Only a Guaranteed job may have others evicted.
-  if (!pass.internal.victims().empty()) return Withdraw(pass, api::Cause::kCapacityLost, what);
+
   Demote(pass, what);
 }
 
 void Demote(Pass& pass, const std::string& why) {
+  // Only a Guaranteed job may have others evicted.
+  if (!pass.internal.victims().empty()) return Withdraw(pass, api::Cause::kCapacityLost, why);
   pass.internal.admission.charges.clear();
   pass.internal.admission.tier = api::Tier::kSpot;
   ShowTerms(pass);
@@ -125,19 +138,31 @@ void Demote(Pass& pass, const std::string& why) {
 bool GiveWay(Pass& pass) {
   const placement::Allocation* own = pass.world.cache.FindAllocation(pass.job.meta.Key());
   const api::Admission& admission = pass.job.status.internal.admission;
-  if (own == nullptr || admission.tier != api::Tier::kSpot || !own->terms.IsSpot()) return false;
-  const auto is_this = [&](const api::Victim& victim) { return victim.job == own->job && victim.Is(admission); };
+  if (own == nullptr || HasTrained(pass.internal)) return false;
+  const bool spot = admission.tier == api::Tier::kSpot && own->terms.IsSpot();
+  const auto is_this = [&](const api::Victim& victim) {
+    return victim.job == own->job && victim.Is(admission) && (spot || victim.guaranteed);
+  };
+  const api::TrainJob* first = nullptr;
   for (const placement::Allocation* allocation : pass.world.cache.PreemptorsOf(*own)) {
     const api::TrainJob* preemptor = pass.world.jobs.FindStored(allocation->job);
     if (preemptor == nullptr || preemptor->meta.deleted || preemptor->spec.suspend || !preemptor->status.placement ||
-        std::ranges::none_of(preemptor->status.internal.victims(), is_this)) {
+        std::ranges::none_of(preemptor->status.internal.victims(), is_this) ||
+        !(spot || IsOfOwnTeam(pass, *allocation))) {
       continue;
     }
-    const std::string& reservation = preemptor->status.placement->reservation;
-    return Evict(pass, reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation, allocation->job,
+    NoteEvictor(pass, allocation->job);
+    if (first == nullptr) first = preemptor;
+  }
+  if (first != nullptr && !spot)
+    return Evict(pass, Beneficiary::kOwnTeam, first->meta.Key(),
+                 ", which is of its own team and has a higher priority");
+  if (first != nullptr) {
+    const std::string& reservation = first->status.placement->reservation;
+    return Evict(pass, reservation.empty() ? Beneficiary::kGuaranteedJob : Beneficiary::kReservation, first->meta.Key(),
                  reservation.empty() ? "" : " under the reservation " + reservation);
   }
-  return LeaveForMaintenance(pass, *own) || LeaveForPlannedStart(pass, *own);
+  return spot && (LeaveForMaintenance(pass, *own) || LeaveForPlannedStart(pass, *own));
 }
 
 void AwaitVictims(Pass& pass) {
@@ -146,13 +171,16 @@ void AwaitVictims(Pass& pass) {
     return Withdraw(pass, api::Cause::kCapacityLost,
                     fmt::format("the node {}, which it waited for, takes no work now", *node));
   }
+  const std::string kind = std::ranges::any_of(pass.internal.victims(), &api::Victim::guaranteed) ? "job" : "Spot job";
   std::vector<std::string> remaining;
   for (const api::Victim& victim : pass.internal.victims()) {
     const placement::Allocation* allocation = Obstructing(pass, victim);
     if (allocation == nullptr) continue;
     const placement::AllocationTerms& terms = allocation->terms;
     const api::TrainJob* stored = pass.world.jobs.FindStored(victim.job);
-    const bool stays = !terms.leaving && (!terms.IsSpot() || (stored != nullptr && stored->unreadable_status));
+    const bool will_not_go = stored != nullptr && (stored->unreadable_status || HasTrained(stored->status.internal));
+    const bool stays =
+        !terms.leaving && ((!terms.IsSpot() && !(victim.guaranteed && IsOfOwnTeam(pass, *allocation))) || will_not_go);
     if (terms.stuck || stays) {
       return Withdraw(pass, api::Cause::kCapacityLost,
                       fmt::format("the job {}, which was to make room, does not stop", victim.job));
@@ -162,9 +190,9 @@ void AwaitVictims(Pass& pass) {
   if (remaining.empty()) {
     pass.As<api::Starting>().victims.clear();
     pass.attempt().started = pass.now;
-    return pass.Explain(reason::kStartingWorkers, "the Spot jobs have made room");
+    return pass.Explain(reason::kStartingWorkers, fmt::format("the {}s have made room", kind));
   }
-  const std::string jobs = Plural(std::ssize(remaining), "Spot job");
+  const std::string jobs = Plural(std::ssize(remaining), kind);
   if (remaining.size() > kMaxNamed) {
     remaining.resize(kMaxNamed);
     remaining.emplace_back("...");

@@ -50,6 +50,7 @@ inline constexpr std::string_view kDependencyFailed = "DependencyFailed";
 // Events only
 inline constexpr std::string_view kPlaced = "Placed";
 inline constexpr std::string_view kDemoted = "Demoted";
+inline constexpr std::string_view kPromoted = "Promoted";
 inline constexpr std::string_view kTimeLimitNear = "TimeLimitNear";
 inline constexpr std::string_view kTimeLimitRenewed = "TimeLimitRenewed";
 inline constexpr std::string_view kReservationRenewed = "ReservationRenewed";

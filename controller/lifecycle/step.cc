@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "lifecycle/agents.h"
 #include "lifecycle/allocation.h"
+#include "lifecycle/clock.h"
 #include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
 #include "lifecycle/start/gates.h"
@@ -171,7 +172,11 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
   if (!internal.IsPlaced()) return StepWaiting(pass, verdict);
   if (!internal.IsFailing() && (WithdrawEditedTrainer(pass) || FollowTimeLimit(pass) || GiveWay(pass))) return;
   FollowReservations(pass);
+  if (internal.IsPlaced()) FollowBudget(pass);
   if (!internal.IsPlaced()) return;
+  SeekPromotion(pass);
+  // Its allocation changes then.
+  if (const auto until = ProtectedUntil(pass.status, pass.world.cache)) pass.Reached(*until);
   internal.Is<api::Stopping>() ? StepStopping(pass) : StepAttempt(pass);
 }
 
@@ -277,6 +282,9 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
     pass.Announce(pass.reason_notify, pass.status.reason, pass.status.message);
   }
   pass.out.change = ChangeBetween(job.status, pass.status);
+  if (pass.out.change != StatusChange::kNone)
+    pass.status.device_seconds =
+        std::max<int64_t>(DeviceMillisUsed(pass.status, world.cache.catalogue(), world.now), 0) / 1000;
   if (pass.out.change == StatusChange::kDecisive) pass.out.actions = {};
   return std::move(pass.out);
 }

@@ -77,6 +77,7 @@ struct Children {
   bool runtime_stored = false;
   std::set<MountedObject> mounted_ready;  // Known to exist, and to be the job's own.
   bool knows_agent_key = false;
+  std::optional<api::Admission> promotion;  // The queue has made it, and the status does not show it yet.
 
   // By the pod's UID.
   std::multimap<std::string, api::PodEvent> pod_events;
@@ -143,10 +144,10 @@ struct Event {
   std::string message;
 };
 
-// For whom a Spot job gave way.
-enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob, kMaintenance };
+// For whom a job gave way.
+enum class Beneficiary : uint8_t { kReservation, kGuaranteedJob, kMaintenance, kOwnTeam };
 inline constexpr auto kBeneficiaryNames =
-    std::to_array<std::string_view>({"Reservation", "GuaranteedJob", "Maintenance"});
+    std::to_array<std::string_view>({"Reservation", "GuaranteedJob", "Maintenance", "OwnTeam"});
 
 // What the metrics count.
 struct Counts {
@@ -175,6 +176,7 @@ struct Decision {
   Actions actions;
   // Set while the job waits for capacity. Without a verdict the decision is incomplete and must not be carried out.
   std::optional<placement::QueuedJob> queued;
+  std::optional<placement::QueuedJob> borrower;  // Set while it runs as Spot and would be Guaranteed.
   int stuck_workers = 0;
   std::optional<Time> wake_at;
 };

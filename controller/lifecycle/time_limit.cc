@@ -15,11 +15,19 @@ using api::LimitNotice;
 // The user is warned with a tenth of the limit left, but no earlier than this.
 constexpr Duration kEarliestWarning = std::chrono::hours(1);
 
-void RenewClock(Pass& pass) {
+// True if the job gets a new clock. At its team's longest limit it keeps the one that has run out, and so asks as Spot.
+bool RenewClock(Pass& pass) {
   api::Clock& clock = pass.internal.clock;
-  clock = {.renewals = clock.renewals + 1, .renewed = pass.now, .evicted_by = std::move(clock.evicted_by)};
+  clock.renewed = pass.now;
+  const api::Team* team = pass.team();
+  if (team != nullptr && team->spec.max_time_limit_seconds &&
+      pass.internal.admission.time_limit >= Seconds(*team->spec.max_time_limit_seconds))
+    return false;
+  ++clock.renewals;
+  clock.notice = LimitNotice::kNone;
   pass.Announce(Notify::kNormal, reason::kTimeLimitRenewed,
                 "the job had passed its time limit, so it goes to the back of the queue with a new one, twice as long");
+  return true;
 }
 
 }  // namespace
@@ -62,12 +70,15 @@ bool FollowTimeLimit(Pass& pass) {
 void KeepClock(Pass& pass) {
   const api::InternalStatus& before = pass.job.status.internal;
   api::InternalStatus& after = pass.internal;
-  if (before.IsPlaced() && after.clock.notice == LimitNotice::kPassed && pass.status.phase == api::Phase::kQueued)
-    return RenewClock(pass);
+  const devices::Catalogue& catalogue = pass.world.cache.catalogue();
   // A grant has kept its devices since it was made.
   const bool granted = !IsClockRunning(before) && after.admission.number != before.admission.number;
   const Time at = granted ? after.admission.time : pass.now;
   after.clock.offset += TimeUsed(before, at) - TimeUsed(after, at);
+  after.clock.device_millis +=
+      DeviceMillisUsed(pass.job.status, catalogue, at) - DeviceMillisUsed(pass.status, catalogue, at);
+  const bool lost_devices = before.IsPlaced() && pass.status.phase == api::Phase::kQueued;
+  if (lost_devices && after.clock.notice == LimitNotice::kPassed && RenewClock(pass)) after.clock.offset = {};
 }
 
 }  // namespace shunter::lifecycle

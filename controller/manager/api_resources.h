@@ -13,6 +13,8 @@ inline kube::Resource Runtimes() { return Trainer("trainingruntimes"); }
 inline kube::Resource ClusterRuntimes() { return Trainer("clustertrainingruntimes"); }
 inline kube::Resource Pools() { return {"shunter.dev", "v1alpha1", "acceleratorpools"}; }
 inline kube::Resource Reservations() { return {"shunter.dev", "v1alpha1", "acceleratorreservations"}; }
+inline kube::Resource Teams() { return {"shunter.dev", "v1alpha1", "teams"}; }
+inline kube::Resource Usages() { return {"shunter.dev", "v1alpha1", "deviceusages"}; }
 inline kube::Resource Pods() { return Core("pods"); }
 inline kube::Resource Nodes() { return Core("nodes"); }
 inline kube::Resource Services() { return Core("services"); }

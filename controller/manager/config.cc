@@ -35,6 +35,7 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node, 1);
   MapSeconds(field, "stuckAfterSeconds", config.timings.stuck_after);
   MapSeconds(field, "holdAfterSeconds", config.hold_after);
+  MapSeconds(field, "usageHalfLifeSeconds", config.usage_half_life, 1);
   field("autoscaleDiscoveredPools", config.scaling.discovered_pools);
   MapSeconds(field, "scaleUpTimeoutSeconds", config.scaling.timeout, 1);
   MapSeconds(field, "stockOutWaitSeconds", config.timings.stock_out_wait);

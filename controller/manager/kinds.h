@@ -46,6 +46,8 @@ void ForEachKind(Visit visit) {
         DecodeStoredRuntime);
   visit({{resource::Pools()}, kCluster}, api::DecodePool);
   visit({{resource::Reservations()}, kCluster}, api::DecodeReservation);
+  visit({{resource::Teams()}, kCluster}, api::DecodeTeam);
+  visit({{resource::Usages()}, kCluster}, api::DecodeUsage);
   visit({{.resource = resource::Nodes(),
           .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
          kCluster},

@@ -11,6 +11,7 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <mutex>
 
 #include "base/text.h"
@@ -114,6 +115,26 @@ void AddReservations(const ClusterStats& stats, Registry& registry) {
     reservations.Add({{"phase", std::string(NameOf(phase))}}).Set(count);
 }
 
+void AddTeams(const ClusterStats& stats, Registry& registry) {
+  for (const ClusterStats::TeamStats& team : stats.teams) {
+    const auto set = [&](const char* name, const char* help, double value) {
+      Gauges(registry, name, help)
+          .Add({{"team", team.use.name}, {"kind", team.implicit ? "Namespace" : "Team"}})
+          .Set(value);
+    };
+    set("shunter_team_weight", "Its weight.", team.use.weight);
+    set("shunter_team_devices", "The devices that it has now. A MIG slice counts as its share of a GPU.",
+        team.use.devices);
+    set("shunter_team_recent_device_hours",
+        "What it has used lately. An hour counts half as much after each half-life.", team.use.recent_hours);
+    set("shunter_team_period_device_hours", "What it has used in its budget's period, or else in this month.",
+        team.use.spent.device_hours);
+    set("shunter_team_period_cost", "What that has cost.", team.use.spent.cost);
+    set("shunter_team_budget_device_hours", "Its budget for the period; +Inf with none.",
+        team.budget ? *team.budget : std::numeric_limits<double>::infinity());
+  }
+}
+
 void AddJobs(const ClusterStats& stats, Registry& registry) {
   auto& jobs = Gauges(registry, "shunter_trainjobs", "TrainJobs by namespace and phase.");
   for (const auto& [ns, phases] : stats.jobs) {
@@ -172,6 +193,11 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
   for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
     if (flavor_info.price) stats.prices[flavor] = *flavor_info.price;
     if (snapshot.cluster.related.OutOfStockUntil(flavor, now)) stats.out_of_stock.insert(flavor);
+  }
+  for (placement::TeamUse& use : cache.teams().All()) {
+    const api::Team* team = std::exchange(use.team, nullptr);
+    stats.teams.push_back({std::move(use), team == nullptr});
+    if (team != nullptr && team->spec.budget) stats.teams.back().budget = team->spec.budget->device_hours;
   }
   for (const placement::Hold& hold : snapshot.queue.holds()) {
     Duration& ahead = stats.until_planned_start[hold.flavor];
@@ -335,6 +361,7 @@ std::string Metrics::Scrape(const std::optional<ClusterStats>& stats) {
   if (stats) {
     AddPools(*stats, momentary);
     AddReservations(*stats, momentary);
+    AddTeams(*stats, momentary);
     AddJobs(*stats, momentary);
   }
   const prometheus::TextSerializer serializer;

@@ -28,6 +28,13 @@ struct ClusterStats {
   std::map<placement::Flavor, int64_t> unlimited;
   std::map<api::ReservationPhase, int> reservations;
   std::map<std::string, std::map<api::Phase, int>> jobs;  // By namespace.
+  struct TeamStats {
+    placement::TeamUse use;  // Without its `team`.
+    bool implicit = false;   // A namespace in no Team.
+
+    std::optional<int> budget;
+  };
+  std::vector<TeamStats> teams;
   int stuck_workers = 0;
   int suspect_nodes = 0;
   bool node_outage = false;

@@ -40,7 +40,9 @@ std::vector<Crd> Crds() {
           {resource::Runtimes(), {"spec.placement", "spec.recovery"}},
           {resource::ClusterRuntimes(), {"spec.placement", "spec.recovery"}},
           {resource::Pools(), {"spec.nodeSelector"}},
-          {resource::Reservations(), {"spec.count"}}};
+          {resource::Reservations(), {"spec.count"}},
+          {resource::Teams(), {"spec.namespaces"}},
+          {resource::Usages(), {"status.asOf"}}};
 }
 
 std::vector<Permission> Permissions(const Needs& needs) {
@@ -56,10 +58,13 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::Events(), {"list", "watch", "create", "patch"}},
       {resource::Pools(), {"update"}, "status"},
       {resource::Reservations(), {"update"}, "status"},
+      {resource::Teams(), {"update"}, "status"},
+      {resource::Usages(), {"list", "watch", "create", "update"}},
   };
   for (const kube::Resource& watched :
        {resource::Runtimes(), resource::ClusterRuntimes(), resource::Nodes(), resource::Quotas(), resource::Claims(),
-        resource::Volumes(), resource::PriorityClasses(), resource::Pools(), resource::Reservations()}) {
+        resource::Volumes(), resource::PriorityClasses(), resource::Pools(), resource::Reservations(),
+        resource::Teams()}) {
     permissions.push_back({watched, {"list", "watch"}});
   }
   for (const Crd& crd : Crds())

@@ -69,10 +69,10 @@ void Reconciler::Run(const engine::DeleteStoredRuntime& stored) {
 }
 
 void Reconciler::Run(const engine::WritePoolStatus& write) {
-  const bool pool = std::holds_alternative<api::PoolStatus>(write.status);
+  const std::array kinds = {resource::Pools(), resource::Reservations(), resource::Teams()};
   kube::Request request{
       .method = "PUT",
-      .path = (pool ? resource::Pools() : resource::Reservations()).ObjectPath("", write.meta.name, "status"),
+      .path = kinds.at(write.status.index()).ObjectPath("", write.meta.name, "status"),
       .body =
           std::visit([&](const auto& status) { return api::EncodeStatusUpdate(write.meta, status); }, write.status)};
   calls_.ForCluster(std::move(request), [this, meta = write.meta](const kube::Response& response) {
@@ -81,8 +81,24 @@ void Reconciler::Run(const engine::WritePoolStatus& write) {
     engine_.PoolStatusFailed(meta.uid);
     if (response.IsConflict() || response.IsUnreachable()) return;
     if (std::exchange(pool_status_error_, response.message) == response.message) return;
-    log::Warn("cannot write the status of a pool or reservation; trying again",
+    log::Warn("cannot write the status of a pool, reservation or Team; trying again",
               {{"name", meta.name}, {"error", response.message}});
+  });
+}
+
+void Reconciler::Run(const engine::WriteUsage& write) {
+  const api::ObjectMeta& meta = write.usage.meta;
+  kube::Request request = CreateRequest(resource::Usages(), "", api::Encode(write.usage));
+  if (!meta.resource_version.empty()) {
+    request.method = "PUT";
+    request.path = resource::Usages().ObjectPath("", meta.name);
+  }
+  calls_.ForCluster(std::move(request), [this](const kube::Response& response) {
+    const auto object = kube::ParseObject(response.body);
+    engine_.UsageWritten(response.ok() && object ? std::optional(api::DecodeMeta(*object)) : std::nullopt);
+    if (response.ok() || response.code == 409 || response.IsUnreachable()) return;
+    if (std::exchange(usage_error_, response.message) == response.message) return;
+    log::Warn("cannot store the teams' use; trying again", {{"error", response.message}});
   });
 }
 

@@ -32,6 +32,7 @@ class Reconciler : private engine::Observer {
   void Run(const engine::ReadRuntime& read);
   void Run(const engine::DeleteStoredRuntime& stored);
   void Run(const engine::WritePoolStatus& write);
+  void Run(const engine::WriteUsage& write);
   void Run(const engine::LinkAgents& link) { agents_.Link(link); }
 
   void OnPass(Instant::duration waited) override;
@@ -50,6 +51,7 @@ class Reconciler : private engine::Observer {
   Instant pass_began_;
   // So that a failure which repeats is logged once.
   bool runtime_reads_fail_ = false;
+  std::string usage_error_;
   std::string pool_status_error_;
 };
 

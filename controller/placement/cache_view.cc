@@ -16,13 +16,18 @@ bool CacheView::RunsIntoMaintenance(const NodeInfo& info, api::Tier tier, int ch
          requester.EndIfStarted(now + delay, choice).value_or(Time::max()) > *info.maintenance_from;
 }
 
-Overlaps CacheView::OverlapsOf(int choice) const {
+RequesterKey CacheView::KeyFor(int choice) const {
   const auto starts_before = [&](std::optional<Time> end) {
     const auto is_before = [&](std::optional<Time> start) { return start && *start < end.value_or(Time::max()); };
     return std::ranges::count_if(holds, is_before, &Hold::start) +
            std::ranges::count_if(cache.maintenance(), is_before, &MaintenanceWindow::start);
   };
-  return {starts_before(requester.EndIfStarted(now, choice)),
+  const bool team_holds =
+      std::ranges::any_of(holds, [&](const Hold& hold) { return hold.requester.team == requester.team; });
+  return {requester.priority,
+          team_holds ? requester.team : "",
+          team_holds ? requester.PriorityInTeam() : 0,
+          starts_before(requester.EndIfStarted(now, choice)),
           starts_before(requester.EndIfStarted(now + cache.LongestSpotGrace(), choice)),
           starts_before(now + kLeastSpotRun + requester.grace)};
 }

@@ -14,20 +14,24 @@ namespace shunter::placement {
 // A Spot job is not started on nodes that it would have to leave within this time.
 inline constexpr Seconds kLeastSpotRun{60};
 
-// How many planned starts and maintenance windows begin before a job's end. To a node, jobs with equal counts are
-// alike, whatever their time limits.
-struct Overlaps {
+// All that the nodes tell of who asks, so jobs with one demand and one key fit in the same places.
+struct RequesterKey {
+  int priority = 0;
+  // Only while its team holds nodes.
+  std::string team;
+  int priority_in_team = 0;
+  // How many planned starts and maintenance windows begin before its end.
   int64_t if_started_now = 0;
   int64_t after_victims = 0;
   int64_t if_evicted_soon = 0;
 
-  auto operator<=>(const Overlaps&) const = default;
+  auto operator<=>(const RequesterKey&) const = default;
 };
 
 // What the decisions of one round of the queue share. Its owner drops what a change has outdated.
 struct Memo {
-  // An option on a flavor, for a priority and an end, with or without regard to holds.
-  using Question = std::tuple<const Option*, const FlavorInfo*, int, Overlaps, bool>;
+  // An option on a flavor, for one kind of requester; whether it heeds holds, and whether it draws on a reservation.
+  using Question = std::tuple<const Option*, const FlavorInfo*, RequesterKey, bool, bool>;
 
   // Why a gang does not fit the nodes, whoever asks.
   struct Shortage {
@@ -55,15 +59,15 @@ struct CacheView {
   Footprint taken;  // Beyond the cache. Negative for what the job may use again.
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
+  // Guaranteed jobs that would go for it. `taken` has given their footprints back.
+  std::span<const Allocation* const> preempted;
 
-  bool IsBehind(const Hold& hold, api::Tier tier) const {
-    return GoesBefore(hold, holds, job, requester.priority, tier);
-  }
+  bool IsBehind(const Hold& hold, api::Tier tier) const { return GoesBefore(hold, holds, job, requester, tier); }
   // Whether the hold keeps the job off its nodes, if the job is to start after `delay`.
   bool IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay = {}) const;
   // Whether the node goes into maintenance while the job may still need it.
   bool RunsIntoMaintenance(const NodeInfo& info, api::Tier tier, int choice, Duration delay = {}) const;
-  Overlaps OverlapsOf(int choice) const;
+  RequesterKey KeyFor(int choice) const;
 };
 
 }  // namespace shunter::placement

@@ -23,9 +23,10 @@ struct Option {
   std::vector<api::Toleration> tolerations;
   std::optional<Time> opens_at;  // Set while an earlier choice holds out.
   api::Tier tier = api::Tier::kGuaranteed;
-  std::vector<std::string> pools;                   // Only these, in this order. Empty for any.
-  std::vector<std::string> together_by;             // Labels whose value all workers must share.
-  std::vector<std::string> apart_by;                // Labels whose value no two workers may share.
+  bool borrows = false;                  // It is the Spot twin of an earlier option with this choice, under tier Auto.
+  std::vector<std::string> pools;        // Only these, in this order. Empty for any.
+  std::vector<std::string> together_by;  // Labels whose value all workers must share.
+  std::vector<std::string> apart_by;     // Labels whose value no two workers may share.
   std::vector<api::Requirement> node_requirements;  // What its pod affinity and its spread ask of a node's labels.
   int preempts_below = 0;      // The scheduler would preempt other people's pods of a lower priority.
   bool own_scheduler = false;  // Resources that no node has are that scheduler's to find.
@@ -83,6 +84,15 @@ struct Requester {
   int group_limit = 0;
   std::map<int, Duration> time_left;  // By choice, for those that have a time limit.
   Seconds grace = api::kDefaultGrace;
+  std::string team;                  // Teams::KeyOf(), once any Team exists.
+  std::optional<int> team_priority;  // As in api::Admission.
+  bool preempts = false;             // Its team's jobs of lower priority.
+
+  int PriorityInTeam() const { return team_priority.value_or(priority); }
+  bool Outranks(const Requester& other) const {
+    return priority != other.priority ? priority > other.priority
+                                      : team == other.team && PriorityInTeam() > other.PriorityInTeam();
+  }
 
   // When its pods would be gone. Nothing if it may run for ever.
   std::optional<Time> EndIfStarted(Time start, int choice) const {

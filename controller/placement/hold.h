@@ -63,9 +63,9 @@ inline const Hold* FindHold(std::span<const Hold> holds, std::string_view job) {
 
 // Whether the hold's job goes before this one. A Guaranteed job can evict Spot jobs, and a Spot job has no right to
 // keep Guaranteed ones out.
-inline bool GoesBefore(const Hold& hold, std::span<const Hold> holds, std::string_view job, int priority,
+inline bool GoesBefore(const Hold& hold, std::span<const Hold> holds, std::string_view job, const Requester& requester,
                        api::Tier tier) {
-  if (hold.IsRestored() || hold.tier != tier || hold.requester.priority < priority) return false;
+  if (hold.IsRestored() || hold.tier != tier || requester.Outranks(hold.requester)) return false;
   const Hold* own = FindHold(holds, job);
   return own == nullptr || hold.Outranks(*own);
 }

@@ -8,6 +8,7 @@
 #include "placement/fit/seating.h"
 #include "placement/fit/shortage.h"
 #include "placement/preemption/eviction.h"
+#include "placement/preemption/own_team.h"
 #include "placement/unknown_names.h"
 
 namespace shunter::placement {
@@ -74,6 +75,10 @@ class ChoiceWalk {
     if (second_try_) {
       verdict_.plan = std::move(second_try_);
       ForgetRejectionsFrom(rejections_before_second_try_);
+    } else if (view_.requester.preempts) {
+      verdict_.plan = PreemptOwnTeam(view_, demand_);
+      if (verdict_.plan)
+        std::erase_if(verdict_.rejections, [&](const Rejection& one) { return one.choice >= verdict_.plan->choice; });
     }
     return std::move(verdict_);
   }
@@ -81,8 +86,12 @@ class ChoiceWalk {
  private:
   // Always false, for the checks below to return.
   bool Refuse(const Option& option, const Flavor& flavor, Refusal refusal) {
+    const auto says_the_same = [&](const Rejection& other) {
+      return other.choice == option.choice && other.flavor == flavor && other.reason() == refusal.reason();
+    };
+    if (option.borrows && std::ranges::any_of(verdict_.rejections, says_the_same)) return false;
     verdict_.rejections.push_back(
-        {option.choice, flavor, option.devices ? option.devices->name : "", std::move(refusal)});
+        {option.choice, flavor, option.devices ? option.devices->name : "", std::move(refusal), option.borrows});
     return false;
   }
 
@@ -153,8 +162,7 @@ class ChoiceWalk {
   }
 
   Memo::Question QuestionOf(const FitRequest& fit) const {
-    return {&fit.option, fit.node_group.flavor_info, view_.requester.priority, view_.OverlapsOf(fit.option.choice),
-            fit.heeds_holds};
+    return {&fit.option, fit.node_group.flavor_info, view_.KeyFor(fit.option.choice), fit.heeds_holds, fit.reserved};
   }
 
   const Memo::Shortage* KnownShortage(const FitRequest& fit) const {
@@ -212,6 +220,7 @@ class ChoiceWalk {
     const AdmissionRequest request = AdmissionRequest::Of(fit);
     if (auto refusal = CheckAdmission(request)) return Refuse(option, flavor, std::move(*refusal));
     std::vector<api::Charge> charges = ChargesFor(request);
+    fit.reserved = !charges.empty();
     fit.heeds_holds = charges.empty() || TotalOf(charges) < request.devices();
     Plan plan{.choice = option.choice,
               .flavor = flavor,
@@ -219,7 +228,8 @@ class ChoiceWalk {
                             .tier = option.tier,
                             .priority = view_.requester.priority,
                             .charges = std::move(charges),
-                            .grace = view_.requester.grace}};
+                            .grace = view_.requester.grace,
+                            .team_priority = view_.requester.team_priority}};
     if (KnownShortage(fit) != nullptr || !FindSeats(fit, plan)) return RefuseShortage(fit);
     return Accept(fit, std::move(plan));
   }
@@ -241,7 +251,7 @@ class ChoiceWalk {
       verdict_.for_any_requester = false;
       return Refuse(option, flavor, {reason::kNodesHeld, HeldNodes()});
     }
-    if (demand_.exceeded_quota || !plan.victims.empty()) {
+    if (demand_.exceeded_quota || !plan.victims.empty() || !view_.preempted.empty()) {
       AdmissionRequest request = AdmissionRequest::Of(fit);
       request.delay = GraceOf(plan.victims);
       request.displaced = [&](const Allocation& allocation) {

@@ -8,7 +8,7 @@ namespace shunter::placement {
 
 // Walks the options in order, and within one its pools, and takes the first where the whole gang fits: on idle
 // devices, else on nodes to come, else by eviction. A pool that has timed out is tried again only once it has cooled
-// down and nothing else fits, so the job keeps its place in the list.
+// down and nothing else fits, so the job keeps its place in the list. Its own team's Guaranteed jobs go last of all.
 Verdict Place(const CacheView& view, const Demand& demand);
 
 inline Flavor FlavorOf(const api::CoolDown& cool_down) { return {cool_down.pool, cool_down.accelerator}; }

@@ -24,6 +24,7 @@ inline constexpr Reason kUnknownAccelerator{10, "UnknownAccelerator"};
 inline constexpr Reason kUnknownPool{20, "UnknownPool"};
 inline constexpr Reason kConcurrencyLimit{30, "ConcurrencyLimit", true};
 inline constexpr Reason kQuotaExceeded{40, "QuotaExceeded"};
+inline constexpr Reason kBudgetExhausted{45, "BudgetExhausted"};
 inline constexpr Reason kCreateRefused{50, "CreateRefused"};
 inline constexpr Reason kOutOfStock{60, "OutOfStock"};
 inline constexpr Reason kScheduleTimeout{70, "ScheduleTimeout"};
@@ -38,9 +39,9 @@ inline constexpr Reason kHoldingOut{150, "HoldingOut", true};
 
 // Those for which a job falls back. Their counters exist from the start.
 inline constexpr std::array kOfFallbacks = {
-    kUnknownAccelerator, kUnknownPool,          kConcurrencyLimit, kQuotaExceeded,  kCreateRefused,
-    kOutOfStock,         kScheduleTimeout,      kKubeletRejected,  kPoolLimit,      kReserved,
-    kNodesHeld,          kInsufficientCapacity, kTierNotAllowed,   kNoMatchingNodes};
+    kUnknownAccelerator, kUnknownPool,          kConcurrencyLimit, kQuotaExceeded,   kCreateRefused,
+    kOutOfStock,         kScheduleTimeout,      kKubeletRejected,  kPoolLimit,       kReserved,
+    kNodesHeld,          kInsufficientCapacity, kTierNotAllowed,   kNoMatchingNodes, kBudgetExhausted};
 
 }  // namespace reason
 

@@ -17,10 +17,9 @@ namespace shunter::placement {
 // The first term decides, and each later one breaks its ties. The older job wins what is left.
 std::span<const OrderTerm* const> OrderTerms() {
   static constexpr std::array kTerms = {
-      PLUGIN(const OrderTerm, kByPriority),
-      PLUGIN(const OrderTerm, kByHold),
-      PLUGIN(const OrderTerm, kByDevicesOfNamespace),
-      PLUGIN(const OrderTerm, kByTime),
+      PLUGIN(const OrderTerm, kByPriority),       PLUGIN(const OrderTerm, kByHold),
+      PLUGIN(const OrderTerm, kByFairShare),      PLUGIN(const OrderTerm, kByTeam),
+      PLUGIN(const OrderTerm, kByPriorityInTeam), PLUGIN(const OrderTerm, kByTime),
   };
   static_assert(kTerms.size() <= std::tuple_size_v<Score>);
   return kTerms;
@@ -30,6 +29,7 @@ std::span<const OrderTerm* const> OrderTerms() {
 std::span<const AdmissionCheck* const> AdmissionChecks() {
   static constexpr std::array kChecks = {
       PLUGIN(const AdmissionCheck, kQuotaCheck),
+      PLUGIN(const AdmissionCheck, kBudgetCheck),
       PLUGIN(const AdmissionCheck, kPoolLimitCheck),
       PLUGIN(const AdmissionCheck, kReservationCheck),
   };

@@ -13,7 +13,8 @@ std::string Verdict::Summary() const {
   texts.reserve(rejections.size());
   for (const Rejection& rejection : rejections) {
     const std::string subject = rejection.flavor.accelerator.empty() ? rejection.request : rejection.flavor.ToString();
-    texts.push_back((subject.empty() ? "" : subject + ": ") + rejection.refusal.Describe());
+    texts.push_back((subject.empty() ? "" : subject + (rejection.as_spot ? " as Spot: " : ": ")) +
+                    rejection.refusal.Describe());
   }
   return Join(texts, "; ");
 }

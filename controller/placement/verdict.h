@@ -16,6 +16,7 @@ struct Rejection {
   Flavor flavor;
   std::string request;  // The name of the devices that the choice asks for, if any.
   Refusal refusal;
+  bool as_spot = false;  // Of a job with tier Auto, which has been refused as Guaranteed already.
 
   const Reason& reason() const { return refusal.reason(); }
   bool operator==(const Rejection&) const = default;

@@ -47,18 +47,20 @@ std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
 bool IsRepeat(Choice first, const Choice& second) {
   first.devices->name = second.devices->name;
   return first.devices == second.devices && first.num_nodes == second.num_nodes &&
-         first.resources == second.resources && first.env == second.env && first.tier == second.tier &&
+         first.resources == second.resources && first.env == second.env &&
+         first.tier.value_or(api::RequestedTier()) == second.tier.value_or(api::RequestedTier()) &&
          first.pools == second.pools;
 }
 
-std::expected<api::Tier, Defect> TierOf(const api::TrainJob& job, const api::Runtime& runtime) {
-  if (job.spec.placement.tier) return *job.spec.placement.tier;
+std::expected<std::optional<api::RequestedTier>, Defect> TierOf(const api::TrainJob& job, const api::Runtime& runtime) {
+  if (job.spec.placement.tier) return job.spec.placement.tier;
   const std::string annotated = Lower(Trim(api::ValueOf(job.meta.annotations, api::kTierAnnotation)));
-  if (annotated.empty()) return runtime.spec.placement.tier.value_or(api::Tier::kGuaranteed);
-  if (annotated == "spot") return api::Tier::kSpot;
-  if (annotated == "guaranteed") return api::Tier::kGuaranteed;
+  if (annotated.empty()) return runtime.spec.placement.tier;
+  const auto* const named = std::ranges::find(api::kRequestedTierNames, annotated, Lower);
+  if (named != api::kRequestedTierNames.end())
+    return static_cast<api::RequestedTier>(named - api::kRequestedTierNames.begin());
   return std::unexpected(
-      Defect{{fmt::format("metadata.annotations.{}", api::kTierAnnotation), "must be Guaranteed or Spot"}});
+      Defect{{fmt::format("metadata.annotations.{}", api::kTierAnnotation), "must be Guaranteed, Spot or Auto"}});
 }
 
 // The ways to run one entry of the list: one, or for a TPU shape one for each machine type.
@@ -80,7 +82,7 @@ std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::Acc
                 .wait = Seconds(written.wait_seconds.value_or(0)),
                 .resources = written.resources,
                 .env = written.env,
-                .tier = written.tier.value_or(defaults.tier),
+                .tier = written.tier ? written.tier : defaults.tier,
                 .pools = written.pools.empty() ? defaults.pools : written.pools};
   if (written.time_limit_seconds) choice.time_limit = Seconds(*written.time_limit_seconds);
   std::vector<devices::TpuLayout> layouts = {{choice.num_nodes, choice.devices->count}};

@@ -21,7 +21,7 @@ struct ChoiceDefaults {
   std::optional<int> own_num_nodes;  // The job's, not its runtime's.
   Framework framework = Framework::kPlain;
   std::vector<std::string> pools;
-  api::Tier tier = api::Tier::kGuaranteed;  // ResolveChoices works it out.
+  std::optional<api::RequestedTier> tier;  // ResolveChoices works it out.
 };
 
 // The job's field, else its annotation, else the runtime's list, else the trainer's resources as the single choice.

@@ -8,7 +8,7 @@ namespace shunter::render {
 
 void CapGracePeriods(Workload& workload) {
   constexpr int64_t kMaxGraceSeconds = api::kMaxSpotGrace.count();
-  if (std::ranges::find(workload.choices, api::Tier::kSpot, &Choice::tier) == workload.choices.end()) return;
+  if (std::ranges::find(workload.choices, api::RequestedTier::kSpot, &Choice::tier) == workload.choices.end()) return;
   bool capped = false;
   for (Role& role : workload.roles) {
     auto& seconds = role.pod.spec.grace_period_seconds;

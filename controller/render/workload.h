@@ -25,9 +25,12 @@ struct Choice {
   // Such as "h100:8x4/1f2e3d4c": the gang's shape, then a hash of the rest. It is stored, so it must not change.
   std::string key;
   int position = 0;  // In the user's list. A TPU shape that two machine types offer makes two choices of one entry.
-  api::Tier tier = api::Tier::kGuaranteed;
-  std::vector<std::string> pools;  // Empty for any.
+  std::optional<api::RequestedTier> tier;  // Nothing leaves it to the job's team.
+  std::vector<std::string> pools;          // Empty for any.
   std::optional<Seconds> time_limit;
+
+  // Without regard to its team.
+  api::Tier FirstTier() const { return FirstTierOf(tier.value_or(api::RequestedTier::kGuaranteed)); }
 };
 
 struct Torchtune {

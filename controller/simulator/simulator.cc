@@ -30,9 +30,11 @@ std::string Simulator::NextSerial() { return std::to_string(int64_t{1'000'000'00
 std::unique_ptr<engine::Engine> Simulator::NewEngine(engine::Observer& observer) const {
   auto engine = std::make_unique<engine::Engine>(settings_, observer);
   engine->SetTime(Clocks());
-  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, nodes, jobs, services, pods] = store_;
+  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, jobs, services,
+               pods, foreign_pods] = store_;
   const auto replay = [&](const auto&... kinds) { (ApplyAll(kinds, *engine), ...); };
-  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, nodes, jobs, services, pods);
+  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, jobs, services, pods,
+         foreign_pods);
   engine->BeginLeading();
   return engine;
 }
@@ -122,6 +124,7 @@ void Simulator::CarryOut(const engine::Command& command) {
       [&](const engine::Act& act) { CarryOut(act); }, [&](const engine::CreatePod& create) { CarryOut(create); },
       [&](const engine::WriteStatus& /*write*/) { unsent_.push_back(command); },
       [&](const engine::WritePoolStatus& /*write*/) { unsent_.push_back(command); },
+      [&](const engine::WriteUsage& /*write*/) { unsent_.push_back(command); },
       [&](const engine::ReadRuntime& read) { engine_->RuntimeRead(read.key, nullptr); },
       [&](const engine::DeleteStoredRuntime& stored) { Erase(store_.stored_runtimes, stored.meta.Key()); },
       [&](const engine::CheckPod& check) {
@@ -155,13 +158,20 @@ bool Simulator::StoreStatuses() {
   };
   const std::vector<engine::Command> unsent = std::exchange(unsent_, {});
   for (const engine::Command& command : unsent) {
+    if (const auto* record = std::get_if<engine::WriteUsage>(&command)) {
+      Put(store_.usage, record->usage.meta.name, record->usage);
+      engine_->UsageWritten(store_.usage.at(record->usage.meta.name).meta);
+      continue;
+    }
     if (const auto* pool = std::get_if<engine::WritePoolStatus>(&command)) {
       const api::ObjectMeta& meta = pool->meta;
-      if (const auto* status = std::get_if<api::PoolStatus>(&pool->status)) {
-        write(store_.pools, meta.name, meta.resource_version, *status);
-      } else {
-        write(store_.reservations, meta.name, meta.resource_version, std::get<api::ReservationStatus>(pool->status));
-      }
+      const auto into = [&](auto& objects, const auto& status) {
+        write(objects, meta.name, meta.resource_version, status);
+      };
+      std::visit(engine::Overloaded{[&](const api::PoolStatus& status) { into(store_.pools, status); },
+                                    [&](const api::ReservationStatus& status) { into(store_.reservations, status); },
+                                    [&](const api::TeamStatus& status) { into(store_.teams, status); }},
+                 pool->status);
       continue;
     }
     engine::JobInfo& job = *std::get<engine::WriteStatus>(command).job;

@@ -25,10 +25,13 @@ class Simulator {
     Objects<api::VolumeClaim> claims;  // No pod is scheduled while one has no volume.
     Objects<api::AcceleratorReservation> reservations;
     Objects<api::AcceleratorPool> pools;
+    Objects<api::Team> teams;
+    Objects<api::DeviceUsage> usage;
     Objects<api::Node> nodes;
     Objects<api::TrainJob> jobs;
     Objects<api::JobService> services;
     Objects<api::ObservedPod> pods;  // By their job's key, and then by age.
+    Objects<api::ObservedPod> foreign_pods;
   };
 
   struct Faults {
@@ -47,6 +50,7 @@ class Simulator {
   void Apply(const api::TrainJob& job) { ApplySpec(store_.jobs, job.meta.Key(), job); }
   void Apply(const api::AcceleratorPool& pool) { ApplySpec(store_.pools, pool.meta.name, pool); }
   void Apply(const api::AcceleratorReservation& one) { ApplySpec(store_.reservations, one.meta.name, one); }
+  void Apply(const api::Team& team) { ApplySpec(store_.teams, team.meta.name, team); }
   void Apply(const api::Runtime& runtime) { Put(store_.runtimes, runtime.meta.Key(), runtime); }
   void Apply(const api::Node& node) { Put(store_.nodes, node.name, node); }
   void Apply(const api::PriorityClass& one) { Put(store_.priority_classes, one.name, one); }
@@ -56,6 +60,11 @@ class Simulator {
   void DeleteNode(const std::string& name);
 
   void DeleteReservation(const std::string& name) { Erase(store_.reservations, name); }
+  void DeleteTeam(const std::string& name) { Erase(store_.teams, name); }
+  // For a pod that is not Shunter's. The simulated scheduler does not see it.
+  void SetForeignPod(const std::string& name, std::optional<api::ObservedPod> pod) {
+    pod ? Put(store_.foreign_pods, name, std::move(*pod)) : Erase(store_.foreign_pods, name);
+  }
   // An event is not stored, so a new operator does not see it.
   void Announce(const api::ScaleEvent& event) { Tell<api::ScaleEvent>(nullptr, &event); }
 

@@ -66,6 +66,7 @@ parts:
   - &shortName {type: string, minLength: 1, maxLength: 63}
   - &generation {type: integer, format: int64, description: The generation of the spec that this status is about.}
   - &tier {type: string, enum: [Guaranteed, Spot]}
+  - &requestedTier {type: string, enum: [Guaranteed, Spot, Auto]}
   - &pools {type: array, minItems: 1, maxItems: 16, x-kubernetes-list-type: atomic, items: *shortName}
   - &namespaces
     type: array
@@ -147,7 +148,7 @@ parts:
             topology:
               <<: *topology
               description: The shape of a TPU slice, such as 4x4 or 2x2x2. It fixes the number of workers and their chips.
-            tier: {<<: *tier, description: The tier under this choice. Defaults to the job's.}
+            tier: {<<: *requestedTier, description: The tier under this choice. Defaults to the job's.}
             pools: {<<: *pools, description: "The only pools for this choice, in the order to try them. Defaults to the job's."}
             count: {<<: *count, description: "Devices for each worker. Defaults to the number in resourcesPerNode, else 1."}
             numNodes: {<<: *workers, description: The number of workers under this choice. Defaults to the job's.}
@@ -189,10 +190,11 @@ parts:
         enum: [Spot, Fail]
         description: Spot, the default, lets the job run on until another needs its devices. Fail stops it.
       tier:
-        <<: *tier
+        <<: *requestedTier
         description: >-
-          Guaranteed, the default, is never evicted within its time limit. Spot may use any idle device, reserved or not, and gives
-          way to Guaranteed jobs.
+          Guaranteed is never evicted for another team within its time limit. Spot may use any idle device, reserved or
+          not, and gives way to Guaranteed jobs. Auto is Guaranteed where it can be, and Spot until then. Defaults to
+          the Team's defaultTier, else Guaranteed.
       pools:
         <<: *pools
         description: The only pools to use, in the order to try them. Defaults to all, cheapest first.
@@ -529,6 +531,7 @@ parts:
                   reason: {<<: *text, description: Such as Error or OOMKilled.}
                   logTail: {<<: *text, description: "Its termination message, which by default is the end of its log."}
                   time: {<<: *time, description: When it ended.}
+      deviceSeconds: {<<: *number, description: "What it has used, as of the last other change. A MIG slice counts as its share of a GPU."}
       estimatedStart:
         <<: *time
         description: >-
@@ -912,6 +915,11 @@ parts:
         description: Added to its pods, for a second network, say.
         maxProperties: 32
         x-kubernetes-validations: *labelKeys
+      minRunSeconds:
+        <<: *zeroOrMore
+        description: >-
+          No job is evicted here until it has run this long, except for a reservation, a planned start or maintenance.
+          Defaults to 0.
       costPerDeviceHour:
         type: string
         maxLength: 16
@@ -1011,6 +1019,49 @@ parts:
         type: array
         description: Up to 100 Guaranteed jobs that are on those nodes at the start, or may be. Shunter does not evict them.
         items: *text
+
+  - &teamSpec
+    type: object
+    description: Its namespaces, its part of the cluster, and its rules. No edit stops a running job.
+    required: [namespaces]
+    properties:
+      namespaces: {<<: *namespaces, description: "Whose jobs and pods are the team's. If two Teams list one, the older has it."}
+      weight: {<<: *count, maximum: 1000000, default: 1, description: "While teams compete, they get devices in proportion to this."}
+      budget:
+        type: object
+        description: Past it, the team's jobs run on as Spot, and new Guaranteed ones wait. Its reservations stay usable.
+        required: [deviceHours]
+        properties:
+          deviceHours: {<<: *zeroOrMore, description: "For each period, in either tier. A MIG slice counts as its share of a GPU."}
+          period: {type: string, enum: [Month, Week], default: Month, description: "In UTC. A week begins on Monday."}
+      maxTimeLimitSeconds: {<<: *count, description: "Longer time limits, and none, are cut to this."}
+      priorityClassNames:
+        type: array
+        description: The PriorityClasses that rank its jobs against other teams'. Any other orders only its own jobs.
+        maxItems: 32
+        x-kubernetes-list-type: set
+        items: *name
+      preemptLowerPriority:
+        type: boolean
+        description: Lets a job evict the team's own Guaranteed jobs of lower priority. Defaults to false.
+      defaultTier: {<<: *requestedTier, description: For jobs that set no tier and whose runtime sets none. Defaults to Guaranteed.}
+
+  - &teamStatus
+    type: object
+    description: What the team has and has used.
+    properties:
+      reason: {<<: *text, description: "Ready, BudgetExhausted, Overlap or InvalidSpec."}
+      message: {<<: *text, description: "Why, and what to do about it."}
+      observedGeneration: *generation
+      devices: {type: number, description: What its jobs and its other pods have now.}
+      deviceHours: {<<: *number, description: "What it has used in its budget's period, or else in this month."}
+      share: {type: number, description: "Its part of all teams' recent use, from 0 to 1."}
+
+  - &spending
+    type: object
+    properties:
+      deviceHours: {type: number, description: In either tier.}
+      cost: {type: number, description: At the pools' prices of the time.}
 
   - &crd {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
 
@@ -1183,3 +1234,71 @@ crds:
                 metadata: {type: object}
                 spec: *reservationSpec
                 status: *reservationStatus
+
+  - <<: *crd
+    metadata: {name: teams.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names: {kind: Team, listKind: TeamList, plural: teams, singular: team}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          subresources: {status: {}}
+          additionalPrinterColumns:
+            - {name: Weight, type: integer, jsonPath: .spec.weight}
+            - {name: Devices, type: number, jsonPath: .status.devices}
+            - {name: Share, type: number, jsonPath: .status.share}
+            - {name: Hours, type: integer, jsonPath: .status.deviceHours}
+            - {name: Budget, type: integer, jsonPath: .spec.budget.deviceHours}
+            - {name: Reason, type: string, jsonPath: .status.reason}
+            - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Namespaces, type: string, jsonPath: .spec.namespaces, priority: 1}
+            - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: Namespaces that share a weight, a budget and rules. A namespace in no Team is a team of weight 1.
+              required: [spec]
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object, properties: {name: {type: string, maxLength: 63}}}
+                spec: *teamSpec
+                status: *teamStatus
+
+  - <<: *crd
+    metadata: {name: deviceusages.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names: {kind: DeviceUsage, listKind: DeviceUsageList, plural: deviceusages, singular: deviceusage}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          additionalPrinterColumns:
+            - {name: As-Of, type: string, jsonPath: .status.asOf}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: What each namespace has used. The operator writes the only one, and `shunter teams` reads it.
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object}
+                status:
+                  type: object
+                  description: All use up to one moment.
+                  properties:
+                    asOf: {<<: *time, description: That moment.}
+                    namespaces:
+                      type: object
+                      description: By name.
+                      additionalProperties:
+                        type: object
+                        properties:
+                          recentDeviceHours: {type: number, description: Each hour counts half as much after each half-life.}
+                          week: {<<: *spending, description: Since Monday.}
+                          month: {<<: *spending, description: Since the first of the month.}

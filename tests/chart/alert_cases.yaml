@@ -190,3 +190,22 @@ tests:
               description: >-
                 The pool dry has run out of h100 again and again for an hour. Check the cloud's quota, or add a pool in
                 another zone.
+
+  - name: nine tenths of a budget fire, and no budget or one of zero does not
+    interval: 1m
+    input_series:
+      - {series: 'shunter_team_period_device_hours{team="nlp", kind="Team"}', values: 80+1x15}
+      - {series: 'shunter_team_budget_device_hours{team="nlp", kind="Team"}', values: 100x15}
+      - {series: 'shunter_team_period_device_hours{team="nlp", kind="Namespace"}', values: 500x15}
+      - {series: 'shunter_team_budget_device_hours{team="nlp", kind="Namespace"}', values: Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf}
+      - {series: 'shunter_team_period_device_hours{team="guests", kind="Team"}', values: 500x15}
+      - {series: 'shunter_team_budget_device_hours{team="guests", kind="Team"}', values: 0x15}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: ShunterBudgetLow, exp_alerts: []}
+      - eval_time: 15m
+        alertname: ShunterBudgetLow
+        exp_alerts:
+          - exp_labels: {severity: warning, team: nlp}
+            exp_annotations:
+              summary: A team has little or nothing left of its budget.
+              description: The team nlp has used 95% of its budget. Past it, its jobs run as Spot.

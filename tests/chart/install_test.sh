@@ -79,18 +79,28 @@ kind: AcceleratorReservation
 metadata: {name: mine}
 spec: {pool: lab, count: 8, namespaces: [default]}
 END
+  cat >team.yaml <<'END'
+apiVersion: shunter.dev/v1alpha1
+kind: Team
+metadata: {name: mine}
+spec: {namespaces: [default], weight: 100}
+END
   quietly kubectl create clusterrolebinding owner --clusterrole admin --user owner
   quietly kubectl create clusterrolebinding planner --clusterrole shunter-manage-pools --user planner
   eventually as_user owner get trainjobs --all-namespaces
-  for file in pool.yaml reservation.yaml; do
+  for file in pool.yaml reservation.yaml team.yaml; do
     expect_refusal Forbidden as_user editor create -f $file
     expect_refusal Forbidden as_user owner create -f $file
     eventually as_user planner create -f $file
     quietly as_user viewer get -f $file
     expect_refusal Forbidden as_user owner label -f $file team=mine
     expect_refusal Forbidden as_user owner delete -f $file
-    expect_refusal 'cannot patch resource "accelerator[a-z]*/status"' as_user planner patch -f $file \
+    expect_refusal 'cannot patch resource "[a-z]*/status"' as_user planner patch -f $file \
       --subresource status --type merge -p '{"status": {"reason": "Ready"}}'
+  done
+  for user in editor owner planner; do
+    expect_refusal Forbidden as_user $user delete deviceusage shunter
+    expect_refusal Forbidden as_user $user replace --raw /apis/shunter.dev/v1alpha1/deviceusages/shunter -f - <<<'{}'
   done
 }
 

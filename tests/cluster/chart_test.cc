@@ -36,6 +36,7 @@ TEST_F(ChartTest, TheOperatorsAccountIsNoAdministrator) {
   EXPECT_EQ(CanOperator("watch", "acceleratorreservations"), "yes\n");
   EXPECT_EQ(CanOperator("update", "acceleratorreservations"), "no\n");
   EXPECT_EQ(CanOperator("update", "acceleratorpools"), "no\n");
+  EXPECT_EQ(CanOperator("update", "teams"), "no\n");
 }
 
 TEST_F(ChartTest, ValuesReachTheOperator) {

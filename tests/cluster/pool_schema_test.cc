@@ -67,6 +67,18 @@ TEST_F(PoolSchemaTest, BadReservationsAreRefused) {
   EXPECT_EQ(Objection("AcceleratorReservation", from_noon + "end: '2027-01-04T11:00:00-02:00'"), "");
 }
 
+TEST_F(PoolSchemaTest, BadTeamsAreRefused) {
+  const Cases cases = {{"weight: 2", "spec.namespaces: Required value"},
+                       {"namespaces: [NLP]", "spec.namespaces[0]"},
+                       {"namespaces: [a], weight: 0", "spec.weight"},
+                       {"namespaces: [a], weight: 1.5", "spec.weight"},
+                       {"namespaces: [a], budget: {period: Week}", "spec.budget.deviceHours: Required value"},
+                       {"namespaces: [a], budget: {deviceHours: 5, period: Year}", "supported values"},
+                       {"namespaces: [a], maxTimeLimitSeconds: 0", "spec.maxTimeLimitSeconds"},
+                       {"namespaces: [a], defaultTier: auto", "supported values"}};
+  for (const auto& [spec, message] : cases) EXPECT_THAT(Objection("Team", spec), HasSubstr(message)) << spec;
+}
+
 TEST_F(PoolSchemaTest, BadTiersShapesAndOrdersAreRefused) {
   const Cases cases = {
       {Gang(1, "{type: tpu-v6e, topology: '16'}"), "is not a TPU topology"},

@@ -92,3 +92,12 @@ groups:
           description: >-
             The pool {{ $labels.pool }} has run out of {{ $labels.accelerator }} again and again for an hour. Check the
             cloud's quota, or add a pool in another zone.
+
+      - alert: ShunterBudgetLow
+        expr: max by (team) (shunter_team_period_device_hours / (shunter_team_budget_device_hours > 0)) >= 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A team has little or nothing left of its budget.
+          description: >-
+            The team {{ $labels.team }} has used {{ $value | humanizePercentage }} of its budget. Past it, its jobs run as Spot.

@@ -54,7 +54,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: {{ quote .Values.userRoles.aggregate }}
 rules:
   - apiGroups: [shunter.dev]
-    resources: [acceleratorpools, acceleratorreservations]
+    resources: [acceleratorpools, acceleratorreservations, teams, deviceusages]
     verbs: [get, list, watch]
 {{- if .Values.userRoles.readPools }}
 ---
@@ -76,5 +76,5 @@ metadata:
   labels: {{- include "shunter.labels" . | nindent 4 }}
 rules:
   - apiGroups: [shunter.dev]
-    resources: [acceleratorpools, acceleratorreservations]
+    resources: [acceleratorpools, acceleratorreservations, teams]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]

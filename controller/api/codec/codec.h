@@ -8,6 +8,7 @@
 #include "api/pod.h"
 #include "api/pool.h"
 #include "api/runtime.h"
+#include "api/team.h"
 #include "api/train_job.h"
 #include "api/worker.h"
 
@@ -19,6 +20,7 @@ TrainJob DecodeTrainJob(const nlohmann::json& object);
 Runtime DecodeRuntime(const nlohmann::json& object);
 AcceleratorPool DecodePool(const nlohmann::json& object);
 AcceleratorReservation DecodeReservation(const nlohmann::json& object);
+Team DecodeTeam(const nlohmann::json& object);
 // The runtime that `Runtime::frozen` came from, without its metadata.
 std::optional<Runtime> ThawRuntime(const Opaque& frozen);
 
@@ -26,6 +28,7 @@ std::optional<Runtime> ThawRuntime(const Opaque& frozen);
 ObjectMeta DecodeMeta(const nlohmann::json& object);
 PodSpec DecodePodSpec(const nlohmann::json& pod);
 ConfigMap DecodeConfigMap(const nlohmann::json& object);
+DeviceUsage DecodeUsage(const nlohmann::json& object);
 Node DecodeNode(const nlohmann::json& object);
 PriorityClass DecodePriorityClass(const nlohmann::json& object);
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object);
@@ -44,9 +47,11 @@ std::string Encode(const Secret& secret);
 std::string Encode(const Claim& claim);
 std::string Encode(const AcceleratorChoice& choice);
 std::string Encode(const TrainerSpec& trainer);
+std::string Encode(const DeviceUsage& usage);
 // Each is the body of a status update, which the server takes only at the object's resource version.
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);
 std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status);
 std::string EncodeStatusUpdate(const ObjectMeta& reservation, const ReservationStatus& status);
+std::string EncodeStatusUpdate(const ObjectMeta& team, const TeamStatus& status);
 
 }  // namespace shunter::api

@@ -81,6 +81,16 @@ void Value::Scalar(int64_t& number) const {
   }
 }
 
+void Value::Scalar(double& number) const {
+  if (!reading()) {
+    *target_ = number;
+  } else if (source_->is_number()) {
+    number = source_->get<double>();
+  } else {
+    Fail(fmt::format("must be a number, not {}", Describe(*source_)));
+  }
+}
+
 void Value::Scalar(int& number) const {
   int64_t wide = number;
   Scalar(wide);

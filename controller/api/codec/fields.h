@@ -37,6 +37,7 @@ class Value {
   void Scalar(bool& flag) const;
   void Scalar(int& number) const;
   void Scalar(int64_t& number) const;
+  void Scalar(double& number) const;
   void Scalar(Time& time) const;
   void Scalar(Quantity& quantity) const;
   void Scalar(Opaque& opaque) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include "api/codec/fields.h"
 #include "api/overrides.h"
 #include "api/pod.h"
@@ -82,6 +83,18 @@ std::string WriteStatusUpdate(std::string_view api_version, std::string_view kin
                               Status status) {
   const ObjectMeta meta{.name = of.name, .ns = of.ns, .uid = of.uid, .resource_version = of.resource_version};
   return Write(Envelope<Skipped, Status>{std::string(api_version), std::string(kind), meta, {}, std::move(status)});
+}
+
+// For Shunter's own kinds, which keep the first mistake in their spec.
+template <typename Object>
+Object DecodeWithError(const nlohmann::json& source) {
+  std::vector<FieldError> errors;
+  auto [version, kind, meta, spec, status] =
+      Read<Envelope<decltype(Object::spec), decltype(Object::status)>>(source, &errors);
+  meta.annotations.clear();
+  const auto error = std::ranges::find_if(errors, [](const FieldError& one) { return one.path.starts_with("spec"); });
+  return {std::move(meta), std::move(spec), std::move(status),
+          error == errors.end() ? std::nullopt : std::optional(*error)};
 }
 
 }  // namespace shunter::api

@@ -1,7 +1,5 @@
 #include "api/codec/codec.h"
 
-#include <algorithm>
-
 #include "api/codec/mappings.h"
 
 namespace shunter::api {
@@ -28,6 +26,7 @@ void Map(Fields& field, PoolSpec& spec) {
   field("limits", spec.limits);
   field("podAnnotations", spec.pod_annotations);
   field("costPerDeviceHour", spec.cost_per_device_hour);
+  field.InRange("minRunSeconds", spec.min_run_seconds, 0, INT32_MAX);
   field("autoscaling", spec.autoscaling);
 }
 
@@ -74,25 +73,10 @@ void Map(Fields& field, ReservationStatus& status) {
   field("jobs", status.jobs);
 }
 
-namespace {
-
-template <typename Object>
-Object Decode(const nlohmann::json& source) {
-  std::vector<FieldError> errors;
-  auto [version, kind, meta, spec, status] =
-      Read<Envelope<decltype(Object::spec), decltype(Object::status)>>(source, &errors);
-  meta.annotations.clear();
-  const auto error = std::ranges::find_if(errors, [](const FieldError& one) { return one.path.starts_with("spec"); });
-  return {std::move(meta), std::move(spec), std::move(status),
-          error == errors.end() ? std::nullopt : std::optional(*error)};
-}
-
-}  // namespace
-
-AcceleratorPool DecodePool(const nlohmann::json& object) { return Decode<AcceleratorPool>(object); }
+AcceleratorPool DecodePool(const nlohmann::json& object) { return DecodeWithError<AcceleratorPool>(object); }
 
 AcceleratorReservation DecodeReservation(const nlohmann::json& object) {
-  return Decode<AcceleratorReservation>(object);
+  return DecodeWithError<AcceleratorReservation>(object);
 }
 
 std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status) {

@@ -218,6 +218,7 @@ void Map(Fields& field, Admission& admission) {
   Seconds limit = admission.time_limit.value_or(Seconds());
   MapDuration(field, "timeLimitSeconds", limit);
   if (limit > Seconds()) admission.time_limit = limit;
+  field("teamPriority", admission.team_priority);
   field.Sparse("failsAtLimit", admission.fails_at_limit);
   MapDuration(field, "graceSeconds", admission.grace, kDefaultGrace);
 }
@@ -227,10 +228,12 @@ void Map(Fields& field, Victim& victim) {
   field("admission", victim.admission);
   field("admitted", victim.admitted);
   MapDuration(field, "graceSeconds", victim.grace, kDefaultGrace);
+  field.Sparse("guaranteed", victim.guaranteed);
 }
 
 void Map(Fields& field, Clock& clock) {
   MapDuration(field, "offsetMillis", clock.offset);
+  field.Sparse("deviceMillis", clock.device_millis);
   field.Sparse("notice", clock.notice);
   if (field.reading() || clock.renewals > 0) field.InRange("renewals", clock.renewals, 0, INT32_MAX - 1);
   field("renewed", clock.renewed);
@@ -342,6 +345,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("attempt", status.attempt);
   field("restarts", status.restarts);
   field("history", status.history);
+  field.Sparse("deviceSeconds", status.device_seconds);
   field("estimatedStart", status.estimated_start);
   field("startTime", status.start_time);
   field("completionTime", status.completion_time);

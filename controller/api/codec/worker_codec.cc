@@ -315,7 +315,10 @@ std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
     return ObservedPod{.worker = std::make_shared<const Worker>(*std::move(worker))};
   }
   if (spec.node_name.empty() || status.IsTerminal()) return std::nullopt;
-  return ObservedPod{.node = spec.node_name, .requests = RequestsOf(spec), .priority = spec.priority.value_or(0)};
+  return ObservedPod{.node = spec.node_name,
+                     .requests = RequestsOf(spec),
+                     .priority = spec.priority.value_or(0),
+                     .ns = DecodeMeta(object).ns};
 }
 
 }  // namespace shunter::api

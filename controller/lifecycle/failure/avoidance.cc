@@ -12,7 +12,8 @@ constexpr size_t kMaxAvoidedNodes = 100;
 
 bool CanDoWithout(const Pass& pass, const std::string& node) {
   if (pass.blueprint() == nullptr) return false;
-  auto queued = QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
+  auto queued =
+      QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.world.cache.teams(), pass.now);
   if (!queued) return false;
   auto& avoided = queued->demand.avoided_nodes;
   avoided.insert(avoided.begin(), {.name = node, .excluded = true});

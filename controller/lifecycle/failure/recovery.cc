@@ -277,7 +277,8 @@ void PlaceAgain(Pass& pass) {
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.
   if (IsInPlace(pass)) return ReplaceEveryPod(pass);
   if (!whole_gang) return Requeue(pass);
-  const auto queued = QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.now);
+  const auto queued =
+      QueuedJobFor(pass.job, pass.internal, *pass.blueprint(), pass.world.related, pass.world.cache.teams(), pass.now);
   if (!queued) return Requeue(pass);
   placement::CacheView view = ViewWithout(pass, vacant);
   view.requester = queued->requester;

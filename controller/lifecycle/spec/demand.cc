@@ -103,19 +103,33 @@ std::optional<int> FindKeptChoice(const Blueprint& blueprint, std::string_view k
   return found == choices.end() ? std::nullopt : std::optional(static_cast<int>(found - choices.begin()));
 }
 
-// Under a choice whose limit is used up, the job can only be what passing it would make it.
-std::optional<Problem> ApplyTimeLimits(const api::InternalStatus& internal, const render::Workload& workload, Time now,
-                                       placement::QueuedJob& queued) {
+// Under a choice whose limit is used up, the job can only be what passing it would make it. Under Auto, every choice is
+// tried as Guaranteed before any is as Spot.
+std::optional<Problem> ApplyTiersAndLimits(const api::InternalStatus& internal, const render::Workload& workload,
+                                           const api::Team* team, Time now, placement::QueuedJob& queued) {
   const Duration used = TimeUsed(internal, now);
   std::vector<placement::Option> open;
+  std::vector<placement::Option> borrowing;
   for (placement::Option& option : queued.demand.options) {
-    const auto limit = LimitOf(workload.choices[static_cast<size_t>(option.choice)], internal.clock);
-    const bool used_up = limit && used >= *limit;
-    if (limit && !used_up) queued.requester.time_left[option.choice] = *limit - used;
-    if (used_up) option.tier = api::Tier::kSpot;
-    if (!used_up || !workload.fails_at_limit) open.push_back(std::move(option));
+    const auto choice = static_cast<size_t>(option.choice);
+    const auto limit = LimitOf(workload, choice, internal.clock, team);
+    const bool used_up = limit && used >= limit->length;
+    if (used_up && limit->fails) continue;
+    if (limit && !used_up) queued.requester.time_left[option.choice] = limit->length - used;
+    const api::RequestedTier tier =
+        used_up ? api::RequestedTier::kSpot : RequestedTierOf(workload.choices[choice], team);
+    option.tier = FirstTierOf(tier);
+    open.push_back(option);
+    if (tier != api::RequestedTier::kAuto) continue;
+    option.tier = api::Tier::kSpot;
+    option.borrows = true;
+    borrowing.push_back(std::move(option));
   }
+  std::ranges::move(borrowing, std::back_inserter(open));
   queued.demand.options = std::move(open);
+  // It would tell apart jobs that are otherwise alike.
+  if (std::ranges::count(queued.demand.options, api::Tier::kGuaranteed, &placement::Option::tier) == 0)
+    queued.demand.evicted_by.clear();
   if (!queued.demand.options.empty()) return std::nullopt;
   return Problem{NameOf(api::Cause::kTimeLimitExceeded),
                  fmt::format("the job has run for {}, which is past its time limit; submit it again with a longer one",
@@ -170,7 +184,7 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
 
 std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& job, const api::InternalStatus& internal,
                                                           const Blueprint& blueprint, const RelatedObjects& related,
-                                                          Time now) {
+                                                          const placement::Teams& teams, Time now) {
   const render::Workload& workload = blueprint.workload;
   const auto priority = PriorityOf(workload.priority_class, related);
   if (!priority) return std::unexpected(priority.error());
@@ -183,7 +197,13 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
                               .demand = CurrentDemand(job, internal, blueprint, related, now)};
   // Its workers may take longer to go than its back-off, and it must not then be first again.
   if (queued.demand.failed_to_start) queued.created = queued.waiting_since;
-  queued.requester.priority = *priority;
+  const api::Team* team = teams.Find(job.meta.ns);
+  const bool ranks = teams.empty() || (team != nullptr && std::ranges::count(team->spec.priority_class_names,
+                                                                             workload.priority_class) > 0);
+  queued.requester.priority = ranks ? *priority : 0;
+  queued.requester.team_priority = queued.requester.priority == *priority ? std::nullopt : std::optional(*priority);
+  queued.requester.preempts = team != nullptr && team->spec.preempt_lower_priority;
+  SetTeam(teams, queued.requester);
   queued.requester.grace = workload.Grace();
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
@@ -197,9 +217,18 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
     std::erase_if(queued.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
   }
   if (auto problem = CheckClaims(job, blueprint, related, queued.demand)) return std::unexpected(std::move(*problem));
-  if (auto problem = ApplyTimeLimits(internal, workload, now, queued)) return std::unexpected(std::move(*problem));
   CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, queued.demand);
+  if (auto problem = ApplyTiersAndLimits(internal, workload, team, now, queued))
+    return std::unexpected(std::move(*problem));
   return queued;
+}
+
+api::RequestedTier RequestedTierOf(const render::Choice& choice, const api::Team* team) {
+  return choice.tier.value_or(team != nullptr ? team->spec.default_tier : api::RequestedTier::kGuaranteed);
+}
+
+void SetTeam(const placement::Teams& teams, placement::Requester& requester) {
+  if (!teams.empty()) requester.team = teams.KeyOf(requester.ns);
 }
 
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal) {
@@ -212,6 +241,7 @@ std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStat
 placement::Requester RequesterOf(const api::TrainJob& job, const api::InternalStatus& internal) {
   placement::Requester requester{job.meta.ns, internal.admission.priority, DeadlineOf(job, internal)};
   requester.grace = internal.admission.grace;
+  requester.team_priority = internal.admission.team_priority;
   if (const auto& concurrency = job.spec.concurrency) {
     requester.group = api::KeyOf(job.meta.ns, concurrency->group);
     requester.group_limit = concurrency->limit;

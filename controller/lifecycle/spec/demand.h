@@ -39,7 +39,11 @@ placement::Demand CurrentDemand(const api::TrainJob& job, const api::InternalSta
 // For a walk from the first choice, so with `waitSeconds`, `keepChoice` and the time limits applied.
 std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& job, const api::InternalStatus& internal,
                                                           const Blueprint& blueprint, const RelatedObjects& related,
-                                                          Time now);
+                                                          const placement::Teams& teams, Time now);
+
+// `team` may be null.
+api::RequestedTier RequestedTierOf(const render::Choice& choice, const api::Team* team);
+void SetTeam(const placement::Teams& teams, placement::Requester& requester);
 
 // When `activeDeadlineSeconds` runs out. It counts from creation or the latest resume.
 std::optional<Time> DeadlineOf(const api::TrainJob& job, const api::InternalStatus& internal);

@@ -23,7 +23,7 @@ std::vector<DryRunPod> FirstPods(const render::Workload& workload, int choice) {
   for (size_t role = 0; role < workload.roles.size(); ++role) {
     const auto ranks = layout.RanksOf(role);
     if (ranks.empty()) continue;
-    pods.push_back({choice, role, {.pod = {ranks.front()}, .tier = ChoiceOf(workload, choice).tier}});
+    pods.push_back({choice, role, {.pod = {ranks.front()}, .tier = ChoiceOf(workload, choice).FirstTier()}});
   }
   return pods;
 }
@@ -78,7 +78,7 @@ std::string CacheKeyOf(const render::Workload& workload, const DryRunPod& pod) {
     container.env.clear();
   }
   return Sha256(fmt::format("{}/{}/{}/{}/{}/{}/{}", workload.job.ns, choice.devices ? pod.seat.access->resource : "",
-                            choice.devices ? choice.devices->count : 0, NameOf(choice.tier), role.has_agent,
+                            choice.devices ? choice.devices->count : 0, NameOf(choice.FirstTier()), role.has_agent,
                             role.exclusive_topology, api::Encode(common)));
 }
 

@@ -79,7 +79,7 @@ placement::Option OptionFor(const render::Workload& workload, int index, const s
                            .devices = choice.devices,
                            .workers = choice.num_nodes,
                            .tolerations = planned.tolerations,
-                           .tier = choice.tier,
+                           .tier = choice.FirstTier(),
                            .pools = choice.pools,
                            .own_scheduler = planned.own_scheduler};
   // A launcher may take one of the seats, so each must be large enough for either.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lifecycle/clock.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
 #include "render/fairness.h"
@@ -42,8 +43,8 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
     message += verdict.start_is_planned ? "for a planned start" : "against later jobs";
   }
   if (pass.internal.clock.notice == api::LimitNotice::kPassed && pass.out.queued->requester.time_left.empty() &&
-      pass.blueprint()->workload.choices.front().time_limit)
-    message += ". It has used up its time limit, so it asks as Spot until that is raised";
+      LimitOf(pass.blueprint()->workload, 0, pass.internal.clock, pass.team()))
+    message += ". It has used up its time limit, so it asks as Spot";
   pass.As<api::Waiting>().holds_nodes = verdict.holds_nodes;
   TellEstimate(pass, verdict);
   const auto& history = pass.status.history;
@@ -59,9 +60,11 @@ void ExplainVerdict(Pass& pass, const placement::Verdict& verdict) {
   if (verdict.retry_at) pass.Reached(*verdict.retry_at);
 }
 
-// A reservation for others or a limit, either of which these requests could break outside a plan.
+// A budget, a reservation for others or a limit, any of which these requests could break outside a plan.
 std::optional<Problem> FindRationing(const placement::ClusterCache& cache, const api::Resources& requests,
                                      const std::string& ns, Time now) {
+  if (cache.teams().IsExhausted(ns))
+    return Problem{NameOf(placement::reason::kBudgetExhausted), "pass the team's budget"};
   std::set<placement::Flavor> in_reach;
   for (const auto& [flavor, flavor_info] : cache.flavor_infos()) {
     const auto is_requested = [&](const auto& resource) { return requests.Get(resource.first) > 0; };
@@ -129,7 +132,8 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
     const api::TrainJob* other = pass.world.jobs.FindStored(key);
     return other == nullptr || other->status.IsFinished();
   });
-  auto queued = QueuedJobFor(pass.job, internal, *pass.blueprint(), pass.world.related, pass.now);
+  auto queued =
+      QueuedJobFor(pass.job, internal, *pass.blueprint(), pass.world.related, pass.world.cache.teams(), pass.now);
   if (!queued && queued.error().reason == NameOf(api::Cause::kTimeLimitExceeded))
     return Finish(pass, api::Phase::kFailed, queued.error().reason, queued.error().message);
   if (!queued) return refuse(queued.error());

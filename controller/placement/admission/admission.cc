@@ -9,7 +9,7 @@ namespace shunter::placement {
 AdmissionRequest AdmissionRequest::Of(const FitRequest& fit) {
   const CacheView& view = fit.view;
   return {view.cache, view.now,       view.job,   view.requester, fit.demand,
-          fit.option, fit.node_group, view.holds, view.memo};
+          fit.option, fit.node_group, view.holds, view.memo,      view.preempted};
 }
 
 std::optional<Refusal> CheckAdmission(const AdmissionRequest& request) {

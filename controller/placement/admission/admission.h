@@ -9,7 +9,7 @@
 // Whether a job may have devices that are there.
 namespace shunter::placement {
 
-// One option of one job on one node group. The members up to `memo` are as in CacheView and FitRequest.
+// One option of one job on one node group. The members up to `preempted` are as in CacheView and FitRequest.
 struct AdmissionRequest {
   const ClusterCache& cache;
   Time now;
@@ -20,6 +20,7 @@ struct AdmissionRequest {
   const NodeGroup& node_group;
   std::span<const Hold> holds;
   Memo* memo = nullptr;
+  std::span<const Allocation* const> preempted;
 
   // The question is whether waiting could help, so answer as if no job held anything.
   bool emptied = false;
@@ -35,7 +36,7 @@ struct AdmissionRequest {
   std::optional<Time> end() const { return requester.EndIfStarted(now + delay, option.choice); }
   // Whether the job must leave to the hold's job what that needs.
   bool MustLeaveRoomFor(const Hold& hold) const {
-    return !emptied && GoesBefore(hold, holds, job, requester.priority, tier()) && hold.IsOutlastedBy(end());
+    return !emptied && GoesBefore(hold, holds, job, requester, tier()) && hold.IsOutlastedBy(end());
   }
 };
 

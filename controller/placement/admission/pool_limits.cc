@@ -45,6 +45,10 @@ int64_t UseUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
       if (other->job != request.job && request.displaced(*other)) leave_out(*other);
     }
   }
+  for (const Allocation* other : request.preempted) {
+    if (std::ranges::count(names, other->ns()) > 0 && !(request.displaced && request.displaced(*other)))
+      leave_out(*other);
+  }
   if (const Allocation* own = request.cache.FindAllocation(request.job)) leave_out(*own);
   return used;
 }

@@ -32,16 +32,17 @@ Measure MeasureOf(std::string_view key) {
 }
 
 // What the other jobs of a namespace hold.
-struct Usage {
+struct QuotaUse {
   api::Resources staying;
   api::Resources planned;  // The part of `staying` that has no pods yet.
   api::Resources going;
 };
 
-Usage UsageOf(const AdmissionRequest& request) {
-  Usage usage;
+QuotaUse QuotaUseOf(const AdmissionRequest& request) {
+  QuotaUse usage;
   for (const Allocation* allocation : request.cache.AllocationsIn(request.requester.ns)) {
-    const bool going = allocation->job == request.job || !request.displaced || request.displaced(*allocation);
+    const bool going = allocation->job == request.job || !request.displaced || request.displaced(*allocation) ||
+                       std::ranges::count(request.preempted, allocation) > 0;
     api::Resources amounts = allocation->footprint.to_come;
     for (const auto& [node, there] : allocation->footprint.nodes) amounts.Add(there);
     if (!going) usage.staying.Add(amounts);
@@ -87,7 +88,7 @@ std::optional<Refusal> CheckQuotas(const AdmissionRequest& request) {
   if (request.demand.needs_service) requests.Add("services", 1);
   api::Resources limits = request.demand.companion_limits;
   limits.Add(request.option.limits, request.option.workers);
-  const Usage usage = UsageOf(request);
+  const QuotaUse usage = QuotaUseOf(request);
   for (const Quota& quota : request.demand.quotas) {
     for (const auto& [key, hard] : quota.hard) {
       const Measure measure = MeasureOf(key);

@@ -51,8 +51,8 @@ const Availability* AvailabilityFor(const AdmissionRequest& request, Availabilit
       !cache.timeline().HasReservations(flavor_info->flavor))
     return nullptr;
   if (request.memo != nullptr) return &request.memo->AvailabilityOf(cache, *flavor_info, request.now, request.emptied);
-  afresh =
-      cache.timeline().AvailabilityOf(*flavor_info, request.now, cache.FindAllocation(request.job), request.emptied);
+  afresh = cache.timeline().AvailabilityOf(*flavor_info, request.now, cache.FindAllocation(request.job),
+                                           request.emptied, request.preempted);
   return &afresh;
 }
 

@@ -9,6 +9,7 @@
 
 #include "api/status.h"
 #include "placement/flavor.h"
+#include "placement/teams/usage.h"
 
 namespace shunter::placement {
 
@@ -18,6 +19,7 @@ struct AllocationTerms {
   Flavor flavor;                          // Where its charges and its nodes to come belong.
   std::optional<Time> end;                // Its time limit or its deadline, and then its grace period.
   std::optional<Time> deletion_deadline;  // The last, once all of its pods have one.
+  std::optional<Time> protected_until;    // By its pool's `minRunSeconds`.
   std::string group;                      // Its concurrency group, as "namespace/group".
   std::vector<api::Victim> victims;       // While there are any, it is only nominated for what they still hold.
   bool leaving = false;                   // It has no plan, and its pods are going.
@@ -39,6 +41,7 @@ struct Allocation {
   Footprint footprint;
   AllocationTerms terms;
   std::map<Flavor, int64_t> devices;  // Those on nodes to come too.
+  UseRate rate;
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
@@ -47,7 +50,9 @@ struct Allocation {
     const bool stays = !terms.leaving && !terms.admission.fails_at_limit && std::ranges::count(not_evicted, job) > 0;
     return stays ? Time::max() : terms.FreeBy();
   }
-  api::Victim AsVictim() const { return {job, terms.admission.number, terms.admission.time, terms.GraceIfEvicted()}; }
+  api::Victim AsVictim() const {
+    return {job, terms.admission.number, terms.admission.time, terms.GraceIfEvicted(), !terms.IsSpot()};
+  }
 };
 
 // How long their preemptor may have to wait.

@@ -3,6 +3,7 @@
 #include "placement/cache/cluster_cache.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace shunter::placement {
 namespace {
@@ -14,7 +15,8 @@ bool Covers(const api::Resources& larger, const api::Resources& smaller) {
 // Whether the change of terms may let another job in.
 bool Loosens(const AllocationTerms& before, const AllocationTerms& after) {
   const auto decisive = [](const AllocationTerms& terms) {
-    return std::tie(terms.admission.tier, terms.admission.charges, terms.end, terms.stuck, terms.pod_priority);
+    return std::tie(terms.admission.tier, terms.admission.charges, terms.end, terms.protected_until, terms.stuck,
+                    terms.pod_priority);
   };
   return decisive(before) != decisive(after);
 }
@@ -30,10 +32,12 @@ std::unique_ptr<ClusterCache> ClusterCache::Copy() const {
     copy->nodes_.emplace(name, NodeInfo{.foreign = info->foreign,
                                         .resident = info->resident,
                                         .placeholders = info->placeholders,
+                                        .foreign_devices = info->foreign_devices,
                                         .suspect_until = info->suspect_until});
     copy->SetNode(info->node);
   }
   for (const auto& [job, allocation] : allocations_) copy->SetAllocation(job, allocation.footprint, allocation.terms);
+  copy->teams_ = teams_;
   return copy;
 }
 
@@ -49,7 +53,25 @@ void ClusterCache::RemoveReservation(const std::string& name) {
   ++changes_;
 }
 
+bool ClusterCache::SetTeam(api::Team team) {
+  if (!teams_.Set(std::move(team))) return false;
+  events_.layout = true;
+  ++changes_;
+  return true;
+}
+
+void ClusterCache::RemoveTeam(const std::string& name) {
+  teams_.Remove(name);
+  events_.layout = true;
+  ++changes_;
+}
+
 bool ClusterCache::Settle(Time now) {
+  usage().SetTime(now);
+  if (teams_.Settle()) {
+    events_.layout = true;
+    ++changes_;
+  }
   const auto due = timeline_.next_change();
   if (std::exchange(reservations_edited_, false) || (due && *due <= now)) FollowMaintenance(now);
   const std::set<Flavor> moved =
@@ -89,19 +111,43 @@ void ClusterCache::NoteGain(const NodeInfo& info) {
 }
 
 // Wherever the devices were, they counted against reservations, and against a limit on their whole pool.
+void ClusterCache::NoteRelease(const Flavor& flavor) {
+  events_.gained.insert(flavor);
+  const auto pool = pools_.find(flavor.pool);
+  if (pool == pools_.end() || pool->second.spec().limits.empty()) return;
+  for (auto other = flavor_infos_.lower_bound({flavor.pool, ""});
+       other != flavor_infos_.end() && other->first.pool == flavor.pool; ++other) {
+    events_.gained.insert(other->first);
+  }
+}
+
 void ClusterCache::NoteRelease(const Allocation& allocation) {
-  for (const auto& [flavor, devices] : allocation.devices) {
-    events_.gained.insert(flavor);
-    const auto pool = pools_.find(flavor.pool);
-    if (pool == pools_.end() || pool->second.spec().limits.empty()) continue;
-    for (auto other = flavor_infos_.lower_bound({flavor.pool, ""});
-         other != flavor_infos_.end() && other->first.pool == flavor.pool; ++other) {
-      events_.gained.insert(other->first);
+  for (const auto& [flavor, devices] : allocation.devices) NoteRelease(flavor);
+}
+
+UseRate ClusterCache::RateOf(const Flavor& flavor, int64_t devices) const {
+  constexpr double kMicros = 1e6;
+  const FlavorInfo* flavor_info = FindFlavor(flavor);
+  const int64_t parts = devices * PartsOf(flavor.accelerator, catalogue_);
+  return {parts, parts,
+          devices * std::llround(kMicros * (flavor_info != nullptr ? flavor_info->price.value_or(0) : 0))};
+}
+
+// Like a job's, their flavor follows their node.
+void ClusterCache::CountForeignUse(const NodeInfo& info, int sign) {
+  for (const auto& [ns, amounts] : info.foreign_devices) {
+    for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
+      const Flavor& flavor = info.flavor_infos[i]->flavor;
+      const int64_t devices = amounts.Get(info.offers[i].access.resource);
+      AddTo(pool_devices_, std::pair(flavor.pool, ns), sign * devices);
+      usage().Add(ns, RateOf(flavor, devices), sign);
+      if (sign < 0 && devices > 0) NoteRelease(flavor);
     }
   }
 }
 
-void ClusterCache::CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign) {
+void ClusterCache::CountForeign(const std::string& node, const api::Resources& requests, int priority,
+                                const std::string& ns, int sign) {
   const Entry entry = nodes_.try_emplace(node).first;
   NodeInfo& info = entry->second;
   info.foreign.Add(requests, sign);
@@ -111,6 +157,12 @@ void ClusterCache::CountForeign(const std::string& node, const api::Resources& r
     if (info.placeholders[priority].empty()) info.placeholders.erase(priority);
   } else if (DevicesIn(requests) == 0) {
     info.resident.Add(requests, sign);
+  } else {
+    CountForeignUse(info, -1);
+    info.foreign_devices[ns].Add(requests, sign);
+    if (info.foreign_devices[ns].empty()) info.foreign_devices.erase(ns);
+    CountForeignUse(info, 1);
+    releases_ += sign < 0 ? 1 : 0;
   }
   Reindex(entry);
   if (sign < 0) NoteGain(entry->second);
@@ -148,10 +200,8 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
 
 // Which flavor a device belongs to follows its node, so this is counted again when that changes.
 void ClusterCache::CountDevices(Allocation& allocation, int sign) {
-  int64_t all = allocation.footprint.awaited + DevicesIn(allocation.footprint.to_come);
   if (sign > 0) allocation.devices.clear();
   for (const auto& [node, amounts] : allocation.footprint.nodes) {
-    all += DevicesIn(amounts);
     const NodeInfo& info = nodes_.find(node)->second;
     for (size_t i = 0; sign > 0 && i < info.flavor_infos.size(); ++i) {
       AddTo(allocation.devices, info.flavor_infos[i]->flavor, amounts.Get(info.offers[i].access.resource));
@@ -159,7 +209,16 @@ void ClusterCache::CountDevices(Allocation& allocation, int sign) {
   }
   if (sign > 0) AddTo(allocation.devices, allocation.terms.flavor, allocation.footprint.awaited);
   AddTo(awaited_, allocation.terms.flavor, sign * allocation.footprint.awaited);
-  AddTo(namespace_devices_, allocation.ns(), sign * all);
+  if (sign > 0) {
+    allocation.rate = {};
+    for (const auto& [flavor, devices] : allocation.devices) {
+      const int64_t there = devices - (flavor == allocation.terms.flavor ? allocation.footprint.awaited : 0);
+      const UseRate charged = RateOf(flavor, allocation.terms.IsPreempting() ? 0 : there);
+      allocation.rate = {allocation.rate.held + RateOf(flavor, devices).held, allocation.rate.charged + charged.charged,
+                         allocation.rate.micros_per_hour + charged.micros_per_hour};
+    }
+  }
+  usage().Add(allocation.ns(), allocation.rate, sign);
   for (const auto& [flavor, devices] : allocation.devices) {
     AddTo(pool_devices_, std::pair(flavor.pool, allocation.ns()), sign * devices);
     events_.changed.insert(flavor);
@@ -178,6 +237,7 @@ void ClusterCache::SetAllocation(const std::string& job, Footprint footprint, Al
     CountOnNodes(allocation, 1);
     CountDevices(allocation, 1);
   }
+  releases_ += allocation.rate.charged < before.rate.charged ? 1 : 0;
   const bool loosened = Loosens(before.terms, allocation.terms);
   if (loosened || before.devices != allocation.devices) NoteRelease(before);
   for (const auto& [node, held] : before.footprint.nodes) {

@@ -12,6 +12,7 @@
 #include "devices/catalogue.h"
 #include "placement/cache/node_info.h"
 #include "placement/reservations/timeline.h"
+#include "placement/teams/teams.h"
 
 namespace shunter::placement {
 
@@ -21,7 +22,7 @@ struct CacheEvents {
   std::set<std::string> gained_nodes;
   std::set<Flavor> changed;
   std::set<std::string> groups;  // Concurrency groups that a job has left.
-  bool layout = false;           // Flavors or pools have come, gone or changed.
+  bool layout = false;           // Flavors, pools or teams have come, gone or changed.
 };
 
 // A maintenance that has not ended.
@@ -58,11 +59,16 @@ class ClusterCache {
   void RemovePool(const std::string& name);
   void SetReservation(api::AcceleratorReservation reservation);
   void RemoveReservation(const std::string& name);
-  void AddForeignPod(const std::string& node, const api::Resources& requests, int priority = 0) {
-    CountForeign(node, requests, priority, 1);
+  // False if only its status has changed.
+  bool SetTeam(api::Team team);
+  void RemoveTeam(const std::string& name);
+  void AddForeignPod(const std::string& node, const api::Resources& requests, int priority = 0,
+                     const std::string& ns = "") {
+    CountForeign(node, requests, priority, ns, 1);
   }
-  void RemoveForeignPod(const std::string& node, const api::Resources& requests, int priority = 0) {
-    CountForeign(node, requests, priority, -1);
+  void RemoveForeignPod(const std::string& node, const api::Resources& requests, int priority = 0,
+                        const std::string& ns = "") {
+    CountForeign(node, requests, priority, ns, -1);
   }
   // Replaces all that the job "namespace/name" holds.
   void SetAllocation(const std::string& job, Footprint footprint, AllocationTerms terms = {});
@@ -85,6 +91,8 @@ class ClusterCache {
   const FlavorInfos& flavor_infos() const { return flavor_infos_; }
   const Pools& pools() const { return pools_; }
   const ReservationTimeline& timeline() const { return timeline_; }
+  const Teams& teams() const { return teams_; }
+  Usage& usage() { return teams_.usage(); }
   const std::vector<MaintenanceWindow>& maintenance() const { return maintenance_; }
   const std::map<std::string, Allocation, std::less<>>& allocations() const { return allocations_; }
 
@@ -106,8 +114,12 @@ class ClusterCache {
   Seconds LongestSpotGrace() const { return spot_graces_.empty() ? Seconds() : spot_graces_.rbegin()->first; }
 
   int64_t DevicesIn(const api::Resources& resources) const;
-  int64_t DevicesOfNamespace(std::string_view ns) const { return ValueIn(namespace_devices_, ns); }
+  // With those of its pods that are not Shunter's.
   int64_t DevicesOfNamespace(const std::string& ns, const std::string& pool) const;
+  // What so many devices of the flavor count for.
+  UseRate RateOf(const Flavor& flavor, int64_t devices) const;
+  // It grows whenever a namespace stops being charged for some devices.
+  uint64_t releases() const { return releases_; }
   int64_t Awaited(const Flavor& flavor) const { return ValueIn(awaited_, flavor); }
 
   // The jobs that have workers on nodes to come.
@@ -119,10 +131,13 @@ class ClusterCache {
   using Entry = std::map<std::string, NodeInfo, std::less<>>::iterator;
 
   // cluster_cache.cc
-  void CountForeign(const std::string& node, const api::Resources& requests, int priority, int sign);
+  void CountForeign(const std::string& node, const api::Resources& requests, int priority, const std::string& ns,
+                    int sign);
+  void CountForeignUse(const NodeInfo& info, int sign);
   void CountOnNodes(const Allocation& allocation, int sign);
   void CountDevices(Allocation& allocation, int sign);
   void NoteGain(const NodeInfo& info);
+  void NoteRelease(const Flavor& flavor);
   void NoteRelease(const Allocation& allocation);
   void Reindex(Entry entry);
   void DropIfUnused(Entry entry);
@@ -147,10 +162,12 @@ class ClusterCache {
   Pools pools_;
   FlavorInfos flavor_infos_;
   ReservationTimeline timeline_;
+  Teams teams_;
+  uint64_t releases_ = 0;
   std::vector<MaintenanceWindow> maintenance_;
   bool reservations_edited_ = false;
   std::map<std::string, Allocation, std::less<>> allocations_;
-  std::map<std::string, int64_t, std::less<>> namespace_devices_;
+
   std::map<std::pair<std::string, std::string>, int64_t> pool_devices_;  // By pool and namespace.
   std::map<Flavor, int64_t> awaited_;
   std::vector<const Allocation*> awaiting_;

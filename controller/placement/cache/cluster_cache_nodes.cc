@@ -134,6 +134,7 @@ void ClusterCache::List(Entry entry) {
     if (info.pool != nullptr && info.pool->growth) NameByPool(*info.pool->growth, offer);
     info.flavor_infos.push_back(&FlavorInfoFor(info.pool, offer));
   }
+  CountForeignUse(info, 1);
   Reindex(entry);
 }
 
@@ -141,6 +142,7 @@ void ClusterCache::List(Entry entry) {
 void ClusterCache::Unlist(Entry entry) {
   NodeInfo& info = entry->second;
   if (present_.erase(entry->first) == 0) return;
+  CountForeignUse(info, -1);
   for (FlavorInfo* flavor_info : std::exchange(info.flavor_infos, {})) {
     flavor_info->Erase(entry->first);
     events_.changed.insert(flavor_info->flavor);

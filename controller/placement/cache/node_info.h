@@ -47,6 +47,8 @@ struct NodeInfo {
   api::Resources resident;  // The part of `foreign` whose pods hold no accelerator, and so may never leave.
   // The part of `foreign` whose pods have a negative priority, by that. They only keep the node for other pods.
   std::map<int, api::Resources> placeholders;
+  // The rest of `foreign`, by namespace.
+  std::map<std::string, api::Resources> foreign_devices;
   api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
   api::Resources spot;       // The part of `committed` that is only lent.
   api::Resources nominated;  // For jobs that wait for their victims to go. It overlaps `spot`.

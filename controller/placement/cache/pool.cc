@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "devices/request.h"
 #include "devices/tpu.h"
+#include "placement/teams/usage.h"
 
 namespace shunter::placement {
 namespace {
@@ -87,11 +88,8 @@ bool Outranks(const Pool& pool, const Pool& other) {
 }
 
 std::optional<double> PriceOf(const Pool& pool, const devices::Offer& offer, const devices::Catalogue& catalogue) {
-  constexpr int kUsualMigUnits = 7;
-  if (!pool.cost || offer.profile.empty()) return pool.cost;
-  const devices::Model* model = catalogue.FindModel(offer.model);
-  const int units = model != nullptr ? model->mig_units.value_or(kUsualMigUnits) : kUsualMigUnits;
-  return *pool.cost * static_cast<double>(devices::ProfileUnits(offer.profile)) / units;
+  if (!pool.cost) return std::nullopt;
+  return *pool.cost * (static_cast<double>(PartsOf(offer.accelerator, catalogue)) / kDeviceParts);
 }
 
 }  // namespace shunter::placement

@@ -283,7 +283,8 @@ int64_t FitRequest::Held(const NodeInfo& info, std::string_view resource) const 
   }
   if (first == nullptr) return 0;
   for (const Allocation* holder : info.holders) {
-    if (first->IsFreedInTime(*holder) && holder->job != view.job) held -= holder->On(info.node->name).Get(resource);
+    if (first->IsFreedInTime(*holder) && holder->job != view.job && std::ranges::count(view.preempted, holder) == 0)
+      held -= holder->On(info.node->name).Get(resource);
   }
   return std::max<int64_t>(held, 0);
 }

@@ -24,7 +24,8 @@ struct FitRequest {
   bool heeds_holds = true;
   bool keeps_seats = false;  // It has them already, so no nomination and no maintenance to come takes them.
   bool may_grow = true;
-  Duration delay{};  // Until it would start.
+  Duration delay{};       // Until it would start.
+  bool reserved = false;  // It draws on a reservation.
 
   // What the view leaves of a node's resource, placeholders' share included, and how much of that other jobs' holds
   // need.

@@ -63,12 +63,12 @@ api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers) {
 }
 
 int64_t SeatsToCome(const FitRequest& fit) {
-  const auto& [view, demand, option, node_group, holds, keeps_seats, may_grow, delay] = fit;
+  const auto& [view, demand, option, node_group] = std::tie(fit.view, fit.demand, fit.option, fit.node_group);
   if (!node_group.growth) return 0;
   const int64_t own = -view.taken.awaited;
   int64_t workers = WorkersToCome(view.cache, option, node_group, own);
   if (workers <= 0) return workers;
-  if (!may_grow || demand.out_of_stock.contains(node_group.flavor) || ObstacleToGrowth(fit)) return 0;
+  if (!fit.may_grow || demand.out_of_stock.contains(node_group.flavor) || ObstacleToGrowth(fit)) return 0;
   const auto& each = node_group.growth->devices_per_node;
   return demand.one_per_node && each ? workers / (*each / option.devices->count) : workers;
 }

@@ -101,6 +101,9 @@ std::string WhyNoEviction(const Shortage::NoEviction& facts) {
   if (!facts.pending_claim.empty())
     return fmt::format("it evicts no Spot job until the claim {} is bound", facts.pending_claim);
   if (facts.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
+  if (!facts.evicts_from && facts.min_run > Seconds())
+    return fmt::format("evicting the Spot jobs that have run for the pool's minRunSeconds, {}, would not make room",
+                       FormatDuration(facts.min_run));
   if (!facts.evicts_from) return "evicting Spot jobs would not make room";
   return "its pods were refused, were not scheduled or did not start, so it evicts no Spot job until it is edited or "
          "until " +
@@ -133,7 +136,7 @@ std::string Advice(const Option& option, const NodeCounts& filtered) {
 }  // namespace
 
 Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
-  const auto& [view, demand, option, node_group, holds, keeps_seats, may_grow, delay] = fit;
+  const auto& [view, demand, option, node_group] = std::tie(fit.view, fit.demand, fit.option, fit.node_group);
   Shortage shortage{option, filtered, 0, demand.single_node_claim, demand.one_per_node};
   for (const Domain& domain : SplitIntoDomains(filtered.candidates, option))
     shortage.fitting = std::max(shortage.fitting, domain.workers);
@@ -142,7 +145,8 @@ Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
   const bool full = shortage.nodes.obstacles.erase(Obstacle::kDevices) > 0 && filtered.workers == 0;
   if (!full || filtered.largest_free_block >= option.devices->count) shortage.nodes.largest_free_block = 0;
   if (option.tier == api::Tier::kGuaranteed && node_group.flavor_info != nullptr && node_group.flavor_info->spot() > 0)
-    shortage.eviction = {demand.pending_claim, demand.failed_to_start, demand.evicts_from};
+    shortage.eviction = {demand.pending_claim, demand.failed_to_start, demand.evicts_from,
+                         Seconds(node_group.pool() != nullptr ? node_group.pool()->spec().min_run_seconds : 0)};
   if (!node_group.growth) return shortage;
   const auto dry = demand.out_of_stock.find(node_group.flavor);
   shortage.growth = {ObstacleToGrowth(fit),

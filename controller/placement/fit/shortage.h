@@ -14,6 +14,7 @@ struct Shortage {
     std::string pending_claim;
     bool failed_to_start = false;
     std::optional<Time> evicts_from;
+    Seconds min_run{};  // The pool's.
 
     bool operator==(const NoEviction&) const = default;
   };

@@ -1,4 +1,5 @@
 #include "placement/preemption/victims.h"
+#include <cmath>
 
 namespace shunter::placement {
 
@@ -9,6 +10,10 @@ bool MayEvict(const FitRequest& fit) {
 }
 
 bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
+  return MayEverBeEvicted(allocation, fit) && (fit.reserved || allocation.terms.protected_until <= fit.view.now);
+}
+
+bool MayEverBeEvicted(const Allocation& allocation, const FitRequest& fit) {
   return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job &&
          std::ranges::count(fit.demand.evicted_by, allocation.job) == 0;
 }
@@ -51,7 +56,9 @@ PossibleVictim PossibleVictim::Of(const Allocation& allocation, const ClusterCac
     return std::ranges::any_of(preemptor->terms.victims, is_it);
   };
   PossibleVictim possible{&allocation,
-                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation), names_it)};
+                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation), names_it),
+                          allocation.terms.admission.priority};
+  possible.standing = std::llround(100 * cache.teams().StandingOf(std::string(allocation.ns())).Standing());
   for (const auto& [flavor, count] : allocation.devices) possible.devices += count;
   return possible;
 }

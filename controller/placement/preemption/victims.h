@@ -11,6 +11,8 @@ namespace shunter::placement {
 
 // Whether this gang may evict anyone.
 bool MayEvict(const FitRequest& fit);
+// Whether the Spot job may go for it, now or once its pool no longer protects it.
+bool MayEverBeEvicted(const Allocation& allocation, const FitRequest& fit);
 bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit);
 
 // Whether the Spot job must leave for the planned start. Where not all on a node must, the newest go first.
@@ -21,14 +23,16 @@ std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit);
 
 struct PossibleVictim {
   const Allocation* allocation = nullptr;
-  bool going = false;   // It is leaving already, so that taking its place costs nothing.
-  int64_t devices = 0;  // What its eviction costs, wherever they are.
+  bool going = false;  // It is leaving already, so that taking its place costs nothing.
+  int priority = 0;
+  int64_t devices = 0;   // What its eviction costs, wherever they are.
+  int64_t standing = 0;  // Its team's, in hundredths of an hour.
 
   static PossibleVictim Of(const Allocation& allocation, const ClusterCache& cache);
   Duration Age() const { return -allocation->terms.admission.time.time_since_epoch(); }
   auto FirstToGo() const {
-    return std::tuple<bool, int, int64_t, Duration, const std::string&>(!going, allocation->terms.admission.priority,
-                                                                        devices, Age(), allocation->job);
+    return std::tuple<bool, int, int64_t, int64_t, Duration, const std::string&>(!going, priority, devices, -standing,
+                                                                                 Age(), allocation->job);
   }
 };
 
@@ -36,12 +40,13 @@ struct PossibleVictim {
 struct EvictionCost {
   int priority = INT32_MIN;  // The highest.
   int64_t devices = 0;
-  Duration age = Duration::min();  // Of the oldest.
+  int64_t entitlement = INT64_MIN;  // The negative of the lowest standing.
+  Duration age = Duration::min();   // Of the oldest.
   int jobs = 0;
 
   EvictionCost With(const PossibleVictim& victim) const {
     if (victim.going) return *this;
-    return {std::max(priority, victim.allocation->terms.admission.priority), devices + victim.devices,
+    return {std::max(priority, victim.priority), devices + victim.devices, std::max(entitlement, -victim.standing),
             std::max(age, victim.Age()), jobs + 1};
   }
   auto operator<=>(const EvictionCost&) const = default;

@@ -10,8 +10,8 @@ namespace shunter::placement {
 namespace {
 
 constexpr size_t kEstimatedJobs = 50;
-// Jobs further back can still pass those, by backfill or in their namespace's turn.
-constexpr size_t kRivalsOfNamespace = 100;
+// Jobs further back can still pass those, by backfill or in their team's turn.
+constexpr size_t kRivalsOfTeam = 100;
 constexpr size_t kRivals = 500;
 
 // With more jobs than this, several end in each round. The estimates are then a little late, and much cheaper.
@@ -21,8 +21,10 @@ constexpr size_t kRounds = 500;
 constexpr Duration kLeastForecastInterval = Seconds(1);
 constexpr Duration kForecastIntervalPerObject{4};
 
-// Without ends, only a reservation's start or end can be foreseen.
-bool IsForeseeable(const ClusterCache& cache) { return cache.HasEnds() || cache.timeline().next_change(); }
+// Without ends, only a reservation's start or end and a new budget can be foreseen.
+bool IsForeseeable(const ClusterCache& cache) {
+  return cache.HasEnds() || cache.timeline().next_change() || !cache.teams().exhausted().empty();
+}
 
 // The jobs of a copied cache, which end when they must.
 class Future {
@@ -84,6 +86,7 @@ Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::stri
   for (Hold& hold : queue.holds_) hold = *FindHold(holds_, hold.job);
 
   for (std::optional<Time> time = now; time && !wanted.empty();) {
+    future.cache().usage().SetTime(*time);
     future.AdvanceTo(*time);
     for (; !openings.empty() && openings.begin()->first <= *time; openings.erase(openings.begin())) {
       if (queue.entries_.contains(openings.begin()->second.job)) queue.Set(openings.begin()->second);
@@ -96,6 +99,8 @@ Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::stri
     if (!round.grants.empty()) continue;
     const Time last = *std::exchange(time, future.NextEnd());
     KeepEarliest(time, future.cache().timeline().next_change());
+    // Budgets run out and begin anew for ever.
+    if (last < now + std::chrono::days(62)) KeepEarliest(time, future.cache().teams().next_change());
     if (!openings.empty()) KeepEarliest(time, openings.begin()->first);
     if (const auto timer = queue.next_round(); time && timer > last) KeepEarliest(time, timer);
   }
@@ -114,7 +119,9 @@ Starts Queue::ForecastFirst(Time now) const {
   if (!IsForeseeable(cache_)) return {};
   std::vector<const Entry*> jobs = Sorted();
   std::map<std::string_view, size_t> taken;
-  std::erase_if(jobs, [&](const Entry* entry) { return ++taken[entry->line->requester->ns] > kRivalsOfNamespace; });
+  std::erase_if(jobs, [&](const Entry* entry) {
+    return ++taken[cache_.teams().KeyOf(entry->line->requester->ns)] > kRivalsOfTeam;
+  });
   jobs.resize(std::min(jobs.size(), kRivals));
   std::set<std::string_view> wanted;
   for (const Entry* entry : jobs | std::views::take(kEstimatedJobs)) wanted.insert(entry->job);

@@ -69,8 +69,8 @@ bool CouldHold(const CacheView& view, const Demand& demand, const Rejection& rej
   const auto cools_down = [&](const api::CoolDown& cool_down) {
     return FlavorOf(cool_down) == rejection.flavor && !cool_down.growth_only && cool_down.until > view.now;
   };
-  return (IsForRoom(rejection.reason()) || planned_there) && demand.MayDisplace(option) &&
-         !IsHoldTaken(view.holds, view.job, view.requester.priority, rejection.flavor, option.tier) &&
+  return (IsForRoom(rejection.reason()) || planned_there) && !rejection.as_spot && demand.MayDisplace(option) &&
+         !IsHoldTaken(view.holds, view.job, view.requester, rejection.flavor, option.tier) &&
          std::ranges::none_of(demand.cool_downs, cools_down);
 }
 
@@ -196,10 +196,10 @@ Hold ImproveHold(const CacheView& view, const Demand& demand, const Hold& hold, 
   return !hold.start && TryDraining(fit, among, widen_after, better) ? better : hold;
 }
 
-bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, int priority, const Flavor& flavor,
+bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, const Requester& requester, const Flavor& flavor,
                  api::Tier tier) {
   return std::ranges::any_of(holds, [&](const Hold& hold) {
-    return hold.tier == tier && hold.requester.priority >= priority && hold.flavor == flavor && hold.job != job &&
+    return hold.tier == tier && !requester.Outranks(hold.requester) && hold.flavor == flavor && hold.job != job &&
            !hold.IsRestored();
   });
 }

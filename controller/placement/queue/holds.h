@@ -18,7 +18,8 @@ Hold ImproveHold(const CacheView& view, const Demand& demand, const Hold& hold, 
                  Duration widen_after);
 
 // Whether another job holds nodes of the flavor, and would not give way to this one.
-bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, int priority, const Flavor& flavor, api::Tier tier);
+bool IsHoldTaken(std::span<const Hold> holds, std::string_view job, const Requester& requester, const Flavor& flavor,
+                 api::Tier tier);
 
 // The flavors whose jobs the hold may keep waiting. It takes CPU and memory from those of any kind on its nodes.
 std::set<Flavor> FlavorsUnder(const Hold& hold, const ClusterCache& cache);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "placement/registry.h"
 
 namespace shunter::placement {
@@ -18,12 +17,6 @@ extern const OrderTerm kByHold{
     [](const OrderedJob& job, const ClusterCache& /*cache*/) { return int64_t{job.holds_nodes ? 0 : 1}; },
     [](const OrderedJob& job, const ClusterCache& /*cache*/) {
       return std::string(job.holds_nodes ? "it holds nodes, and so is first at that priority" : "");
-    }};
-
-extern const OrderTerm kByDevicesOfNamespace{
-    [](const OrderedJob& job, const ClusterCache& cache) { return cache.DevicesOfNamespace(job.requester.ns); },
-    [](const OrderedJob& job, const ClusterCache& cache) {
-      return "its namespace has " + Plural(cache.DevicesOfNamespace(job.requester.ns), "device") + " (fewer go first)";
     }};
 
 Score ScoreOf(const OrderedJob& job, const ClusterCache& cache) {

@@ -26,7 +26,7 @@ struct OrderTerm {
 };
 
 // The value of each term in registry.cc.
-using Score = std::array<int64_t, 6>;
+using Score = std::array<int64_t, 8>;
 Score ScoreOf(const OrderedJob& job, const ClusterCache& cache);
 std::vector<std::string> DescribeScore(const OrderedJob& job, const ClusterCache& cache);
 

@@ -21,7 +21,7 @@ struct FutureSeat {
 
 class Planner {
  public:
-  explicit Planner(const FitRequest& fit) : fit_(fit), evicts_(MayEvict(fit)) {}
+  Planner(const FitRequest& fit, std::optional<Time> so_far) : fit_(fit), evicts_(MayEvict(fit)), so_far_(so_far) {}
 
   // The seats that are all free soonest, the last one last. Empty if there are too few.
   std::vector<FutureSeat> EarliestSeats(const std::vector<Domain>& domains) {
@@ -50,7 +50,11 @@ class Planner {
 
   Time FreeBy(const Allocation& allocation) const {
     const Time own = allocation.FreeFor(fit_.demand.evicted_by);
-    return Evicts(allocation) ? std::min(own, fit_.view.now + allocation.terms.GraceIfEvicted()) : own;
+    if (!evicts_ || !MayEverBeEvicted(allocation, fit_)) return own;
+    // A new plan waits for a pool's `minRunSeconds`. One that stands does not move for it.
+    const Duration grace = allocation.terms.GraceIfEvicted();
+    const Time unprotected = allocation.terms.protected_until.value_or(fit_.view.now) + grace;
+    return std::min(own, std::max(fit_.view.now + grace, std::min(unprotected, so_far_.value_or(Time::max()))));
   }
 
   // The seats that the amounts make, which are in the order of `needs_`.
@@ -98,6 +102,7 @@ class Planner {
 
   const FitRequest& fit_;
   const bool evicts_;
+  const std::optional<Time> so_far_;
   // Of the node that is being looked at.
   std::string_view main_;
   api::Resources needs_;
@@ -128,7 +133,7 @@ std::vector<Candidate> CandidatesOnceDrained(const FitRequest& fit, const NodeSu
 std::optional<PlannedStart> PlanStart(FitRequest& fit, const NodeSubset& among, std::optional<Time> so_far) {
   const CacheView& view = fit.view;
   if (!view.cache.HasEnds()) return std::nullopt;
-  Planner planner(fit);
+  Planner planner(fit, so_far);
   // The later it starts, the more nodes it would keep into their maintenance, and without those it is later still.
   for (;;) {
     const std::vector<Domain> domains = SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option);

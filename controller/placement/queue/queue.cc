@@ -73,6 +73,15 @@ void Queue::Remove(std::string_view job) {
   if (const auto known = entries_.find(job); known != entries_.end()) Erase(known);
 }
 
+void Queue::SetBorrower(const std::string& job, std::optional<QueuedJob> queued) {
+  if (!queued) {
+    borrowers_.erase(job);
+  } else if (QueuedJob& known = borrowers_[job]; known != *queued) {
+    known = std::move(*queued);
+    borrowers_due_ = true;
+  }
+}
+
 void Queue::SetHoldsNodes(Entry& entry, bool holds) {
   const bool in_line = entry.line->jobs.erase(&entry) > 0;
   entry.holds_nodes = holds;
@@ -140,6 +149,7 @@ void Queue::SetDue(Line& line, std::optional<Time> due) {
 std::optional<Time> Queue::next_round() const {
   std::optional<Time> next = refresh_at_;
   KeepEarliest(next, cache_.timeline().next_change());
+  KeepEarliest(next, cache_.teams().next_change());
   if (estimates_outdated_) KeepEarliest(next, next_estimate_);
   if (!timers_.empty()) KeepEarliest(next, timers_.begin()->first);
   return next;

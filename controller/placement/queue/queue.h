@@ -40,7 +40,14 @@ struct Grant {
   bool Answers(const QueuedJob& latest) const;
 };
 
+// A running job that has become Guaranteed.
+struct Promotion {
+  std::string job;
+  api::Admission admission;
+};
+
 struct Round {
+  std::vector<Promotion> promotions;
   std::vector<Grant> grants;          // In the order they were served.
   std::vector<std::string> answered;  // Jobs that still wait, and whose verdict is new or has changed.
   bool replanned = false;             // A hold is new or has changed.
@@ -76,6 +83,10 @@ class Queue {
   // True if the job is new here or asks for something else. It then has no verdict until the next round.
   bool Set(QueuedJob queued);
   void Remove(std::string_view job);
+
+  // For a job that runs as Spot and would be Guaranteed, with its placed choice as its only option. It takes its turn
+  // among the waiting jobs. Without `queued`, it is no longer such a job.
+  void SetBorrower(const std::string& job, std::optional<QueuedJob> queued);
 
   // Each grant is entered in the cache as its job's allocation, so plans never overlap.
   Round Serve(Time now);
@@ -173,11 +184,13 @@ class Queue {
   std::map<std::string, std::set<Line*>> group_lines_;
   std::set<std::pair<Time, Line*>> timers_;
   std::vector<Hold> holds_;
+  std::map<std::string, QueuedJob> borrowers_;
 
   // For the next round.
   std::set<Shape*> unwatched_;
   std::set<std::string> newcomers_;
   std::vector<Hold> released_;
+  bool borrowers_due_ = false;
   // For the next refresh of the words and the holds, which waits so that changes gather.
   std::set<Flavor> stale_;
   std::optional<Time> refresh_at_;

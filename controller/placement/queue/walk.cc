@@ -20,7 +20,9 @@ Round Queue::Walk::Run() && {
     queue_.SetDue(line, std::nullopt);
     LineUp(line, /*needs_verdict=*/true);
   }
+  LineUpBorrowers();
   while (Line* line = NextTurn()) {
+    PromoteBefore(line);
     Entry& entry = **line->jobs.begin();
     const bool wants_hold = std::exchange(line->wants_hold, false);
     if (line->needs_verdict || (wants_hold && MayTakeHold(*line)) || HasRoom(*line)) {
@@ -29,6 +31,10 @@ Round Queue::Walk::Run() && {
       Improve(entry);
     }
   }
+  PromoteBefore(nullptr);
+  // A hold may have ended meanwhile.
+  LineUpBorrowers();
+  PromoteBefore(nullptr);
   return Finish(newcomers);
 }
 
@@ -70,12 +76,12 @@ CacheView Queue::Walk::ViewFor(const Entry& entry) {
 void Queue::Walk::Serve(Line& line) {
   Entry& entry = **line.jobs.begin();
   const CacheView view = ViewFor(entry);
-  std::vector<Overlaps> overlaps;
-  overlaps.reserve(line.shape->demand->options.size());
-  for (const Option& option : line.shape->demand->options) overlaps.push_back(view.OverlapsOf(option.choice));
+  std::vector<RequesterKey> keys;
+  keys.reserve(line.shape->demand->options.size());
+  for (const Option& option : line.shape->demand->options) keys.push_back(view.KeyFor(option.choice));
   Refused own;
-  const bool ordinary = !entry.holds_nodes && line.requester->group.empty();
-  Refused& refused = ordinary ? refused_[{line.shape, line.requester->priority, overlaps}] : own;
+  const bool ordinary = !entry.holds_nodes && line.requester->group.empty() && !line.requester->preempts;
+  Refused& refused = ordinary ? refused_[{line.shape, keys}] : own;
   std::shared_ptr<const Verdict> verdict = refused.verdict;
   if (!verdict) {
     ++queue_.decisions_;
@@ -101,6 +107,13 @@ void Queue::Walk::Admit(Entry& entry, Verdict verdict) {
   plan.backfills = !hold && std::ranges::any_of(queue_.holds_, [&](const Hold& other) {
     return !other.IsOutlastedBy(line.requester->EndIfStarted(now_, plan.choice)) && other.IsOnAnyOf(plan.nodes);
   });
+  // A job that passes a hold only by its rank within the team has used the team's turn. Otherwise a stream of those
+  // would keep other teams out for ever.
+  const auto own_teams = std::ranges::find_if(queue_.holds_, [&](const Hold& other) {
+    return other.requester.priority == line.requester->priority && line.requester->Outranks(other.requester) &&
+           other.tier == plan.admission.tier && other.IsOnAnyOf(plan.nodes);
+  });
+  const std::optional<Hold> passed = own_teams != queue_.holds_.end() ? std::optional(*own_teams) : std::nullopt;
   cache_.SetAllocation(std::string(entry.job), FootprintOf(cache_, *line.shape->demand, plan),
                        {.admission = plan.admission,
                         .flavor = plan.flavor,
@@ -113,7 +126,10 @@ void Queue::Walk::Admit(Entry& entry, Verdict verdict) {
   // The next in line needs an answer of its own if it has none, and else a timer for its hold.
   LineUp(line, /*needs_verdict=*/!line.verdict);
   if (!line.jobs.empty()) AwaitHold(line);
+  // Or a line behind it would take the hold out of turn.
+  if (MayTakeHold(line)) LineUpForHold(line);
   if (hold) Vacate(*hold);
+  if (passed) SetHold(EntryOf(*passed), std::nullopt);
   DismissThoseThatCannotFit();
 }
 

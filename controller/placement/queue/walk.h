@@ -22,7 +22,7 @@ class Queue::Walk {
     }
   };
 
-  // What is true of every line of one shape, priority and end, until a hold changes.
+  // What is true of every line of one shape and RequesterKey, until a hold changes.
   struct Refused {
     std::shared_ptr<const Verdict> verdict;
     bool cannot_hold = false;
@@ -65,16 +65,22 @@ class Queue::Walk {
   void Establish(Entry& entry, const Hold& hold);
   void Vacate(const Hold& hold);
 
+  // walk_borrowers.cc
+  std::optional<api::Admission> TermsOfPromotion(const QueuedJob& borrower);
+  void LineUpBorrowers();
+  void PromoteBefore(const Line* line);
+
   Queue& queue_;
   ClusterCache& cache_;
   const Time now_;
   const uint64_t id_;
 
-  std::vector<Turn> turns_;  // A heap.
+  std::vector<Turn> turns_;                                            // A heap.
+  std::multimap<std::pair<Score, Time>, const QueuedJob*> borrowers_;  // Those that await their turn.
   Memo memo_;
   std::set<std::string> gained_nodes_;
-  std::set<std::tuple<const Target*, int, Overlaps, bool>> no_room_;
-  std::map<std::tuple<const Shape*, int, std::vector<Overlaps>>, Refused> refused_;
+  std::set<std::tuple<const Target*, RequesterKey, bool>> no_room_;
+  std::map<std::pair<const Shape*, std::vector<RequesterKey>>, Refused> refused_;
   std::set<const Line*> new_verdicts_;
   std::set<Entry*> changed_holders_;
 

@@ -29,6 +29,7 @@ void Queue::Walk::ReadEvents(CacheEvents events) {
     queue_.refresh_at_.reset();
     Refresh(std::exchange(queue_.stale_, {}));
   }
+  if (events.layout || !events.gained.empty()) queue_.borrowers_due_ = true;
   LineUpThoseThatMayFit(events.gained);
   // Before a later job takes what has come free, a job that holds nodes may want it.
   gained_nodes_ = std::move(events.gained_nodes);
@@ -46,7 +47,8 @@ void Queue::Walk::LineUpGroup(const std::string& group) {
 void Queue::Walk::Refresh(const std::set<Flavor>& flavors) {
   for (Shape* shape : WatchersOf(flavors)) {
     for (auto& [requester, line] : shape->lines) {
-      if (queue_.settings_.explains || (*line.jobs.begin())->holds_nodes) LineUp(line, /*needs_verdict=*/true);
+      if (queue_.settings_.explains || (*line.jobs.begin())->holds_nodes || requester.preempts)
+        LineUp(line, /*needs_verdict=*/true);
       if (MayTakeHold(line)) LineUpForHold(line);
     }
   }
@@ -72,6 +74,7 @@ std::vector<Queue::Shape*> Queue::Walk::WatchersOf(const std::set<Flavor>& flavo
 }
 
 void Queue::Walk::Release(const std::set<Flavor>& flavors) {
+  queue_.borrowers_due_ = true;
   ForgetRefusals();
   NoteStale(flavors);
   LineUpThoseThatMayFit(flavors);
@@ -129,7 +132,7 @@ bool Queue::Walk::HasRoom(const Line& line) {
     const AdmissionRequest request = RequestOf(line, target);
     const CacheView view = ViewFor(entry);
     const bool heeds_holds = !IsCovered(request);
-    const std::tuple question(&target, line.requester->priority, view.OverlapsOf(target.option->choice), heeds_holds);
+    const std::tuple question(&target, view.KeyFor(target.option->choice), heeds_holds);
     if ((!entry.holds_nodes && no_room_.contains(question)) || CheckAdmission(request)) return false;
     const FitRequest fit{view, *line.shape->demand, *target.option, target.node_group, heeds_holds};
     if (Seat(fit) || CouldFitByEviction(fit)) return true;

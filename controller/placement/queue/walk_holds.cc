@@ -24,8 +24,7 @@ bool Queue::Walk::MayTakeHold(const Line& line) const {
   if (line.jobs.empty()) return false;
   const Entry& entry = **line.jobs.begin();
   const auto is_open = [&](const Target& target) {
-    return !IsHoldTaken(queue_.holds_, entry.job, line.requester->priority, target.node_group.flavor,
-                        target.option->tier);
+    return !IsHoldTaken(queue_.holds_, entry.job, *line.requester, target.node_group.flavor, target.option->tier);
   };
   return !entry.holds_nodes && now_ >= entry.waiting_since + queue_.settings_.hold_after &&
          std::ranges::any_of(line.shape->targets, is_open);
@@ -102,7 +101,7 @@ void Queue::Walk::Establish(Entry& entry, const Hold& hold) {
 void Queue::Walk::Vacate(const Hold& hold) {
   Release(FlavorsUnder(hold, cache_));
   if (hold.start) LineUpGroup(hold.requester.group);
-  if (IsHoldTaken(queue_.holds_, "", hold.requester.priority, hold.flavor, hold.tier)) return;
+  if (IsHoldTaken(queue_.holds_, "", hold.requester, hold.flavor, hold.tier)) return;
   for (Shape* shape : WatchersOf({hold.flavor})) {
     for (auto& [requester, line] : shape->lines) {
       if (MayTakeHold(line)) LineUpForHold(line);

@@ -181,14 +181,18 @@ std::vector<ReservationTimeline::Step> ReservationTimeline::LoadOverTime(const F
 }
 
 Availability ReservationTimeline::AvailabilityOf(const FlavorInfo& flavor_info, Time now, const Allocation* without,
-                                                 bool emptied) const {
+                                                 bool emptied, std::span<const Allocation* const> preempted) const {
   Availability availability;
   const auto of_flavor = by_flavor_.find(flavor_info.flavor);
   if (of_flavor == by_flavor_.end()) return availability;
+  std::vector<const Allocation*> gone(preempted.begin(), preempted.end());
+  if (without != nullptr) gone.push_back(without);
   Parts others;
-  if (without != nullptr && !emptied)
-    CountParts(*without, flavor_info.flavor, -1, others = PartsOf(flavor_info.flavor));
-  const Parts& parts = without != nullptr || emptied ? others : PartsOf(flavor_info.flavor);
+  if (!emptied && !gone.empty()) {
+    others = PartsOf(flavor_info.flavor);
+    for (const Allocation* allocation : gone) CountParts(*allocation, flavor_info.flavor, -1, others);
+  }
+  const Parts& parts = !gone.empty() || emptied ? others : PartsOf(flavor_info.flavor);
   for (const Step& step : LoadOverTime(flavor_info.flavor, parts, nullptr, now)) {
     const int64_t capacity = emptied ? flavor_info.Reservable() : CapacityAt(flavor_info, step.from, now, without);
     const int64_t spare = capacity - flavor_info.foreign() - step.reserved - step.occupied;

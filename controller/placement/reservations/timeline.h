@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -112,9 +113,9 @@ class ReservationTimeline {
   const Reservation* Find(const api::Charge& charge) const;
   int64_t Used(const Reservation& reservation) const;
 
-  // As if `without`, which may be null, held nothing. `emptied` leaves out every job.
+  // As if `without`, which may be null, and the `preempted` held nothing. `emptied` leaves out every job.
   Availability AvailabilityOf(const FlavorInfo& flavor_info, Time now, const Allocation* without = nullptr,
-                              bool emptied = false) const;
+                              bool emptied = false, std::span<const Allocation* const> preempted = {}) const;
 
   // With the reservation taken as honoured. Guaranteed jobs and other pods count only if `occupied`.
   Shortfall ShortfallOf(const Reservation& reservation, const FlavorInfo& flavor_info, Time now, bool occupied) const;

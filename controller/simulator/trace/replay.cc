@@ -66,6 +66,7 @@ class Player : private engine::Observer {
         cluster_(settings, *this, trace.jobs.front().submitted) {
     cluster_.Apply(PlainRuntime());
     for (size_t index = 0; index < trace.nodes.size(); ++index) cluster_.Apply(NodeFor(trace, index, catalogue_));
+    for (const api::Team& team : options.teams) cluster_.Apply(team);
     for (const api::AcceleratorPool& pool : options.pools) cluster_.Apply(pool);
     for (const api::AcceleratorReservation& reservation : options.reservations) cluster_.Apply(reservation);
     for (const TraceFault& fault : trace.faults) {
@@ -96,7 +97,14 @@ class Player : private engine::Observer {
   };
 
   std::optional<Time> NextEvent() const {
-    std::optional<Time> next = cluster_.snapshot().cluster.cache.timeline().next_change();
+    const placement::ClusterCache& cache = cluster_.snapshot().cluster.cache;
+    std::optional<Time> next = cache.timeline().next_change();
+    // A budget that is used up with no hour spent is one of none, and so is the next.
+    for (const placement::TeamUse& use :
+         cache.teams().exhausted().empty() ? std::vector<placement::TeamUse>() : cache.teams().All()) {
+      if (cache.teams().exhausted().contains(use.name) && use.spent.device_hours > 0)
+        KeepEarliest(next, cache.teams().next_change());
+    }
     if (submitted_ < trace_.jobs.size()) KeepEarliest(next, trace_.jobs[submitted_].submitted);
     if (!ends_.empty()) KeepEarliest(next, ends_.begin()->first);
     if (!node_changes_.empty()) KeepEarliest(next, node_changes_.begin()->first);

@@ -23,6 +23,7 @@ struct TraceRun {
 };
 
 struct ReplayOptions {
+  std::vector<api::Team> teams;
   std::vector<api::AcceleratorPool> pools;
   std::vector<api::AcceleratorReservation> reservations;
   Seconds checkpoint_interval = std::chrono::hours(1);  // With zero, no work is lost.

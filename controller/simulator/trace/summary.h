@@ -44,6 +44,4 @@ struct Summary {
   double Utilisation(Time from, Time until) const;
 };
 
-inline double InHours(Duration duration) { return std::chrono::duration<double, std::ratio<3600>>(duration).count(); }
-
 }  // namespace shunter::simulator

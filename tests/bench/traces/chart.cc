@@ -14,7 +14,7 @@ std::string DrawWaits(const std::vector<TraceWaits>& results) {
   double most = 0.01;
   for (const TraceWaits& result : results) {
     for (size_t i = 0; i < kSchedulers.size(); ++i)
-      most = std::max({most, simulator::InHours(result.all[i].mean), simulator::InHours(result.gangs[i].mean)});
+      most = std::max({most, InHours(result.all[i].mean), InHours(result.gangs[i].mean)});
   }
   std::string svg;
   const auto text = [&](double x, size_t y, std::string_view words, std::string_view weight = "normal") {
@@ -30,7 +30,7 @@ std::string DrawWaits(const std::vector<TraceWaits>& results) {
     for (size_t top = 40; const TraceWaits& result : results) {
       if (waits == &TraceWaits::all) text(16, top + (2 * kRow) + 3, result.trace, "bold");
       for (size_t i = 0; i < kSchedulers.size(); ++i) {
-        const double hours = simulator::InHours((result.*waits)[i].mean);
+        const double hours = InHours((result.*waits)[i].mean);
         box(left, top + (i * kRow), hours / most * kBarLength, i);
         text(left + (hours / most * kBarLength) + 6, top + (i * kRow) + 11, fmt::format("{:.2f}", hours));
       }

@@ -29,10 +29,10 @@ std::string ForecastLog::Report(const std::string& name, const simulator::Trace&
     }
     const auto median = [](std::vector<Duration> errors) {
       std::ranges::sort(errors);
-      return errors.empty() ? "-" : fmt::format("{:.2f}", simulator::InHours(errors[errors.size() / 2]));
+      return errors.empty() ? "-" : fmt::format("{:.2f}", InHours(errors[errors.size() / 2]));
     };
     rows += fmt::format("| {} | {} | {} | {} | {} | {} | {:.2f} |\n", name, kind, told->size(), median(early),
-                        late.size(), median(late), simulator::InHours(simulator::Waits::Of(late).longest));
+                        late.size(), median(late), InHours(simulator::Waits::Of(late).longest));
   }
   return rows;
 }

@@ -1,4 +1,5 @@
-// Replays each trace of a folder under Shunter and the textbook schedulers, with all jobs in one team.
+// Replays each trace of a folder under Shunter and the textbook schedulers, with all jobs in one team. One that
+// has several teams is replayed with those too.
 //
 // usage: shunter-trace-bench FOLDER [CHART.svg]
 //
@@ -19,7 +20,6 @@ namespace shunter::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using simulator::InHours;
 using simulator::Summary;
 using simulator::Trace;
 
@@ -44,19 +44,31 @@ Summary UnderShunter(const Trace& trace, ForecastLog* forecasts) {
   return Summary::Of(trace, result.runs);
 }
 
+using Summaries = std::array<Summary, kSchedulers.size()>;
+
+Summaries UnderEach(const Trace& trace, ForecastLog* forecasts) {
+  Trace unlimited = trace;
+  for (simulator::TraceJob& job : unlimited.jobs) job.limit.reset();
+  auto limited = std::async(std::launch::async, UnderShunter, std::cref(trace), forecasts);
+  return {Summary::Of(trace, Schedule(trace, Baseline::kFifo)), Summary::Of(trace, Schedule(trace, Baseline::kEasy)),
+          UnderShunter(unlimited, nullptr), limited.get()};
+}
+
+std::map<std::string, double> HoursByTeam(const Trace& trace) {
+  std::map<std::string, double> hours;
+  for (const simulator::TraceJob& job : trace.jobs) hours[job.team] += InHours(job.duration * job.gpus());
+  return hours;
+}
+
 class Comparison {
  public:
   void Add(const fs::path& folder, const std::string& name) {
     Trace trace{Read(folder / (name + ".jobs.csv"), simulator::ReadJobs),
                 Read(folder / (name + ".tight.nodes.csv"), simulator::ReadNodes)};
+    if (HoursByTeam(trace).size() > 1) AddWithTeams(name, trace);
     for (simulator::TraceJob& job : trace.jobs) job.team = simulator::kDefaultTeam;
-    Trace unlimited = trace;
-    for (simulator::TraceJob& job : unlimited.jobs) job.limit.reset();
     ForecastLog forecasts;
-    auto limited = std::async(std::launch::async, UnderShunter, std::cref(trace), &forecasts);
-    const std::array summaries = {Summary::Of(trace, Schedule(trace, Baseline::kFifo)),
-                                  Summary::Of(trace, Schedule(trace, Baseline::kEasy)),
-                                  UnderShunter(unlimited, nullptr), limited.get()};
+    const Summaries summaries = UnderEach(trace, &forecasts);
     TraceWaits& result = results_.emplace_back(name);
     for (size_t i = 0; i < summaries.size(); ++i) {
       const Summary& summary = summaries.at(i);
@@ -66,13 +78,7 @@ class Comparison {
                             100 * summary.Utilisation(trace.jobs.front().submitted, trace.jobs.back().submitted),
                             summary.idle_while_wanted_hours);
     }
-    const auto& [unused, all, gangs] = result;
-    goals_ += fmt::format("| {} | With | {} | {} | {} |\n", name, Goal(all[kLimited].mean, all[kEasy].mean, 0.75),
-                          Goal(gangs[kLimited].mean, gangs[kEasy].mean, 0.75),
-                          Goal(all[kLimited].longest, all[kEasy].longest, 2));
-    goals_ += fmt::format("| {} | Without | {} | {} | {} |\n", name, Goal(all[kUnlimited].mean, all[kFifo].mean, 0.8),
-                          Goal(gangs[kUnlimited].mean, gangs[kEasy].mean, 1.2),
-                          Goal(all[kUnlimited].longest, all[kEasy].longest, std::nullopt));
+    goals_ += GoalsOf(name, summaries, /*binding=*/true);
     forecasts_ += forecasts.Report(name, trace, summaries[kLimited]);
   }
 
@@ -85,12 +91,59 @@ class Comparison {
         << goals_ << "\n| Trace | First told | Jobs | Median early, h | Jobs late | Median late, h | Latest, h |\n"
         << "|---|---|---|---|---|---|---|\n"
         << forecasts_;
+    if (by_team_.empty()) return;
+    std::cout
+        << "\nWith the teams:\n\n| Trace | Limits | Mean wait | Of gangs | Longest |\n|---|---|---|---|---|\n"
+        << with_teams_
+        << "\n| Trace | Teams below an equal share | Their jobs | Mean wait under EASY, h | With limits | Without |\n"
+        << "|---|---|---|---|---|---|\n"
+        << light_teams_ << "\n| Trace | Team | Share of GPU-hours | Mean wait under EASY, h | With limits | Without |\n"
+        << "|---|---|---|---|---|---|\n"
+        << by_team_;
   }
 
   const std::vector<TraceWaits>& results() const { return results_; }
   bool missed() const { return missed_; }
 
  private:
+  void AddWithTeams(const std::string& name, const Trace& trace) {
+    const Summaries summaries = UnderEach(trace, nullptr);
+    with_teams_ += GoalsOf(name, summaries, /*binding=*/false);
+    const std::map<std::string, double> hours = HoursByTeam(trace);
+    double total = 0;
+    for (const auto& [team, own] : hours) total += own;
+    // Of the teams below an equal share.
+    int teams = 0;
+    int64_t jobs = 0;
+    std::array<Duration, kSchedulers.size()> waited{};
+    for (const auto& [team, own] : hours) {
+      const auto mean = [&](size_t scheduler) { return summaries.at(scheduler).teams.at(team).mean; };
+      by_team_ += fmt::format("| {} | {} | {:.1f}% | {:.2f} | {:.2f} | {:.2f} |\n", name, team, 100 * own / total,
+                              InHours(mean(kEasy)), InHours(mean(kLimited)), InHours(mean(kUnlimited)));
+      if (own * static_cast<double>(hours.size()) >= total) continue;
+      const int64_t count = summaries[kEasy].teams.at(team).jobs;
+      ++teams;
+      jobs += count;
+      for (size_t i = 0; i < waited.size(); ++i) waited.at(i) += mean(i) * count;
+    }
+    if (jobs == 0) return;
+    light_teams_ += fmt::format("| {} | {} of {} | {} | {:.2f} | {} | {} |\n", name, teams, hours.size(), jobs,
+                                InHours(waited[kEasy] / jobs), Goal(waited[kLimited], waited[kEasy], 1),
+                                Goal(waited[kUnlimited], waited[kEasy], 1));
+  }
+
+  // Two rows: with limits, and without.
+  std::string GoalsOf(const std::string& name, const Summaries& summaries, bool binding) {
+    const auto& [fifo, easy, unlimited, limited] = summaries;
+    const auto most = [&](double share) { return binding ? std::optional(share) : std::nullopt; };
+    return fmt::format(
+        "| {0} | With | {1} | {2} | {3} |\n| {0} | Without | {4} | {5} | {6} |\n", name,
+        Goal(limited.all.mean, easy.all.mean, most(0.75)), Goal(limited.gangs.mean, easy.gangs.mean, most(0.75)),
+        Goal(limited.all.longest, easy.all.longest, most(2)), Goal(unlimited.all.mean, fifo.all.mean, most(0.8)),
+        Goal(unlimited.gangs.mean, easy.gangs.mean, most(1.2)),
+        Goal(unlimited.all.longest, easy.all.longest, std::nullopt));
+  }
+
   std::string Goal(Duration wait, Duration baseline, std::optional<double> most) {
     const bool met = !most || InHours(wait) <= *most * InHours(baseline);
     missed_ = missed_ || !met;
@@ -102,6 +155,9 @@ class Comparison {
   std::string waits_;
   std::string goals_;
   std::string forecasts_;
+  std::string with_teams_;
+  std::string light_teams_;
+  std::string by_team_;
   bool missed_ = false;
 };
 

@@ -293,7 +293,7 @@ TEST_P(RandomPlacementTest, CacheKeptEventByEventEqualsOneBuiltAfresh) {
   for (const auto& [node, amounts] : pods) afresh.AddForeignPod(node, amounts);
 
   EXPECT_TRUE(TotalsByFlavor(cache, kNow) == TotalsByFlavor(afresh, kNow));
-  EXPECT_EQ(cache.DevicesOfNamespace("team"), afresh.DevicesOfNamespace("team"));
+  for (const char* ns : {"team", ""}) EXPECT_EQ(cache.usage().RateOf(ns).held, afresh.usage().RateOf(ns).held);
   const Demand demand = Wanting({"h100", "any"}, 2, 2, 4);
   EXPECT_TRUE(Try(demand) == Place({.cache = afresh, .now = kNow}, demand));
 }

@@ -293,6 +293,24 @@ void LeaveForMaintenance(Cluster& cluster) {
                              node));
 }
 
+void GiveWayWithinATeam(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Create("{kind: PriorityClass, metadata: {name: urgent}, value: 10}");
+  cluster.Create("{kind: Team, metadata: {name: nlp}, spec: {namespaces: [nlp], preemptLowerPriority: true}}");
+  StartJob(cluster);
+  cluster.Submit("nlp/urgent", Gang("", kH100, "priorityClassName: urgent"));
+}
+
+// It is demoted when the budget runs out, and promoted when that is raised.
+void RunOutOfBudget(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.Create("{kind: Team, metadata: {name: nlp}, spec: {namespaces: [nlp], budget: {deviceHours: 1}}}");
+  StartJob(cluster, Gang("", kH100, "tier: Auto"));
+  cluster.Await(kJob, "placement.tier", "Spot");
+  cluster.server().Patch({"teams", "", "nlp"}, R"({"spec":{"budget":{"deviceHours":1000}}})");
+  cluster.Await(kJob, "placement.tier", "Guaranteed");
+}
+
 void Suspend(Cluster& cluster) {
   cluster.AddNodes("h100", 2);
   StartJob(cluster);
@@ -384,6 +402,9 @@ const std::vector<Scenario>& Scenarios() {
               {"TrainJob rival: attempt", "0"}})},
       {"LeaveForMaintenance", LeaveForMaintenance, 4, 2,
        Llama("Running", "1 Evicted false", {{"AcceleratorReservation repair: phase", "Active"}})},
+      {"GiveWayWithinATeam", GiveWayWithinATeam, 4, 2,
+       Llama("Queued", "1 Evicted false", {{"TrainJob urgent: phase", "Running"}})},
+      {"RunOutOfBudget", RunOutOfBudget, 2, 0, Llama("Running")},
       {"Suspend", Suspend, 2, 2, Llama("Suspended", "1 Suspended false")},
       {"SuspendAndResume", SuspendAndResume, 4, 2, Llama("Running", "1 Suspended false")},
       {"Delete", Delete, 2, 2, {{"TrainJob llama", ""}, {"Service llama", ""}}},

@@ -40,7 +40,7 @@ TEST(EngineTest, NoPodIsCreatedBeforeItsPlanIsStored) {
   cluster.AddNode("n0");
   cluster.Apply("a/job", Wanting(1, 8));
   cluster.RunOperator();
-  EXPECT_EQ(cluster.state().cache.DevicesOfNamespace("a"), 8);
+  EXPECT_EQ(cluster.state().cache.teams().StandingOf("a").devices, 8);
   EXPECT_THAT(cluster.PodsOf("a/job"), testing::IsEmpty());
   cluster.StoreStatuses();
   cluster.RunOperator();

@@ -48,7 +48,7 @@ TEST(QueueTest, OverdueTrialsOfOneNamespaceDoNotJumpTheTurnsOfAnother) {
     cluster.Exit(fmt::format("early/trial-{:02}", index), 0);
   }
   cluster.Run();
-  EXPECT_EQ(cluster.state().cache.DevicesOfNamespace("late"), 4);
+  EXPECT_EQ(cluster.state().cache.teams().StandingOf("late").devices, 4);
 }
 
 TEST(StartTest, ClaimThatBindsWhileThePodsWaitCostsNoAttempt) {

@@ -18,8 +18,10 @@ std::string Wanting(int workers, int count, const std::string& more) {
                      more);
 }
 
-SharedCluster::SharedCluster(placement::Scaling scaling)
-    : Simulator(TheSettings(scaling.discovered_pools), *this, *ParseTime("2030-01-01T00:00:00Z")) {
+SharedCluster::SharedCluster(placement::Scaling scaling) : SharedCluster(&TheSettings(scaling.discovered_pools)) {}
+
+SharedCluster::SharedCluster(const engine::Settings* settings)
+    : Simulator(*settings, *this, *ParseTime("2030-01-01T00:00:00Z")) {
   Apply(*TheRuntime());
 }
 

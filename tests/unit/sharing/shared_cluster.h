@@ -14,6 +14,8 @@ namespace shunter::test {
 class SharedCluster : private engine::Observer, public simulator::Simulator {
  public:
   explicit SharedCluster(placement::Scaling scaling = {});
+  // They must outlive it.
+  explicit SharedCluster(const engine::Settings* settings);
 
   // H100s, unless `labels` say otherwise.
   void AddNode(const std::string& name, const std::string& labels = "",

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 #include <stdexcept>
+#include <utility>
 
 #include "base/text.h"
 #include "sim/node.h"
@@ -166,8 +169,17 @@ std::vector<sim::Pod> Cluster::AwaitPods(const std::string& job, size_t count, c
 Outcome Cluster::Finish() {
   timeline_.RunFor(2 * kPatience);
   const size_t writes = saboteur_.writes();
+  const size_t changes = server_.changes().size();
+  saboteur_.End();
   timeline_.RunFor(kPatience);
-  if (saboteur_.writes() != writes) throw std::runtime_error("the operator goes on writing");
+  // While devices are in use, that is stored every four minutes.
+  const auto is_running = [](const auto& entry) {
+    return entry.second["status.phase"].text() != "Succeeded" && entry.second["status.phase"].text() != "Failed";
+  };
+  const auto usage_writes =
+      std::ranges::count(server_.changes() | std::views::drop(changes), "deviceusages", &ApiServer::Change::plural);
+  const auto allowed = std::ranges::any_of(server_.All("pods"), is_running) ? std::min<int64_t>(usage_writes, 3) : 0;
+  if (std::cmp_greater(saboteur_.writes() - writes, allowed)) throw std::runtime_error("the operator goes on writing");
   outcome_.end_state["the operator's books"] = operators_.back().DescribeCache();
   for (const auto& [trainer, starts] : agents_.starts()) outcome_.end_state[trainer] = Plural(starts, "start");
   for (const auto& [plural, objects] : server_.objects()) {

@@ -7,7 +7,7 @@ namespace shunter::faults {
 kube::Response Saboteur::Write(const std::function<kube::Response()>& apply) {
   if (!begun_) return apply();
   writes_.push_back(std::ssize(server_.changes()));
-  if (!fault_ || fault_->write != std::ssize(writes_) - 1) return apply();
+  if (!fault_ || end_ || fault_->write != std::ssize(writes_) - 1) return apply();
   timeline_.Trace([&] { return "FAULT " + Format(*fault_); });
   if (HitsAWatch(fault_->kind)) {
     // The longer one outlasts the operator's timeout for a pod that its watch does not show.
@@ -53,7 +53,7 @@ std::vector<Fault> Saboteur::PossibleFaults() const {
   std::vector<std::string> watches;
   watches.reserve(last_event_.size());
   for (const auto& [watch, version] : last_event_) watches.push_back(watch);
-  std::vector<Fault> faults = EveryFault(static_cast<int>(writes_.size()), watches);
+  std::vector<Fault> faults = EveryFault(static_cast<int>(end_.value_or(writes_.size())), watches);
   std::erase_if(faults, [&](const Fault& fault) {
     return HitsAWatch(fault.kind) && last_event_.at(fault.watch) <= writes_[fault.write];
   });

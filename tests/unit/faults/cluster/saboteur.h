@@ -19,6 +19,8 @@ class Saboteur {
 
   // Earlier writes are neither counted nor disturbed.
   void Begin() { begun_ = true; }
+  // Later ones are counted, and not disturbed.
+  void End() { end_ = writes_.size(); }
 
   // Every write goes through here. `apply` delivers it.
   kube::Response Write(const std::function<kube::Response()>& apply);
@@ -42,6 +44,7 @@ class Saboteur {
   const std::optional<Fault> fault_;
   const std::function<void()> kill_operator_;
   bool begun_ = false;
+  std::optional<size_t> end_;
   bool struck_ = false;
   std::vector<int64_t> writes_;                // The server's version before each.
   std::map<std::string, int64_t> last_event_;  // By watch: the last version that it showed.
