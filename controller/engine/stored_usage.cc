@@ -30,20 +30,23 @@ void StoredUsage::BeginLeading(Now now) {
   placement::Usage& usage = state_.cache.usage();
   usage.Clear();
   if (stored_) usage.RaiseTo(stored_->status);
+  bool found_use = false;
   for (const auto& [key, slot] : state_.slots)
-    AddUseSince(slot, stored_ ? stored_->status.as_of : Time::min(), now.wall);
+    found_use |= AddUseSince(slot, stored_ ? stored_->status.as_of : Time::min(), now.wall);
   saved_releases_ = state_.cache.releases();
+  // Only the jobs tell of that use so far, and they may be deleted.
+  if (found_use) saved_releases_.reset();
   last_write_ =
       now.steady - (stored_ ? std::clamp(now.wall - stored_->status.as_of, Duration(), kUsageInterval) : Duration());
 }
 
-void StoredUsage::AddUseSince(const JobSlot& slot, Time since, Time now) {
-  if (!slot.info) return;
+bool StoredUsage::AddUseSince(const JobSlot& slot, Time since, Time now) {
+  if (!slot.info) return false;
   const api::TrainJobStatus& status = slot.info->job->status;
   const api::Admission& admission = status.internal.admission;
   if (!status.placement || admission.number == 0 ||
       !(status.IsFinished() || lifecycle::IsClockRunning(status.internal)))
-    return;
+    return false;
   // A finished job may have given its devices back long before its end.
   Time until = std::min(status.completion_time.value_or(now), admission.time + status.internal.clock.offset);
   // Its workers may have ended long ago, with no leader to see it.
@@ -55,6 +58,7 @@ void StoredUsage::AddUseSince(const JobSlot& slot, Time since, Time now) {
   const placement::UseRate rate =
       state_.cache.RateOf({placed.pool, placed.accelerator}, int64_t{placed.count} * placed.num_nodes);
   state_.cache.usage().AddPast(slot.info->job->meta.ns, rate, std::max(since, admission.time), until);
+  return rate.charged > 0 && until > std::max(since, admission.time);
 }
 
 std::optional<Instant> StoredUsage::WriteIfDue(Now now, bool paced) {
@@ -78,7 +82,7 @@ std::optional<Instant> StoredUsage::WriteIfDue(Now now, bool paced) {
 }
 
 void StoredUsage::Written(std::optional<api::ObjectMeta> stored, Now now) {
-  const uint64_t releases = std::exchange(releases_in_flight_, std::nullopt).value_or(saved_releases_);
+  const std::optional<uint64_t> releases = std::exchange(releases_in_flight_, std::nullopt);
   // They go on after a failure too, or a record that cannot be written would keep every finished job.
   cleared_ = std::exchange(in_flight_, {});
   for (const std::string& key : cleared_) state_.WakeJob(key);

@@ -28,7 +28,8 @@ class StoredUsage {
 
  private:
   bool HasUnsavedRelease() const { return saved_releases_ != state_.cache.releases(); }
-  void AddUseSince(const JobSlot& slot, Time since, Time now);
+  // False if there is none.
+  bool AddUseSince(const JobSlot& slot, Time since, Time now);
 
   ClusterState& state_;
   Commands& commands_;
@@ -36,7 +37,7 @@ class StoredUsage {
   bool leading_ = false;
   Instant last_write_;
   Instant not_before_;
-  uint64_t saved_releases_ = 0;
+  std::optional<uint64_t> saved_releases_ = 0;
   std::optional<uint64_t> releases_in_flight_;
   // Jobs that wait for the next write, for the one in flight, and no longer.
   std::set<std::string> waiting_;

@@ -14,8 +14,8 @@ struct OverBudget {
 
   std::string Describe() const {
     return fmt::format(
-        "the team {} has used its {} device-hours for the {}; use tier Spot or Auto until {}, or have the budget "
-        "raised",
+        "the team {} has used its {} device-hours for the {}, and may only borrow idle devices (tier Spot or Auto) "
+        "until the budget is raised or begins anew at {}",
         team, budget.device_hours, Lower(NameOf(budget.period)), FormatTime(renewal));
   }
 

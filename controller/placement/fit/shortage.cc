@@ -102,8 +102,9 @@ std::string WhyNoEviction(const Shortage::NoEviction& facts) {
     return fmt::format("it evicts no Spot job until the claim {} is bound", facts.pending_claim);
   if (facts.failed_to_start) return "its workers did not start, so it evicts no Spot job until it is edited";
   if (!facts.evicts_from && facts.min_run > Seconds())
-    return fmt::format("evicting the Spot jobs that have run for the pool's minRunSeconds, {}, would not make room",
-                       FormatDuration(facts.min_run));
+    return fmt::format(
+        "the pool protects each job for its first {} (minRunSeconds), and evicting older ones would not make room",
+        FormatDuration(facts.min_run));
   if (!facts.evicts_from) return "evicting Spot jobs would not make room";
   return "its pods were refused, were not scheduled or did not start, so it evicts no Spot job until it is edited or "
          "until " +
@@ -144,9 +145,10 @@ Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
   shortage.nodes.workers = 0;
   const bool full = shortage.nodes.obstacles.erase(Obstacle::kDevices) > 0 && filtered.workers == 0;
   if (!full || filtered.largest_free_block >= option.devices->count) shortage.nodes.largest_free_block = 0;
-  if (option.tier == api::Tier::kGuaranteed && node_group.flavor_info != nullptr && node_group.flavor_info->spot() > 0)
-    shortage.eviction = {demand.pending_claim, demand.failed_to_start, demand.evicts_from,
-                         Seconds(node_group.pool() != nullptr ? node_group.pool()->spec().min_run_seconds : 0)};
+  const Seconds min_run(node_group.pool() != nullptr ? node_group.pool()->spec().min_run_seconds : 0);
+  const bool has_spot = node_group.flavor_info != nullptr && node_group.flavor_info->spot() > 0;
+  if (option.tier == api::Tier::kGuaranteed && (has_spot || (fit.view.requester.preempts && min_run > Seconds())))
+    shortage.eviction = {demand.pending_claim, demand.failed_to_start, demand.evicts_from, min_run};
   if (!node_group.growth) return shortage;
   const auto dry = demand.out_of_stock.find(node_group.flavor);
   shortage.growth = {ObstacleToGrowth(fit),

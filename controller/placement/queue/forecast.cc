@@ -21,9 +21,11 @@ constexpr size_t kRounds = 500;
 constexpr Duration kLeastForecastInterval = Seconds(1);
 constexpr Duration kForecastIntervalPerObject{4};
 
-// Without ends, only a reservation's start or end and a new budget can be foreseen.
+// Without ends, only a reservation's start or end, a new budget and the end of a `minRunSeconds` can be foreseen.
 bool IsForeseeable(const ClusterCache& cache) {
-  return cache.HasEnds() || cache.timeline().next_change() || !cache.teams().exhausted().empty();
+  const auto protects = [](const auto& pool) { return pool.second.spec().min_run_seconds > 0; };
+  return cache.HasEnds() || cache.timeline().next_change() || !cache.teams().exhausted().empty() ||
+         std::ranges::any_of(cache.pools(), protects);
 }
 
 // The jobs of a copied cache, which end when they must.
@@ -37,8 +39,12 @@ class Future {
 
   ClusterCache& cache() { return *cache_; }
   std::optional<Time> NextEnd() const {
-    if (ends_.empty()) return std::nullopt;
-    return std::next(ends_.begin(), static_cast<std::ptrdiff_t>(ends_.size() / kRounds))->first;
+    std::optional<Time> next;
+    for (const auto* times : {&ends_, &protections_}) {
+      if (!times->empty())
+        KeepEarliest(next, std::next(times->begin(), static_cast<std::ptrdiff_t>(times->size() / kRounds))->first);
+    }
+    return next;
   }
 
   // Its victims go at once, since its end allows for their grace.
@@ -47,19 +53,25 @@ class Future {
     if (allocation == nullptr) return;
     AllocationTerms terms = allocation->terms;
     if (terms.FreeBy() != Time::max()) ends_.emplace(terms.FreeBy(), job);
+    if (terms.protected_until.value_or(Time::max()) != Time::max()) protections_.emplace(*terms.protected_until, job);
     if (!terms.IsPreempting()) return;
     for (const api::Victim& victim : std::exchange(terms.victims, {})) cache_->SetAllocation(victim.job, {});
     cache_->SetAllocation(job, allocation->footprint, std::move(terms));
   }
 
-  void AdvanceTo(Time time) {
+  // True if a job may be evicted that could not be before.
+  bool AdvanceTo(Time time) {
     for (; !ends_.empty() && ends_.begin()->first <= time; ends_.erase(ends_.begin()))
       cache_->SetAllocation(ends_.begin()->second, {});
+    const size_t before = protections_.size();
+    protections_.erase(protections_.begin(), protections_.upper_bound(time));
+    return protections_.size() < before;
   }
 
  private:
   std::unique_ptr<ClusterCache> cache_;
   std::multimap<Time, std::string> ends_;
+  std::multimap<Time, std::string> protections_;  // By their ends.
 };
 
 // The job as it will ask once each of its later choices has opened.
@@ -87,7 +99,9 @@ Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::stri
 
   for (std::optional<Time> time = now; time && !wanted.empty();) {
     future.cache().usage().SetTime(*time);
-    future.AdvanceTo(*time);
+    if (future.AdvanceTo(*time)) {
+      for (auto& [demand, shape] : queue.shapes_) queue.unwatched_.insert(&shape);
+    }
     for (; !openings.empty() && openings.begin()->first <= *time; openings.erase(openings.begin())) {
       if (queue.entries_.contains(openings.begin()->second.job)) queue.Set(openings.begin()->second);
     }

@@ -12,9 +12,12 @@ extern const OrderTerm kByPriority{
       return fmt::format("its priority is {}", job.requester.priority);
     }};
 
-// It would otherwise lose its nodes the moment they are free.
+// It would otherwise lose its nodes the moment they are free. A new leader may find two claims to one hold, and
+// then keeps the older job's.
 extern const OrderTerm kByHold{
-    [](const OrderedJob& job, const ClusterCache& /*cache*/) { return int64_t{job.holds_nodes ? 0 : 1}; },
+    [](const OrderedJob& job, const ClusterCache& /*cache*/) {
+      return job.holds_nodes ? int64_t{job.created.time_since_epoch().count()} : INT64_MAX;
+    },
     [](const OrderedJob& job, const ClusterCache& /*cache*/) {
       return std::string(job.holds_nodes ? "it holds nodes, and so is first at that priority" : "");
     }};

@@ -151,8 +151,10 @@ api::TeamStatus StatusOf(const TeamUse& use, const Teams& teams) {
     status.message = fmt::format("spec.namespaces: {}; remove it from one of the two", Join(losses, ", and "));
   } else if (teams.exhausted().contains(use.name)) {
     status.reason = "BudgetExhausted";
-    status.message = fmt::format("its jobs run as Spot until {}, or until spec.budget.deviceHours is raised",
-                                 FormatTime(EndOf(spec.budget->period, teams.usage().now())));
+    status.message = fmt::format(
+        "its running jobs are Spot and new Guaranteed ones wait, until spec.budget.deviceHours is raised or begins "
+        "anew at {}",
+        FormatTime(EndOf(spec.budget->period, teams.usage().now())));
   }
   return status;
 }

@@ -32,6 +32,28 @@ class TeamFixture : public TimedFixture {
     cluster.SetPool("lab", "nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}, " + more);
   }
 
+  // Gives the namespace "a" a runtime whose trainer is followed by an export, and returns a job's reference to it.
+  std::string WithExport(int gpus) {
+    cluster.Apply(FromYaml(api::DecodeRuntime, fmt::format(R"(
+kind: TrainingRuntime
+metadata: {{namespace: a, name: exporting}}
+spec:
+  template:
+    spec:
+      replicatedJobs:
+        - name: node
+          template:
+            metadata: {{labels: {{trainer.kubeflow.org/trainjob-ancestor-step: trainer}}}}
+            spec: {{template: {{spec: {{containers: [{{name: node, image: train}}]}}}}}}
+        - name: export
+          dependsOn: [{{name: node, status: Complete}}]
+          template:
+            spec: {{template: {{spec: {{containers: [{{name: node, image: export, resources: {{limits: {{nvidia.com/gpu: {}}}}}}}]}}}}}}
+)",
+                                                           gpus)));
+    return "runtimeRef: {kind: TrainingRuntime, name: exporting}";
+  }
+
   void Notebook(const std::string& ns, const std::string& node, int gpus) {
     api::ObservedPod pod{.node = node, .ns = ns};
     pod.requests.Add("nvidia.com/gpu", gpus);

@@ -213,6 +213,18 @@ TEST_F(TeamTest, NoGuaranteedJobIsEvictedUnlessTheTeamSaysSo) {
   EXPECT_EQ(cluster.StateOf("a/urgent"), "Running");
 }
 
+TEST_F(TeamTest, UrgentJobPassesOverOneThatHasTrained) {
+  AddNodes(2);
+  Team("a", "preemptLowerPriority: true");
+  Start("a/sweep", Wanting(1, 8));
+  Start("a/exporting", Wanting(1, 8) + ", " + WithExport(1));
+  End("a/exporting");
+  Start("a/urgent", Wanting(1, 8, "priorityClassName: high"));
+  cluster.Advance(kGrace);
+  EXPECT_EQ(cluster.StateOf("a/urgent"), "Running");
+  EXPECT_EQ(cluster.StateOf("a/exporting"), "Running");
+}
+
 TEST_F(TeamTest, UrgentJobMakesRoomUnderItsLimit) {
   AddNodes(2);
   Lab("limits: [{namespaces: [a], maxDevices: 8}]");
@@ -243,11 +255,25 @@ TEST_F(TeamTest, MinRunSecondsDelaysAnEviction) {
   Start("s/spot", Wanting(1, 8, "tier: Spot"));
   Start("a/job", Wanting(1, 8));
   AdvanceTo(299s);
+  EXPECT_EQ(EstimateOf("a/job"), 300s + kGrace);
   EXPECT_THAT(events["s/spot"], Not(Contains("Evicted")));
   cluster.RestartOperator();
   AdvanceTo(300s + kGrace);
   EXPECT_THAT(events["s/spot"], Contains("Evicted"));
   EXPECT_EQ(cluster.StateOf("a/job"), "Running");
+}
+
+TEST_F(TeamTest, MinRunSecondsDelaysAnEvictionWithinTheTeamAndTheJobIsToldSo) {
+  AddNodes(1);
+  Lab("minRunSeconds: 300");
+  Team("a", "preemptLowerPriority: true");
+  Start("a/sweep", Wanting(1, 8));
+  Start("a/urgent", Wanting(1, 8, "priorityClassName: high"));
+  AdvanceTo(299s);
+  EXPECT_THAT(cluster.Status("a/urgent").message, HasSubstr("minRunSeconds"));
+  EXPECT_EQ(EstimateOf("a/urgent"), 300s + kGrace);
+  AdvanceTo(301s + kGrace);
+  EXPECT_EQ(cluster.StateOf("a/urgent"), "Running");
 }
 
 TEST_F(TeamTest, MinRunSecondsYieldsToAReservation) {

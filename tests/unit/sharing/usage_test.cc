@@ -36,9 +36,28 @@ TEST_F(UsageTest, EndedJobIsChargedInFullWhicheverWriteTheLeaderDiesAfter) {
       cluster.StoreStatuses();
     }
     cluster.RestartOperator();
+    cluster.Run();
+    cluster.DeleteJob(ns + "/job");
+    cluster.RestartOperator();
     cluster.Advance(1h);
     EXPECT_NEAR(HoursOf(ns), 8 * 1.05, kExact) << writes;
   }
+}
+
+TEST_F(UsageTest, NewLeaderDoesNotChargeTheTimeAfterTheDevicesWereGivenBack) {
+  Start("a/job", Wanting(1, 8) + ", " + WithExport(0));
+  AdvanceTo(1h);
+  End("a/job");
+  AdvanceTo(4h);
+  End("a/job");
+  ASSERT_EQ(cluster.Status("a/job").phase, api::Phase::kComplete);
+  cluster.RestartOperator();
+  EXPECT_NEAR(HoursOf("a"), 8, kExact);
+}
+
+TEST_F(UsageTest, DevicesOutsideTheTrainerDoNotPassTheBudget) {
+  Team("a", "budget: {deviceHours: 0}");
+  EXPECT_THAT(Start("a/job", WithExport(8)), testing::EndsWith("/BudgetExhausted"));
 }
 
 TEST_F(UsageTest, DeletingAJobRefundsNothing) {

@@ -168,23 +168,29 @@ std::vector<sim::Pod> Cluster::AwaitPods(const std::string& job, size_t count, c
 
 Outcome Cluster::Finish() {
   timeline_.RunFor(2 * kPatience);
+  saboteur_.End();
+  // The last fault may have brought a new leader.
+  timeline_.RunFor(kPatience / 2);
   const size_t writes = saboteur_.writes();
   const size_t changes = server_.changes().size();
-  saboteur_.End();
+
   timeline_.RunFor(kPatience);
   // While devices are in use, that is stored every four minutes.
   const auto is_running = [](const auto& entry) {
     return entry.second["status.phase"].text() != "Succeeded" && entry.second["status.phase"].text() != "Failed";
   };
-  const auto usage_writes =
-      std::ranges::count(server_.changes() | std::views::drop(changes), "deviceusages", &ApiServer::Change::plural);
-  const auto allowed = std::ranges::any_of(server_.All("pods"), is_running) ? std::min<int64_t>(usage_writes, 3) : 0;
+  const auto periodic = [&](const char* plural) {
+    return std::min<int64_t>(
+        std::ranges::count(server_.changes() | std::views::drop(changes), plural, &ApiServer::Change::plural), 3);
+  };
+  const auto allowed =
+      std::ranges::any_of(server_.All("pods"), is_running) ? periodic("deviceusages") + periodic("teams") : 0;
   if (std::cmp_greater(saboteur_.writes() - writes, allowed)) throw std::runtime_error("the operator goes on writing");
   outcome_.end_state["the operator's books"] = operators_.back().DescribeCache();
   for (const auto& [trainer, starts] : agents_.starts()) outcome_.end_state[trainer] = Plural(starts, "start");
   for (const auto& [plural, objects] : server_.objects()) {
-    // Events are written at best effort.
-    if (plural == "events") continue;
+    // Events are written at best effort. Use depends on the timing, and UsageTest follows it over new leaders.
+    if (plural == "events" || plural == "deviceusages") continue;
     for (const auto& [key, object] : objects) AddToEndState(outcome_, object["kind"].text(), object);
   }
   return outcome_;
