@@ -116,6 +116,7 @@ void AddReservations(const ClusterStats& stats, Registry& registry) {
 }
 
 void AddTeams(const ClusterStats& stats, Registry& registry) {
+  constexpr double kHour = 3600;
   for (const ClusterStats::TeamStats& team : stats.teams) {
     const auto set = [&](const char* name, const char* help, double value) {
       Gauges(registry, name, help)
@@ -125,13 +126,13 @@ void AddTeams(const ClusterStats& stats, Registry& registry) {
     set("shunter_team_weight", "Its weight.", team.use.weight);
     set("shunter_team_devices", "The devices that it has now. A MIG slice counts as its share of a GPU.",
         team.use.devices);
-    set("shunter_team_recent_device_hours",
-        "What it has used lately. An hour counts half as much after each half-life.", team.use.recent_hours);
-    set("shunter_team_period_device_hours", "What it has used in its budget's period, or else in this month.",
-        team.use.spent.device_hours);
+    set("shunter_team_recent_device_seconds", "What it has used lately. Use counts half as much after each half-life.",
+        kHour * team.use.recent_hours);
+    set("shunter_team_period_device_seconds", "What it has used in its budget's period, or else in this month.",
+        kHour * team.use.spent.device_hours);
     set("shunter_team_period_cost", "What that has cost.", team.use.spent.cost);
-    set("shunter_team_budget_device_hours", "Its budget for the period; +Inf with none.",
-        team.budget ? *team.budget : std::numeric_limits<double>::infinity());
+    set("shunter_team_budget_device_seconds", "Its budget for the period; +Inf with none.",
+        team.budget ? kHour * *team.budget : std::numeric_limits<double>::infinity());
   }
 }
 

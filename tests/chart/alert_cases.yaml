@@ -194,12 +194,12 @@ tests:
   - name: nine tenths of a budget fire, and no budget or one of zero does not
     interval: 1m
     input_series:
-      - {series: 'shunter_team_period_device_hours{team="nlp", kind="Team"}', values: 80+1x15}
-      - {series: 'shunter_team_budget_device_hours{team="nlp", kind="Team"}', values: 100x15}
-      - {series: 'shunter_team_period_device_hours{team="nlp", kind="Namespace"}', values: 500x15}
-      - {series: 'shunter_team_budget_device_hours{team="nlp", kind="Namespace"}', values: Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf}
-      - {series: 'shunter_team_period_device_hours{team="guests", kind="Team"}', values: 500x15}
-      - {series: 'shunter_team_budget_device_hours{team="guests", kind="Team"}', values: 0x15}
+      - {series: 'shunter_team_period_device_seconds{team="nlp", kind="Team"}', values: 80+1x15}
+      - {series: 'shunter_team_budget_device_seconds{team="nlp", kind="Team"}', values: 100x15}
+      - {series: 'shunter_team_period_device_seconds{team="nlp", kind="Namespace"}', values: 500x15}
+      - {series: 'shunter_team_budget_device_seconds{team="nlp", kind="Namespace"}', values: Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf}
+      - {series: 'shunter_team_period_device_seconds{team="guests", kind="Team"}', values: 500x15}
+      - {series: 'shunter_team_budget_device_seconds{team="guests", kind="Team"}', values: 0x15}
     alert_rule_test:
       - {eval_time: 14m, alertname: ShunterBudgetLow, exp_alerts: []}
       - eval_time: 15m

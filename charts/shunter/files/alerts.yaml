@@ -94,7 +94,7 @@ groups:
             cloud's quota, or add a pool in another zone.
 
       - alert: ShunterBudgetLow
-        expr: max by (team) (shunter_team_period_device_hours / (shunter_team_budget_device_hours > 0)) >= 0.9
+        expr: max by (team) (shunter_team_period_device_seconds / (shunter_team_budget_device_seconds > 0)) >= 0.9
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -145,6 +145,7 @@ api::TeamStatus StatusOf(const TeamUse& use, const Teams& teams) {
     status.message = member.object.error->ToString();
   } else if (!member.lost.empty()) {
     std::vector<std::string> losses;
+    losses.reserve(member.lost.size());
     for (const auto& [ns, other] : member.lost)
       losses.push_back(fmt::format("{} stays with the older Team {}", ns, other));
     status.reason = "Overlap";

@@ -33,7 +33,7 @@ TEST_F(TeamsCommandTest, EveryViewTellsOfTheBudgetAndUseOutlivesTheJobAndTheLead
 
   ApplyTeam(100);
   AwaitPhase("job", "Running");
-  EXPECT_EQ(first.Metric("shunter_team_budget_device_hours", {{"team", "nlp"}}), 100);
+  EXPECT_EQ(first.Metric("shunter_team_budget_device_seconds", {{"team", "nlp"}}), 100 * 3600);
   Eventually(
       [&] { return testing::Value(Kubectl({"get", "teams"}).out, ContainsRegex("\nnlp +3 [^\n]+ 100 +Ready ")); });
   Complete("job");
@@ -47,7 +47,7 @@ TEST_F(TeamsCommandTest, EveryViewTellsOfTheBudgetAndUseOutlivesTheJobAndTheLead
   first.Kill();
   const double before = stored();
   Operator& second = StartOperator();
-  Eventually([&] { return second.Metric("shunter_team_period_device_hours", {{"team", "nlp"}}) >= before; });
+  Eventually([&] { return second.Metric("shunter_team_period_device_seconds", {{"team", "nlp"}}) >= 3600 * before; });
   EXPECT_GE(std::stod(Json({"teams"})["teams.0.deviceHours"].text()), before);
 }
 

@@ -1,5 +1,6 @@
 // Teams that compete for a long time, with random jobs.
 #include <random>
+#include <ranges>
 #include <regex>
 
 #include "team_fixture.h"
@@ -67,13 +68,15 @@ TEST(RandomTeamTest, WeightsOfThreeToOneGiveThreeToOneWithinFivePercent) {
   const std::vector<Shape> small = {{1, 1}, {1, 2}};
   const std::vector<Shape> large = {{2, 8}, {3, 8}, {4, 8}};
   const std::vector<Shape> mixed = {{1, 1}, {1, 4}, {1, 8}, {2, 8}, {3, 8}};
-  const std::map<std::string, double> ratios = {{"small", RatioOverAMonth(small, small, 3, 24h)},
-                                                {"large", RatioOverAMonth(large, large, 5, 4h)},
-                                                {"whole cluster", RatioOverAMonth({{2, 8}}, {{2, 8}}, 2, 4h)},
-                                                {"mixed", RatioOverAMonth(mixed, mixed, 6, 6h)},
-                                                {"small against large", RatioOverAMonth({{1, 4}}, large, 6, 6h)},
-                                                {"large against small", RatioOverAMonth(large, {{1, 4}}, 6, 6h)}};
-  for (const auto& [jobs, ratio] : ratios) {
+  const auto mixes = std::to_array<std::tuple<std::string, std::vector<Shape>, std::vector<Shape>, int, Seconds>>(
+      {{"whole cluster", {{2, 8}}, {{2, 8}}, 2, 4h},
+       {"large", large, large, 5, 4h},
+       {"small", small, small, 3, 24h},
+       {"mixed", mixed, mixed, 6, 6h},
+       {"small against large", {{1, 4}}, large, 6, 6h},
+       {"large against small", large, {{1, 4}}, 6, 6h}});
+  for (const auto& [jobs, heavy, light, nodes, length] : mixes | std::views::take(SeedsOr(mixes.size()))) {
+    const double ratio = RatioOverAMonth(heavy, light, nodes, length);
     RecordProperty(jobs, fmt::format("{:.3f}", ratio));
     EXPECT_NEAR(ratio, 3, 0.15) << jobs;
   }

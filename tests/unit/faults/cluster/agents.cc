@@ -120,7 +120,11 @@ void Agents::Deliver(const std::string& uid, const channel::Call& call) {
   if (ContactWith(uid) != Contact::kAnswers) return;
   Agent& agent = agents_.at(uid);
   const agent::Order order = Obey(call, agent.state);
-  if (order == agent::Order::kKill) Soon([this, uid] { EndProcesses(uid, kKilled); });
+  // The signal goes out at once, so it cannot hit a trainer that starts later.
+  if (order == agent::Order::kKill && agent.state.alive)
+    Soon([this, uid, attempt = agent.state.attempt] {
+      if (agents_.contains(uid) && agents_.at(uid).state.attempt == attempt) EndProcesses(uid, kKilled);
+    });
   if (order == agent::Order::kStart) NoteStart(agent);
   if (order == agent::Order::kExit && !agent.defiant) EndContainer(uid);
   Report(uid);
