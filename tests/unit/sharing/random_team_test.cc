@@ -75,7 +75,8 @@ TEST(RandomTeamTest, WeightsOfThreeToOneGiveThreeToOneWithinFivePercent) {
        {"mixed", mixed, mixed, 6, 6h},
        {"small against large", {{1, 4}}, large, 6, 6h},
        {"large against small", large, {{1, 4}}, 6, 6h}});
-  for (const auto& [jobs, heavy, light, nodes, length] : mixes | std::views::take(SeedsOr(mixes.size()))) {
+  for (const auto& [jobs, heavy, light, nodes, length] :
+       mixes | std::views::take(SeedsOr(static_cast<int>(mixes.size())))) {
     const double ratio = RatioOverAMonth(heavy, light, nodes, length);
     RecordProperty(jobs, fmt::format("{:.3f}", ratio));
     EXPECT_NEAR(ratio, 3, 0.15) << jobs;
