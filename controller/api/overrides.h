@@ -47,6 +47,28 @@ struct PodPatch {
   PodSpecPatch spec;
 };
 
+// `spec.runtimePatches`, which have the shape of a runtime.
+struct JobTemplatePatch {
+  ObjectMeta meta;
+  PodPatch pod;
+};
+
+struct ReplicatedJobPatch {
+  std::string name;
+  JobTemplatePatch job;
+};
+
+struct JobSetPatch {
+  ObjectMeta meta;
+  std::vector<ReplicatedJobPatch> jobs;
+};
+
+struct RuntimePatch {
+  std::string manager;
+  std::optional<Time> time;
+  JobSetPatch job_set;
+};
+
 // One change to some of the runtime's jobs. Every release's way to write one is read into this.
 struct JobPatch {
   struct Target {

@@ -191,6 +191,7 @@ struct ConfigMap {
   ObjectMeta meta;
   StringMap data;
   bool immutable = true;
+  StringMap binary_data;  // In Base64.
 };
 
 // Immutable once created.

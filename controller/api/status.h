@@ -41,12 +41,13 @@ enum class Cause : uint8_t {
   kStartTimeout,
   kLeftToTrainer,
   kTimeLimitExceeded,
+  kCancelled,
 };
 inline constexpr auto kCauseNames = std::to_array<std::string_view>(
-    {"Completed",       "WorkerFailed",    "Evicted",          "Preempted",   "NodeShutdown", "NodeLost",
-     "PodDeleted",      "KubeletRejected", "Stalled",          "AgentLost",   "GpuFault",     "CapacityLost",
-     "ScheduleTimeout", "QuotaExceeded",   "CreateRefused",    "SpecChanged", "Suspended",    "DeadlineExceeded",
-     "StartTimeout",    "LeftToTrainer",   "TimeLimitExceeded"});
+    {"Completed",       "WorkerFailed",    "Evicted",           "Preempted",   "NodeShutdown", "NodeLost",
+     "PodDeleted",      "KubeletRejected", "Stalled",           "AgentLost",   "GpuFault",     "CapacityLost",
+     "ScheduleTimeout", "QuotaExceeded",   "CreateRefused",     "SpecChanged", "Suspended",    "DeadlineExceeded",
+     "StartTimeout",    "LeftToTrainer",   "TimeLimitExceeded", "Cancelled"});
 
 inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
 inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }

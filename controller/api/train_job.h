@@ -14,6 +14,7 @@ namespace shunter::api {
 
 inline constexpr std::string_view kAcceleratorsAnnotation = "shunter.dev/accelerators";
 inline constexpr std::string_view kTimeLimitAnnotation = "shunter.dev/time-limit";
+inline constexpr std::string_view kCancelAnnotation = "shunter.dev/cancel";
 inline constexpr std::string_view kKueueTimeLimitLabel = "kueue.x-k8s.io/max-exec-time-seconds";
 
 // Values of `spec.managedBy`. Kubeflow Trainer's CRD writes the second into every job that names no manager.

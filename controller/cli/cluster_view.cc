@@ -97,7 +97,12 @@ void ClusterView::AdmitPods(kube::Client& client, const std::string& key) {
   job.resolution.Admit(results);
 }
 
+std::optional<manager::PublicTurn> ClusterView::PublishedTurnOf(const api::TrainJob& job) const {
+  return published && job.status.phase == api::Phase::kQueued ? published->TurnOf(job.meta) : std::nullopt;
+}
+
 std::pair<std::optional<Time>, bool> ClusterView::EstimateOf(const api::TrainJob& job) const {
+  if (const auto told = PublishedTurnOf(job); told && told->start) return {told->start->time, told->start->planned};
   const engine::Turn* turn = placement::FindIn(queue, job.meta.Key());
   if (turn == nullptr || !SeesAllUse()) return {job.status.estimated_start, false};
   if (turn->verdict.plan) return {WholeSeconds(snapshot().world.now), false};

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "engine/engine.h"
 #include "kube/client.h"
+#include "manager/report/report.h"
 
 namespace shunter::cli {
 
@@ -43,6 +44,12 @@ class ClusterView {
   // That of its placement, or else of that choice.
   std::optional<Seconds> TimeLimitOf(const engine::JobInfo& job) const;
 
+  // Nothing unless the job waits, and `published` lists it.
+  std::optional<manager::PublicTurn> PublishedTurnOf(const api::TrainJob& job) const;
+  std::optional<Time> PublishedAt() const { return published ? published->as_of : std::nullopt; }
+
+  // What the operator last published, for a user who does not see all use.
+  std::optional<manager::SchedulerReport> published;
   engine::Turns queue;
   bool sees_own_jobs = true;        // Those of the chosen namespace.
   std::vector<std::string> hidden;  // The kinds that the user may not list in the whole cluster.

@@ -3,8 +3,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "cli/cluster.h"
 #include "cli/explanation.h"
 #include "cli/files.h"
+#include "cli/node_report.h"
 #include "cli/pool_report.h"
 #include "cli/queue_report.h"
 #include "cli/render_command.h"
@@ -19,25 +21,18 @@
 namespace shunter::cli {
 namespace {
 
-Result<kube::Connection> Connect(const Flags& flags, bool as_operator = false) {
-  kube::ConnectionOptions options = flags.connection;
-  options.prefers_pods_namespace = as_operator;
-  auto connection = kube::LoadConnection(options);
-  if (connection && !flags.ns.empty()) connection->default_namespace = flags.ns;
-  return connection;
-}
-
 // Loads the cluster as ClusterView::Load() does, and gives the view and the namespace to `print`.
 template <typename Print>
 Result<std::string> WithCluster(const Flags& flags, const Focus& focus, Print print) {
-  const auto config = LoadConfig(flags.config);
+  const auto cluster = Cluster::Open(flags);
+  if (!cluster) return Error(cluster.error());
+  auto published = (*cluster)->ReadReport();
+  const auto config = ConfigFor(flags, published);
   if (!config) return Error(config.error());
-  const auto connection = Connect(flags);
-  if (!connection) return Error(connection.error());
-  kube::Client client(*connection, {.log_outages = false});
-  const auto view = ClusterView::Load(client, connection->default_namespace, *config, kube::WallTime(), focus);
+  const auto view = ClusterView::Load((*cluster)->client, (*cluster)->ns, *config, kube::WallTime(), focus);
   if (!view) return Error(view.error());
-  return print(**view, connection->default_namespace);
+  if (!(*view)->SeesAllUse()) (*view)->published = std::move(published);
+  return print(**view, (*cluster)->ns);
 }
 
 template <typename Report>
@@ -80,8 +75,7 @@ Result<std::string> RenderCommand(const Flags& flags) {
 }
 
 Result<std::string> ExplainCommand(const Flags& flags) {
-  // `kubectl get -o name` prints "trainjob.trainer.kubeflow.org/llama".
-  const std::string name = flags.job.starts_with("trainjob") ? flags.job.substr(flags.job.find('/') + 1) : flags.job;
+  const std::string name = JobNameIn(flags.job);
   return WithCluster(flags, {.job = name}, [&](const ClusterView& view, const std::string& ns) {
     return Format(Explain(view, ns, name), flags);
   });
@@ -109,20 +103,14 @@ Result<std::string> QueueCommand(const Flags& flags) {
   });
 }
 
+Result<std::string> NodesCommand(const Flags& flags) {
+  return WithCluster(
+      flags, {}, [&](const ClusterView& view, const std::string& /*ns*/) { return Format(ReportNodes(view), flags); });
+}
+
 std::vector<std::string> ListJobNames(const Flags& flags) {
-  const auto connection = Connect(flags);
-  if (!connection) return {};
-  kube::Client client(*connection, {.log_outages = false});
-  const kube::Response response =
-      client.Call({.path = manager::resource::TrainJobs().CollectionPath(connection->default_namespace),
-                   .query = {{"limit", "500"}},
-                   .accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
-                   .timeout = Seconds(3)});
-  const nlohmann::json list = kube::ParseJson(response.body).value_or(nlohmann::json());
-  std::vector<std::string> names;
-  for (const nlohmann::json& item : kube::Member(list, "items"))
-    names.emplace_back(kube::TextMember(kube::Member(item, "metadata"), "name"));
-  return names;
+  const auto cluster = Cluster::Open(flags);
+  return cluster ? (*cluster)->JobNames() : std::vector<std::string>();
 }
 
 }  // namespace shunter::cli

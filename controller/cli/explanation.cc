@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "cli/cluster.h"
 #include "lifecycle/clock.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
@@ -86,8 +87,17 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobIn
   }
 }
 
+std::vector<PoolVerdict> PublishedVerdicts(const manager::PublicTurn& turn, int choice) {
+  std::vector<PoolVerdict> pools;
+  for (const auto& [of, flavor, reason] : turn.verdict.refusals) {
+    if (of == choice) pools.push_back({flavor.pool, flavor.accelerator, reason});
+  }
+  return pools;
+}
+
 std::vector<PoolVerdict> Judge(const ClusterView& view, const engine::JobInfo& job, const engine::Turn* turn,
                                int choice) {
+  if (const auto published = view.PublishedTurnOf(*job.job)) return PublishedVerdicts(*published, choice);
   if (!view.SeesAllUse() || job.job->status.IsFinished()) return {};
   if (turn == nullptr || turn->verdict.plan)
     return JudgeAlone(view, job, static_cast<size_t>(choice), turn != nullptr ? turn->queued.requester.priority : 0);
@@ -129,15 +139,38 @@ int CountOtherTeamsAhead(const ClusterView& view, const engine::Turn& turn) {
   }));
 }
 
-std::string NoSuchJob(const ClusterView& view, const std::string& ns, const std::string& name) {
+std::optional<QueuePlace> PlaceOf(const ClusterView& view, const api::TrainJob& job, const engine::Turn* turn) {
+  QueuePlace place;
+  std::tie(place.estimated_start, place.start_is_planned) = view.EstimateOf(job);
+  if (view.published) {
+    const auto published = view.PublishedTurnOf(job);
+    if (!published) return std::nullopt;
+    place.position = published->position;
+    place.length = view.published->queue_length;
+    if (const auto* waiting = std::get_if<api::Waiting>(&job.status.internal.state))
+      place.waiting_since = WholeSeconds(waiting->since.value_or(*view.published->as_of));
+    // A user who may not list PriorityClasses cannot tell it.
+    if (turn != nullptr) place.priority = turn->queued.requester.priority;
+    return place;
+  }
+  if (turn == nullptr) return std::nullopt;
+  place.position = turn->position;
+  place.length = static_cast<int>(view.queue.size());
+  place.priority = turn->queued.requester.priority;
+  place.waiting_since = WholeSeconds(turn->queued.waiting_since);
+  place.whole_cluster = view.Sees(manager::resource::TrainJobs());
+  if (!view.SeesAllUse()) return place;
+  place.order = turn->order;
+  place.other_teams_ahead = CountOtherTeamsAhead(view, *turn);
+  return place;
+}
+
+std::string DescribeAbsence(const ClusterView& view, const std::string& ns, const std::string& name) {
+  if (!view.sees_own_jobs) return "you may not list TrainJobs in the namespace " + ns;
   std::vector<std::string> names;
   view.snapshot().cluster.ForEachJob(
       ns, [&](const std::string& /*key*/, const engine::JobInfo& job) { names.push_back(job.job->meta.name); });
-  const auto likely = Nearest(name, names, 1);
-  const bool maybe_forbidden = names.empty() && !view.Sees(manager::resource::TrainJobs());
-  return fmt::format("there is no TrainJob \"{}\" in namespace {}{}{}", name, ns,
-                     maybe_forbidden ? " that you may see" : "",
-                     likely.empty() ? "; choose the namespace with -n" : fmt::format("; did you mean {}?", likely[0]));
+  return NoSuchJob(ns, name, names);
 }
 
 }  // namespace
@@ -149,7 +182,7 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
         fmt::format("Shunter leaves {} alone: {}", key, OneLine(*view.snapshot().ownership.WhyLeftAlone(*other))));
   }
   const engine::JobInfo* job = view.snapshot().cluster.FindJob(key);
-  if (job == nullptr) return Error(NoSuchJob(view, ns, name));
+  if (job == nullptr) return Error(DescribeAbsence(view, ns, name));
   if (const auto why = lifecycle::WhyLeftToTrainer(*job->job, view.snapshot().cluster.TrainerFor(*job->job))) {
     return Error(fmt::format("Shunter leaves {} alone: {}", key, *why));
   }
@@ -159,18 +192,10 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
 
   const auto queued = view.queue.find(key);
   const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
-  if (turn != nullptr) {
-    const auto [start, planned] = view.EstimateOf(*job->job);
-    explanation.queue = {.position = turn->position,
-                         .length = static_cast<int>(view.queue.size()),
-                         .priority = turn->queued.requester.priority,
-                         .waiting_since = WholeSeconds(turn->queued.waiting_since),
-                         .order = view.SeesAllUse() ? turn->order : std::vector<std::string>(),
-                         .other_teams_ahead = view.SeesAllUse() ? CountOtherTeamsAhead(view, *turn) : 0,
-                         .estimated_start = start,
-                         .start_is_planned = planned,
-                         .whole_cluster = view.Sees(manager::resource::TrainJobs())};
-  }
+  explanation.queue = PlaceOf(view, *job->job, turn);
+  // Far back in a long queue, the status is rewritten only every few minutes.
+  if (const auto published = view.PublishedTurnOf(*job->job)) explanation.status.reason = published->verdict.reason;
+  explanation.published = view.PublishedAt();
   explanation.now = view.snapshot().world.now;
   if (const auto limit = view.TimeLimitOf(*job))
     explanation.time = {std::chrono::round<Seconds>(lifecycle::TimeUsed(status.internal, explanation.now)), *limit};

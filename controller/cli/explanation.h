@@ -33,7 +33,7 @@ struct ChoiceReport {
 struct QueuePlace {
   int position = 0;
   int length = 0;
-  int priority = 0;
+  std::optional<int> priority;
   Time waiting_since;
   std::vector<std::string> order;  // The terms that put it there, the weightiest first.
   int other_teams_ahead = 0;       // Jobs.
@@ -57,6 +57,7 @@ struct Explanation {
   std::optional<TimeUse> time;
   std::optional<QueuePlace> queue;
   std::vector<std::string> hidden;
+  std::optional<Time> published;  // Set if the operator's report stands in for what is hidden.
 };
 
 Result<Explanation> Explain(const ClusterView& view, const std::string& ns, const std::string& name);

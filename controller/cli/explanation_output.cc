@@ -60,6 +60,7 @@ void Map(api::Fields& field, Explanation& explanation) {
   field.Always("choices", explanation.choices);
   field.Always("history", status.history);
   field.Always("hidden", explanation.hidden);
+  field("publishedAt", explanation.published);
 }
 
 namespace {
@@ -104,8 +105,9 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
   if (!explanation.victims.empty()) rows.push_back({{"Evicting:"}, {OneLine(Join(explanation.victims, ", "))}});
   if (const auto& place = explanation.queue) {
     rows.push_back({{"Queue:"},
-                    {fmt::format("{} of {}{}, priority {}, since {}", place->position, place->length,
-                                 place->whole_cluster ? "" : " in this namespace", place->priority,
+                    {fmt::format("{} of {}{}{}, since {}", place->position, place->length,
+                                 place->whole_cluster ? "" : " in this namespace",
+                                 place->priority ? fmt::format(", priority {}", *place->priority) : "",
                                  FormatTime(place->waiting_since))}});
     for (const std::string& term : place->order)
       rows.push_back({{&term == place->order.data() ? "Order:" : ""}, {term}});
@@ -184,7 +186,10 @@ std::string ToText(const Explanation& explanation, const Style& style) {
   std::string text = DescribeJob(explanation, style);
   if (!explanation.choices.empty()) text += "\n" + DescribeChoices(explanation.choices, style);
   if (!explanation.status.history.empty()) text += "\n" + DescribeHistory(explanation.status.history, style);
-  if (!explanation.hidden.empty() && !explanation.status.IsFinished()) {
+  if (explanation.published) {
+    if (explanation.queue)
+      text += DescribePublication("The reason, place, start and verdicts are", *explanation.published, explanation.now);
+  } else if (!explanation.hidden.empty() && !explanation.status.IsFinished()) {
     text += fmt::format(
         "\nYou may not list {} across the cluster, so verdicts may be missing. The message above is the operator's "
         "own.\n",

@@ -13,6 +13,10 @@
 namespace shunter::cli {
 namespace {
 
+constexpr std::string_view kChartRuntimes =
+#include "runtimes.yaml.inc"
+    ;
+
 // Of jobs, and of runtimes. A List could hold far more than a file may have documents.
 constexpr size_t kMaxObjects = yaml::kMaxDocuments;
 
@@ -72,10 +76,8 @@ Result<void> CheckQuantities(const nlohmann::json& object, const Source& source)
 
 Result<void> AddObject(const nlohmann::json& object, Source source, const std::string& default_namespace,
                        Manifests& manifests) {
-  const std::string_view kind = TypeOf(object, source, "kind");
-  const std::string_view version = TypeOf(object, source, "apiVersion");
-  if (kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
-  source.subject = OneLine(fmt::format("{} {}", kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
+  const std::string kind = source.kind;
+  const std::string version = source.version;
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
   if (kind == api::kTeamKind && version == api::kShunterApiVersion)
     return Add(api::DecodeTeam(object), std::move(source), manifests.teams);
@@ -106,12 +108,21 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
   return Add(std::move(runtime), std::move(source), manifests.runtimes);
 }
 
-Result<void> AddDocument(Source source, const std::string& default_namespace, Manifests& manifests) {
+Result<void> VisitObject(const nlohmann::json& object, Source source, const ObjectVisitor& visit) {
+  source.kind = TypeOf(object, source, "kind");
+  source.version = TypeOf(object, source, "apiVersion");
+  if (source.kind.empty()) return Error(source.Locate({"kind", "is missing, so this is not a Kubernetes object"}));
+  source.subject =
+      OneLine(fmt::format("{} {}", source.kind, kube::TextMember(kube::Member(object, "metadata"), "name")));
+  return visit(object, source);
+}
+
+Result<void> VisitDocument(Source source, const ObjectVisitor& visit) {
   const nlohmann::json& value = source.document.value();
-  if (!kube::TextMember(value, "kind").ends_with("List")) return AddObject(value, source, default_namespace, manifests);
+  if (!kube::TextMember(value, "kind").ends_with("List")) return VisitObject(value, source, visit);
   for (size_t index = 0; const nlohmann::json& item : kube::Member(value, "items")) {
     source.path = fmt::format("items[{}].", index++);
-    if (auto added = AddObject(item, source, default_namespace, manifests); !added) return added;
+    if (auto visited = VisitObject(item, source, visit); !visited) return visited;
   }
   return {};
 }
@@ -123,16 +134,41 @@ std::string Source::Locate(const api::FieldError& error) const {
                      subject.empty() ? "" : subject + ": ", OneLine(error.ToString()));
 }
 
-Result<Manifests> ParseManifests(const std::vector<InputFile>& files, const std::string& default_namespace) {
-  Manifests manifests;
+Result<void> ForEachObject(const std::vector<InputFile>& files, const ObjectVisitor& visit) {
   for (const auto& [name, text] : files) {
     const auto documents = yaml::ReadDocuments(text);
     if (!documents) return Error(fmt::format("{}: {}", name, documents.error()));
     for (const yaml::Document& document : *documents) {
-      if (auto added = AddDocument({name, document}, default_namespace, manifests); !added) return Error(added.error());
+      if (auto visited = VisitDocument({name, document}, visit); !visited) return visited;
     }
   }
+  return {};
+}
+
+Result<Manifests> ParseManifests(const std::vector<InputFile>& files, const std::string& default_namespace) {
+  Manifests manifests;
+  const auto read = ForEachObject(files, [&](const nlohmann::json& object, const Source& source) {
+    return AddObject(object, source, default_namespace, manifests);
+  });
+  if (!read) return Error(read.error());
   return manifests;
+}
+
+std::string FormatObjects(const std::vector<nlohmann::json>& objects, bool json) {
+  if (json)
+    return (objects.size() == 1 ? objects[0]
+                                : nlohmann::json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}})
+               .dump(2) +
+           "\n";
+  std::vector<std::string> documents;
+  std::ranges::transform(objects, std::back_inserter(documents), yaml::Write);
+  return Join(documents, "---\n");
+}
+
+const Manifests& BuiltInRuntimes() {
+  static const Manifests kRuntimes =
+      ParseManifests({{"the built-in runtime", std::string(kChartRuntimes)}}, "").value();
+  return kRuntimes;
 }
 
 }  // namespace shunter::cli

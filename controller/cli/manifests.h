@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Source {
   yaml::Document document;
   std::string path;     // Of the object within the document, ending in a dot; empty unless it is an item of a list.
   std::string subject;  // Such as "TrainJob llama".
+  std::string kind;
+  std::string version;
 
   // "job.yaml: line 12: TrainJob llama: spec.trainer.numNodes: ..."
   std::string Locate(const api::FieldError& error) const;
@@ -42,6 +45,17 @@ struct Manifests {
 
   bool HasSharingRules() const { return !pools.empty() || !reservations.empty() || !teams.empty(); }
 };
+
+using ObjectVisitor = std::function<Result<void>(const nlohmann::json& object, const Source& source)>;
+
+// Also the items of lists. It stops at the first error.
+Result<void> ForEachObject(const std::vector<InputFile>& files, const ObjectVisitor& visit);
+
+// As YAML documents, or as JSON: a List, unless there is just one.
+std::string FormatObjects(const std::vector<nlohmann::json>& objects, bool json);
+
+// The chart's.
+const Manifests& BuiltInRuntimes();
 
 // Objects of other kinds are passed over. Namespaced ones that name no namespace get `default_namespace`.
 Result<Manifests> ParseManifests(const std::vector<InputFile>& files, const std::string& default_namespace);

@@ -7,27 +7,13 @@
 
 #include "cli/cluster_view.h"
 #include "cli/terminal.h"
+#include "manager/report/pool_lines.h"
 #include "placement/cache/totals.h"
 
 // `shunter pools`.
 namespace shunter::cli {
 
-// The nodes that an autoscaler can add.
-struct GrowthReport {
-  std::optional<int64_t> max_nodes;
-  std::optional<int64_t> devices_per_node;
-  std::optional<Time> out_of_stock_until;
-};
-
-struct PoolLine {
-  placement::Flavor flavor;
-  int nodes = 0;
-  placement::Totals totals;
-  int64_t pending = 0;
-  bool use_known = true;  // Otherwise only the capacity and the unavailable devices mean anything.
-  std::optional<double> price;
-  std::optional<GrowthReport> growth;
-};
+using manager::PoolLine;
 
 struct ReservationLine {
   std::string name;
@@ -48,6 +34,8 @@ struct PoolReport {
   std::vector<ReservationLine> reservations;  // Those that have not ended, by their start.
   std::vector<PoolFault> degraded;
   std::vector<std::string> hidden;
+  Time now;
+  std::optional<Time> published;  // Set if the operator's report stands in for what is hidden.
 };
 
 Result<PoolReport> ReportPools(const ClusterView& view);

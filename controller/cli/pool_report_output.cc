@@ -7,52 +7,6 @@
 #include "cli/pool_report.h"
 
 namespace shunter::cli {
-namespace {
-
-// With two to six places, as a pool's own price is written.
-std::string FormatCost(double cost) {
-  std::string text = fmt::format("{:.6f}", cost);
-  text.resize(std::max(text.find_last_not_of('0') + 1, text.find('.') + 3));
-  return text;
-}
-
-std::string PriceOf(const PoolLine& line) { return line.price ? FormatCost(*line.price) : ""; }
-
-std::string CostOf(const PoolLine& line) {
-  return line.price && line.use_known ? FormatCost(*line.price * static_cast<double>(line.totals.committed)) : "";
-}
-
-}  // namespace
-
-void Map(api::Fields& field, GrowthReport& growth) {
-  field("maxNodes", growth.max_nodes);
-  field("devicesPerNode", growth.devices_per_node);
-  field("outOfStockUntil", growth.out_of_stock_until);
-}
-
-void Map(api::Fields& field, PoolLine& line) {
-  field("pool", line.flavor.pool);
-  field("accelerator", line.flavor.accelerator);
-  field("nodes", line.nodes);
-  field.Output("capacity", line.totals.capacity());
-  field("unavailable", line.totals.unavailable);
-  field.Output("costPerDeviceHour", PriceOf(line));
-  field("autoscaling", line.growth);
-  if (!line.use_known) return;
-  field("committed", line.totals.committed);
-  field("foreign", line.totals.foreign);
-  field("free", line.totals.free);
-  field("largestFreeBlock", line.totals.largest_free_block);
-  field("pending", line.pending);
-  field.Output("guaranteed", line.totals.guaranteed());
-  field("spot", line.totals.spot);
-  field("reserved", line.totals.reserved);
-  field("reservedUsed", line.totals.reserved_used);
-  field("upcomingReserved", line.totals.upcoming);
-  field("awaited", line.totals.awaited);
-  field.Output("costPerHour", CostOf(line));
-}
-
 void Map(api::Fields& field, ReservationLine& line) {
   field("name", line.name);
   field("pool", line.spec.pool);
@@ -81,6 +35,7 @@ void Map(api::Fields& field, PoolReport& report) {
   field.Always("reservations", report.reservations);
   field.Always("degraded", report.degraded);
   field.Always("hidden", report.hidden);
+  field("publishedAt", report.published);
 }
 
 namespace {
@@ -193,8 +148,8 @@ std::string DescribeCache(const std::vector<PoolLine>& lines, const Style& style
                     Use(line, totals.reserved),
                     Use(line, totals.reserved_used),
                     Use(line, totals.upcoming),
-                    {Dashed(PriceOf(line))},
-                    {Dashed(CostOf(line))},
+                    {Dashed(line.Price())},
+                    {Dashed(line.Cost())},
                     DescribeGrowth(line)});
   }
   return FormatTable(rows, style);
@@ -239,6 +194,7 @@ std::string ToText(const PoolReport& report, const Style& style) {
   if (std::ranges::any_of(report.pools, HasTerms)) text += "\n" + DescribeCache(report.pools, style);
   if (!report.reservations.empty()) text += "\n" + DescribeReservations(report.reservations, style);
   if (const std::string faults = DescribeFaults(report); !faults.empty()) text += "\n" + faults;
+  if (report.published) text += DescribePublication("The figures are", *report.published, report.now);
   if (!report.pools.empty() && !report.pools.front().use_known) {
     text += fmt::format("\nYou may not list {} across the cluster, so the use of the devices is unknown.\n",
                         Join(report.hidden, ", "));

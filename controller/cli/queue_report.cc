@@ -57,6 +57,9 @@ QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
   if (const auto deadline = lifecycle::DeadlineOf(job, status.internal); deadline && line.has_devices)
     KeepEarliest(line.left, std::max(std::chrono::round<Seconds>(*deadline - view.snapshot().world.now), Seconds()));
   if (const engine::Turn* turn = placement::FindIn(view.queue, job.meta.Key())) line.position = turn->position;
+  if (view.published) line.position.reset();
+  if (const auto turn = view.PublishedTurnOf(job))
+    std::tie(line.position, line.reason) = std::tie(turn->position, turn->verdict.reason);
   std::tie(line.estimated_start, line.start_is_planned) = view.EstimateOf(job);
   return line;
 }
@@ -66,7 +69,7 @@ QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
 Result<QueueReport> ReportQueue(const ClusterView& view, const std::string& ns, bool with_finished) {
   const auto jobs = JobsIn(view, ns, with_finished);
   if (!jobs) return Error(jobs.error());
-  QueueReport report{.now = view.snapshot().world.now, .all_namespaces = ns.empty()};
+  QueueReport report{.now = view.snapshot().world.now, .all_namespaces = ns.empty(), .published = view.PublishedAt()};
   if (!view.SeesAllUse()) report.hidden = view.hidden;
   for (const engine::JobInfo* job : *jobs) report.jobs.push_back(LineOf(*job, view));
   std::ranges::stable_sort(report.jobs, {}, [](const QueueLine& line) {

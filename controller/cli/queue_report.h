@@ -33,6 +33,7 @@ struct QueueReport {
   bool all_namespaces = false;
   std::vector<QueueLine> jobs;  // Placed ones, then the queue in its order, then the rest.
   std::vector<std::string> hidden;
+  std::optional<Time> published;  // Set if the operator's report stands in for what is hidden.
 };
 
 // An empty `ns` stands for all.

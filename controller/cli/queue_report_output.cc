@@ -28,6 +28,7 @@ void Map(api::Fields& field, QueueLine& line) {
 void Map(api::Fields& field, QueueReport& report) {
   field.Always("jobs", report.jobs);
   field.Always("hidden", report.hidden);
+  field("publishedAt", report.published);
 }
 
 namespace {
@@ -134,11 +135,10 @@ std::string ToText(const QueueReport& report, const Style& style) {
   }
   if (style.terminal) AddTimelines(report, style, rows);
   std::string text = FormatTable(rows, style);
-  if (!report.hidden.empty()) {
-    text +=
-        "\nYou may not see the whole cluster, so the places count only the jobs that you may see, and the starts are "
-        "the "
-        "operator's own.\n";
+  if (report.published) {
+    text += DescribePublication("Places and starts are", *report.published, report.now);
+  } else if (!report.hidden.empty()) {
+    text += "\nYou may not see the whole cluster, so the places count only the jobs that you may see.\n";
   }
   return text;
 }

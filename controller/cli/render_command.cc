@@ -23,10 +23,6 @@
 namespace shunter::cli {
 namespace {
 
-constexpr std::string_view kChartRuntimes =
-#include "runtimes.yaml.inc"
-    ;
-
 // The output is held until every job has been checked.
 constexpr size_t kMaxOutputBytes = size_t{256} << 20U;
 
@@ -102,7 +98,7 @@ class Renderer {
           source.Locate({"spec.managedBy", "names another controller, so Shunter would leave this job alone"}));
     }
     const Sourced<api::Runtime>* runtime = FindRuntime(manifests_, job);
-    if (runtime == nullptr) runtime = FindRuntime(built_in_, job);
+    if (runtime == nullptr) runtime = FindRuntime(BuiltInRuntimes(), job);
     if (runtime == nullptr) {
       return Error(
           source.Locate({"spec.runtimeRef.name", fmt::format("no file defines the {} \"{}\"; add it with -f",
@@ -239,7 +235,6 @@ class Renderer {
   }
 
   const Manifests& manifests_;
-  const Manifests built_in_ = ParseManifests({{"the built-in runtime", std::string(kChartRuntimes)}}, "").value();
   const RenderOptions& options_;
   const devices::Catalogue& catalogue_;
   placement::ClusterCache cache_;

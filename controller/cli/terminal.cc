@@ -29,6 +29,11 @@ std::string Style::Paint(std::string_view text, Colour with) const {
 
 std::string Dashed(std::string_view text) { return text.empty() ? "-" : OneLine(text); }
 
+std::string DescribePublication(std::string_view what, Time as_of, Time now) {
+  return fmt::format("\n{} as the operator last published them, {} ago.\n", what,
+                     FormatDuration(std::max(now - as_of, Duration())));
+}
+
 std::string FormatTable(const std::vector<Row>& rows, const Style& style) {
   constexpr size_t kGap = 3;
   std::vector<size_t> widths;

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "base/time.h"
 
 // Text for people.
 namespace shunter::cli {
@@ -28,6 +29,9 @@ using Row = std::vector<Cell>;
 
 // The text on one line, or a dash for none.
 std::string Dashed(std::string_view text);
+
+// The line under what the operator has published.
+std::string DescribePublication(std::string_view what, Time as_of, Time now);
 
 // Aligned columns, as kubectl prints them. The last cell of a row may be of any width.
 std::string FormatTable(const std::vector<Row>& rows, const Style& style);

@@ -22,6 +22,8 @@ using api::Phase;
 
 constexpr size_t kMaxHistory = 10;
 
+}  // namespace
+
 std::string DescribePlacement(const api::Placement& placement) {
   std::string workers = Plural(placement.num_nodes, "worker");
   if (placement.accelerator.empty()) return workers;
@@ -31,8 +33,6 @@ std::string DescribePlacement(const api::Placement& placement) {
                      placement.tier == api::Tier::kSpot ? ", as Spot" : "",
                      placement.reservation.empty() ? "" : ", under the reservation " + placement.reservation);
 }
-
-}  // namespace
 
 void StartAttempt(Pass& pass, const placement::Plan& plan) {
   api::TrainJobStatus& status = pass.status;

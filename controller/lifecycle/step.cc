@@ -122,6 +122,15 @@ bool FailAtDeadline(Pass& pass) {
   return true;
 }
 
+// True if it failed the job.
+bool FailIfCancelled(Pass& pass) {
+  if (api::ValueOf(pass.job.meta.annotations, api::kCancelAnnotation) != "true") return false;
+  const std::string message = "the job was cancelled";
+  EndAttempt(pass, Cause::kCancelled, message);
+  Finish(pass, Phase::kFailed, NameOf(Cause::kCancelled), message);
+  return true;
+}
+
 void ClearCountAfterSteadyRun(Pass& pass, std::span<const WorkerFailure> failures) {
   const auto& after = pass.resolution.recovery.reset_after;
   const auto& since = pass.attempt().running_since;
@@ -166,7 +175,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
     }
     OpenFollowUps(pass);
   }
-  if (FailAtDeadline(pass) || FollowDependencies(pass)) return;
+  if (FailIfCancelled(pass) || FailAtDeadline(pass) || FollowDependencies(pass)) return;
   // Suspending a job that has used up its restarts does not give it another.
   if (pass.job.spec.suspend && !internal.IsFailing()) return Suspend(pass);
   if (!internal.IsPlaced()) return StepWaiting(pass, verdict);

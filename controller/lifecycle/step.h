@@ -190,6 +190,9 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
 // others are left to the garbage collector, in case it is the job that has not been seen yet.
 Decision StepOrphans(const Children& children, std::string_view deleted_uid, const World& world);
 
+// Such as "2 workers with 8 x h100 each, as Spot".
+std::string DescribePlacement(const api::Placement& placement);
+
 // Whether the last sight of a pod that is gone can still change a step.
 bool StillMatters(const api::Worker& departed, const api::TrainJob& job);
 

@@ -84,6 +84,9 @@ Result<Config> ParseConfig(std::string_view text) {
       errors.push_back({fmt::format("runtimes[{}].{}", i, runtime.error().path), runtime.error().text});
     }
   }
+  nlohmann::json shown = document.value();
+  if (shown.is_object()) shown.erase("runtimes");
+  config.public_text = kube::DumpJson(shown);
   if (errors.empty()) return config;
   return Error(fmt::format("line {}: {}", document.LineOf(errors[0].path), errors[0].ToString()));
 }

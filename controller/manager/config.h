@@ -15,6 +15,8 @@ struct Config : engine::Settings {
   int max_concurrent_writes_in_backlog = 32;
   // ClusterTrainingRuntimes that the operator keeps installed.
   std::vector<api::Runtime> runtimes;
+  // The file as JSON, without the runtimes, whose variables are not for everyone.
+  std::string public_text;
 };
 
 // Every error begins "line N: " and names the key. Empty text gives the defaults.

@@ -17,6 +17,7 @@
 #include "manager/http_server.h"
 #include "manager/preflight.h"
 #include "manager/reconciler.h"
+#include "manager/report/publisher.h"
 #include "manager/stop_signals.h"
 #include "manager/watches.h"
 
@@ -127,7 +128,10 @@ class Operator {
 
   void OnIdle() {
     if (stage_ == Stage::kSyncing && watches_->synced()) OnSynced();
-    if (stage_ == Stage::kLeading) reconciler_.RunDue();
+    if (stage_ == Stage::kLeading) {
+      reconciler_.RunDue();
+      publisher_.Update(reconciler_.engine().snapshot());
+    }
     if (stage_ == Stage::kStandby) reconciler_.engine().StandBy();
     for (const auto& task : std::exchange(after_tick_, {})) task();
     if (stage_ == Stage::kDraining && dispatcher_.idle()) loop_.Stop();
@@ -214,6 +218,7 @@ class Operator {
   kube::Client client_;
   kube::Dispatcher dispatcher_;
   Reconciler reconciler_;
+  Publisher publisher_{options_.config.public_text, loop_, dispatcher_};
 
   std::optional<Watches> watches_;
   std::jthread background_;

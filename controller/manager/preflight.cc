@@ -42,7 +42,8 @@ std::vector<Crd> Crds() {
           {resource::Pools(), {"spec.nodeSelector"}},
           {resource::Reservations(), {"spec.count"}},
           {resource::Teams(), {"spec.namespaces"}},
-          {resource::Usages(), {"status.asOf"}}};
+          {resource::Usages(), {"status.asOf"}},
+          {resource::Reports(), {"status.asOf"}}};
 }
 
 std::vector<Permission> Permissions(const Needs& needs) {
@@ -60,6 +61,7 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::Reservations(), {"update"}, "status"},
       {resource::Teams(), {"update"}, "status"},
       {resource::Usages(), {"list", "watch", "create", "update"}},
+      {resource::Reports(), {"get", "create", "patch"}},
   };
   for (const kube::Resource& watched :
        {resource::Runtimes(), resource::ClusterRuntimes(), resource::Nodes(), resource::Quotas(), resource::Claims(),

@@ -1302,3 +1302,31 @@ crds:
                           recentDeviceHours: {type: number, description: Each hour counts half as much after each half-life.}
                           week: {<<: *spending, description: Since Monday.}
                           month: {<<: *spending, description: Since the first of the month.}
+
+  - <<: *crd
+    metadata: {name: schedulerreports.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names: {kind: SchedulerReport, listKind: SchedulerReportList, plural: schedulerreports, singular: schedulerreport}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          additionalPrinterColumns:
+            - {name: Waiting, type: integer, jsonPath: .status.queueLength}
+            - {name: Changed, type: date, jsonPath: .status.asOf}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: What every user may know of the cluster. The operator writes the only one, and the commands read it.
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object}
+                status:
+                  <<: *untyped
+                  description: The operator's configuration, the pools' totals and the queue. It names no job and no namespace.
+                  properties:
+                    asOf: {<<: *time, description: When the rest last changed.}
+                    queueLength: {<<: *number, description: How many jobs wait for devices.}

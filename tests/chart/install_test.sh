@@ -100,6 +100,7 @@ END
   done
   for user in editor owner planner; do
     expect_refusal Forbidden as_user $user delete deviceusage shunter
+    expect_refusal Forbidden as_user $user delete schedulerreport shunter
     expect_refusal Forbidden as_user $user replace --raw /apis/shunter.dev/v1alpha1/deviceusages/shunter -f - <<<'{}'
   done
 }

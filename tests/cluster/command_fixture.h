@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "submission.h"
+#include "support/chart.h"
 
 namespace shunter::test {
 
@@ -13,6 +14,18 @@ class CommandFixture : public SubmissionTest {
   Output Shunter(std::vector<std::string> arguments, const std::string& kubeconfig = control_plane().kubeconfig()) {
     arguments.insert(arguments.begin(), {SHUNTER_BINARY, "--kubeconfig", kubeconfig, "-n", ns()});
     return RunCommand(arguments);
+  }
+
+  // A kubeconfig for someone who has the role edit in this namespace, and what the chart gives everyone.
+  std::string Editor() {
+    // They outlast the test, since other tests have them too.
+    static Api lasting(control_plane().Connect());
+    for (const Value& object : RenderChart("user-roles.yaml")) Require(lasting.Apply(object, ""));
+    Kubectl({"create", "rolebinding", "editor", "--clusterrole=edit", "--user=" + ns()});
+    Eventually([&] { return Kubectl({"get", "trainjobs,configmaps,schedulerreports", "--as", ns()}).code == 0; });
+    std::string config = Kubectl({"config", "view", "--raw"}).out;
+    config.insert(config.find("client-certificate-data:"), "as: " + ns() + "\n    ");
+    return control_plane().WriteFile(config);
   }
 
   Value Json(std::vector<std::string> arguments, const std::string& kubeconfig = control_plane().kubeconfig()) {

@@ -1,4 +1,5 @@
 // `shunter explain`, `shunter pools` and completion, as a person at a terminal or a script meets them.
+#include <fmt/format.h>
 #include <filesystem>
 
 #include "command_fixture.h"
@@ -13,37 +14,6 @@ using testing::Not;
 
 class ReportsTest : public CommandFixture {
  protected:
-  // A kubeconfig for someone who may read this namespace's jobs and pods, and the cluster's runtimes.
-  std::string NamespaceUser() {
-    Apply(fmt::format(R"(
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {{name: researcher}}
-rules: [{{apiGroups: ["", trainer.kubeflow.org], resources: [pods, trainjobs, trainingruntimes], verbs: [get, list]}}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {{name: researcher}}
-roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: researcher}}
-subjects: [{{kind: User, name: {0}}}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {{name: {0}}}
-rules: [{{apiGroups: [trainer.kubeflow.org], resources: [clustertrainingruntimes], verbs: [list]}}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{name: {0}}}
-roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {0}}}
-subjects: [{{kind: User, name: {0}}}])",
-                      ns()));
-    Eventually([&] { return Kubectl({"get", "trainjobs,clustertrainingruntimes", "--as", ns()}).code == 0; });
-    std::string config = Kubectl({"config", "view", "--raw"}).out;
-    config.insert(config.find("client-certificate-data:"), "as: " + ns() + "\n    ");
-    return control_plane().WriteFile(config);
-  }
-
   // "first" runs on the only H100 node. "second" and then "third" wait.
   void FillTheQueue() {
     AddGpuNodes("h100", 1);
@@ -118,20 +88,43 @@ TEST_F(ReportsTest, PoolsCountsTheDevicesAndDrawsBarsOnlyOnATerminal) {
   EXPECT_THAT(on_terminal("1"), AllOf(HasSubstr("████"), Not(HasSubstr("\x1b["))));
 }
 
-TEST_F(ReportsTest, NamespaceUserGetsWhatTheirRightsReachAndNoGuess) {
+TEST_F(ReportsTest, NamespaceUserSeesWhatTheOperatorPublishedAndNoOtherJobsName) {
   FillTheQueue();
-  const std::string user = NamespaceUser();
-  const Value third = Json({"explain", "third"}, user);
-  EXPECT_THAT(third["message"].text(), HasSubstr("h100: needs 1 node with 8 free"));
-  EXPECT_EQ(third["queue.position"].number(), 2);
-  EXPECT_EQ(third["queue.wholeCluster"].text(), "false");
-  EXPECT_EQ(third["choices.1.request"].text(), "a100");
-  EXPECT_EQ(third["choices.1.pools"].text(), "[]");
-  EXPECT_THAT(third["hidden"].text(), HasSubstr("nodes"));
+  const std::string first = ns();
+  UseNamespace(NewNamespace());
+  const std::string user = Editor();
+  Submit("mine", Gang(1, kH100ThenA100));
+  Value mine;
+  Eventually([&] { return (mine = Json({"explain", "mine"}, user))["queue.length"].number() == 3; });
+  // It has used nothing, so it goes before the other namespace's jobs.
+  EXPECT_EQ(mine["queue.position"].number(), Json({"explain", "mine"})["queue.position"].number());
+  EXPECT_EQ(mine["choices.1.pools.0.verdict"].text(), "InsufficientCapacity");
+  EXPECT_EQ(Json({"queue"}, user)["jobs.0.position"].number(), mine["queue.position"].number());
+  EXPECT_EQ(Json({"pools"}, user)["pools"].text(), Json({"pools"})["pools"].text());
+  for (const std::vector<std::string>& command : {std::vector<std::string>{"pools"}, {"queue"}, {"explain", "mine"}})
+    EXPECT_THAT(Shunter(command, user).out, AllOf(ContainsRegex("last published them, [0-9]+s ago"),
+                                                  Not(HasSubstr("?")), Not(HasSubstr("may not"))));
+  EXPECT_THAT(Get("SchedulerReport", "shunter").text(),
+              Not(testing::AnyOf(HasSubstr("second"), HasSubstr("mine"), HasSubstr(first))));
+}
 
-  const Output pools = Shunter({"pools"}, user);
-  EXPECT_EQ(pools.code, 1);
-  EXPECT_THAT(pools.err, HasSubstr("may not list nodes"));
+TEST_F(ReportsTest, TheReportIsWrittenOnlyWhenItChangesAndCarriesTheConfiguration) {
+  AddNode(Node("sick").Gpus("h100", 8));
+  Patch("Node", "sick", "metadata: {labels: {broken: 'yes'}}");
+  AddGpuNodes("h100", 1);
+  const OperatorOptions options{.config = "gpuFaults: {labels: [broken]}"};
+  Operator& first = StartOperator(options);
+  Submit("llama", Gang(1, kEightH100));
+  Eventually([&] { return Get("SchedulerReport", "shunter")["status.pools.0.committed"].number() == 8; });
+  const Value nodes = Json({"nodes"})["nodes"];
+  EXPECT_EQ(nodes.Find("node", "sick")["problems"].text(), R"(["GpuFault"])");
+  EXPECT_EQ(nodes.Find("node", "h100-0")["jobs.0"].text(), ns() + "/llama");
+
+  const std::string stored = Get("SchedulerReport", "shunter").text();
+  first.Kill();
+  StartOperator(options);
+  AwaitOperatorTimer(3);
+  EXPECT_EQ(Get("SchedulerReport", "shunter").text(), stored);
 }
 
 TEST_F(ReportsTest, UnknownJobOrAbsentClusterGivesOneLine) {
@@ -170,7 +163,7 @@ TEST_F(ReportsTest, WorksAndCompletesAsAKubectlPlugin) {
     return shell("source <(shunter completion bash); COMP_WORDS=(shunter " + words +
                  "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _shunter shunter; echo \"${COMPREPLY[*]}\"");
   };
-  EXPECT_EQ(complete("r"), "render run\n");
+  EXPECT_EQ(complete("r"), "render rerun resume run\n");
   EXPECT_EQ(complete("-n $NS explain ''"), "llama mistral\n");
   EXPECT_EQ(complete("pools -o ''"), "json yaml\n");
   EXPECT_EQ(complete("run --log-"), "--log-level --log-format\n");

@@ -6,7 +6,7 @@ leave_the_checkout() {
   cp "$BUILD_DIR"/{image,busybox}.tar .
   cp "$BUILD_DIR"/packages/shunter-*.tgz chart.tgz
   cp "$BUILD_DIR"/packages/shunter_*.deb shunter.deb
-  cp -r "$ROOT/examples/pytorch-ddp" "$ROOT"/tests/e2e/{overlay,programs,fit-runtime.jq,plain-job.yaml,full-volume.yaml} .
+  cp -r "$ROOT/examples/pytorch-ddp" "$ROOT"/tests/e2e/{overlay,programs,fit-runtime.jq,*.yaml} .
   mount -t tmpfs tmpfs "$BUILD_DIR"
   mount -t tmpfs tmpfs "$ROOT"
 }

@@ -54,7 +54,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: {{ quote .Values.userRoles.aggregate }}
 rules:
   - apiGroups: [shunter.dev]
-    resources: [acceleratorpools, acceleratorreservations, teams, deviceusages]
+    resources: [acceleratorpools, acceleratorreservations, teams, deviceusages, schedulerreports]
     verbs: [get, list, watch]
 {{- if .Values.userRoles.readPools }}
 ---

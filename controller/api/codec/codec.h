@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/cluster.h"
+#include "api/manifest.h"
 #include "api/pod.h"
 #include "api/pool.h"
 #include "api/runtime.h"
@@ -25,6 +26,7 @@ Team DecodeTeam(const nlohmann::json& object);
 std::optional<Runtime> ThawRuntime(const Opaque& frozen);
 
 // The cluster's objects. What is missing or malformed keeps its default.
+JobManifest DecodeJobManifest(const nlohmann::json& object);
 ObjectMeta DecodeMeta(const nlohmann::json& object);
 PodSpec DecodePodSpec(const nlohmann::json& pod);
 ConfigMap DecodeConfigMap(const nlohmann::json& object);
@@ -40,6 +42,7 @@ std::optional<JobService> DecodeJobService(const nlohmann::json& object);
 std::optional<ObservedPod> DecodePod(const nlohmann::json& object);
 
 // Compact JSON text.
+std::string Encode(const JobManifest& job);
 std::string Encode(const Pod& pod);
 std::string Encode(const HeadlessService& service);
 std::string Encode(const ConfigMap& config_map);

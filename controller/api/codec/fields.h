@@ -21,6 +21,9 @@
 // and then read with Read() or written with Write(). `Map` is found by argument-dependent lookup.
 namespace shunter::api {
 
+// No more are listed for one document.
+inline constexpr size_t kMaxErrors = 20;
+
 // One place in a JSON document that is being read or written.
 class Value {
  public:

@@ -6,6 +6,7 @@
 #include "api/pod.h"
 #include "api/runtime.h"
 #include "api/status.h"
+#include "api/train_job.h"
 
 // The mappings that more than one codec needs.
 namespace shunter::api {
@@ -26,6 +27,13 @@ void Map(Fields& field, PodAffinityTerm& term);
 void Map(Fields& field, SpreadConstraint& constraint);
 void Map(Fields& field, Pod& pod);
 void Map(Fields& field, PodPatch& patch);
+void Map(Fields& field, RuntimePatch& patch);
+void Map(Fields& field, RuntimeRef& reference);
+void Map(Fields& field, TrainerSpec& trainer);
+void Map(Fields& field, PlacementSpec& placement);
+void Map(Fields& field, RecoverySpec& recovery);
+void Map(Fields& field, Dependency& dependency);
+void Map(Fields& field, Concurrency& concurrency);
 void Map(Fields& field, Initializers& initializers);
 void ReadOverrides(Fields& field, Overrides& overrides);
 void Transfer(const Value& value, ProcessCount& count);

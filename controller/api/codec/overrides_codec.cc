@@ -41,8 +41,29 @@ void Map(Fields& field, PodSpecPatch& spec) {
 }
 
 void Map(Fields& field, PodPatch& patch) {
-  field("metadata", patch.meta);
+  field.Sparse("metadata", patch.meta);
   field("spec", patch.spec);
+}
+
+void Map(Fields& field, JobTemplatePatch& job) {
+  field.Sparse("metadata", job.meta);
+  field.Within("spec", "template", job.pod);
+}
+
+void Map(Fields& field, ReplicatedJobPatch& patch) {
+  field("name", patch.name);
+  field("template", patch.job);
+}
+
+void Map(Fields& field, JobSetPatch& patch) {
+  field.Sparse("metadata", patch.meta);
+  field.Within("spec", "replicatedJobs", patch.jobs);
+}
+
+void Map(Fields& field, RuntimePatch& patch) {
+  field.Required("manager", patch.manager);
+  field("time", patch.time);
+  field.Within("trainingRuntimeSpec", "template", patch.job_set);
 }
 
 namespace {
@@ -58,49 +79,6 @@ template <typename Patch>
 void Map(Fields& field, PodOverride<Patch>& override) {
   field("targetJobs", override.jobs);
   Map(field, override.patch);
-}
-
-// Trainer 2.2 and later, whose patches have the shape of a runtime.
-struct JobTemplatePatch {
-  ObjectMeta meta;
-  PodPatch pod;
-};
-
-void Map(Fields& field, JobTemplatePatch& job) {
-  field("metadata", job.meta);
-  field.Within("spec", "template", job.pod);
-}
-
-struct ReplicatedJobPatch {
-  std::string name;
-  JobTemplatePatch job;
-};
-
-void Map(Fields& field, ReplicatedJobPatch& patch) {
-  field("name", patch.name);
-  field("template", patch.job);
-}
-
-struct JobSetPatch {
-  ObjectMeta meta;
-  std::vector<ReplicatedJobPatch> jobs;
-};
-
-void Map(Fields& field, JobSetPatch& patch) {
-  field("metadata", patch.meta);
-  field.Within("spec", "replicatedJobs", patch.jobs);
-}
-
-struct RuntimePatch {
-  std::string manager;
-  std::optional<Time> time;
-  JobSetPatch job_set;
-};
-
-void Map(Fields& field, RuntimePatch& patch) {
-  field.Required("manager", patch.manager);
-  field("time", patch.time);
-  field.Within("trainingRuntimeSpec", "template", patch.job_set);
 }
 
 std::vector<JobPatch::Target> TargetsOf(const std::vector<LocalReference>& jobs, std::string_view path) {

@@ -218,7 +218,7 @@ void Map(Fields& field, PodSpec& spec) {
 }
 
 void Map(Fields& field, Pod& pod) {
-  field("metadata", pod.meta);
+  field.Sparse("metadata", pod.meta);
   field("spec", pod.spec);
 }
 
@@ -236,6 +236,7 @@ void Map(Fields& field, ConfigMap& config_map) {
   field.Output("kind", std::string("ConfigMap"));
   field("metadata", config_map.meta);
   field("data", config_map.data);
+  field("binaryData", config_map.binary_data);
   field.Sparse("immutable", config_map.immutable);
 }
 

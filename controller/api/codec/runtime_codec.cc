@@ -1,4 +1,4 @@
-// A runtime's framework and JobSet. They are only ever read.
+// A runtime's framework and JobSet. Only the framework is ever written.
 #include <algorithm>
 #include <array>
 
@@ -60,7 +60,7 @@ void Map(Fields& field, InjectionTarget& target) {
 
 void Map(Fields& field, TorchPolicy& policy) {
   field("numProcPerNode", policy.processes);
-  field.Within("envInjection", "targets", policy.env_injection);
+  if (field.reading() || !policy.env_injection.empty()) field.Within("envInjection", "targets", policy.env_injection);
   field("elasticPolicy", policy.elastic);
 }
 

@@ -190,6 +190,12 @@ std::vector<QueuedJob> Queue::InOrder() const {
   return queued_jobs;
 }
 
+std::vector<std::string_view> Queue::KeysInOrder() const {
+  std::vector<std::string_view> keys;
+  std::ranges::transform(Sorted(), std::back_inserter(keys), &Entry::job);
+  return keys;
+}
+
 void AddPending(const Demand& demand, const Verdict& verdict, std::map<Flavor, int64_t>& pending) {
   const auto wanted = std::ranges::find_if(verdict.rejections, [](const Rejection& rejection) {
     return !rejection.flavor.pool.empty() && rejection.reason() != reason::kNoMatchingNodes &&

@@ -103,6 +103,7 @@ class Queue {
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
   std::vector<QueuedJob> InOrder() const;
+  std::vector<std::string_view> KeysInOrder() const;
   // When these jobs would start, if all ran to their limits and no other came. Those that never would are left out.
   Starts ForecastOf(std::set<std::string_view> jobs, Time now) const;
   // The same for the first jobs, at a bounded cost. These are the starts that verdicts carry.

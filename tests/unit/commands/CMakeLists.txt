@@ -1,0 +1,6 @@
+add_executable(commands_test convert_test.cc log_cursor_test.cc submit_test.cc)
+target_link_libraries(commands_test PRIVATE shunter_cli shunter_support GTest::gtest_main)
+target_compile_definitions(commands_test PRIVATE SHUNTER_BINARY="$<TARGET_FILE:shunter>")
+add_dependencies(commands_test shunter)
+add_test(NAME commands_test COMMAND commands_test)
+set_tests_properties(commands_test PROPERTIES LABELS unit TIMEOUT 120)
