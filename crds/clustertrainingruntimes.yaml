@@ -267,6 +267,9 @@ spec:
                     - Spot
                     - Fail
                     type: string
+                  computeDomain:
+                    description: False keeps Shunter from making a ComputeDomain for a gang on nodes that share NVLink.
+                    type: boolean
                   keepChoice:
                     description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
                     type: boolean
@@ -295,6 +298,24 @@ spec:
                     format: int32
                     minimum: 1
                     type: integer
+                  segment:
+                    description: Keeps each group of consecutive ranks in one domain, such as an NVLink rack.
+                    properties:
+                      size:
+                        description: The workers in each group. It must divide the number of workers.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      topology:
+                        description: The node label that names the domain, such as nvidia.com/gpu.clique.
+                        maxLength: 317
+                        pattern: ^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                        type: string
+                    required:
+                    - topology
+                    - size
+                    type: object
                   startTimeoutSeconds:
                     description: How long a worker may take to start once it has a node, without the time of its init containers. The job is then queued again at no cost, with twice the timeout. Defaults to 1800.
                     format: int32

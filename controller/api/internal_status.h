@@ -114,6 +114,7 @@ struct Gang {
   std::map<int, int> replaced;  // By rank, for those replaced alone since `generation`.
   std::optional<int> in_place;  // The last attempt since `generation` that kept pods of an earlier one.
   RankSet succeeded;
+  bool imex = false;  // Its workers claim a channel of the job's ComputeDomain.
 
   // The last attempt in which every rank started anew.
   int WholeAttempt() const { return std::max(generation, in_place.value_or(generation)); }
@@ -238,6 +239,7 @@ struct InternalStatus {
   std::optional<Time> first_queued;
   std::optional<Time> resumed;
   bool restored = false;         // It found its Service with no owner, so its other objects may have none either.
+  bool compute_domain = false;   // It may have one.
   std::vector<std::string> met;  // The names in `spec.after` that have ended as they should.
   Admission admission;
   Clock clock;

@@ -43,10 +43,24 @@ struct EnvFrom {
   Opaque rest;
 };
 
+// A container's use of one of its pod's claims.
+struct ClaimUse {
+  std::string name;
+  std::string request;  // Empty for all of them.
+
+  bool operator==(const ClaimUse&) const = default;
+};
+
+struct PodClaim {
+  std::string name;
+  std::string template_name;
+  Opaque rest;
+};
+
 struct ResourceRequirements {
   ResourceList requests;
   ResourceList limits;
-  Opaque claims;
+  std::vector<ClaimUse> claims;
 
   // A limit stands in for a missing request.
   ResourceList Requested() const;
@@ -172,7 +186,7 @@ struct PodSpec {
   ResourceRequirements resources;
   ResourceList overhead;
   Opaque topology_spread;
-  Opaque resource_claims;
+  std::vector<PodClaim> resource_claims;
   Opaque rest;
 };
 

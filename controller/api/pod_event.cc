@@ -37,13 +37,15 @@ std::optional<PodEvent> DecodePodEvent(const nlohmann::json& object) {
   const Event event = DecodeEvent(object);
   const bool unhealthy = TellsOfFailedCheck(event);
   const bool blocked = TellsOfMissingObject(event);
-  if (!event.IsAboutOwnPod() || (event.reason != "Evicted" && !unhealthy && !blocked)) return std::nullopt;
+  const bool refused = event.reason == "FailedResourceClaimCreation" && event.message.contains("forbidden");
+  if (!event.IsAboutOwnPod() || (event.reason != "Evicted" && !unhealthy && !blocked && !refused)) return std::nullopt;
+  const PodEvent::Kind kind = blocked ? PodEvent::Kind::kBlocked : PodEvent::Kind::kStopped;
   return PodEvent{
       .key = event.key,
       .pod = KeyOf(event.object.ns, event.object.name),
       .pod_uid = event.object.uid,
       .container = unhealthy ? ContainerIn(event.object.field_path) : "",
-      .kind = blocked ? PodEvent::Kind::kBlocked : PodEvent::Kind::kStopped,
+      .kind = refused ? PodEvent::Kind::kClaimRefused : kind,
       .notice = {unhealthy ? std::string(kUnhealthy) : event.reason, std::string(Head(event.message, kMaxMessage))},
       .first_seen = event.first_seen,
       .last_seen = event.last_seen};

@@ -16,8 +16,9 @@ inline constexpr std::string_view kUnhealthy = "Unhealthy";
 
 struct PodEvent {
   enum class Kind : uint8_t {
-    kStopped,  // The kubelet stops the pod or the container.
-    kBlocked,  // A Secret or a ConfigMap that it mounts is missing.
+    kStopped,       // The kubelet stops the pod or the container.
+    kBlocked,       // A Secret or a ConfigMap that it mounts is missing.
+    kClaimRefused,  // The API server will not have a ResourceClaim made for it.
   };
 
   std::string key;  // The event's own "namespace/name".

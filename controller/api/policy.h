@@ -34,6 +34,14 @@ struct AcceleratorChoice {
   bool operator==(const AcceleratorChoice&) const = default;
 };
 
+// Each group of `size` consecutive ranks shares its value of the node label.
+struct Segment {
+  std::string topology;
+  int size = 0;
+
+  auto operator<=>(const Segment&) const = default;
+};
+
 struct PlacementSpec {
   std::vector<AcceleratorChoice> accelerators;
   std::optional<int> schedule_timeout_seconds;
@@ -45,6 +53,8 @@ struct PlacementSpec {
   std::optional<RequestedTier> tier;
   std::vector<std::string> pools;
   std::string same_topology;
+  std::optional<Segment> segment;
+  std::optional<bool> compute_domain;
 };
 
 enum class Strategy : uint8_t { kRecreate, kReplaceWorker, kInPlace };

@@ -35,6 +35,7 @@ struct TrainerSpec {
   std::optional<int> num_nodes;
   std::optional<ProcessCount> num_proc_per_node;
   ResourceRequirements resources_per_node;
+  std::vector<PodClaim> claims_per_node;
 };
 
 // How a job that another waits for must end.

@@ -28,6 +28,8 @@ inline constexpr std::string_view kAgentKey = "shunter.dev/agent";
 // On a pod that was told to keep off nodes which other jobs held when it was made.
 inline constexpr std::string_view kAvoidsNodesKey = "shunter.dev/avoids-held-nodes";
 
+// The devices that the pod gets through claims, as "nvidia.com/gpu=8,...". They count as its requests.
+inline constexpr std::string_view kClaimedDevicesKey = "shunter.dev/claimed-devices";
 // The kubelet's reason for a container that it never ran, or has lost.
 inline constexpr std::string_view kContainerLost = "ContainerStatusUnknown";
 
@@ -106,6 +108,7 @@ struct Worker {
   bool spot = false;                // As it was created.
   bool deadline_expedited = false;  // activeDeadlineSeconds is 1.
   bool avoids_nodes = false;
+  bool has_claims = false;
   bool limits_storage = false;  // The kubelet may evict it for that, and say so only in an event.
   bool events_unread = false;   // It has ended, and whether there is such an event is not known yet.
   bool rebooted = false;        // Its node has, since it started.

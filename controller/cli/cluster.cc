@@ -63,7 +63,7 @@ Result<std::vector<api::TrainJob>> Cluster::ReadJobs(const Flags& flags) {
 std::vector<std::string> Cluster::JobNames() {
   const kube::Response response =
       client.Call({.path = manager::resource::TrainJobs().CollectionPath(ns),
-                   .query = {{"limit", "500"}},
+
                    .accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
                    .timeout = Seconds(3)});
   const nlohmann::json list = kube::ParseJson(response.body).value_or(nlohmann::json());

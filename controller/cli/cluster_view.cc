@@ -55,6 +55,7 @@ Result<void> ClusterView::Read(kube::Client& client, const std::string& ns) {
   for (const auto& [listed, read] : lists) {
     const kube::Resource& kind = listed.source.resource;
     kube::Response response = client.List(kind, "", listed.source.selector, read).response;
+    if (listed.optional && response.IsNotFound()) continue;
     if (response.IsForbidden()) {
       hidden.push_back(kind.Name());
       if (listed.scope == manager::Scope::kNamespaces)
@@ -116,7 +117,8 @@ bool ClusterView::Sees(const kube::Resource& resource) const {
 
 bool ClusterView::SeesAllUse() const {
   return Sees(resource::Nodes()) && Sees(resource::Pods()) && Sees(resource::TrainJobs()) && Sees(resource::Pools()) &&
-         Sees(resource::Reservations()) && Sees(resource::Teams());
+         Sees(resource::Reservations()) && Sees(resource::Teams()) && Sees(resource::Slices()) &&
+         Sees(resource::ResourceClaims());
 }
 
 size_t ClusterView::LikelyChoiceOf(const engine::JobInfo& job) const {

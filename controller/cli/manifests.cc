@@ -79,6 +79,13 @@ Result<void> AddObject(const nlohmann::json& object, Source source, const std::s
   const std::string kind = source.kind;
   const std::string version = source.version;
   if (kind == "Node") manifests.nodes.push_back(api::DecodeNode(object));
+  if (auto slice = kind == "ResourceSlice" ? api::DecodeResourceSlice(object) : std::nullopt)
+    manifests.slices[slice->node].push_back(std::make_shared<const api::ResourceSlice>(*slice));
+  if (kind == "DeviceClass")
+    manifests.related.device_classes[api::DecodeMeta(object).name] = api::DecodeDeviceClass(object);
+  if (const api::ObjectMeta meta = api::DecodeMeta(object); kind == "ResourceClaimTemplate")
+    manifests.related.claim_templates[api::KeyOf(meta.ns.empty() ? default_namespace : meta.ns, meta.name)] =
+        api::DecodeClaimTemplate(object);
   if (kind == api::kTeamKind && version == api::kShunterApiVersion)
     return Add(api::DecodeTeam(object), std::move(source), manifests.teams);
   if (kind == api::kPoolKind) return Add(api::DecodePool(object), std::move(source), manifests.pools);

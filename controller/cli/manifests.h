@@ -11,6 +11,7 @@
 #include "api/train_job.h"
 #include "base/result.h"
 #include "cli/files.h"
+#include "lifecycle/spec/demand.h"
 #include "yaml/yaml.h"
 
 namespace shunter::cli {
@@ -38,6 +39,8 @@ struct Manifests {
   std::vector<Sourced<api::TrainJob>> jobs;
   std::vector<Sourced<api::Runtime>> runtimes;
   std::vector<api::Node> nodes;
+  std::map<std::string, std::vector<devices::SlicePtr>> slices;  // By node.
+  lifecycle::RelatedObjects related;
   std::vector<Sourced<api::AcceleratorPool>> pools;
   std::vector<Sourced<api::AcceleratorReservation>> reservations;
 

@@ -14,7 +14,7 @@ std::vector<std::string> ProblemsOf(const placement::NodeInfo& info, const place
       {node.readiness == api::Readiness::kUnreachable, "Unreachable"},
       {node.cordoned, "Cordoned"},
       {info.gpu_fault, "GpuFault"},
-      {node.capacity.Get(resource) > node.allocatable.Get(resource), "UnhealthyDevices"},
+      {info.capacity.Get(resource) > info.allocatable.Get(resource), "UnhealthyDevices"},
       {info.in_maintenance, "Maintenance"},
       {info.shutting_down, "ShuttingDown"},
       {info.draining, "Draining"},

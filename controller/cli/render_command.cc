@@ -67,6 +67,8 @@ class Renderer {
   Renderer(const Manifests& manifests, const RenderOptions& options, const devices::Catalogue& catalogue)
       : manifests_(manifests), options_(options), catalogue_(catalogue), cache_(catalogue) {
     for (const api::Node& node : manifests.nodes) cache_.SetNode(node);
+    for (const auto& [node, slices] : manifests.slices)
+      cache_.SetInventory(node, std::make_shared<const devices::Inventory>(devices::Inventory::Of(slices)));
   }
 
   Result<Rendered> Run() && {
@@ -107,6 +109,12 @@ class Renderer {
     auto workload = render::ResolveWorkload(job, runtime->object, catalogue_, options_.agent_image);
     if (!workload)
       return Error((workload.error().in_runtime ? runtime->source : source).Locate(workload.error().error));
+    render::ReadResourceClaims(manifests_.related.ClaimsIn(job.meta.ns), *workload);
+    if (const std::string& name = workload->resource_claims.missing_template; !name.empty())
+      rendered_.warnings.push_back(
+          source.Locate({"", fmt::format("no file defines the ResourceClaimTemplate \"{}\", so its GPUs are not "
+                                         "counted; add it and its DeviceClass with -f",
+                                         name)}));
     const int listed = workload->choices.back().position + 1;
     if (options_.choice >= listed) {
       return Error(source.Locate({"", fmt::format("--choice {} is past its {}, which count from 0", options_.choice,
@@ -157,10 +165,13 @@ class Renderer {
       seats.emplace(cache_, option, plan->flavor, plan->nodes, choice.FirstTier(), blueprint.pinnable);
     render::Seat unplanned{.tier = choice.FirstTier(), .together_by = option.together_by};
     if (choice.devices) unplanned.access = UnplannedAccess(*choice.devices);
-    const auto worker = [&](size_t rank) {
-      unplanned.pod = {static_cast<int>(rank)};
-      return render::RenderWorker(workload, choice, seats ? seats->SeatOf(unplanned.pod.rank) : unplanned);
-    };
+    std::vector<render::Seat> seated;
+    const bool imex = verdict.plan && lifecycle::SuitsComputeDomain(blueprint, *verdict.plan, cache_);
+    for (; unplanned.pod.rank < choice.num_nodes; ++unplanned.pod.rank)
+      seated.emplace_back(seats ? seats->SeatOf(unplanned.pod.rank) : unplanned).imex = imex;
+    for (const lifecycle::MountedObject& source_of_claims : lifecycle::ClaimSourcesOf(workload, choice, seated))
+      Emit(source_of_claims.manifest);
+    const auto worker = [&](size_t rank) { return render::RenderWorker(workload, choice, seated[rank]); };
     return EmitPods(static_cast<size_t>(choice.num_nodes), worker) &&
            EmitUnplanned(workload, choice, layout, render::Part::kCompanion);
   }

@@ -55,6 +55,14 @@ constexpr std::string_view kBuiltIn =
 #include "catalogue.yaml.inc"
     ;
 
+// An administrator's levels replace these, so they are no addition.
+struct BuiltInData : CatalogueData {};
+
+void Map(api::Fields& field, BuiltInData& data) {
+  Map(field, static_cast<CatalogueData&>(data));
+  field("topologyLevels", data.topology_levels);
+}
+
 bool Lists(const std::vector<std::string>& values, std::string_view normalized) {
   return std::ranges::any_of(values, [&](const std::string& value) { return NormalizeModel(value) == normalized; });
 }
@@ -126,7 +134,7 @@ Catalogue Catalogue::BuiltIn() {
   if (!documents || documents->size() != 1) std::abort();
   std::vector<api::FieldError> errors;
   Catalogue catalogue;
-  catalogue.data_ = api::Read<CatalogueData>(documents->front().value(), &errors);
+  catalogue.data_ = api::Read<BuiltInData>(documents->front().value(), &errors);
   if (!errors.empty()) std::abort();
   return catalogue;
 }

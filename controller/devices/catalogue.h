@@ -50,6 +50,7 @@ struct CatalogueData {
   std::vector<api::Taint> taints;
   std::vector<Model> models;
   std::vector<TpuModel> tpus;
+  std::vector<std::string> topology_levels;
 };
 
 void Map(api::Fields& field, CatalogueData& data);
@@ -81,6 +82,9 @@ class Catalogue {
 
   const std::vector<LabelSource>& sources() const { return data_.sources; }
   const std::vector<api::Taint>& taints() const { return data_.taints; }
+  // Node labels that tell the network's shape, widest first.
+  const std::vector<std::string>& topology_levels() const { return data_.topology_levels; }
+  void set_topology_levels(std::vector<std::string> labels) { data_.topology_levels = std::move(labels); }
   const FaultSigns& fault_signs() const { return fault_signs_; }
   void set_fault_signs(FaultSigns signs) { fault_signs_ = std::move(signs); }
 

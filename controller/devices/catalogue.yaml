@@ -28,6 +28,37 @@ resources:
 taints:
   - {key: sku, value: gpu, effect: NoSchedule}
 
+# Node labels that tell the network's shape, widest first. A node has those of one platform.
+topologyLevels:
+  - topology.kubernetes.io/zone
+  - cloud.google.com/gce-topology-block
+  - cloud.google.com/gce-topology-subblock
+  - topology.k8s.aws/network-node-layer-1
+  - topology.k8s.aws/network-node-layer-2
+  - topology.k8s.aws/network-node-layer-3
+  - topology.k8s.aws/network-node-layer-4
+  - ib.coreweave.cloud/fabric
+  - backend.coreweave.cloud/fabric
+  - ib.coreweave.cloud/superpod
+  - backend.coreweave.cloud/superpod
+  - ib.coreweave.cloud/leafgroup
+  - backend.coreweave.cloud/leafgroup
+  - fabric.topograph.run/tier-3
+  - fabric.topograph.run/tier-2
+  - fabric.topograph.run/tier-1
+  - fabric.topograph.run/tier-0
+  - network.topology.nvidia.com/core
+  - network.topology.nvidia.com/spine
+  - network.topology.nvidia.com/leaf
+  # NVLink domains.
+  - topology.k8s.aws/ultraserver-id
+  - ds.coreweave.com/nvlink.domain
+  - network.topology.nvidia.com/accelerator
+  - accelerator.topograph.run/domain
+  - accelerator.topograph.run/sub-domain
+  - nvidia.com/gpu.clique
+  - cloud.google.com/gce-topology-host
+
 models:
   - name: t4
     memory: 16Gi

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "api/cluster.h"
+#include "api/dra.h"
 #include "devices/catalogue.h"
 
 namespace shunter::devices {
@@ -17,6 +19,15 @@ enum class DeviceKind : uint8_t {
   kOther,
 };
 
+// What a ResourceClaim must say to get one kind of device.
+struct ClaimAccess {
+  std::string device_class;
+  std::string selector;                     // In CEL.
+  std::vector<std::string> preferred_gpus;  // The UUIDs of those to take partitions from, best first.
+
+  bool operator==(const ClaimAccess&) const = default;
+};
+
 // How a pod asks for one kind of device, and reaches only nodes where the name means that device.
 struct Access {
   std::string resource;
@@ -24,6 +35,7 @@ struct Access {
   std::vector<api::Requirement> requirements;  // What a selector cannot say.
   std::vector<api::Toleration> tolerations;
   std::vector<std::vector<api::Requirement>> alternatives;  // When there are any, one of them must hold too.
+  std::optional<ClaimAccess> claim;  // Then `resource` only counts the devices, and no pod requests it.
   bool operator==(const Access&) const = default;
 };
 
@@ -36,9 +48,10 @@ struct Offer {
   int64_t memory_bytes = 0;  // As marketed; 0 when unknown.
   std::optional<CudaVersion> cuda;
   Access access;
-  api::StringMap cuda_selector;    // The labels that gave `cuda`.
-  std::string topology;            // Of a TPU's slice.
-  bool named_by_platform = false;  // None of the catalogue's sources names the model.
+  api::StringMap cuda_selector;                     // The labels that gave `cuda`.
+  std::string topology;                             // Of a TPU's slice.
+  bool named_by_platform = false;                   // None of the catalogue's sources names the model.
+  std::shared_ptr<const api::DeviceTraits> traits;  // Null unless a ResourceSlice lists the devices.
   bool operator==(const Offer&) const = default;
 };
 

@@ -105,6 +105,7 @@ std::string VendorNamedBy(const DeviceRequest& request, const Catalogue& catalog
 }
 
 bool IsRequested(const DeviceRequest& request, const Offer& offer) {
+  if (request.own_claim) return offer.traits && Selects(*request.own_claim, *offer.traits);
   if (!request.resource.empty()) return offer.access.resource == request.resource;
   if (!request.topology.empty()) return request.models.contains(offer.model);
   if (offer.kind != (request.profile.empty() ? DeviceKind::kWholeGpu : DeviceKind::kMigSlice)) return false;

@@ -9,6 +9,7 @@
 
 #include "api/policy.h"
 #include "devices/catalogue.h"
+#include "devices/dra/selector.h"
 #include "devices/offer.h"
 
 namespace shunter::devices {
@@ -27,7 +28,8 @@ struct DeviceRequest {
   std::optional<CudaVersion> min_cuda;
   // Set when the catalogue lacks the type, to the names it has that look alike.
   std::optional<std::vector<std::string>> lookalikes;
-  std::string topology;  // Set for a whole TPU slice.
+  std::string topology;                     // Set for a whole TPU slice.
+  std::optional<DeviceSelector> own_claim;  // Set if the job's own claim asks for the devices.
 
   bool IsAny() const { return resource.empty() && profile.empty() && models.empty(); }
   auto operator<=>(const DeviceRequest&) const = default;

@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "api/dra.h"
 #include "api/pool.h"
 #include "api/team.h"
 #include "lifecycle/step.h"
@@ -37,10 +38,11 @@ struct Update {
 template <typename... Kinds>
 using UpdateOf = std::variant<Update<Kinds>...>;
 
-using Change = UpdateOf<api::TrainJob, api::Runtime, StoredRuntime, api::ObservedPod, api::PodEvent, api::JobService,
-                        api::Node, api::AcceleratorPool, api::AcceleratorReservation, api::Team, api::DeviceUsage,
-                        api::ScaleEvent, api::PriorityClass, api::VolumeClaim, api::PersistentVolume,
-                        api::ResourceQuota, OwningJob, TrainerWebhook>;
+using Change =
+    UpdateOf<api::TrainJob, api::Runtime, StoredRuntime, api::ObservedPod, api::PodEvent, api::JobService, api::Node,
+             api::AcceleratorPool, api::AcceleratorReservation, api::Team, api::DeviceUsage, api::ScaleEvent,
+             api::PriorityClass, api::VolumeClaim, api::PersistentVolume, api::ResourceQuota, api::ResourceSlice,
+             api::ResourceClaim, api::ClaimTemplate, api::DeviceClass, OwningJob, TrainerWebhook>;
 
 template <typename... Visitors>
 struct Overloaded : Visitors... {

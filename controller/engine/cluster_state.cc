@@ -172,6 +172,7 @@ void ClusterState::SetWorker(lifecycle::WorkerPtr worker, bool gone) {
   } else {
     slot.workers[worker->uid] = worker;
   }
+  if (worker->has_claims) gone ? claims_.RemoveWorker(*worker) : TakeInventory(claims_.AddWorker(*worker));
   wake_(key);
 }
 
@@ -299,6 +300,7 @@ lifecycle::Children ClusterState::ChildrenOf(const JobSlot& slot) const {
   children.refusal = info.refusal;
   children.mounted_ready = info.mounted_ready;
   children.promotion = info.promotion;
+  children.holds_claims = !slot.claimed.empty();
   children.knows_agent_key = !info.agent_key.empty();
   children.service = ServiceStateOf(slot);
   children.pod_behind_service = info.pod_behind_service;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/change.h"
+#include "engine/claim_index.h"
 #include "engine/job_info.h"
 #include "placement/cache/cluster_cache.h"
 
@@ -38,6 +39,10 @@ class ClusterState : public lifecycle::JobDirectory {
   void Apply(const Update<api::JobService>& update);
   void Apply(const Update<OwningJob>& owner);
   void Apply(const Update<StoredRuntime>& stored);
+  void Apply(const Update<api::ResourceSlice>& slice) { TakeInventory(claims_.Apply(slice)); }
+  void Apply(const Update<api::ResourceClaim>& claim) { TakeInventory(claims_.Apply(claim)); }
+  // Tells of a change to the claim templates of a namespace, or with none to the device classes.
+  void ResolveClaimsAgain(std::string_view ns);
   // Null removes it.
   void SetRuntime(const std::string& key, RuntimePtr runtime);
   // For a live read of a runtime that the watch has shown. If it is the newer, it stands until the watch reaches it.
@@ -84,12 +89,16 @@ class ClusterState : public lifecycle::JobDirectory {
   void MarkRebooted(const placement::NodeInfo& node_info);
   void WakeJobsOn(std::string_view node) const;
   void WakeHolders() const;
+  void TakeInventory(const ClaimIndex::Nodes& nodes);
+  void CountClaims(const std::string& node, const devices::ClaimHolder& holder, const api::Resources& amounts,
+                   int sign);
   void NoteStockOut(const placement::Flavor& flavor, const api::StockOut& stock_out, const std::string& ns);
   void FollowRelations(const api::TrainJob* before, const api::TrainJob* after);
   RuntimePtr RuntimeFor(const JobInfo& info) const;
 
   const devices::Catalogue& catalogue_;
   const Wake wake_;
+  ClaimIndex claims_;
   std::map<std::string, RuntimePtr, std::less<>> runtimes_;   // A cluster-scoped one has the key "/name".
   std::set<std::string> runtimes_ahead_;                      // Of the watch.
   std::set<std::pair<std::string, std::string>> dependants_;  // A job's key, and the key of one that runs after it.

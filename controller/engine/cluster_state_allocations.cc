@@ -50,6 +50,7 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
   } else {
     footprint = lifecycle::FootprintOfPods(children.workers);
   }
+  footprint.RaiseTo(slot.claimed);
   if (AwaitsPodsOfADroppedPlan(slot)) footprint.RaiseTo(cache.FootprintOf(key));
   // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
   if (info == nullptr || info->Intended().attempt == 0)

@@ -33,6 +33,7 @@ void ClusterState::SetNode(placement::NodePtr node, Time now) {
 void ClusterState::RemoveNode(const std::string& name) {
   const placement::Silence silence = cache.silence();
   cache.RemoveNode(name);
+  TakeInventory({name});
   WakeJobsOn(name);
   if (cache.silence() != silence) WakeHolders();
 }

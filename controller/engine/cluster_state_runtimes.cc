@@ -82,7 +82,8 @@ void ClusterState::Resolve(JobInfo& info) const {
   info.resolved_from = std::move(inputs);
   info.dry_runs = {};
   info.told_verdict = false;
-  info.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image);
+  const render::ClaimLookup claims = related.ClaimsIn(job.meta.ns);
+  info.resolution = lifecycle::Resolve(job, runtime, catalogue_, agent_image, &claims);
 }
 
 }  // namespace shunter::engine

@@ -63,6 +63,14 @@ void Engine::Apply(const Change& change) {
         Mirror(one, &api::PersistentVolume::name, related.volumes, state_);
       },
       [&](const Update<api::ResourceQuota>& one) { Mirror(one, &api::ResourceQuota::key, related.quotas, state_); },
+      [&](const Update<api::ClaimTemplate>& one) {
+        Mirror(one, &api::ClaimTemplate::key, related.claim_templates, state_);
+        state_.ResolveClaimsAgain(api::NamespaceOf(one.either().key));
+      },
+      [&](const Update<api::DeviceClass>& one) {
+        Mirror(one, &api::DeviceClass::name, related.device_classes, state_);
+        state_.ResolveClaimsAgain("");
+      },
       [&](const Update<api::Team>& team) {
         state_.Apply(team);
         pool_statuses_.Refresh();

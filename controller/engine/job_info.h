@@ -104,6 +104,7 @@ struct JobInfo {
   bool creating_service = false;
   bool service_created = false;
   bool deleting = false;
+  bool deleting_compute_domain = false;
   Instant last_write;
   enum class RuntimeCheck : uint8_t { kDue, kNext, kAsked, kDone } runtime_check = RuntimeCheck::kDue;
 
@@ -132,6 +133,7 @@ struct JobSlot {
   std::string deleted_uid;
   std::map<std::string, lifecycle::WorkerPtr> workers;  // By UID.
   std::optional<api::JobService> service;
+  placement::Footprint claimed;  // What its pods' ResourceClaims hold. They are freed a moment after the pods.
 
   std::map<std::string, Seconds> deleting;  // By UID: the shortest grace period asked for.
   std::set<std::string> expediting;
@@ -154,7 +156,9 @@ struct JobSlot {
   bool NeedsLink(const api::Worker& worker) const {
     return worker.HasLiveAgent() && info && info->job->meta.uid == worker.job_uid;
   }
-  bool IsUnused() const { return !info && workers.empty() && unseen.empty() && !service && linked.empty(); }
+  bool IsUnused() const {
+    return !info && workers.empty() && unseen.empty() && !service && linked.empty() && claimed.empty();
+  }
 };
 
 // Replaces the worker with a copy, and returns what is known of that one's agent.

@@ -121,7 +121,8 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
   const JobPods pods = SortWorkers(job.meta.uid, status, workers);
   if (plan.empty() || std::ssize(plan) != pods.seats || job.meta.deleted) return footprint;
 
-  const placement::Option option = PlacedOption(status, resolution);
+  placement::Option option = PlacedOption(status, resolution);
+  if (status.internal.gang().imex) option.requests.Add(devices::kImexChannel, 1);
   const placement::Flavor flavor{status.placement->pool, status.placement->accelerator};
   placement::Footprint gang = FootprintOfPods(pods.current);
   for (const auto& [node, seats] : OpenSeats(status.internal, pods, vacated))

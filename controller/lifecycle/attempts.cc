@@ -8,6 +8,7 @@
 #include "lifecycle/clock.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/start/seats.h"
 #include "placement/admission/admission.h"
 #include "placement/fit/access.h"
 #include "placement/fit/seating.h"
@@ -64,6 +65,9 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   gang.companions = render::Layout(pass.blueprint()->workload, choice.num_nodes).companions();
   // Ranks that had succeeded gave their seats up, so they count as seated again only under a new plan.
   if (gang.WholeAttempt() == status.attempt) gang.succeeded.clear();
+  // Pods that stay keep the claims that they have.
+  if (gang.generation == status.attempt) gang.imex = SuitsComputeDomain(*pass.blueprint(), plan, pass.world.cache);
+  internal.compute_domain = internal.compute_domain || gang.imex;
   pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
   if (std::exchange(internal.admission, plan.admission).number != plan.admission.number) {
     const auto limit =
@@ -175,6 +179,7 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
                                       .generation = gang.generation,
                                       .replaced = gang.replaced,
                                       .succeeded = gang.succeeded}},
+              .compute_domain = internal.compute_domain,
               .admission = std::move(internal.admission),
               .clock = {internal.clock.offset, internal.clock.device_millis},
               .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
@@ -229,8 +234,9 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
     return placement::Plan{choice, pass.PlacedFlavor(), pass.internal.gang().nodes, pass.internal.admission};
   const placement::Demand demand = DemandOf(pass);
   const placement::CacheView view = ViewWithout(pass, movable);
-  const placement::Option& option = demand.options[static_cast<size_t>(choice)];
   const api::InternalStatus& internal = pass.internal;
+  placement::Option option = demand.options[static_cast<size_t>(choice)];
+  if (internal.gang().imex) option.requests.Add(devices::kImexChannel, 1);
   // A job keeps its seats against a nomination, but a rank that succeeded has given its seat up.
   std::set<int> displaced;
   for (const int rank : movable) {

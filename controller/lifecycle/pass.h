@@ -167,6 +167,10 @@ void AbandonSteps(Pass& pass);
 // Stops what should no longer run of the steps' pods, which otherwise stay for their logs.
 void TendSteps(Pass& pass);
 
+// resource_claims.cc
+// Such a pod is created all the same, and then never scheduled.
+std::optional<CreateRefusal> RefusalOfClaims(const Pass& pass, std::span<const WorkerPtr> unbound);
+
 // restore.cc
 
 // True while the job's Service has no owner, which it then explains.

@@ -12,6 +12,7 @@ inline constexpr std::string_view kUnsupportedRuntime = "UnsupportedRuntime";
 inline constexpr std::string_view kInvalidSpec = "InvalidSpec";
 inline constexpr std::string_view kPriorityClassNotFound = "PriorityClassNotFound";
 inline constexpr std::string_view kVolumeClaimNotFound = "VolumeClaimNotFound";
+inline constexpr std::string_view kClaimTemplateNotFound = "ClaimTemplateNotFound";
 inline constexpr std::string_view kVolumeClaimTaken = "VolumeClaimTaken";
 inline constexpr std::string_view kInitializing = "Initializing";
 inline constexpr std::string_view kWaitingForCleanup = "WaitingForCleanup";

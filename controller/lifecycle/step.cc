@@ -193,6 +193,7 @@ void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
 void StepFinished(Pass& pass) {
   RemoveWorkers(WorkersToStop(pass.pods), pass.world, pass.out);
   for (const WorkerPtr& worker : pass.pods.current) StopSidecars(worker, pass.out);
+  pass.out.actions.delete_compute_domain = pass.internal.compute_domain;
   const auto& ttl = pass.job.spec.ttl_seconds_after_finished;
   const auto& finished = pass.status.completion_time;
   if (ttl && finished && pass.Reached(*finished + Seconds(*ttl)) && !IsAwaited(pass))

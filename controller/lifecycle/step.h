@@ -55,10 +55,11 @@ struct CreateRefusal {
 
 // An object that a job's pods mount, and that Shunter creates for it.
 struct MountedObject {
-  enum class Kind : uint8_t { kClaim, kSshKey, kHostfile, kAgentKey };
+  enum class Kind : uint8_t { kClaim, kSshKey, kHostfile, kAgentKey, kClaimTemplate, kComputeDomain };
   Kind kind = Kind::kClaim;
   std::string name;
-  size_t index = 0;  // Of the claim, or of the hostfile's choice.
+  size_t index = 0;      // Of the claim, or of the hostfile's choice.
+  std::string manifest;  // Of a ResourceClaimTemplate or a ComputeDomain.
   auto operator<=>(const MountedObject&) const = default;
 };
 
@@ -77,6 +78,7 @@ struct Children {
   bool runtime_stored = false;
   std::set<MountedObject> mounted_ready;  // Known to exist, and to be the job's own.
   bool knows_agent_key = false;
+  bool holds_claims = false;                // They are freed a moment after their pods have gone.
   std::optional<api::Admission> promotion;  // The queue has made it, and the status does not show it yet.
 
   // By the pod's UID.
@@ -135,6 +137,7 @@ struct Actions {
   std::vector<AgentCall> calls;
   std::vector<WorkerPtr> detach;  // Pods whose agent should end with its trainer.
   bool retry_refused = false;     // Forget the refusal, and back off before the next create.
+  bool delete_compute_domain = false;
   bool delete_job = false;
 };
 

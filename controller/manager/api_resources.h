@@ -26,6 +26,12 @@ inline kube::Resource Quotas() { return Core("resourcequotas"); }
 inline kube::Resource Claims() { return Core("persistentvolumeclaims"); }
 inline kube::Resource Volumes() { return Core("persistentvolumes"); }
 inline kube::Resource PriorityClasses() { return {"scheduling.k8s.io", "v1", "priorityclasses"}; }
+inline kube::Resource Dra(const char* plural) { return {"resource.k8s.io", "v1", plural}; }
+inline kube::Resource Slices() { return Dra("resourceslices"); }
+inline kube::Resource ResourceClaims() { return Dra("resourceclaims"); }
+inline kube::Resource ClaimTemplates() { return Dra("resourceclaimtemplates"); }
+inline kube::Resource DeviceClasses() { return Dra("deviceclasses"); }
+inline kube::Resource ComputeDomains() { return {"resource.nvidia.com", "v1beta1", "computedomains"}; }
 inline kube::Resource Leases() { return {"coordination.k8s.io", "v1", "leases"}; }
 inline kube::Resource Definitions() { return {"apiextensions.k8s.io", "v1", "customresourcedefinitions"}; }
 inline kube::Resource Webhooks() { return {"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations"}; }

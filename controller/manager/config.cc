@@ -7,6 +7,7 @@
 #include "api/codec/codec.h"
 #include "api/codec/fields.h"
 #include "kube/json.h"
+#include "render/validation/checker.h"
 #include "render/validation/validation.h"
 #include "yaml/yaml.h"
 
@@ -48,6 +49,13 @@ void Map(api::Fields& field, ConfigFile& file) {
                 "agentImage has a space; write an image such as example.com/shunter:1");
   MapSeconds(field, "agentTimeoutSeconds", config.timings.agent_timeout, 1);
   field("gpuFaults", file.gpu_faults);
+  std::optional<std::vector<std::string>> levels;
+  field("topologyLevels", levels);
+  render::Checker check;
+  for (const std::string& label : levels.value_or(std::vector<std::string>()))
+    check.LabelKey(label, "each of topologyLevels");
+  if (const auto error = check.error()) field.Require(false, error->path + " " + error->text);
+  if (levels) config.catalogue.set_topology_levels(std::move(*levels));
   field("catalogue", file.additions);
   field("runtimes", file.runtimes);
 }

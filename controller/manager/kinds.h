@@ -20,6 +20,7 @@ struct WatchedKind {
   kube::ReflectorOptions source;
   Scope scope = Scope::kUnlisted;
   kube::KeyBy key_by = kube::KeyBy::kName;
+  bool optional = false;  // Older clusters lack it.
 };
 
 inline std::optional<engine::StoredRuntime> DecodeStoredRuntime(const nlohmann::json& object) {
@@ -35,7 +36,7 @@ inline std::optional<engine::OwningJob> DecodeOwningJob(const nlohmann::json& ob
   return engine::OwningJob{api::KeyOf(meta.ns, job->name), job->uid};
 }
 
-// Calls `visit(kind, decode)` for each that every cluster has. A decoder may give an optional, to leave objects out.
+// Calls `visit(kind, decode)` for each kind. A decoder may give an optional, to leave objects out.
 template <typename Visit>
 void ForEachKind(Visit visit) {
   using enum Scope;
@@ -58,6 +59,15 @@ void ForEachKind(Visit visit) {
                                            "ports",        "projected",     "readinessProbe", "securityContext",
                                            "startupProbe", "tolerations",   "volumeMounts"};
   visit({{.resource = resource::Pods(), .unread = unread}, kNamespaces, kube::KeyBy::kUid}, api::DecodePod);
+  const auto of_dra = [](kube::ReflectorOptions source, Scope scope) {
+    return WatchedKind{.source = std::move(source), .scope = scope, .optional = true};
+  };
+  visit(of_dra({resource::Slices()}, kCluster), api::DecodeResourceSlice);
+  visit(of_dra({.resource = resource::ResourceClaims(), .unread = {"requests"}}, kNamespaces),
+        api::DecodeResourceClaim);
+  const kube::Selector of_users{fmt::format("{}!={}", api::kManagedByLabel, api::kManager)};
+  visit(of_dra({.resource = resource::ClaimTemplates(), .selector = of_users}, kNamespaces), api::DecodeClaimTemplate);
+  visit(of_dra({resource::DeviceClasses()}, kCluster), api::DecodeDeviceClass);
   visit({{resource::PriorityClasses()}, kCluster}, api::DecodePriorityClass);
   visit({{resource::Claims()}, kNamespaces}, api::DecodeVolumeClaim);
   visit({{resource::Volumes()}, kCluster}, api::DecodePersistentVolume);

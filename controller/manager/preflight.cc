@@ -56,6 +56,8 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::ConfigMaps(), {"get", "list", "watch", "create", "delete"}},
       {resource::Secrets(), {"get", "create"}},
       {resource::Claims(), {"create"}},
+      {resource::ClaimTemplates(), {"get", "list", "watch", "create"}},
+      {resource::ComputeDomains(), {"get", "create", "delete"}},
       {resource::Events(), {"list", "watch", "create", "patch"}},
       {resource::Pools(), {"update"}, "status"},
       {resource::Reservations(), {"update"}, "status"},
@@ -66,7 +68,7 @@ std::vector<Permission> Permissions(const Needs& needs) {
   for (const kube::Resource& watched :
        {resource::Runtimes(), resource::ClusterRuntimes(), resource::Nodes(), resource::Quotas(), resource::Claims(),
         resource::Volumes(), resource::PriorityClasses(), resource::Pools(), resource::Reservations(),
-        resource::Teams()}) {
+        resource::Teams(), resource::Slices(), resource::ResourceClaims(), resource::DeviceClasses()}) {
     permissions.push_back({watched, {"list", "watch"}});
   }
   for (const Crd& crd : Crds())

@@ -39,7 +39,14 @@ std::function<bool()> Watches::Start(const WatchedKind& kind, Decode decode) {
       if (after && after->spec.autoscaling) WatchAutoscalers();
     }
   };
-  auto on_failure = [name = kind.source.resource.Name(), said = std::string()](const kube::Response& response) mutable {
+  // The cache keeps trying, so it finds an API that an upgrade of the cluster brings.
+  const auto absent = std::make_shared<bool>(false);
+  auto on_failure = [name = kind.source.resource.Name(), optional = kind.optional, absent,
+                     said = std::string()](const kube::Response& response) mutable {
+    if (optional && response.IsNotFound()) {
+      *absent = true;
+      return;
+    }
     // The client itself reports an outage.
     if (response.IsUnreachable() || std::exchange(said, response.message) == response.message) return;
     log::Error("cannot list; trying again", {{"resource", name}, {"error", response.message}});
@@ -47,7 +54,7 @@ std::function<bool()> Watches::Start(const WatchedKind& kind, Decode decode) {
   const auto cache = std::make_shared<kube::Cache<T>>(
       client_, loop_, typename kube::Cache<T>::Options{kind.source, kind.key_by, decode, on_change, on_failure});
   cache->Start();
-  return [cache] { return cache->synced(); };
+  return [cache, absent] { return cache->synced() || *absent; };
 }
 
 Watches::Watches(kube::Client& client, kube::EventLoop& loop, engine::Engine& engine)

@@ -59,8 +59,9 @@ struct CacheView {
   Footprint taken;  // Beyond the cache. Negative for what the job may use again.
   std::span<const Hold> holds;
   Memo* memo = nullptr;  // Only for a job that holds nothing.
-  // Guaranteed jobs that would go for it. `taken` has given their footprints back.
+  // Jobs that would go for it. `taken` has given their footprints back.
   std::span<const Allocation* const> preempted;
+  bool on_trial = false;  // PreemptByTrial() asks.
 
   bool IsBehind(const Hold& hold, api::Tier tier) const { return GoesBefore(hold, holds, job, requester, tier); }
   // Whether the hold keeps the job off its nodes, if the job is to start after `delay`.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/policy.h"
 #include "api/resources.h"
 #include "api/scheduling.h"
 #include "api/status.h"
@@ -12,6 +13,15 @@
 #include "placement/flavor.h"
 
 namespace shunter::placement {
+
+// How a gang lies in the network, beside the labels that all of it must share.
+struct Topology {
+  std::vector<api::Segment> segments;  // Widest first.
+  std::string preferred;               // A label that counts as a level, even if the catalogue lacks it.
+  bool unconstrained = false;
+
+  auto operator<=>(const Topology&) const = default;
+};
 
 // What a gang needs under one of its job's choices.
 struct Option {
@@ -27,6 +37,7 @@ struct Option {
   std::vector<std::string> pools;        // Only these, in this order. Empty for any.
   std::vector<std::string> together_by;  // Labels whose value all workers must share.
   std::vector<std::string> apart_by;     // Labels whose value no two workers may share.
+  Topology topology;
   std::vector<api::Requirement> node_requirements;  // What its pod affinity and its spread ask of a node's labels.
   int preempts_below = 0;      // The scheduler would preempt other people's pods of a lower priority.
   bool own_scheduler = false;  // Resources that no node has are that scheduler's to find.

@@ -7,8 +7,8 @@
 #include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
 #include "placement/fit/shortage.h"
+#include "placement/preemption/by_trial.h"
 #include "placement/preemption/eviction.h"
-#include "placement/preemption/own_team.h"
 #include "placement/unknown_names.h"
 
 namespace shunter::placement {
@@ -75,8 +75,8 @@ class ChoiceWalk {
     if (second_try_) {
       verdict_.plan = std::move(second_try_);
       ForgetRejectionsFrom(rejections_before_second_try_);
-    } else if (view_.requester.preempts) {
-      verdict_.plan = PreemptOwnTeam(view_, demand_);
+    } else if (!view_.on_trial) {
+      verdict_.plan = PreemptByTrial(view_, demand_);
       if (verdict_.plan)
         std::erase_if(verdict_.rejections, [&](const Rejection& one) { return one.choice >= verdict_.plan->choice; });
     }
@@ -155,6 +155,7 @@ class ChoiceWalk {
         !may_grow && (!filtered.always_short_of.empty() ||
                       (option.devices ? filtered.workers_when_empty < option.workers : filtered.eligible == 0));
     if (filtered.obstacles.contains(Obstacle::kExcluded) && !too_large) why = reason::kKubeletRejected;
+    if (filtered.obstacles.contains(Obstacle::kClaimQuota) && !too_large) why = reason::kQuotaExceeded;
     if (may_grow && demand_.out_of_stock.contains(flavor)) why = reason::kOutOfStock;
     if (why == reason::kInsufficientCapacity && FitsButForHolds(fit))
       return {{reason::kNodesHeld, HeldNodes{StartInTheWay(fit)}}};
@@ -251,7 +252,14 @@ class ChoiceWalk {
       verdict_.for_any_requester = false;
       return Refuse(option, flavor, {reason::kNodesHeld, HeldNodes()});
     }
-    if (demand_.exceeded_quota || !plan.victims.empty() || !view_.preempted.empty()) {
+    // The API server counts no claim against a quota on `requests.nvidia.com/gpu`.
+    const auto needs_claim = [&](const api::PlannedNode& node) {
+      const NodeInfo* info = view_.cache.FindPlanned(node);
+      const devices::Offer* offer = info != nullptr ? info->OfferOf(flavor.accelerator) : nullptr;
+      return offer != nullptr && offer->access.claim;
+    };
+    const bool unenforced = !demand_.quotas.empty() && std::ranges::any_of(plan.nodes, needs_claim);
+    if (demand_.exceeded_quota || unenforced || !plan.victims.empty() || !view_.preempted.empty()) {
       AdmissionRequest request = AdmissionRequest::Of(fit);
       request.delay = GraceOf(plan.victims);
       request.displaced = [&](const Allocation& allocation) {

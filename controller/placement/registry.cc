@@ -39,6 +39,7 @@ std::span<const AdmissionCheck* const> AdmissionChecks() {
 std::span<DeviceSource* const> DeviceSources() {
   static constexpr std::array kSources = {
       PLUGIN(DeviceSource, DevicePluginOffers),
+      PLUGIN(DeviceSource, ResourceSliceOffers),
   };
   return kSources;
 }

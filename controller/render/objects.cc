@@ -5,12 +5,16 @@
 #include <algorithm>
 #include <array>
 
+#include "api/codec/mappings.h"
 #include "api/worker.h"
+#include "base/text.h"
+#include "devices/dra/inventory.h"
 #include "devices/names.h"
 #include "render/agent.h"
 #include "render/frameworks/framework.h"
 #include "render/identity.h"
 #include "render/layout.h"
+#include "render/resource_claims.h"
 #include "render/topology.h"
 #include "render/tpu.h"
 
@@ -93,12 +97,39 @@ void KeepTogether(const Workload& workload, const std::string& label, api::PodSp
   api::RequireTerm(affinity.pod, std::move(peers), label);
 }
 
-void GiveDevices(const Role& role, const devices::Access& access, int count, api::PodSpec& spec) {
-  const auto give = [&](api::Container& container) {
-    container.resources.requests[access.resource] = container.resources.limits[access.resource] = api::Quantity(count);
-  };
-  give(role.MainIn(spec));
-  for (const size_t index : role.device_init_containers) give(spec.init_containers[index]);
+void GiveDevices(const Workload& workload, const Role& role, const devices::DeviceRequest& request, const Seat& seat,
+                 api::Pod& pod) {
+  const devices::Access& access = *seat.access;
+  std::vector<api::Container*> containers = {&role.MainIn(pod.spec)};
+  for (const size_t index : role.device_init_containers) containers.push_back(&pod.spec.init_containers[index]);
+  std::vector<std::string> claimed;
+  if (access.claim || request.own_claim) {
+    claimed.push_back(fmt::format("{}={}", access.resource, request.count));
+  } else {
+    for (api::Container* container : containers)
+      container->resources.requests[access.resource] = container->resources.limits[access.resource] =
+          api::Quantity(request.count);
+  }
+  if (access.claim && !request.own_claim)
+    AddResourceClaim("shunter-devices", RenderClaimTemplate(workload, *access.claim, request.count).meta.name,
+                     containers, pod.spec);
+  if (seat.imex) {
+    claimed.push_back(fmt::format("{}=1", devices::kImexChannel));
+    AddResourceClaim("shunter-imex", RenderComputeDomain(workload.job).meta.name, std::span(containers).first(1),
+                     pod.spec);
+  }
+  if (!claimed.empty()) pod.meta.annotations[std::string(api::kClaimedDevicesKey)] = Join(claimed, ",");
+}
+
+// The user's own preferences stand.
+void PreferNode(const std::string& name, api::PodSpec& spec) {
+  api::Affinity& affinity = spec.affinity ? *spec.affinity : spec.affinity.emplace();
+  api::NodeAffinity& node = affinity.node ? *affinity.node : affinity.node.emplace();
+  if (!node.rest.json.empty()) return;
+  node.rest.json = fmt::format(
+      R"({{"preferredDuringSchedulingIgnoredDuringExecution":[{{"weight":100,"preference":{{"matchFields":[)"
+      R"({{"key":"metadata.name","operator":"In","values":[{}]}}]}}}}]}})",
+      api::Write(name));
 }
 
 void Reach(const devices::Access& access, api::PodSpec& spec) {
@@ -130,7 +161,7 @@ bool MayHaveGpus(const api::Container& container) {
     return api::IsExtendedResource(request.first) && request.second.milli() > 0 &&
            std::ranges::none_of(std::array{"rdma", "roce", "sriov", "mlnx", "/efa", "/ib", "network"}, names);
   };
-  return !container.resources.claims.json.empty() || std::ranges::any_of(container.resources.Requested(), may_be_gpu);
+  return !container.resources.claims.empty() || std::ranges::any_of(container.resources.Requested(), may_be_gpu);
 }
 
 }  // namespace
@@ -162,7 +193,8 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   api::Pod pod{WorkerMeta(workload, choice.num_nodes, seat.pod, seat.generation), CommonSpec(workload, choice, role)};
   api::PodSpec& spec = pod.spec;
   spec.hostname = HostName(workload, choice.num_nodes, seat.pod);
-  if (seat.access && choice.devices) GiveDevices(role, *seat.access, choice.devices->count, spec);
+  pod.meta.annotations.erase(std::string(api::kClaimedDevicesKey));
+  if (seat.access && choice.devices) GiveDevices(workload, role, *choice.devices, seat, pod);
   if (seat.access) Reach(*seat.access, spec);
   for (const std::string& label : seat.together_by) KeepTogether(workload, label, spec);
   if (role.part == Part::kSeated && choice.devices && !choice.devices->topology.empty()) {
@@ -171,8 +203,10 @@ api::Pod RenderWorker(const Workload& workload, const Choice& choice, const Seat
   pod.meta.annotations.insert(seat.annotations.begin(), seat.annotations.end());
   pod.meta.annotations.erase(std::string(api::kTierAnnotation));
   if (seat.tier == api::Tier::kSpot) pod.meta.annotations.emplace(api::kTierAnnotation, NameOf(seat.tier));
-  if (choice.devices && seat.access && workload.sdk_choices) KeepReadableBySdk(role.MainIn(spec).resources.limits);
+  if (choice.devices && seat.access && (workload.sdk_choices || seat.access->claim))
+    KeepReadableBySdk(role.MainIn(spec).resources.limits);
   if (!seat.pinned_node.empty()) RequireOfNode({.fields = {{"metadata.name", "In", {seat.pinned_node}}}}, spec);
+  if (!seat.preferred_node.empty()) PreferNode(seat.preferred_node, spec);
   RequireOfNode(seat.avoidance, spec);
   if (seat.avoidance != api::NodeSelectorTerm{}) pod.meta.annotations.emplace(api::kAvoidsNodesKey, "true");
   KeepExclusive(role, member.replica, api::ValueOf(pod.meta.labels, kJobKeyLabel), spec);

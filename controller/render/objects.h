@@ -24,6 +24,8 @@ struct Seat {
   std::vector<std::string> together_by;
   // Keeps it off nodes where the scheduler sees nothing wrong.
   api::NodeSelectorTerm avoidance;
+  std::string preferred_node;  // For one that is not pinned.
+  bool imex = false;           // It claims a channel of the job's ComputeDomain.
 };
 
 // What a role's pods under a choice have in common: everything but their devices, node and identity.

@@ -1,8 +1,12 @@
 #include "render/topology.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
+#include "api/codec/mappings.h"
+#include "base/text.h"
 #include "render/identity.h"
+#include "render/validation/checker.h"
 
 namespace shunter::render {
 
@@ -10,7 +14,56 @@ namespace {
 
 constexpr std::string_view kOwnNodesLabel = "alpha.jobset.sigs.k8s.io/namespaced-job";
 
+constexpr std::string_view kKueuePrefix = "kueue.x-k8s.io/podset-";
+
 }  // namespace
+
+std::optional<Defect> ApplyTopology(const api::TrainJob& job, const api::PlacementSpec& of_runtime,
+                                    Workload& workload) {
+  const api::PlacementSpec& own = job.spec.placement;
+  const auto annotation = [&](std::string_view name) {
+    return std::string(
+        Trim(api::ValueOf(workload.Nodes().pod.meta.annotations, fmt::format("{}{}", kKueuePrefix, name))));
+  };
+  const auto path_of = [](std::string_view name) {
+    return fmt::format("the pods' annotation {}{}", kKueuePrefix, name);
+  };
+  Checker check;
+  if (const std::string required = annotation("required-topology"); own.same_topology.empty() && !required.empty()) {
+    check.LabelKey(required, path_of("required-topology"));
+    workload.same_topology = required;
+  }
+  workload.preferred_topology = annotation("preferred-topology");
+  workload.unconstrained_topology = annotation("unconstrained-topology") == "true";
+
+  std::string path = "spec.placement.segment";
+  std::vector<api::Segment>& segments = workload.segments;
+  if (own.segment) {
+    segments = {*own.segment};
+  } else if (const std::string list = annotation("slice-required-topology-constraints"); !list.empty()) {
+    path = path_of("slice-required-topology-constraints");
+    std::vector<api::FieldError> errors;
+    segments = api::Read<std::vector<api::Segment>>(nlohmann::json::parse(list, nullptr, false), &errors);
+    check.Require(errors.empty() && !segments.empty(), path,
+                  R"(must be JSON such as [{"topology": "example.com/rack", "size": 4}])");
+  } else if (const std::string label = annotation("slice-required-topology"); !label.empty()) {
+    path = path_of("slice-size");
+    segments = {{label, static_cast<int>(
+                            std::clamp<int64_t>(ParseInteger(annotation("slice-size")).value_or(0), 0, INT32_MAX))}};
+  } else if (of_runtime.segment) {
+    segments = {*of_runtime.segment};
+  }
+  for (const Choice& choice : workload.choices) {
+    int whole = choice.num_nodes;
+    for (const auto& [label, size] : segments) {
+      check.LabelKey(label, path);
+      check.Require(size > 0 && whole % size == 0, path,
+                    fmt::format("{} workers make no whole segments of {}; set a size that divides them", whole, size));
+      whole = size;
+    }
+  }
+  return check.error().transform([](api::FieldError error) { return Defect{std::move(error)}; });
+}
 
 void ReadExclusiveTopology(const api::StringMap& annotations, const api::ObjectMeta& job, Role& role) {
   const std::string_view topology = api::ValueOf(annotations, "alpha.jobset.sigs.k8s.io/exclusive-topology");

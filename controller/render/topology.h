@@ -3,9 +3,13 @@
 #include <string_view>
 
 #include "render/role.h"
+#include "render/workload.h"
 
-// JobSet's exclusive placement, which gives each Job a topology domain to itself.
+// What a job asks of the network: in its own fields, in Kueue's annotations, and by JobSet's exclusive placement.
 namespace shunter::render {
+
+// The job's field, else the annotations of its trainer's pods, else the runtime's field. The choices must be known.
+std::optional<Defect> ApplyTopology(const api::TrainJob& job, const api::PlacementSpec& of_runtime, Workload& workload);
 
 void ReadExclusiveTopology(const api::StringMap& annotations, const api::ObjectMeta& job, Role& role);
 

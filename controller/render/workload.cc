@@ -11,6 +11,7 @@
 #include "render/frameworks/framework.h"
 #include "render/roles.h"
 #include "render/time_limit.h"
+#include "render/topology.h"
 #include "render/tpu.h"
 #include "render/validation/validation.h"
 
@@ -87,7 +88,12 @@ std::optional<Defect> MergeResources(const api::TrainJob& job, const devices::Ca
   for (const auto& [name, quantity] : own.Requested()) {
     if (api::IsExtendedResource(name)) merged.requests[name] = merged.limits[name] = quantity;
   }
-  if (!own.claims.json.empty()) merged.claims = own.claims;
+  if (!own.claims.empty()) merged.claims = own.claims;
+  for (api::PodClaim claim : job.spec.trainer.claims_per_node) {
+    if (claim.name.empty()) claim.name = claim.template_name;
+    api::Upsert(merged.claims, {claim.name}, &api::ClaimUse::name);
+    api::Upsert(role.pod.spec.resource_claims, std::move(claim), &api::PodClaim::name);
+  }
 
   auto& init_containers = role.pod.spec.init_containers;
   for (size_t i = 0; i < init_containers.size(); ++i) {
@@ -197,10 +203,16 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
   }
   workload.keep_choice = FirstOf(own.keep_choice, defaults.keep_choice).value_or(false);
   workload.same_topology = own.same_topology.empty() ? defaults.same_topology : own.same_topology;
+  workload.compute_domain = FirstOf(own.compute_domain, defaults.compute_domain).value_or(true);
   workload.priority_class = own.priority_class_name.empty() ? defaults.priority_class_name : own.priority_class_name;
 }
 
 }  // namespace
+
+std::optional<int> Workload::DevicesOf(const Choice& choice) const {
+  if (choice.devices) return choice.devices->count;
+  return resource_claims.gpus > 0 ? std::optional(resource_claims.gpus) : std::nullopt;
+}
 
 Seconds Workload::Grace() const {
   int64_t longest = 0;
@@ -229,11 +241,13 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
   auto defect = ApplyTrainer(job, workload);
   if (!defect) defect = ResolveSeats(job, runtime, catalogue, workload);
   if (!defect) defect = ApplyTimeLimit(job, runtime.spec.placement, workload);
+  if (!defect) defect = ApplyTopology(job, runtime.spec.placement, workload);
   if (!defect) defect = CheckWorkload(workload);
   if (defect) return std::unexpected(std::move(*defect));
   workload.ignored_fields = IgnoredFields(job, runtime.spec, workload);
   CapGracePeriods(workload);
-  if (const Choice& first = workload.choices.front(); !first.devices && !first.pools.empty()) {
+  if (const Choice& first = workload.choices.front();
+      !first.devices && !first.pools.empty() && workload.Nodes().Main().resources.claims.empty()) {
     workload.ignored_fields.emplace_back(
         "spec.placement.pools: the job asks for no device, so any node will do; add spec.placement.accelerators");
   }

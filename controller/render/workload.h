@@ -46,6 +46,14 @@ struct OwnClaim {
   bool retained = false;
 };
 
+// What the workers' own ResourceClaims come to.
+struct OwnResourceClaims {
+  std::string missing_template;
+  int gpus = 0;  // Of each trainer. Zero where that is not known.
+  bool uncounted_gpus = false;
+  bool planned = false;  // The choice's devices are all that they ask for.
+};
+
 // A job merged with its runtime and checked: all that is needed to make its pods.
 struct Workload {
   api::ObjectMeta job;  // Name, namespace and UID.
@@ -75,11 +83,18 @@ struct Workload {
   bool keep_choice = false;
   std::string priority_class;
   std::string same_topology;
+  std::vector<api::Segment> segments;  // Widest first.
+  std::string preferred_topology;
+  bool unconstrained_topology = false;
+  bool compute_domain = true;  // It gets one where its nodes allow.
+  OwnResourceClaims resource_claims;
   bool sdk_choices = false;  // They come from the annotation or the runtime, which is how SDK jobs get fallbacks.
   bool in_place = false;
   std::string agent_image;
 
   const Role& Nodes() const { return roles[nodes]; }
+  // Of each worker. Nothing if it has none, or how many is not known.
+  std::optional<int> DevicesOf(const Choice& choice) const;
   // The longest that its pods may take to stop.
   Seconds Grace() const;
 };

@@ -34,6 +34,13 @@ void Simulator::RemovePod(const api::Worker& pod) {
   unsettled_.erase(key);
   seats_.erase(pod.uid);
   Erase(store_.pods, key);
+  EndClaim(pod);
+}
+
+void Simulator::EndClaim(const api::Worker& pod) {
+  if (!pod.has_claims) return;
+  ended_claims_.insert(api::KeyOf(pod.ns, pod.uid));
+  if (!faults.keep_claims) FreeClaims();
 }
 
 void Simulator::DeletePod(api::Worker pod, bool force) {
@@ -61,7 +68,8 @@ void Simulator::Exit(api::Worker pod, int code) {
                 .unprompted = unprompted,
                 .seen_at_version = NextSerial(),
                 .container = std::string(api::kTrainerContainer)};
-  SetPod(std::move(pod));
+  SetPod(pod);
+  EndClaim(pod);
 }
 
 bool Simulator::Fits(const api::Worker& pod, const api::Node& node) const {
@@ -72,8 +80,12 @@ bool Simulator::Fits(const api::Worker& pod, const api::Node& node) const {
   if (node.cordoned || node.readiness != api::Readiness::kReady || !selects(seat.avoidance)) return false;
   if (seat.access && (!api::HasLabels(node.labels, seat.access->selector) || !selects({seat.access->requirements})))
     return false;
+  if (pod.has_claims && !Allocate(pod, node.name)) return false;
   const auto used = in_use_.find(node.name);
   return std::ranges::all_of(pod.requests, [&](const auto& need) {
+    if (pod.has_claims &&
+        (need.name == devices::kImexChannel || (seat.access->claim && need.name == seat.access->resource)))
+      return true;
     return need.amount + (used == in_use_.end() ? 0 : used->second.Get(need.name)) <= node.allocatable.Get(need.name);
   });
 }
@@ -90,6 +102,7 @@ bool Simulator::RunScheduler() {
         pin.empty() ? std::pair(store_.nodes.begin(), store_.nodes.end()) : store_.nodes.equal_range(pin);
     const auto node = std::find_if(first, end, [&](const auto& entry) { return mountable && Fits(pod, entry.second); });
     if (node != end) {
+      if (pod.has_claims) Apply(*Allocate(pod, node->first));
       pod.node = node->first;
       pod.bound = WholeSeconds(now_);
       pod.unschedulable.reset();

@@ -30,11 +30,11 @@ std::string Simulator::NextSerial() { return std::to_string(int64_t{1'000'000'00
 std::unique_ptr<engine::Engine> Simulator::NewEngine(engine::Observer& observer) const {
   auto engine = std::make_unique<engine::Engine>(settings_, observer);
   engine->SetTime(Clocks());
-  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, jobs, services,
-               pods, foreign_pods] = store_;
+  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, slices,
+               resource_claims, claim_templates, device_classes, jobs, services, pods, foreign_pods] = store_;
   const auto replay = [&](const auto&... kinds) { (ApplyAll(kinds, *engine), ...); };
-  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, jobs, services, pods,
-         foreign_pods);
+  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, slices, resource_claims,
+         claim_templates, device_classes, jobs, services, pods, foreign_pods);
   engine->BeginLeading();
   return engine;
 }
@@ -115,6 +115,8 @@ void Simulator::CarryOut(const engine::CreatePod& create) {
                   .avoids_nodes = seat.avoidance != api::NodeSelectorTerm()};
   pod.grace_period = Seconds(role.pod.spec.grace_period_seconds.value_or(api::kDefaultGrace.count()));
   if (seat.access && option.devices) pod.requests.Add(seat.access->resource, option.devices->count);
+  if (seat.imex) pod.requests.Add(devices::kImexChannel, 1);
+  pod.has_claims = seat.access && (seat.access->claim || seat.imex);
   seats_[pod.uid] = seat;
   SetPod(std::move(pod));
 }

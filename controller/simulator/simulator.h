@@ -28,6 +28,10 @@ class Simulator {
     Objects<api::Team> teams;
     Objects<api::DeviceUsage> usage;
     Objects<api::Node> nodes;
+    Objects<api::ResourceSlice> slices;
+    Objects<api::ResourceClaim> resource_claims;
+    Objects<api::ClaimTemplate> claim_templates;
+    Objects<api::DeviceClass> device_classes;
     Objects<api::TrainJob> jobs;
     Objects<api::JobService> services;
     Objects<api::ObservedPod> pods;  // By their job's key, and then by age.
@@ -39,6 +43,7 @@ class Simulator {
     std::set<std::string> rejecting_nodes;  // Theirs refuse new pods.
     std::set<std::string> refused_jobs;     // The API server refuses their pods.
     std::set<int> unready_ranks;            // They start, and stay unready.
+    bool keep_claims = false;               // Those of pods that have ended, until FreeClaims().
     int sigterm_exit_code = 143;
     bool use_grace = false;  // A deleted pod stays for its whole grace period.
   };
@@ -55,7 +60,13 @@ class Simulator {
   void Apply(const api::Node& node) { Put(store_.nodes, node.name, node); }
   void Apply(const api::PriorityClass& one) { Put(store_.priority_classes, one.name, one); }
   void Apply(const api::VolumeClaim& claim) { Put(store_.claims, claim.key, claim); }
+  void Apply(const api::ResourceSlice& slice) { Put(store_.slices, slice.name, slice); }
+  void Apply(const api::ResourceClaim& claim) { Put(store_.resource_claims, claim.key, claim); }
+  void Apply(const api::ClaimTemplate& one) { Put(store_.claim_templates, one.key, one); }
+  void Apply(const api::DeviceClass& one) { Put(store_.device_classes, one.name, one); }
   // Each does nothing if there is none.
+  void DeleteSlice(const std::string& name) { Erase(store_.slices, name); }
+  void DeleteClaim(const std::string& key) { Erase(store_.resource_claims, key); }
   void DeleteJob(const std::string& key);
   void DeleteNode(const std::string& name);
 
@@ -67,6 +78,7 @@ class Simulator {
   }
   // An event is not stored, so a new operator does not see it.
   void Announce(const api::ScaleEvent& event) { Tell<api::ScaleEvent>(nullptr, &event); }
+  void FreeClaims();
 
   void SetPod(api::Worker pod);
   void DeletePod(api::Worker pod, bool force = false);
@@ -148,6 +160,9 @@ class Simulator {
   void CountUse(const std::string& key, int sign);
   bool Fits(const api::Worker& pod, const api::Node& node) const;
   bool Tend(api::Worker pod);
+  void EndClaim(const api::Worker& pod);
+  // claims.cc
+  std::optional<api::ResourceClaim> Allocate(const api::Worker& pod, const std::string& node) const;
 
   const engine::Settings& settings_;
   engine::Observer& observer_;
@@ -157,6 +172,7 @@ class Simulator {
   Objects<render::Seat> seats_;      // By pod UID.
   Objects<api::Resources> in_use_;   // By node.
   std::set<std::string> unsettled_;  // The pods that the scheduler or a kubelet may have work with.
+  std::set<std::string> ended_claims_;
   std::unique_ptr<engine::Engine> engine_;
   std::vector<engine::Command> unsent_;  // Statuses.
 };

@@ -201,6 +201,16 @@ parts:
       sameTopology:
         <<: *labelKey
         description: A node label, such as topology.kubernetes.io/zone, whose value all workers must share.
+      segment:
+        type: object
+        description: Keeps each group of consecutive ranks in one domain, such as an NVLink rack.
+        required: [topology, size]
+        properties:
+          topology: {<<: *labelKey, description: "The node label that names the domain, such as nvidia.com/gpu.clique."}
+          size: {<<: *workers, description: The workers in each group. It must divide the number of workers.}
+      computeDomain:
+        type: boolean
+        description: False keeps Shunter from making a ComputeDomain for a gang on nodes that share NVLink.
       keepChoice:
         type: boolean
         description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
@@ -394,6 +404,17 @@ parts:
                 description: Those of the pod's resourceClaims that the trainer uses.
                 maxItems: 32
                 items: {type: object, required: [name], properties: {name: *name, request: *name}}
+          resourceClaimsPerNode:
+            type: array
+            description: Each worker gets a ResourceClaim from each of these templates, and its trainer uses them.
+            maxItems: 32
+            x-kubernetes-list-type: atomic
+            items:
+              type: object
+              required: [resourceClaimTemplateName]
+              properties:
+                resourceClaimTemplateName: {<<: *name, description: A ResourceClaimTemplate in the job's namespace.}
+                name: {<<: *name, description: The claim's name in the pod. Defaults to the template's.}
       initializer:
         type: object
         description: Settings for the runtime's initializers, which run to completion before the job takes any device.

@@ -21,6 +21,9 @@ make_credentials() {
   openssl ecparam -name prime256v1 -genkey -noout -out tokens.key
 } &>credentials.log
 
+# For MIG on demand. It is on by default from Kubernetes 1.36.
+readonly FEATURE_GATES=--feature-gates=DRAPartitionableDevices=true
+
 write_kubeconfig() {
   cat >kubeconfig <<END
 apiVersion: v1
@@ -90,7 +93,7 @@ launch_apiserver() {
     --tls-cert-file=apiserver.crt --tls-private-key-file=apiserver.key --client-ca-file=client-ca.crt \
     --authorization-mode=RBAC --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file=tokens.key --service-account-signing-key-file=tokens.key \
-    --disable-admission-plugins=TaintNodesByCondition --profiling=false "$@"
+    --disable-admission-plugins=TaintNodesByCondition --profiling=false "$FEATURE_GATES" "$@"
   await_daemon apiserver api_get /readyz
 }
 
@@ -107,7 +110,7 @@ kind: KubeSchedulerConfiguration
 leaderElection: {leaderElect: false}
 clientConnection: {kubeconfig: kubeconfig, qps: 5000, burst: 5000}
 END
-  start_daemon scheduler "${GO_TUNING[@]}" bin/kube-scheduler --config=scheduler.yaml --secure-port=0
+  start_daemon scheduler "${GO_TUNING[@]}" bin/kube-scheduler --config=scheduler.yaml --secure-port=0 "$FEATURE_GATES"
 }
 
 apply_crds() {

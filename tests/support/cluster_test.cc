@@ -113,6 +113,7 @@ Output ClusterTest::Kubectl(std::vector<std::string> arguments, const std::strin
 
 void ClusterTest::AddNode(const Node& node) {
   Apply(node.Manifest().text());
+  for (const Value& slice : node.slices()) Apply(slice.text());
   kubelet_->Revive(node.name());
 }
 

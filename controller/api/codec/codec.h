@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/cluster.h"
+#include "api/dra.h"
 #include "api/manifest.h"
 #include "api/pod.h"
 #include "api/pool.h"
@@ -36,6 +37,12 @@ PriorityClass DecodePriorityClass(const nlohmann::json& object);
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object);
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object);
 ResourceQuota DecodeResourceQuota(const nlohmann::json& object);
+DeviceClass DecodeDeviceClass(const nlohmann::json& object);
+ClaimTemplate DecodeClaimTemplate(const nlohmann::json& object);
+// Nothing unless it lists one node's devices, of a driver that Shunter knows.
+std::optional<ResourceSlice> DecodeResourceSlice(const nlohmann::json& object);
+// Nothing unless it holds such devices.
+std::optional<ResourceClaim> DecodeResourceClaim(const nlohmann::json& object);
 // Nothing for a Service that is neither controlled by a TrainJob nor just like one that is.
 std::optional<JobService> DecodeJobService(const nlohmann::json& object);
 // Nothing for someone else's pod that occupies no node.
@@ -48,6 +55,8 @@ std::string Encode(const HeadlessService& service);
 std::string Encode(const ConfigMap& config_map);
 std::string Encode(const Secret& secret);
 std::string Encode(const Claim& claim);
+std::string Encode(const OwnClaimTemplate& claim_template);
+std::string Encode(const ComputeDomain& domain);
 std::string Encode(const AcceleratorChoice& choice);
 std::string Encode(const TrainerSpec& trainer);
 std::string Encode(const DeviceUsage& usage);

@@ -33,6 +33,11 @@ void Map(Fields& field, AcceleratorChoice& choice) {
   field("pools", choice.pools);
 }
 
+void Map(Fields& field, Segment& segment) {
+  field.Required("topology", segment.topology);
+  field.Required("size", segment.size);
+}
+
 void Map(Fields& field, PlacementSpec& placement) {
   field("accelerators", placement.accelerators);
   field("scheduleTimeoutSeconds", placement.schedule_timeout_seconds);
@@ -44,6 +49,8 @@ void Map(Fields& field, PlacementSpec& placement) {
   field("tier", placement.tier);
   field("pools", placement.pools);
   field("sameTopology", placement.same_topology);
+  field("segment", placement.segment);
+  field("computeDomain", placement.compute_domain);
 }
 
 void Map(Fields& field, RecoverySpec& recovery) {
@@ -68,6 +75,7 @@ void Map(Fields& field, TrainerSpec& trainer) {
   field("numNodes", trainer.num_nodes);
   field("numProcPerNode", trainer.num_proc_per_node);
   field("resourcesPerNode", trainer.resources_per_node);
+  field("resourceClaimsPerNode", trainer.claims_per_node);
 }
 
 auto NamesOf(Outcome /*outcome*/) { return std::to_array<std::string_view>({"Complete", "Finished"}); }

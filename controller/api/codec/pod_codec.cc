@@ -117,6 +117,17 @@ void Map(Fields& field, EnvVar& variable) {
   field("valueFrom", variable.source);
 }
 
+void Map(Fields& field, ClaimUse& use) {
+  field("name", use.name);
+  field("request", use.request);
+}
+
+void Map(Fields& field, PodClaim& claim) {
+  field("name", claim.name);
+  field("resourceClaimTemplateName", claim.template_name);
+  field.Rest(claim.rest);
+}
+
 void Map(Fields& field, ResourceRequirements& resources) {
   field("requests", resources.requests);
   field("limits", resources.limits);

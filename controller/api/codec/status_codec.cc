@@ -253,6 +253,7 @@ void MapMembers(Fields& field, Gang& gang) {
   field("choiceKey", gang.choice_key);
   MapPacked(field, "plan", gang.nodes);
   field.Sparse("loose", gang.loose);
+  field.Sparse("imex", gang.imex);
   field.Sparse("generation", gang.generation);
   MapPacked(field, "replaced", gang.replaced);
   field("inPlace", gang.in_place);
@@ -317,6 +318,7 @@ void Map(Fields& field, InternalStatus& internal) {
   field("firstQueued", internal.first_queued);
   field("resumed", internal.resumed);
   field.Sparse("restored", internal.restored);
+  field.Sparse("computeDomain", internal.compute_domain);
   field("met", internal.met);
   field.Sparse("admission", internal.admission);
   field.Sparse("clock", internal.clock);

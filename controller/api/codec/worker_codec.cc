@@ -78,6 +78,7 @@ void Map(Fields& field, SizedVolume& volume) { field("emptyDir", volume.empty_di
 struct SizedSpec : PodSpec {
   std::vector<SizedVolume> sized_volumes;
   std::vector<Skipped> scheduling_gates;
+  std::vector<Skipped> claims;
 
   bool LimitsStorage() const {
     const auto limits = [](const Container& each) { return each.resources.limits.contains("ephemeral-storage"); };
@@ -101,6 +102,7 @@ void Map(Fields& field, SizedSpec& spec) {
   field("terminationGracePeriodSeconds", spec.grace_period_seconds);
   field("priority", spec.priority);
   field("schedulingGates", spec.scheduling_gates);
+  field("resourceClaims", spec.claims);
 }
 
 struct Detail : ObservedCondition {
@@ -277,6 +279,27 @@ bool EndedUnprompted(const Worker& worker, int64_t deletion_grace) {
          *worker.exit->time < *worker.deletion_deadline - Seconds(deletion_grace);
 }
 
+void AddClaimedDevices(std::string_view list, Resources& requests) {
+  for (const std::string_view entry : Split(list, ',')) {
+    const auto parts = Split(entry, '=');
+    if (parts.size() == 2) requests.Add(parts[0], ParseIndex(parts[1]).value_or(0));
+  }
+}
+
+struct RequestMapping {
+  std::string resource;
+};
+
+void Map(Fields& field, RequestMapping& mapping) { field("resourceName", mapping.resource); }
+
+// Where the scheduler has turned a request into a claim, the claim counts.
+Resources WithoutClaimed(Resources requests, const nlohmann::json& pod) {
+  for (const auto& [resource] :
+       At<std::vector<RequestMapping>>(pod, "status", "extendedResourceClaimStatus", "requestMappings"))
+    requests.Add(resource, -requests.Get(resource));
+  return requests;
+}
+
 void ReadState(const nlohmann::json& pod, const SizedSpec& spec, const PodStatus& status, Worker& worker) {
   const auto deletion_grace = At<std::optional<int64_t>>(pod, "metadata", "deletionGracePeriodSeconds");
   const auto main =
@@ -284,6 +307,8 @@ void ReadState(const nlohmann::json& pod, const SizedSpec& spec, const PodStatus
   worker.node = spec.node_name;
   worker.bound = worker.created;
   worker.requests = RequestsOf(spec);
+  worker.has_claims = !spec.claims.empty();
+  if (worker.has_claims) AddClaimedDevices(Annotation(pod, kClaimedDevicesKey), worker.requests);
   worker.priority = spec.priority.value_or(0);
   worker.grace_period = Seconds(deletion_grace.value_or(spec.grace_period_seconds.value_or(0)));
   worker.gated = !spec.scheduling_gates.empty();
@@ -316,7 +341,7 @@ std::optional<ObservedPod> DecodePod(const nlohmann::json& object) {
   }
   if (spec.node_name.empty() || status.IsTerminal()) return std::nullopt;
   return ObservedPod{.node = spec.node_name,
-                     .requests = RequestsOf(spec),
+                     .requests = WithoutClaimed(RequestsOf(spec), object),
                      .priority = spec.priority.value_or(0),
                      .ns = DecodeMeta(object).ns};
 }

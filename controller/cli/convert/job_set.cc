@@ -13,7 +13,7 @@ constexpr std::string_view kJobIndexKey = "jobset.sigs.k8s.io/job-index";
 
 int64_t DevicesOf(const api::Container& container) {
   static const devices::Catalogue kCatalogue = devices::Catalogue::BuiltIn();
-  int64_t devices = container.resources.claims.json.empty() ? 0 : 1;
+  int64_t devices = container.resources.claims.empty() ? 0 : 1;
   for (const auto& [name, amount] : container.resources.Requested())
     devices += kCatalogue.IsAccelerator(name) ? amount.RoundedUp() : 0;
   return devices;
@@ -39,8 +39,8 @@ std::optional<api::FieldError> Flatten(ReplicatedJobManifest& role, const std::s
   const bool singles = role.job.spec.parallelism.value_or(1) == 1;
   if (pod.node_selector.contains(devices::kTpuTopologyLabel) && !singles)
     return api::FieldError{path + ".replicas", "asks for several TPU slices, and a job gets one; set it to 1"};
-  for (api::Container& container : pod.containers) {
-    for (api::EnvVar& variable : container.env) {
+  for (auto* containers : {&pod.init_containers, &pod.containers}) {
+    for (api::EnvVar& variable : *containers | std::views::transform(&api::Container::env) | std::views::join) {
       if (singles && variable.source && variable.source->field_ref &&
           variable.source->field_ref->field_path.contains(kJobIndexKey))
         variable.source->field_ref->field_path = fmt::format("metadata.annotations['{}']", api::kRankKey);

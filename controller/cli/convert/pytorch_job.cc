@@ -219,9 +219,23 @@ std::expected<Conversion, api::FieldError> ConvertPyTorchJob(const nlohmann::jso
 
   ReplicatedJobManifest& role = conversion.job_set.jobs.emplace_back("node");
   api::Pod& pod = role.job.spec.pod = (worker ? worker : master)->pod;
-  if (master && worker) AbsorbMaster(master->pod, pod, conversion.notes);
+
   pod.spec.restart_policy.clear();
   const std::vector<api::EnvVar> env = RendezvousOf(*spec, MasterPortOf((master ? master : worker)->pod), nodes);
+  if (master && worker) {
+    // The operator sets these, so they are no difference between the two.
+    auto& of_master = PyTorchContainerOf(master->pod).env;
+    for (const api::EnvVar& given : env) {
+      if (given.name == "PYTHONUNBUFFERED") continue;
+      const auto own = std::ranges::find(of_master, given.name, &api::EnvVar::name);
+      if (own != of_master.end()) api::SetEnvDefault(PyTorchContainerOf(pod).env, *own);
+      for (const api::EnvVar& variable : PyTorchContainerOf(pod).env) {
+        if (variable.name == given.name) api::SetEnv(of_master, variable);
+      }
+    }
+    master->pod.spec.restart_policy.clear();
+    AbsorbMaster(master->pod, pod, conversion.notes);
+  }
   api::Container& trainer = PyTorchContainerOf(pod);
   std::vector<std::string> sidecars;
   for (api::Container& container : pod.spec.containers) {
@@ -229,7 +243,7 @@ std::expected<Conversion, api::FieldError> ConvertPyTorchJob(const nlohmann::jso
     if (&container != &trainer) sidecars.push_back(container.name);
   }
   for (api::Container& container : pod.spec.init_containers) {
-    const std::string old = conversion.job.meta.name + "-master-0";
+    const std::string old = conversion.job.meta.name + (master ? "-master-0" : "-worker-0");
     if (!ReplaceText(container, old, kLeader)) continue;
     container.env.insert(container.env.begin(), {"PET_MASTER_ADDR"});
     sidecars.push_back(container.name);

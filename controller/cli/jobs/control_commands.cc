@@ -28,6 +28,13 @@ Result<std::string> PatchJobs(const Flags& flags, std::string_view done, Suspens
   std::vector<std::string> failures;
   for (const api::TrainJob& job : *jobs) {
     const std::string& name = job.meta.name;
+    const bool cancelled = api::ValueOf(job.meta.annotations, api::kCancelAnnotation) == "true";
+    // Among the jobs of a sweep, some have usually ended.
+    if (done == "resumed" && flags.selector.empty() && (cancelled || job.status.IsFinished())) {
+      failures.push_back(fmt::format("{0} {1}, and cannot be resumed; use `shunter rerun {0}`", name,
+                                     cancelled ? "was cancelled" : "has ended"));
+      continue;
+    }
     if (job.status.IsFinished()) {
       std::cout << fmt::format("{} is already {}\n", QualifiedName(name), NameOf(*job.status.phase));
       continue;

@@ -147,6 +147,17 @@ Result<void> SetCommand(const JobFlags& flags, const EditInputs& inputs, api::Jo
   if (const api::ConfigMapSource* kept = FindCode(job)) code = *kept;
   if (inputs.code) code = {inputs.code->config_map.meta.name, inputs.code->files};
   if (code) {
+    const auto volumes = std::ranges::find(job.patches, kVolumesManager, &api::RuntimePatch::manager);
+    for (size_t i = 0; volumes != job.patches.end() && i < volumes->job_set.jobs.size(); ++i) {
+      for (const api::ContainerPatch& container : volumes->job_set.jobs[i].job.pod.spec.containers) {
+        const auto hides_code = [](const api::VolumeMount& mount) {
+          return mount.mount_path.substr(0, mount.mount_path.find_last_not_of('/') + 1) == kCodeFolder;
+        };
+        if (std::ranges::any_of(container.volume_mounts, hides_code))
+          return Error(fmt::format("--volume: the job's code is at {0}; mount the claim elsewhere, such as {0}/out",
+                                   kCodeFolder));
+      }
+    }
     std::erase_if(job.patches, [](const api::RuntimePatch& patch) { return patch.manager == kCodeManager; });
     PatchWorkers(kCodeManager, inputs.runtime.spec, job, [&](api::PodSpecPatch& pod, bool is_trainer) {
       const bool copies = is_trainer && !words.empty();
@@ -169,16 +180,28 @@ Result<void> SetCommand(const JobFlags& flags, const EditInputs& inputs, api::Jo
 
 }  // namespace
 
+Result<void> SetVariable(const api::EnvVar& variable, api::JobManifest& job) {
+  const auto chooses_by_rank = [](const std::string& word) { return word.contains("PET_NODE_RANK"); };
+  const auto names_it = [&](const std::string& word) {
+    return word == variable.name || word.starts_with(variable.name + "=");
+  };
+  if (std::ranges::any_of(CommandOf(job.trainer), chooses_by_rank) && job.trainer.args &&
+      std::ranges::any_of(*job.trainer.args, names_it))
+    return Error(fmt::format(
+        "rank 0 has its own {}, in the command that convert wrote; change the PyTorchJob and convert it again",
+        variable.name));
+  api::SetEnv(job.trainer.env, variable);
+  for (api::AcceleratorChoice& choice : job.placement.accelerators)
+    std::erase_if(choice.env, [&](const api::EnvVar& old) { return old.name == variable.name; });
+  return {};
+}
+
 Result<void> ApplyFlags(const JobFlags& flags, const EditInputs& inputs, api::JobManifest& job) {
   if (!flags.image.empty()) job.trainer.image = flags.image;
   if (!flags.after.empty()) job.after.clear();
   for (const std::string& name : flags.after) job.after.push_back({JobNameIn(name)});
   Result<void> applied = SetPlacement(flags, job);
-  for (const api::EnvVar& variable : inputs.env) {
-    api::SetEnv(job.trainer.env, variable);
-    for (api::AcceleratorChoice& choice : job.placement.accelerators)
-      std::erase_if(choice.env, [&](const api::EnvVar& old) { return old.name == variable.name; });
-  }
+  for (size_t i = 0; applied && i < inputs.env.size(); ++i) applied = SetVariable(inputs.env[i], job);
   if (applied) applied = SetResource(api::kCpu, flags.cpu, job);
   if (applied) applied = SetResource(api::kMemory, flags.memory, job);
   for (size_t i = 0; applied && i < flags.volumes.size(); ++i)

@@ -18,6 +18,9 @@ struct EditInputs {
 // An error names the flag.
 Result<void> ApplyFlags(const JobFlags& flags, const EditInputs& inputs, api::JobManifest& job);
 
+// Under every choice.
+Result<void> SetVariable(const api::EnvVar& variable, api::JobManifest& job);
+
 // What the kubelet turns back into the text, with no variable filled in. An error reads on from the flag.
 Result<std::string> Literal(std::string_view text);
 

@@ -103,7 +103,7 @@ Result<void> CreateJobs(Cluster& cluster, const std::vector<api::JobManifest>& j
     if (const api::ObjectMeta meta = MetaIn(stored); stored.ok() && !created && !unsure)
       cluster.client.Call(manager::DeleteRequest(manager::resource::ConfigMaps(),
                                                  {cluster.ns, meta.name, meta.uid, meta.resource_version}));
-    if (jobs.size() == 1) return outcome;
+    if (jobs.size() == 1 || (done == 0 && !created)) return outcome;
     return Error(
         fmt::format("{}. Of the sweep's {} jobs, the {} listed above exist; run the same command again for the rest",
                     outcome.error(), jobs.size(), done + (created ? 1 : 0)));

@@ -189,6 +189,24 @@ Result<std::string> Submit(Cluster* cluster, const Flags& flags, api::JobManifes
   return followed ? WaitCommand(following) : followed;
 }
 
+// A copy would look for the original's workers.
+Result<void> CheckHostNames(Cluster& cluster, const Flags& flags, api::JobManifest job) {
+  const auto runtime = ReadRuntime(&cluster, flags.edits.runtime, job.runtime_ref);
+  if (!runtime) return Error(runtime.error());
+  if (!flags.edits.command.empty()) job.trainer.command = job.trainer.args = std::nullopt;
+  for (const std::string& text : flags.edits.env)
+    std::erase_if(job.trainer.env, [&](const api::EnvVar& old) { return text.starts_with(old.name + "="); });
+  const std::string text = runtime->frozen.json + api::Encode(job.trainer);
+  for (const api::ReplicatedJob& role : runtime->spec.job_set.spec.replicated_jobs) {
+    if (const std::string host = fmt::format("{}-{}-0-", job.meta.name, role.name); text.contains(host))
+      return Error(
+          fmt::format("the job or its runtime names the host {}0, which a copy would not have; edit the manifest, and "
+                      "apply it under another name",
+                      host));
+  }
+  return {};
+}
+
 Result<void> CheckFormat(const Flags& flags) {
   if (flags.dry_run || flags.output.empty() || flags.output == "name") return {};
   return Error(fmt::format("-o {} needs --dry-run; for a job that exists, use `kubectl get trainjob`", flags.output));
@@ -199,7 +217,8 @@ Result<void> CheckFormat(const Flags& flags) {
 Result<std::string> SubmitCommand(const Flags& flags) {
   if (auto checked = CheckFormat(flags); !checked) return Error(checked.error());
   const auto cluster = Cluster::Open(flags);
-  if (!cluster && !flags.dry_run) return Error(cluster.error());
+  const bool named = !flags.connection.kubeconfig.empty() || !flags.connection.context.empty();
+  if (!cluster && (!flags.dry_run || named)) return Error(cluster.error());
   // The image's own command would end at once, or hold its devices for nothing.
   if (flags.edits.command.empty() && flags.edits.runtime.empty() && flags.edits.image.empty())
     return Error(
@@ -214,6 +233,7 @@ Result<std::string> RerunCommand(const Flags& flags) {
   const auto object = (*cluster)->ReadJob(JobNameIn(flags.job));
   if (!object) return Error(object.error());
   api::JobManifest job = api::DecodeJobManifest(*object);
+  if (auto checked = CheckHostNames(**cluster, flags, job); !checked) return Error(checked.error());
   job.suspend = false;
   job.meta.labels.erase(std::string(kSweepLabel));
   for (const std::string_view key : {api::kCancelAnnotation, kSubmissionAnnotation})

@@ -89,7 +89,7 @@ Result<std::vector<api::JobManifest>> ExpandSweep(const JobFlags& flags, api::Jo
     std::string readable = sweep;
     std::string exact = sweep;
     for (const api::EnvVar& variable : combination) {
-      api::SetEnv(job.trainer.env, variable);
+      if (auto set = SetVariable(variable, job); !set) return Error(set.error());
       readable += "-" + variable.value;
       exact += fmt::format(",{}={}", variable.name, variable.value);
     }

@@ -50,7 +50,7 @@ std::optional<Time> ExpectedBy(const Pass& pass, const placement::NodeInfo& info
   if (info.presence != placement::Presence::kPresent || closed || IsAvoided(pass, node.name)) return std::nullopt;
   if (node.readiness != Readiness::kReady) return GiveUpTime(node, pass.world);
   // A node that is back keeps its taints for a moment, and offers no devices until its plugin has registered.
-  const bool bare = pass.status.placement->count > 0 && pass.world.cache.DevicesIn(node.allocatable) == 0;
+  const bool bare = pass.status.placement->count > 0 && pass.world.cache.DevicesIn(info.allocatable) == 0;
   const bool tainted = HasTaint(node, kUnreachableTaint) || HasTaint(node, "node.kubernetes.io/not-ready");
   if (!bare && !tainted && !IsTakenByMistake(pass, info)) return std::nullopt;
   const Time ended = pass.status.history.empty() ? Time() : pass.status.history.back().end_time;

@@ -56,6 +56,12 @@ bool WouldFailAgain(const api::TrainJob& job, const api::InternalStatus& interna
 // What keeps the job out of the queue for a claim, once the choices that the claim rules out are dropped.
 std::optional<Problem> CheckClaims(const api::TrainJob& job, const Blueprint& blueprint, const RelatedObjects& related,
                                    placement::Demand& demand) {
+  if (const std::string& name = blueprint.workload.resource_claims.missing_template; !name.empty()) {
+    return Problem{reason::kClaimTemplateNotFound,
+                   fmt::format("the workers claim devices by the ResourceClaimTemplate \"{}\", which this namespace "
+                               "lacks; create it and the job starts",
+                               name)};
+  }
   for (const std::string& name : blueprint.volume_claims) {
     const api::VolumeClaim* claim = related.FindClaim(job.meta.ns, name);
     if (claim == nullptr) {
@@ -148,6 +154,11 @@ void CloseLaterChoices(const Blueprint& blueprint, Time first_queued, Time now, 
 }
 
 }  // namespace
+
+render::ClaimLookup RelatedObjects::ClaimsIn(const std::string& ns) const {
+  return {[this, ns](const std::string& name) { return FindIn(claim_templates, api::KeyOf(ns, name)); },
+          [this](const std::string& name) { return FindIn(device_classes, name); }};
+}
 
 std::optional<Time> RelatedObjects::OutOfStockUntil(const placement::Flavor& flavor, Time now) const {
   Time until = now;

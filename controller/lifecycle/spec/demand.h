@@ -21,6 +21,8 @@ struct RelatedObjects {
   ByKey<api::VolumeClaim> claims;
   ByKey<api::PersistentVolume> volumes;
   ByKey<api::ResourceQuota> quotas;
+  ByKey<api::ClaimTemplate> claim_templates;
+  ByKey<api::DeviceClass> device_classes;
   ByKey<api::ScaleEvent> scale_events;  // The latest of each subject.
   // Until when no new nodes are asked for, by flavor and namespace. The empty namespace stands for all.
   std::map<std::pair<placement::Flavor, std::string>, Time> stock_outs;
@@ -28,6 +30,8 @@ struct RelatedObjects {
   const api::VolumeClaim* FindClaim(std::string_view ns, std::string_view name) const {
     return placement::FindIn(claims, api::KeyOf(ns, name));
   }
+  // The result refers to this.
+  render::ClaimLookup ClaimsIn(const std::string& ns) const;
   // For any namespace.
   std::optional<Time> OutOfStockUntil(const placement::Flavor& flavor, Time now) const;
 };

@@ -48,8 +48,9 @@ PodNeeds NeedsOf(const api::PodSpec& spec) {
   const bool pod_affinity =
       spec.affinity && (!spec.affinity->pod.json.empty() || !spec.affinity->anti_pod.json.empty());
   needs.unseen_constraints =
-      pod_affinity || needs.own_scheduler || !spec.topology_spread.json.empty() || !spec.resource_claims.json.empty() ||
+      pod_affinity || needs.own_scheduler || !spec.topology_spread.json.empty() ||
       std::ranges::any_of(spec.volumes, [](const api::Volume& volume) { return !volume.ephemeral.json.empty(); });
+  needs.has_claims = !spec.resource_claims.empty();
   const bool best_effort = needs.requests.Get(api::kCpu) == 0 && needs.requests.Get(api::kMemory) == 0;
   needs.quota_scopes = {{spec.active_deadline_seconds ? "Terminating" : "NotTerminating", ""},
                         {best_effort ? "BestEffort" : "NotBestEffort", ""}};

@@ -16,6 +16,7 @@ struct PodNeeds {
   std::optional<api::NodeSelector> affinity;
   int preempts_below = 0;  // Never above 0: only placeholders are counted on to give way.
   bool own_scheduler = false;
+  bool has_claims = false;
   bool unseen_constraints = false;  // No plan can check them.
   api::StringMap quota_scopes;      // Those that it meets, as labels.
 

@@ -75,13 +75,15 @@ void RelateWorkers(const render::Workload& workload, placement::Option& option) 
 placement::Option OptionFor(const render::Workload& workload, int index, const std::map<size_t, PodNeeds>& seats) {
   const render::Choice& choice = workload.choices[static_cast<size_t>(index)];
   const PodNeeds& planned = seats.at(PlannedRole(workload));
-  placement::Option option{.choice = index,
-                           .devices = choice.devices,
-                           .workers = choice.num_nodes,
-                           .tolerations = planned.tolerations,
-                           .tier = choice.FirstTier(),
-                           .pools = choice.pools,
-                           .own_scheduler = planned.own_scheduler};
+  placement::Option option{
+      .choice = index,
+      .devices = choice.devices,
+      .workers = choice.num_nodes,
+      .tolerations = planned.tolerations,
+      .tier = choice.FirstTier(),
+      .pools = choice.pools,
+      .topology = {workload.segments, workload.preferred_topology, workload.unconstrained_topology},
+      .own_scheduler = planned.own_scheduler};
   // A launcher may take one of the seats, so each must be large enough for either.
   for (const auto& [role, needs] : seats) {
     option.requests.RaiseTo(needs.requests);
@@ -118,8 +120,9 @@ void AddCommonNeeds(const render::Workload& workload, const std::map<size_t, Pod
       blueprint.volume_claims.push_back(volume.claim->claim_name);
       if (index == workload.nodes) blueprint.shared_claims.push_back(volume.claim->claim_name);
     }
-    blueprint.unseen_constraints =
-        blueprint.unseen_constraints || needs.unseen_constraints || !role.exclusive_topology.empty();
+    blueprint.unseen_constraints = blueprint.unseen_constraints || needs.unseen_constraints ||
+                                   (needs.has_claims && !workload.resource_claims.planned) ||
+                                   !role.exclusive_topology.empty();
     blueprint.pinnable =
         blueprint.pinnable && !demand.one_per_node && !blueprint.unseen_constraints && SelectSameNodes(needs, planned);
   }
@@ -188,13 +191,15 @@ void Resolution::Admit(const DryRunResults& dry_runs) {
 }
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,
-                   const devices::Catalogue& catalogue, std::string_view agent_image) {
+                   const devices::Catalogue& catalogue, std::string_view agent_image,
+                   const render::ClaimLookup* claims) {
   Resolution resolution{.runtime = std::move(runtime)};
   resolution.recovery = render::ResolveRecovery(job, resolution.runtime.get());
   resolution.trainer_hash = Sha256(api::Encode(job.spec.trainer)).substr(0, kHashLength);
   if (!resolution.runtime) {
     resolution.blueprint = std::unexpected(MissingRuntime(job));
   } else if (auto workload = render::ResolveWorkload(job, *resolution.runtime, catalogue, agent_image)) {
+    if (claims != nullptr) render::ReadResourceClaims(*claims, *workload);
     resolution.blueprint = std::make_shared<const Blueprint>(BlueprintFor(std::move(*workload)));
   } else {
     resolution.blueprint = std::unexpected(ProblemOf(workload.error(), job.spec.runtime_ref));

@@ -10,6 +10,7 @@
 #include "api/train_job.h"
 #include "lifecycle/spec/pod_needs.h"
 #include "placement/demand.h"
+#include "render/resource_claims.h"
 #include "render/workload.h"
 
 namespace shunter::lifecycle {
@@ -57,7 +58,8 @@ struct Resolution {
 };
 
 Resolution Resolve(const api::TrainJob& job, std::shared_ptr<const api::Runtime> runtime,
-                   const devices::Catalogue& catalogue, std::string_view agent_image = render::kDefaultAgentImage);
+                   const devices::Catalogue& catalogue, std::string_view agent_image = render::kDefaultAgentImage,
+                   const render::ClaimLookup* claims = nullptr);
 
 // True when the job must use the runtime with `status.internal.runtime_hash`, whatever its runtime says now. A job that
 // has never run a pod takes edits while it waits, so that fixing a runtime fixes its jobs.

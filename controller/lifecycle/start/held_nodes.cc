@@ -55,8 +55,8 @@ Others OthersOn(const NodeInfo& info, const Pass& pass, const placement::CacheVi
 int64_t RoomBeside(const Others& others, const NodeInfo& info, const api::Resources& footprint) {
   int64_t room = INT32_MAX;
   for (const auto& [resource, need] : footprint) {
-    const int64_t left = info.node->allocatable.Get(resource) - info.foreign.Get(resource) +
-                         info.Preemptible(resource) - others.amounts.Get(resource);
+    const int64_t left = info.allocatable.Get(resource) - info.foreign.Get(resource) + info.Preemptible(resource) -
+                         others.amounts.Get(resource);
     room = std::min(room, left / need);
   }
   return room;

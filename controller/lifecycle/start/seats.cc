@@ -23,6 +23,11 @@ render::Seat SeatPlan::SeatOf(int rank) const {
                     .pinned_node = pinned ? *node : "",
                     .tier = tier_};
   if (const placement::Pool* pool = node_group_.pool()) seat.annotations = pool->spec().pod_annotations;
+  const placement::NodeInfo* info = cache_.FindPlanned(node);
+  const bool follows_network = info != nullptr && !info->domains.empty() && option_.devices && nodes_.size() > 1 &&
+                               !option_.topology.unconstrained;
+  // An autoscaler may take a preference for a requirement.
+  if (!pinned && follows_network && !open_domain_ && !node_group_.growth) seat.preferred_node = *node;
   if (open_domain_) seat.together_by = placement::OpenDomainLabels(option_, node_group_);
   return seat;
 }

@@ -18,6 +18,7 @@ namespace {
 using api::Cause;
 
 constexpr Seconds kSlowStart{120};
+constexpr Seconds kQuotaLag{60};
 
 // The ranks that have not started, by how far they have come.
 struct Progress {
@@ -87,7 +88,7 @@ void EnterRunning(Pass& pass) {
 
 void WithdrawRefused(Pass& pass, const CreateRefusal& refusal, bool following_up) {
   constexpr int kMaxDoublings = 8;
-  constexpr Seconds kQuotaLag{60};
+
   api::InternalStatus& internal = pass.internal;
   // A quota counts the old pods for a moment after they are gone. That must not cost a restarting job its devices.
   if (following_up || (pass.status.phase == api::Phase::kRestarting && pass.now < pass.attempt().started + kQuotaLag)) {
@@ -221,10 +222,16 @@ void CreateMissing(Pass& pass, int choice, const std::vector<int>& missing, cons
         rank < pass.pods.seats ? seats->SeatOf(rank) : render::Seat{.pod = {rank}, .tier = internal.admission.tier});
     seat.generation = internal.gang().GenerationOf(rank);
     seat.gang_generation = internal.gang().WholeAttempt();
+    seat.imex = internal.gang().imex && rank < pass.pods.seats;
     if (!seat.pinned_node.empty()) continue;
     const render::Role& role = layout.At(rank).role;
     seat.avoidance = off_limits.try_emplace(&role, pass, role).first->second.Term(pass.NodeOf(rank));
   }
+  Actions& actions = pass.out.actions;
+  const render::Workload& workload = pass.blueprint()->workload;
+  std::ranges::set_difference(ClaimSourcesOf(workload, workload.choices[static_cast<size_t>(choice)], actions.create),
+                              children.mounted_ready, std::back_inserter(actions.create_mounted));
+  if (!actions.create_mounted.empty()) actions.create.clear();
 }
 
 // A pod that never started is simply created again.
@@ -307,6 +314,11 @@ void StepStarting(Pass& pass) {
   if (pass.children.refusal) {
     const bool following_up = std::ranges::any_of(progress.missing, [&](int rank) { return gates.IsFollowUp(rank); });
     return WithdrawRefused(pass, *pass.children.refusal, following_up);
+  }
+  if (const auto refusal = RefusalOfClaims(pass, progress.unbound)) {
+    // The old workers' claims count for a moment after their pods are gone, and Kubernetes tries again by itself.
+    if (pass.status.phase != api::Phase::kRestarting || pass.Reached(pass.attempt().started + kQuotaLag))
+      return WithdrawRefused(pass, *refusal, /*following_up=*/false);
   }
   std::optional<ScheduleDeadline> deadline;
   auto& starting = pass.As<api::Starting>();

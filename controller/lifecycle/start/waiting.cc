@@ -122,7 +122,10 @@ void StepWaiting(Pass& pass, const placement::Verdict* verdict) {
 
   const int lingering =
       CountLingering(pass.pods.stale, pass.world) + CountLingering(pass.pods.predecessors, pass.world);
-  if (lingering > 0 || !pass.children.creating.empty())
+  const bool claims_linger = pass.children.holds_claims && !pass.status.history.empty() &&
+                             !pass.Reached(pass.status.history.back().end_time + pass.internal.admission.grace +
+                                           pass.world.timings.stuck_after);
+  if (lingering > 0 || claims_linger || !pass.children.creating.empty())
     return ExplainPause(pass, "waiting for the earlier workers to stop");
   if (internal.backoff.not_before && !pass.Reached(*internal.backoff.not_before)) {
     return ExplainPause(pass, "trying again at " + FormatTime(WholeSeconds(*internal.backoff.not_before)));

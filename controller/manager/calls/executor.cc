@@ -65,6 +65,7 @@ void Executor::Run(const engine::Act& act) {
   for (const int rank : actions.read) ReadMissingPod(*slot.info, rank);
   if (!actions.read_events.empty()) ReadEvents(*slot.info, actions.read_events);
   for (const lifecycle::WorkerPtr& worker : actions.read_logs) ReadLog(*slot.info, *worker);
+  if (actions.delete_compute_domain) DeleteComputeDomain(*slot.info);
   if (actions.delete_job) DeleteJob(*slot.info);
   ConfirmNodes(key, slot);
 }

@@ -42,6 +42,7 @@ class Executor {
   // mounted_objects.cc
   void CreateMounted(JobInfo& job, const engine::BlueprintPtr& blueprint, const lifecycle::MountedObject& mounted);
   void ReadMounted(const JobInfo& job, const Task& task, const kube::Response& refused);
+  void DeleteComputeDomain(JobInfo& job);
   void DeleteOutdated(const JobInfo& job, const Task& task, const std::string& uid);
 
   // services.cc

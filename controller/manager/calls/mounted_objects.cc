@@ -1,5 +1,5 @@
-// The claims, the Secrets and the hostfile that a job's pods refer to. Secrets and ConfigMaps are not watched, so each
-// attempt makes sure of them anew.
+// The objects that a job's pods refer to. Only PersistentVolumeClaims are watched, so each attempt makes sure of the
+// others anew.
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -40,21 +40,21 @@ struct Executor::Task {
   int attempt = 0;
   std::string agent_key;
 
-  kube::Resource Collection() const {
-    if (mounted.kind == Kind::kClaim) return resource::Claims();
-    return mounted.kind == Kind::kHostfile ? resource::ConfigMaps() : resource::Secrets();
+  std::pair<kube::Resource, std::string_view> Type() const {
+    if (mounted.kind == Kind::kClaim) return {resource::Claims(), "PersistentVolumeClaim"};
+    if (mounted.kind == Kind::kHostfile) return {resource::ConfigMaps(), "ConfigMap"};
+    if (mounted.kind == Kind::kClaimTemplate) return {resource::ClaimTemplates(), "ResourceClaimTemplate"};
+    if (mounted.kind == Kind::kComputeDomain) return {resource::ComputeDomains(), "ComputeDomain"};
+    return {resource::Secrets(), "Secret"};
   }
-
-  std::string_view KindName() const {
-    if (mounted.kind == Kind::kClaim) return "PersistentVolumeClaim";
-    return mounted.kind == Kind::kHostfile ? "ConfigMap" : "Secret";
-  }
-
+  kube::Resource Collection() const { return Type().first; }
+  std::string_view KindName() const { return Type().second; }
   api::ConfigMap Hostfile() const {
     return render::RenderHostfile(blueprint->workload, blueprint->workload.choices[mounted.index]);
   }
 
   Result<std::string> Body(const api::ObjectMeta& job) const {
+    if (!mounted.manifest.empty()) return mounted.manifest;
     if (mounted.kind == Kind::kAgentKey) return api::Encode(render::RenderAgentSecret(job, agent_key));
     const render::Workload& workload = blueprint->workload;
     if (mounted.kind == Kind::kClaim) return api::Encode(render::RenderClaim(workload, workload.claims[mounted.index]));
@@ -132,6 +132,17 @@ void Executor::ReadMounted(const JobInfo& job, const Task& task, const kube::Res
     calls_.NoteFailure(latest.Key(), "create " + subject, refused);
   };
   calls_.ForJob(job, std::move(request), done);
+}
+
+void Executor::DeleteComputeDomain(JobInfo& job) {
+  if (std::exchange(job.deleting_compute_domain, true)) return;
+  const api::ObjectMeta meta = render::RenderComputeDomain(job.job->meta).meta;
+  calls_.ForJob(job, {.method = "DELETE", .path = resource::ComputeDomains().ObjectPath(meta.ns, meta.name)},
+                [this](JobInfo& latest, const kube::Response& response) {
+                  if (response.ok() || response.IsNotFound()) return;
+                  latest.deleting_compute_domain = false;
+                  calls_.NoteFailure(latest.Key(), "delete the ComputeDomain", response);
+                });
 }
 
 // The next pass creates the new one.

@@ -29,7 +29,8 @@ std::unique_ptr<ClusterCache> ClusterCache::Copy() const {
   for (const auto& [name, reservation] : timeline_.reservations()) copy->SetReservation(reservation.AsDecided());
   copy->placeholders_ = placeholders_;
   for (const auto& [name, info] : present_) {
-    copy->nodes_.emplace(name, NodeInfo{.foreign = info->foreign,
+    copy->nodes_.emplace(name, NodeInfo{.inventory = info->inventory,
+                                        .foreign = info->foreign,
                                         .resident = info->resident,
                                         .placeholders = info->placeholders,
                                         .foreign_devices = info->foreign_devices,
@@ -86,11 +87,13 @@ bool ClusterCache::Settle(Time now) {
 // A deleted node is remembered for as long as anything sits on it.
 void ClusterCache::DropIfUnused(Entry entry) {
   const NodeInfo& info = entry->second;
-  if (info.presence != Presence::kPresent && info.foreign.empty() && info.holders.empty()) nodes_.erase(entry);
+  if (info.presence != Presence::kPresent && info.foreign.empty() && info.holders.empty() && !info.inventory)
+    nodes_.erase(entry);
 }
 
 void ClusterCache::Reindex(Entry entry) {
-  const NodeInfo& info = entry->second;
+  NodeInfo& info = entry->second;
+  if (info.inventory) info.blocked = info.BlockedWith({}, [](std::string_view /*job*/) { return false; });
   for (size_t i = 0; i < info.flavor_infos.size(); ++i) {
     info.flavor_infos[i]->Set(entry->first, NodeDevices::Of(info, info.offers[i]));
     events_.changed.insert(info.flavor_infos[i]->flavor);

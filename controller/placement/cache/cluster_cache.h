@@ -54,6 +54,8 @@ class ClusterCache {
   void SetNode(NodePtr node);
   void SetNode(api::Node node) { SetNode(std::make_shared<const api::Node>(std::move(node))); }
   void RemoveNode(const std::string& name);
+  // Null removes it.
+  void SetInventory(const std::string& node, std::shared_ptr<const devices::Inventory> inventory);
   // False if only its status has changed.
   bool SetPool(api::AcceleratorPool object);
   void RemovePool(const std::string& name);
@@ -108,6 +110,10 @@ class ClusterCache {
   bool IsOvercommitted(std::string_view node) const;
   // Whether some node has this extended resource.
   bool IsAdvertised(std::string_view resource) const { return advertised_.contains(resource); }
+  // The nodes whose GPUs are cut on demand.
+  const Nodes& partitioned() const { return partitioned_; }
+  // Whether any node tells its place in the network.
+  bool HasTopology() const { return placed_in_network_ > 0; }
   bool HasPlaceholders() const { return placeholders_ > 0; }
   // Whether any job has a time limit or a deadline.
   bool HasEnds() const { return ends_ > 0; }
@@ -147,7 +153,7 @@ class ClusterCache {
   void Unlist(Entry entry);
   void List(Entry entry);
   void FollowMaintenance(Time now);
-  void CountAdvertised(const api::Node& node, int sign);
+  void CountAdvertised(const NodeInfo& info, int sign);
   const Pool* CountInPools(const NodeInfo& info, int sign);
   FlavorInfo& FlavorInfoFor(const Pool* pool, const devices::Offer& offer);
   template <typename Change>
@@ -157,6 +163,8 @@ class ClusterCache {
   const Scaling scaling_;
   std::map<std::string, NodeInfo, std::less<>> nodes_;
   Nodes present_;
+  Nodes partitioned_;
+  int64_t placed_in_network_ = 0;
   int64_t silent_nodes_ = 0;
   mutable std::optional<Time> silence_since_;  // Worked out when asked for.
   Pools pools_;

@@ -1,5 +1,6 @@
 // Which node belongs to which pool and flavor.
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "devices/request.h"
@@ -37,6 +38,17 @@ std::vector<std::pair<Flavor, std::string>> FlavorsOf(const NodeInfo& info) {
     flavors.emplace_back(info.flavor_infos[i]->flavor, info.offers[i].access.resource);
   }
   return flavors;
+}
+
+void AddUpAmounts(NodeInfo& info) {
+  info.capacity = info.node->capacity;
+  info.allocatable = info.node->allocatable;
+  for (size_t i = 0; info.inventory && info.presence == Presence::kPresent && i < info.inventory->kinds.size(); ++i) {
+    const devices::Inventory::Kind& kind = info.inventory->kinds[i];
+    if (!info.IsClaimed(kind.resource)) continue;
+    info.capacity.Add(kind.resource, kind.capacity - info.capacity.Get(kind.resource));
+    info.allocatable.Add(kind.resource, kind.allocatable);
+  }
 }
 
 int IsSilent(const api::Node* node) {
@@ -82,9 +94,9 @@ FlavorInfo& ClusterCache::FlavorInfoFor(const Pool* pool, const devices::Offer& 
   return flavor_info;
 }
 
-void ClusterCache::CountAdvertised(const api::Node& node, int sign) {
-  api::Resources offered = node.capacity;
-  offered.RaiseTo(node.allocatable);
+void ClusterCache::CountAdvertised(const NodeInfo& info, int sign) {
+  api::Resources offered = info.capacity;
+  offered.RaiseTo(info.allocatable);
   for (const auto& [resource, amount] : offered) {
     if (api::IsExtendedResource(resource)) AddTo(advertised_, resource, sign);
   }
@@ -117,7 +129,14 @@ void ClusterCache::List(Entry entry) {
   NodeInfo& info = entry->second;
   present_[entry->first] = &info;
   for (DeviceSource* source : DeviceSources())
-    std::ranges::move(source(*info.node, catalogue_), std::back_inserter(info.offers));
+    std::ranges::move(source(info, catalogue_), std::back_inserter(info.offers));
+  if (info.inventory && !info.inventory->partitions.empty()) partitioned_[entry->first] = &info;
+  for (size_t level = 0; const std::string& label : catalogue_.topology_levels()) {
+    if (const std::string* value = FindIn(info.node->labels, label))
+      info.domains.push_back(fmt::format("{}/{}", level, *value));
+    ++level;
+  }
+  placed_in_network_ += info.domains.empty() ? 0 : 1;
   info.repartitioning = devices::IsRepartitioning(*info.node);
   info.shutting_down = !devices::ShutdownSignOf(*info.node).empty();
   info.draining = devices::IsDraining(*info.node);
@@ -150,6 +169,8 @@ void ClusterCache::Unlist(Entry entry) {
   CountInPools(info, -1);
   info.pool = nullptr;
   info.offers.clear();
+  partitioned_.erase(entry->first);
+  placed_in_network_ -= std::exchange(info.domains, {}).empty() ? 0 : 1;
 }
 
 // A null node removes it.
@@ -160,9 +181,10 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   silent_nodes_ += IsSilent(node.get()) - IsSilent(info.node.get());
   silence_since_.reset();
   info.presence = node ? Presence::kPresent : Presence::kDeleted;
-  CountAdvertised(*info.node, -1);
+  CountAdvertised(info, -1);
   info.node = node ? std::move(node) : NoNode();
-  CountAdvertised(*info.node, 1);
+  AddUpAmounts(info);
+  CountAdvertised(info, 1);
   if (info.presence == Presence::kPresent) List(entry);
   // Its capacity may be what a reservation or a limit was short of, even with no device free.
   for (const FlavorInfo* flavor_info : info.flavor_infos) {
@@ -216,6 +238,19 @@ void ClusterCache::SetNode(NodePtr node) {
   } else {
     Relist(entry, std::move(node));
   }
+}
+
+void ClusterCache::SetInventory(const std::string& node, std::shared_ptr<const devices::Inventory> inventory) {
+  const Entry entry = nodes_.try_emplace(node).first;
+  NodeInfo& info = entry->second;
+  const auto before = std::exchange(info.inventory, std::move(inventory));
+  info.blocked = {};
+  if (info.presence != Presence::kPresent) return DropIfUnused(entry);
+  if (!before || !info.inventory || before->kinds != info.inventory->kinds) return Relist(entry, info.node);
+  if (info.inventory->partitions.empty()) return;
+  Reindex(entry);
+  NoteGain(info);
+  ++changes_;
 }
 
 void ClusterCache::RemoveNode(const std::string& name) {

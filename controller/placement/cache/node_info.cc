@@ -15,7 +15,32 @@ bool NodeInfo::IsUsable() const {
 }
 
 int64_t NodeInfo::Idle(std::string_view resource) const {
-  return node->allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource);
+  return allocatable.Get(resource) - foreign.Get(resource) - committed.Get(resource) - blocked.Get(resource);
+}
+
+int64_t NodeInfo::Free(std::string_view resource) const {
+  const int64_t free = Idle(resource) - nominated.Get(resource);
+  // Which partitions a preemptor will get is not known until its victims have gone.
+  return !nominated.empty() && IsPartitioned(resource) ? std::min<int64_t>(free, 0) : free;
+}
+
+bool NodeInfo::IsClaimed(std::string_view resource) const {
+  return inventory && node->allocatable.Get(resource) == 0 &&
+         std::ranges::count(inventory->kinds, resource, &devices::Inventory::Kind::resource) > 0;
+}
+
+api::Resources NodeInfo::BlockedWith(const api::Resources& taken, const devices::Partitions::Gone& gone) const {
+  api::Resources out_of_reach;
+  if (!inventory || inventory->partitions.empty()) return out_of_reach;
+  api::Resources used = foreign;
+  used.Add(committed);
+  used.Add(taken);
+  const api::Resources room = inventory->partitions.Room(used, gone);
+  for (const auto& [resource, amount] : allocatable) {
+    if (IsPartitioned(resource))
+      out_of_reach.Add(resource, std::max<int64_t>(0, amount - used.Get(resource) - room.Get(resource)));
+  }
+  return out_of_reach;
 }
 
 int64_t NodeInfo::Preemptible(std::string_view resource, int priority) const {
@@ -43,11 +68,12 @@ NodeDevices NodeDevices::Of(const NodeInfo& info, const devices::Offer& offer) {
   const auto tolerated = [&](const api::Taint& taint) { return info.Tolerates(&offer, taint); };
   return {.info = &info,
           .offer = &offer,
-          .devices = info.node->allocatable.Get(resource),
+          .devices = info.allocatable.Get(resource),
           .free = info.Free(resource),
           .spot = info.spot.Get(resource),
           .guaranteed = info.committed.Get(resource) - info.spot.Get(resource),
           .foreign = info.foreign.Get(resource),
+          .blocked = info.blocked.Get(resource),
           .preemptible = info.Preemptible(resource),
           .overdrawn = std::max<int64_t>(0, -info.Idle(resource) - info.Preemptible(resource)),
           .usable = info.IsUsable(),
@@ -58,6 +84,7 @@ void FlavorInfo::Set(std::string_view node, const NodeDevices& member) {
   const auto [entry, added] = members_.try_emplace(node);
   added ? AddTo(resources_, member.offer->access.resource, 1) : Count(node, entry->second, -1);
   if (added) AddTo(nodes_by_size_, member.devices, 1);
+  if (added && member.offer->traits) AddTo(traits_, *member.offer->traits, 1);
   entry->second = member;
   Count(node, entry->second, 1);
 }
@@ -68,6 +95,7 @@ void FlavorInfo::Erase(std::string_view node) {
   Count(node, entry->second, -1);
   AddTo(resources_, entry->second.offer->access.resource, -1);
   AddTo(nodes_by_size_, entry->second.devices, -1);
+  if (const auto& traits = entry->second.offer->traits) AddTo(traits_, *traits, -1);
   members_.erase(entry);
 }
 
@@ -78,9 +106,10 @@ void FlavorInfo::Count(std::string_view node, const NodeDevices& member, int sig
     return;
   }
   usable_ += sign * member.devices;
-  foreign_ += sign * std::min(member.foreign - member.preemptible, member.devices);
+  foreign_ += sign * std::min(member.foreign + member.blocked - member.preemptible, member.devices);
   preemptible_ += sign * member.preemptible;
   spot_ += sign * member.spot;
+  blocked_ += sign * member.blocked;
   if (member.Attainable() > 0) AddTo(nodes_by_attainable_, member.Attainable(), sign);
   if (member.free <= 0) return;
   auto& nodes = by_free_[member.free];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "api/cluster.h"
+#include "devices/dra/inventory.h"
 #include "devices/offer.h"
 #include "placement/cache/allocation.h"
 #include "placement/cache/pool.h"
@@ -39,7 +40,12 @@ struct NodeInfo {
   bool in_maintenance = false;
   std::optional<Time> maintenance_from;  // Its present window, or its next.
   NodePtr node = NoNode();
-  const Pool* pool = nullptr;  // Null unless a named pool has it.
+  const Pool* pool = nullptr;                           // Null unless a named pool has it.
+  std::shared_ptr<const devices::Inventory> inventory;  // Null unless it has ResourceSlices.
+  // The node's own, and its inventory's.
+  api::Resources capacity;
+  api::Resources allocatable;
+  std::vector<std::string> domains;  // Its place in the network, widest first.
   std::vector<devices::Offer> offers;
   std::vector<FlavorInfo*> flavor_infos;  // One for each offer.
 
@@ -52,13 +58,21 @@ struct NodeInfo {
   api::Resources committed;  // Held by jobs, from the decision until their pods are gone.
   api::Resources spot;       // The part of `committed` that is only lent.
   api::Resources nominated;  // For jobs that wait for their victims to go. It overlaps `spot`.
+  api::Resources blocked;    // What is out of reach for the partitions that overlap it.
   std::vector<const Allocation*> holders;
   std::optional<Time> suspect_until;
 
   bool IsUsable() const;
   // What no pod and no plan holds.
   int64_t Idle(std::string_view resource) const;
-  int64_t Free(std::string_view resource) const { return Idle(resource) - nominated.Get(resource); }
+  int64_t Free(std::string_view resource) const;
+  // Whether its inventory counts the resource. Where a device plugin offers the same devices, that does.
+  bool IsClaimed(std::string_view resource) const;
+  bool IsPartitioned(std::string_view resource) const {
+    return IsClaimed(resource) && inventory->partitions.Has(resource);
+  }
+  // `blocked`, if `taken` were committed too, and the jobs that are `gone` had freed their claims.
+  api::Resources BlockedWith(const api::Resources& taken, const devices::Partitions::Gone& gone) const;
   // What the scheduler would take from placeholders for a pod of this priority, without touching a job's pod.
   int64_t Preemptible(std::string_view resource, int priority = 0) const;
   const devices::Offer* OfferOf(std::string_view accelerator) const;
@@ -75,6 +89,7 @@ struct NodeDevices {
   int64_t spot = 0;
   int64_t guaranteed = 0;
   int64_t foreign = 0;
+  int64_t blocked = 0;
   int64_t preemptible = 0;  // A part of `foreign`.
   int64_t overdrawn = 0;    // Planned here, although the scheduler has put an unpinned pod in their place.
   bool usable = false;
@@ -102,6 +117,8 @@ class FlavorInfo {
   // By the name under which its nodes offer the devices: how many do.
   const std::map<std::string, int, std::less<>>& resources() const { return resources_; }
 
+  // Of its nodes that publish the devices as ResourceSlices: how many have each kind.
+  const std::map<api::DeviceTraits, int>& traits() const { return traits_; }
   // An upper bound on the workers of `count` devices that fit, found without looking at a node.
   int64_t MostWorkers(int64_t count, bool evicting) const;
 
@@ -115,6 +132,7 @@ class FlavorInfo {
   // Without those of placeholders.
   int64_t foreign() const { return foreign_; }
   int64_t preemptible() const { return preemptible_; }
+  int64_t blocked() const { return blocked_; }
   int64_t spot() const { return spot_; }
   int64_t overdrawn() const { return overdrawn_; }
 
@@ -132,11 +150,13 @@ class FlavorInfo {
   std::map<int64_t, int64_t> nodes_by_attainable_;
   std::map<int64_t, int64_t> nodes_by_size_;
   std::map<std::string, int, std::less<>> resources_;
+  std::map<api::DeviceTraits, int> traits_;
   int64_t usable_ = 0;
   int64_t stranded_ = 0;
   int64_t foreign_ = 0;
   int64_t preemptible_ = 0;
   int64_t spot_ = 0;
+  int64_t blocked_ = 0;
   int64_t overdrawn_ = 0;
 };
 

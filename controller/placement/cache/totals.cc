@@ -12,12 +12,12 @@ void AddNode(const NodeDevices& member, Totals& totals) {
   const int64_t nominated = std::clamp<int64_t>(info.Idle(resource), 0, info.nominated.Get(resource));
   const int64_t committed = info.committed.Get(resource) + nominated;
   const int64_t free = member.usable ? std::max<int64_t>(0, member.free) : 0;
-  const int64_t installed = std::max(info.node->capacity.Get(resource), member.devices);
+  const int64_t installed = std::max(info.capacity.Get(resource), member.devices);
   totals.free += free;
   totals.committed += committed;
   totals.spot += member.spot;
   totals.foreign += member.foreign;
-  const int64_t unavailable = std::max<int64_t>(0, installed - free - committed - member.foreign);
+  const int64_t unavailable = std::max<int64_t>(0, installed - free - committed - member.foreign - member.blocked);
   totals.unavailable += unavailable;
   if (info.in_maintenance) totals.maintenance += unavailable;
   totals.largest_free_block = std::max(totals.largest_free_block, free);

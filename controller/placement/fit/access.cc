@@ -42,6 +42,7 @@ devices::Access DeviceAccess(const ClusterCache& cache, const devices::DeviceReq
   if (offer != nullptr) {
     access.resource = offer->access.resource;
     access.tolerations = offer->access.tolerations;
+    access.claim = offer->access.claim;
   }
   for (const auto& [key, value, effect] : cache.catalogue().taints()) {
     if (!api::Tolerates(access.tolerations, {key, value, effect}))
@@ -73,6 +74,10 @@ devices::Access AccessFor(const ClusterCache& cache, const Option& option, const
   }
   if (!pinned) KeepOutOfOtherPools(cache, node_group, info != nullptr ? info->node->labels : access.selector, access);
   if (info == nullptr) return access;
+  if (access.claim && access.resource.starts_with(devices::kMigResourcePrefix) && info->IsPartitioned(access.resource))
+    access.claim->preferred_gpus = info->inventory->partitions.CutGpus(access.resource);
+  for (const api::Segment& segment : option.topology.segments)
+    access.selector.emplace(segment.topology, api::ValueOf(info->node->labels, segment.topology));
   for (const std::string& label : option.together_by) {
     if (!open_domain) access.selector.emplace(label, api::ValueOf(info->node->labels, label));
   }

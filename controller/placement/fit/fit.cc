@@ -1,5 +1,6 @@
 #include "placement/fit/fit.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 namespace shunter::placement {
@@ -9,6 +10,20 @@ namespace {
 bool HasShape(const devices::DeviceRequest& request, const devices::Offer& offer, std::optional<int64_t> devices) {
   return request.topology.empty() ||
          (offer.topology == request.topology && devices.value_or(request.count) == request.count);
+}
+
+// The ResourceQuota that would refuse the gang's claims, and its key. The pods would be created all the same.
+std::string ClaimQuotaInTheWay(const FitRequest& fit, const devices::ClaimAccess& claim) {
+  const std::map<std::string, int64_t> needs = {
+      {claim.device_class + ".deviceclass.resource.k8s.io/devices", fit.option.TotalDevices()},
+      {"count/resourceclaims.resource.k8s.io", fit.option.workers}};
+  for (const Quota& quota : fit.demand.quotas) {
+    for (const auto& [key, need] : needs) {
+      if (quota.hard.contains(key) && need > quota.hard.at(key).Minus(ValueIn(quota.used, key)).RoundedUp())
+        return fmt::format("{} of the ResourceQuota {}", key, quota.name);
+    }
+  }
+  return "";
 }
 
 // Looks at one node after another for one option.
@@ -25,10 +40,12 @@ class NodeFilter {
     }
     const auto& request = option_.devices;
     const FlavorInfo* flavor_info = fit.node_group.flavor_info;
-    mixed_names_ = request && !request->resource.empty() && flavor_info != nullptr &&
-                   ValueIn(flavor_info->resources(), request->resource) != std::ssize(flavor_info->members());
+    mixed_names_ =
+        request && flavor_info != nullptr &&
+        (request->own_claim || (!request->resource.empty() && ValueIn(flavor_info->resources(), request->resource) !=
+                                                                  std::ssize(flavor_info->members())));
     picky_ = !demand_.node_selector.empty() || demand_.affinity || !demand_.volumes.empty() || !extended_.empty() ||
-             !option_.together_by.empty() || !option_.node_requirements.empty() ||
+             !option_.together_by.empty() || !option_.topology.segments.empty() || !option_.node_requirements.empty() ||
              (request && (request->min_memory_bytes > 0 || request->min_cuda || !request->topology.empty()));
   }
 
@@ -59,6 +76,10 @@ class NodeFilter {
   // In the order in which nodes are packed, so that it can stop once it has enough.
   FilterResult VisitFullestFirst(const FlavorInfo& flavor_info) && {
     int64_t wanted = option_.workers;
+    const Topology& topology = option_.topology;
+    const bool follows_network =
+        wanted > 1 && !topology.unconstrained && (fit_.view.cache.HasTopology() || !topology.preferred.empty());
+    const bool any_will_do = option_.together_by.empty() && topology.segments.empty() && !follows_network;
     for (auto level = flavor_info.by_free().lower_bound(option_.devices->count); level != flavor_info.by_free().end();
          ++level) {
       for (const auto& [name, member] : level->second) {
@@ -66,7 +87,7 @@ class NodeFilter {
         Visit(*member);
         if (filtered_.workers == before || filtered_.candidates.back().last_resort) continue;
         wanted -= filtered_.workers - before;
-        if (wanted <= 0 && option_.together_by.empty()) return std::move(filtered_);
+        if (wanted <= 0 && any_will_do) return std::move(filtered_);
       }
     }
     return std::move(filtered_);
@@ -102,9 +123,9 @@ class NodeFilter {
   bool IsDrained() const { return assuming_ == Assuming::kJobsGone || assuming_ == Assuming::kEmptied; }
 
   // Empty if it has enough of everything for one worker.
-  std::string LackOf(const api::Node& node) const {
+  std::string LackOf(const NodeInfo& info) const {
     const auto lack = std::ranges::find_if(
-        requests_, [&](const auto& need) { return node.allocatable.Get(need.name) < need.amount; });
+        requests_, [&](const auto& need) { return info.allocatable.Get(need.name) < need.amount; });
     return lack == requests_.end() ? "" : lack->name;
   }
 
@@ -121,10 +142,13 @@ class NodeFilter {
     for (const std::string& label : option_.together_by) {
       if (!node.labels.contains(label)) return Blocked(Obstacle::kNoDomain, label);
     }
+    for (const api::Segment& segment : option_.topology.segments) {
+      if (!node.labels.contains(segment.topology)) return Blocked(Obstacle::kNoDomain, segment.topology);
+    }
     if (!option_.node_requirements.empty() && !api::Selects({.expressions = option_.node_requirements}, node.labels))
       return Blocked(Obstacle::kPodAffinity);
     for (const std::string_view resource : extended_) {
-      if (node.capacity.Get(resource) == 0 && node.allocatable.Get(resource) == 0) {
+      if (member.info->capacity.Get(resource) == 0 && member.info->allocatable.Get(resource) == 0) {
         return Blocked(Obstacle::kAbsentResource, resource);
       }
     }
@@ -155,6 +179,13 @@ class NodeFilter {
                                                   : FormatTime(*member.info->maintenance_from));
   }
 
+  bool IsWithinQuota(const NodeDevices& member) {
+    if (demand_.quotas.empty() || fit_.keeps_seats || member.offer == nullptr || !member.offer->access.claim)
+      return true;
+    const std::string quota = ClaimQuotaInTheWay(fit_, *member.offer->access.claim);
+    return quota.empty() || Blocked(Obstacle::kClaimQuota, quota);
+  }
+
   // True if the node's own numbers show that it has too few devices.
   bool IsFull(const NodeDevices& member) {
     if (member.offer == nullptr || IsDrained() || fit_.keeps_seats) return false;
@@ -167,13 +198,18 @@ class NodeFilter {
   }
 
   int64_t Free(const NodeInfo& info, std::string_view resource) const {
-    if (assuming_ == Assuming::kEmptied) return info.node->allocatable.Get(resource) - info.resident.Get(resource);
+    if (assuming_ == Assuming::kEmptied) return info.allocatable.Get(resource) - info.resident.Get(resource);
     if (assuming_ == Assuming::kJobsGone) {
       int64_t free = info.Idle(resource) + info.Preemptible(resource, option_.preempts_below);
+      api::Resources freed;
       for (const Allocation* holder : info.holders) {
-        const bool goes = !holder->terms.stuck && !holder->terms.IsPreempting();
-        if (goes) free += holder->On(info.node->name).Get(resource);
+        if (holder->terms.stuck || holder->terms.IsPreempting()) continue;
+        free += holder->On(info.node->name).Get(resource);
+        if (info.inventory) freed.Add(holder->On(info.node->name), -1);
       }
+      if (info.IsPartitioned(resource))
+        free += info.blocked.Get(resource) -
+                info.BlockedWith(freed, [](std::string_view job) { return !job.empty(); }).Get(resource);
       return free;
     }
     return fit_.Free(info, resource) + (assuming_ == Assuming::kSpotGone ? info.spot.Get(resource) : 0);
@@ -220,12 +256,12 @@ class NodeFilter {
     ++filtered_.offering;
     if (picky_ && !IsEligible(member)) return;
     if (filtered_.eligible++ == 0 || !filtered_.always_short_of.empty())
-      filtered_.always_short_of = LackOf(*member.info->node);
+      filtered_.always_short_of = LackOf(*member.info);
     filtered_.largest_node = std::max(filtered_.largest_node, member.devices);
     const int64_t workers_when_empty = member.offer != nullptr ? member.devices / option_.devices->count : 0;
     filtered_.workers_when_empty += workers_when_empty;
     if (member.offer == nullptr || workers_when_empty >= 2) filtered_.shares_nodes = !demand_.one_per_node;
-    if ((!member.open && !IsOpen(member)) || !EndsBeforeMaintenance(member)) return;
+    if ((!member.open && !IsOpen(member)) || !EndsBeforeMaintenance(member) || !IsWithinQuota(member)) return;
     const api::AvoidedNode* avoided = FindAvoided(member);
     if (avoided != nullptr && avoided->excluded) {
       Blocked(Obstacle::kExcluded, avoided->name);
@@ -268,7 +304,14 @@ api::Resources NodeRequests(const ClusterCache& cache, const Option& option, con
 int64_t FitRequest::Free(const NodeInfo& info, std::string_view resource) const {
   const int64_t free =
       (keeps_seats ? info.Idle(resource) : info.Free(resource)) + info.Preemptible(resource, option.preempts_below);
-  return view.taken.nodes.empty() ? free : free - AmountsOn(view.taken.nodes, info.node->name).Get(resource);
+  if (view.taken.nodes.empty()) return free;
+  const api::Resources& taken = AmountsOn(view.taken.nodes, info.node->name);
+  if (taken.empty() || !info.IsPartitioned(resource) || (!keeps_seats && !info.nominated.empty()))
+    return free - taken.Get(resource);
+  const auto is_preempted = [&](std::string_view job) {
+    return std::ranges::count(view.preempted, job, &Allocation::job) > 0;
+  };
+  return free - taken.Get(resource) + info.blocked.Get(resource) - info.BlockedWith(taken, is_preempted).Get(resource);
 }
 
 // What other jobs give back in time need not come from the part that is free now.
@@ -276,7 +319,11 @@ int64_t FitRequest::Held(const NodeInfo& info, std::string_view resource) const 
   int64_t held = 0;
   const Hold* first = nullptr;
   for (const Hold& hold : heeds_holds ? view.holds : std::span<const Hold>()) {
-    const int64_t amount = AmountsOn(hold.nodes, info.node->name).Get(resource);
+    const api::Resources& amounts = AmountsOn(hold.nodes, info.node->name);
+    int64_t amount = amounts.Get(resource);
+    // Any partition may be in the way of one of another profile.
+    const auto overlaps = [&](const auto& entry) { return entry.name != resource && info.IsPartitioned(entry.name); };
+    if (info.IsPartitioned(resource) && std::ranges::any_of(amounts, overlaps)) amount = info.allocatable.Get(resource);
     if (amount == 0 || !view.IsBoundBy(hold, option.tier, option.choice, delay)) continue;
     held += amount;
     if (first == nullptr || hold.start < first->start) first = &hold;
@@ -313,6 +360,7 @@ std::optional<Obstacle> ObstacleToGrowth(const FitRequest& fit) {
     const std::string_view known = pool != nullptr ? api::ValueOf(pool->spec().node_selector, key) : "";
     if (key == api::kHostLabel || (!known.empty() && known != value)) return Obstacle::kSelector;
   }
+  if (!option.topology.segments.empty()) return Obstacle::kNoDomain;
   if (!option.devices) return std::nullopt;
   const devices::DeviceRequest& request = *option.devices;
   if (!HasMemory(request, growth.offer)) return Obstacle::kMemory;

@@ -53,6 +53,7 @@ enum class Obstacle : uint8_t {
   kTaint,
   kExcluded,
   kSameDomain,
+  kClaimQuota,
   kDevices,
   kResource,
   kHeld,

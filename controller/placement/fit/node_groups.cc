@@ -8,6 +8,9 @@ namespace shunter::placement {
 namespace {
 
 bool Offers(const FlavorInfo& flavor_info, const devices::DeviceRequest& request) {
+  if (request.own_claim)
+    return std::ranges::any_of(flavor_info.traits(),
+                               [&](const auto& entry) { return Selects(*request.own_claim, entry.first); });
   if (request.resource.empty()) return IsRequested(request, flavor_info.sample);
   return flavor_info.resources().contains(request.resource) ||
          (flavor_info.growth && IsRequested(request, flavor_info.growth->offer));
@@ -35,7 +38,8 @@ std::vector<NodeGroup> NodeGroupsFor(const ClusterCache& cache, const Option& op
     if (Offers(flavor_info, *option.devices))
       node_groups.push_back({flavor, &flavor_info, flavor_info.growth, flavor_info.sample.kind});
   }
-  if (node_groups.empty() && cache.scaling().discovered_pools && !option.devices->lookalikes) {
+  if (node_groups.empty() && cache.scaling().discovered_pools && !option.devices->lookalikes &&
+      !option.devices->own_claim) {
     node_groups = ExpectedNodeGroups(cache, *option.devices);
   }
   const auto& listed = option.pools;

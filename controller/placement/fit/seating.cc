@@ -1,10 +1,50 @@
 #include "placement/fit/seating.h"
+#include "placement/fit/topology.h"
 
 #include <algorithm>
 #include <set>
 
 namespace shunter::placement {
 namespace {
+
+// The node of the nearest rank that has one, among those in its group of `size`.
+const NodeInfo* PeerOf(const ClusterCache& cache, const api::NodePlan& plan, int rank, int size) {
+  for (int distance = 1; distance < size; ++distance) {
+    for (const int other : {rank - distance, rank + distance}) {
+      if (other < 0 || other / size != rank / size) continue;
+      if (const NodeInfo* info = cache.FindPlanned(plan[static_cast<size_t>(other)])) return info;
+    }
+  }
+  return nullptr;
+}
+
+// Each rank keeps to its segment's domain, and as near its neighbours as it can. It stops at one that finds no room.
+api::NodePlan SeatsNearPeers(std::vector<Candidate> candidates, api::NodePlan plan, const std::vector<int>& ranks,
+                             const FitRequest& fit) {
+  const ClusterCache& cache = fit.view.cache;
+  api::NodePlan seats;
+  for (const int rank : ranks) {
+    std::vector<Candidate*> open;
+    for (Candidate& candidate : candidates) {
+      if (candidate.workers > 0) open.push_back(&candidate);
+    }
+    for (const api::Segment& segment : fit.option.topology.segments) {
+      const NodeInfo* mate = PeerOf(cache, plan, rank, segment.size);
+      std::erase_if(open, [&](const Candidate* one) {
+        return mate != nullptr && SegmentDomainOf(*one->info, segment, cache) != SegmentDomainOf(*mate, segment, cache);
+      });
+    }
+    if (open.empty()) break;
+    const NodeInfo* peer = PeerOf(cache, plan, rank, static_cast<int>(plan.size()));
+    Candidate* nearest = std::ranges::min(open, {}, [&](const Candidate* one) {
+      return std::tuple(one->workers <= one->preempting, one->last_resort,
+                        peer != nullptr ? SIZE_MAX - Nearness(*peer, *one->info) : 0, one->free_devices);
+    });
+    --nearest->workers;
+    plan[static_cast<size_t>(rank)] = seats.emplace_back(nearest->info->node->name);
+  }
+  return seats;
+}
 
 // Ranks that move must join the others.
 void KeepToDomain(const ClusterCache& cache, const Option& option, const api::NodePlan& plan, Demand& demand) {
@@ -20,7 +60,8 @@ void KeepToDomain(const ClusterCache& cache, const Option& option, const api::No
 
 }  // namespace
 
-std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Option& option) {
+std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const FitRequest& fit) {
+  const Option& option = fit.option;
   std::map<std::string, Domain> by_value;
   if (option.together_by.empty()) {
     by_value[""].candidates = std::move(candidates);
@@ -36,29 +77,32 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Op
   std::vector<Domain> domains;
   domains.reserve(by_value.size());
   for (auto& [values, domain] : by_value) {
-    for (const Candidate& candidate : domain.candidates) domain.workers += candidate.workers;
+    SeatCount count(domain.candidates, option.topology.segments, fit.view.cache);
+    for (size_t i = 0; i < domain.candidates.size(); ++i) count.Add(i, domain.candidates[i].workers);
+    domain.workers = count.total();
     domains.push_back(std::move(domain));
   }
   return domains;
 }
 
-api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers) {
+api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers, const FitRequest& fit) {
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
     return std::tuple(candidate.last_resort, candidate.free_devices);
   });
-  std::vector<int64_t> seats(candidates.size());
+  const Topology& topology = fit.option.topology;
+  SeatCount count(candidates, topology.segments, fit.view.cache);
   for (const bool preempting : {false, true}) {
     for (size_t i = 0; i < candidates.size(); ++i) {
       const Candidate& candidate = candidates[i];
-      const int64_t here =
-          std::min(workers, preempting ? candidate.preempting : candidate.workers - candidate.preempting);
-      seats[i] += here;
-      workers -= here;
+      int64_t seats = preempting ? candidate.preempting : candidate.workers - candidate.preempting;
+      if ((preempting || candidate.last_resort) && (topology.segments.empty() || count.total() >= workers))
+        seats = std::clamp<int64_t>(workers - count.total(), 0, seats);
+      count.Add(i, seats);
     }
   }
   api::NodePlan nodes;
-  for (size_t i = 0; i < candidates.size(); ++i)
-    nodes.insert(nodes.end(), static_cast<size_t>(seats[i]), candidates[i].info->node->name);
+  for (const auto& [index, seats] : count.Arrange(workers, workers > 1 ? topology : Topology{.unconstrained = true}))
+    nodes.insert(nodes.end(), static_cast<size_t>(seats), candidates[index].info->node->name);
   return nodes;
 }
 
@@ -78,8 +122,7 @@ std::optional<api::NodePlan> Seat(const FitRequest& fit) {
   const int64_t to_come = SeatsToCome(fit);
   // Nodes that have come for other jobs look free until their pods are bound.
   const int64_t needed = workers - std::min<int64_t>(to_come, 0);
-  std::vector<Domain> domains =
-      SplitIntoDomains(to_come < 0 ? FilterNodes(fit).candidates : FindCandidates(fit), fit.option);
+  std::vector<Domain> domains = SplitIntoDomains(to_come < 0 ? FilterNodes(fit).candidates : FindCandidates(fit), fit);
   if (domains.empty()) domains.emplace_back();
   const auto best = std::ranges::min_element(domains, {}, [&](const Domain& domain) {
     int64_t welcome = 0;
@@ -91,7 +134,7 @@ std::optional<api::NodePlan> Seat(const FitRequest& fit) {
     return std::tuple(std::max<int64_t>(0, needed - domain.workers), welcome < needed, free_devices, domain.workers);
   });
   if (best->workers + to_come < workers) return std::nullopt;
-  api::NodePlan nodes = Pack(std::move(best->candidates), workers);
+  api::NodePlan nodes = Pack(std::move(best->candidates), workers, fit);
   nodes.resize(static_cast<size_t>(workers));
   return nodes;
 }
@@ -144,8 +187,11 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
     });
   }
   // With every node of the old domain gone, the gang is placed afresh.
-  if (SplitIntoDomains(candidates, option).size() > 1) return std::nullopt;
-  api::NodePlan seats = Pack(std::move(candidates), std::ssize(unseated));
+  if (SplitIntoDomains(candidates, fit).size() > 1) return std::nullopt;
+  const bool some_stay = CountNodesToCome(plan) < std::ssize(plan);
+  api::NodePlan seats = some_stay && (view.cache.HasTopology() || !option.topology.segments.empty())
+                            ? SeatsNearPeers(std::move(candidates), plan, unseated, fit)
+                            : Pack(std::move(candidates), std::ssize(unseated), fit);
   if (std::ssize(seats) + SeatsToCome(fit) < std::ssize(unseated)) return std::nullopt;
   seats.resize(unseated.size());
   for (size_t i = 0; i < seats.size(); ++i) plan[static_cast<size_t>(unseated[i])] = std::move(seats[i]);

@@ -11,15 +11,15 @@ namespace shunter::placement {
 // The candidates that share their values of the option's `together_by`. Without such labels there is one.
 struct Domain {
   std::vector<Candidate> candidates;
-  int64_t workers = 0;
+  int64_t workers = 0;  // In whole segments.
 };
 
 // In the order of their values.
-std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Option& option);
+std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const FitRequest& fit);
 
-// One node for each worker, filling the fullest nodes first so that large blocks stay whole, and placeholders'
-// room last. Fewer if room runs out.
-api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers);
+// One node for each worker. A gang takes few domains of the network, and within one the fullest nodes first, so that
+// large blocks stay whole. Last resorts and placeholders' room go last. Fewer if room runs out.
+api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers, const FitRequest& fit);
 
 // How many of the job's workers may wait for new nodes. Negative while other jobs await nodes that have come.
 int64_t SeatsToCome(const FitRequest& fit);

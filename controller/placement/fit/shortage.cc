@@ -55,6 +55,8 @@ std::string DescribeObstacle(Obstacle obstacle, const BlockedNodes& blocked, con
     case Obstacle::kSameDomain:
       return fmt::format("{} in a {} that another worker takes, which its anti-affinity forbids", nodes,
                          blocked.detail);
+    case Obstacle::kClaimQuota:
+      return fmt::format("{} whose devices need claims, for which {} has too little left", nodes, blocked.detail);
     case Obstacle::kResource:
       return fmt::format("{} short of {}, of which a worker needs {}", nodes, blocked.detail,
                          api::FormatAmount(blocked.detail, option.requests.Get(blocked.detail)));
@@ -88,6 +90,7 @@ std::string DescribeGrowth(const Shortage::NoGrowth& growth, const Option& optio
   if (obstacle == Obstacle::kDevices) {
     return fmt::format(", and new nodes have only {}: lower count, which is for each worker", growth.devices_per_node);
   }
+  if (obstacle == Obstacle::kNoDomain) return ", and segments take only nodes that are there";
   if (obstacle == Obstacle::kCuda) return ", and the CUDA version of new nodes is unknown: remove minCuda to have them";
   if (obstacle)
     return ", and an autoscaler would not help: " + DescribeObstacle(*obstacle, {}, option, "new nodes are");
@@ -139,7 +142,7 @@ std::string Advice(const Option& option, const NodeCounts& filtered) {
 Shortage Shortage::Of(const FitRequest& fit, const FilterResult& filtered) {
   const auto& [view, demand, option, node_group] = std::tie(fit.view, fit.demand, fit.option, fit.node_group);
   Shortage shortage{option, filtered, 0, demand.single_node_claim, demand.one_per_node};
-  for (const Domain& domain : SplitIntoDomains(filtered.candidates, option))
+  for (const Domain& domain : SplitIntoDomains(filtered.candidates, fit))
     shortage.fitting = std::max(shortage.fitting, domain.workers);
   // These change with every job that comes and goes, and each change would have the waiting jobs stepped.
   shortage.nodes.workers = 0;
@@ -171,6 +174,8 @@ std::string Shortage::Describe() const {
   } else if (one_per_node && option.workers > 1) {
     details.emplace_back("host ports or anti-affinity allow one worker on a node");
   }
+  for (const auto& [label, size] : option.topology.segments)
+    details.push_back(fmt::format("only whole segments count, of {} in one {}", Plural(size, "worker"), label));
   if (eviction) details.push_back(WhyNoEviction(*eviction));
   return DescribeNeed(*this) + (details.empty() ? "" : fmt::format(" ({})", Join(details, ", "))) +
          (growth ? DescribeGrowth(*growth, option) : Advice(option, nodes));

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "placement/fit/seating.h"
+#include "placement/fit/topology.h"
 #include "placement/preemption/victims.h"
 
 namespace shunter::placement {
@@ -21,7 +22,10 @@ using Order = std::vector<size_t>;  // Of possible victims.
 class Model {
  public:
   Model(const FitRequest& fit, std::vector<Candidate> candidates, int64_t needed)
-      : candidates_(std::move(candidates)), needed_(needed), most_on_node_(fit.demand.one_per_node ? 1 : needed) {
+      : candidates_(std::move(candidates)),
+        seats_(candidates_, fit.option.topology.segments, fit.view.cache),
+        needed_(needed),
+        most_on_node_(fit.demand.one_per_node ? 1 : needed) {
     std::unordered_map<const Allocation*, size_t> known;
     const devices::Offer* offer = nullptr;
     api::Resources footprint;
@@ -33,7 +37,7 @@ class Model {
       Add(fit, node, footprint, known);
     }
     first_.push_back(need_.size());
-    for (size_t node = 0; node < candidates_.size(); ++node) seats_ += SeatsOn(node);
+    for (size_t node = 0; node < candidates_.size(); ++node) seats_.Add(node, SeatsOn(node));
   }
 
   // Empty if the gang fits as things are, and nothing if it cannot.
@@ -62,7 +66,8 @@ class Model {
     return cost;
   }
 
-  Eviction Evict(const Order& victims, int64_t workers) && {
+  Eviction Evict(const Order& victims, const FitRequest& fit) && {
+    const int64_t workers = fit.option.workers;
     Eviction eviction;
     for (const size_t index : victims) {
       Shift(index, 1);
@@ -73,7 +78,7 @@ class Model {
       candidates_[node].preempting = 0;
     }
     std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.workers == 0; });
-    eviction.nodes = Pack(std::move(candidates_), workers);
+    eviction.nodes = Pack(std::move(candidates_), workers, fit);
     eviction.nodes.resize(static_cast<size_t>(workers));
     return eviction;
   }
@@ -116,25 +121,25 @@ class Model {
   void Shift(size_t index, int sign) {
     for (const size_t share : occupants_[index].shares) {
       const auto [node, first] = shares_[share];
-      seats_ -= SeatsOn(node);
+
       for (size_t i = first_[node]; i < first_[node + 1]; ++i) free_[i] += sign * held_[first + i - first_[node]];
-      seats_ += SeatsOn(node);
+      seats_.Add(node, SeatsOn(node) - seats_.seats()[node]);
     }
   }
 
   // Evicts until the gang fits, then spares each that it can do without, the dearest first. It leaves no trace.
   std::optional<Order> TakeInOrder(const Order& order) {
     Order taken;
-    for (auto next = order.begin(); next != order.end() && seats_ < needed_; ++next) {
+    for (auto next = order.begin(); next != order.end() && seats_.total() < needed_; ++next) {
       Shift(*next, 1);
       taken.push_back(*next);
     }
-    const bool fits = seats_ >= needed_;
+    const bool fits = seats_.total() >= needed_;
     Order victims;
     std::ranges::reverse(taken);
     for (const size_t index : taken) {
       Shift(index, -1);
-      if (!fits || seats_ >= needed_) continue;
+      if (!fits || seats_.total() >= needed_) continue;
       Shift(index, 1);
       victims.push_back(index);
     }
@@ -167,7 +172,7 @@ class Model {
       Shift(order[next], 1);
       places.push_back(next);
       costs.push_back(cost);
-      if (seats_ < needed_) continue;
+      if (seats_.total() < needed_) continue;
       least = cost;
       best.clear();
       for (const size_t place : places) best.push_back(order[place]);
@@ -181,7 +186,7 @@ class Model {
     std::vector<int64_t> seats_without(occupants_.size());
     for (const size_t index : order) {
       Shift(index, 1);
-      seats_without[index] = std::min(seats_, needed_);
+      seats_without[index] = std::min(seats_.total(), needed_);
       Shift(index, -1);
     }
     std::ranges::stable_sort(order, {},
@@ -211,6 +216,7 @@ class Model {
   }
 
   std::vector<Candidate> candidates_;
+  SeatCount seats_;
   int64_t needed_;
   int64_t most_on_node_;
   // Node n has the entries from first_[n] to first_[n + 1], one for each resource that a worker needs.
@@ -220,7 +226,6 @@ class Model {
   std::vector<Occupant> occupants_;
   std::vector<Share> shares_;
   std::vector<int64_t> held_;
-  int64_t seats_ = 0;
 };
 
 }  // namespace
@@ -237,7 +242,7 @@ std::optional<Eviction> PlanEviction(FitRequest fit) {
   const int64_t needed = option.workers - SeatsToCome(fit);
   std::optional<Eviction> best;
   std::pair<EvictionCost, int64_t> least;
-  for (Domain& domain : SplitIntoDomains(FilterNodes(fit, Assuming::kSpotGone).candidates, option)) {
+  for (Domain& domain : SplitIntoDomains(FilterNodes(fit, Assuming::kSpotGone).candidates, fit)) {
     if (domain.workers < needed) continue;
     Model model(fit, std::move(domain.candidates), needed);
     const auto victims = model.ChooseVictims();
@@ -245,7 +250,7 @@ std::optional<Eviction> PlanEviction(FitRequest fit) {
     const std::pair cost(model.CostOf(*victims), domain.workers);
     if (best && least <= cost) continue;
     least = cost;
-    best = std::move(model).Evict(*victims, option.workers);
+    best = std::move(model).Evict(*victims, fit);
   }
   if (!best) return best;
   for (const Allocation* other : OthersAwaitingNodes(fit)) {

@@ -5,6 +5,7 @@
 
 #include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
+#include "placement/fit/topology.h"
 #include "placement/place.h"
 #include "placement/queue/planned_start.h"
 
@@ -29,7 +30,14 @@ struct Seats {
   int64_t occupied = 0;  // The seats that are not free yet.
 };
 
-Seats FirstSeats(const FitRequest& fit, const std::vector<Candidate>& candidates, int64_t count) {
+Seats FirstSeats(const FitRequest& fit, std::span<const Candidate> candidates, int64_t count) {
+  std::vector<Candidate> in_segments;
+  if (!fit.option.topology.segments.empty()) {
+    in_segments = FirstWholeSegments({candidates.begin(), candidates.end()}, count, fit);
+    std::erase_if(in_segments, [](const Candidate& candidate) { return candidate.workers == 0; });
+    candidates = in_segments;
+    count = INT64_MAX;
+  }
   Seats seats;
   for (auto candidate = candidates.begin(); candidate != candidates.end() && count > 0; ++candidate) {
     const api::Resources footprint = NodeRequests(fit.view.cache, fit.option, candidate->offer);
@@ -47,7 +55,7 @@ Seats FirstSeats(const FitRequest& fit, const std::vector<Candidate>& candidates
 // The domains that would hold the gang, the one closest to being free first, and in each the freest nodes.
 std::vector<Candidate> RankNodes(const FitRequest& fit, const NodeSubset& among) {
   std::multimap<int64_t, std::vector<Candidate>> by_lack;
-  for (Domain& domain : SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option)) {
+  for (Domain& domain : SplitIntoDomains(CandidatesOnceDrained(fit, among), fit)) {
     if (domain.workers < fit.option.workers) continue;
     std::vector<Candidate> candidates = FreestFirst(fit, std::move(domain.candidates));
     const int64_t lacking = FirstSeats(fit, candidates, fit.option.workers).lacking;
@@ -75,10 +83,11 @@ bool CouldHold(const CacheView& view, const Demand& demand, const Rejection& rej
 }
 
 // A job that needs one device gains nothing by gathering them, and would only jump the other namespaces' turns.
+// Smaller partitions that overlap it do have to be gathered.
 bool GainsByDraining(const FitRequest& fit, const Rejection& rejection) {
   return fit.option.TotalDevices() != 1 ||
          (rejection.reason() != reason::kReserved && fit.node_group.flavor_info != nullptr &&
-          !fit.node_group.flavor_info->by_free().empty());
+          (!fit.node_group.flavor_info->by_free().empty() || fit.node_group.flavor_info->blocked() > 0));
 }
 
 // A job that runs without end may sit on the seats that look closest to being free.

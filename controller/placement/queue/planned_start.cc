@@ -4,6 +4,7 @@
 
 #include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
+#include "placement/fit/topology.h"
 #include "placement/preemption/victims.h"
 
 namespace shunter::placement {
@@ -29,6 +30,7 @@ class Planner {
     for (const Domain& domain : domains) {
       std::vector<FutureSeat> seats;
       for (const Candidate& candidate : domain.candidates) AddSeatsOn(candidate, seats);
+      if (!fit_.option.topology.segments.empty()) seats = InWholeSegments(std::move(seats));
       if (std::ssize(seats) < fit_.option.workers) continue;
       std::ranges::nth_element(seats, seats.begin() + fit_.option.workers - 1, {}, &FutureSeat::Rank);
       seats.resize(static_cast<size_t>(fit_.option.workers));
@@ -46,6 +48,20 @@ class Planner {
   }
 
  private:
+  std::vector<FutureSeat> InWholeSegments(std::vector<FutureSeat> seats) const {
+    std::ranges::sort(seats, {}, &FutureSeat::Rank);
+    std::vector<Candidate> singles;
+    singles.reserve(seats.size());
+    for (const FutureSeat& seat : seats) singles.push_back({.info = seat.candidate->info, .workers = 1});
+    std::vector<FutureSeat> taken;
+    for (size_t index = 0;
+         const Candidate& single : FirstWholeSegments(std::move(singles), fit_.option.workers, fit_)) {
+      if (single.workers > 0) taken.push_back(seats[index]);
+      ++index;
+    }
+    return taken;
+  }
+
   bool Evicts(const Allocation& allocation) const { return evicts_ && MayBeEvicted(allocation, fit_); }
 
   Time FreeBy(const Allocation& allocation) const {
@@ -136,7 +152,7 @@ std::optional<PlannedStart> PlanStart(FitRequest& fit, const NodeSubset& among, 
   Planner planner(fit, so_far);
   // The later it starts, the more nodes it would keep into their maintenance, and without those it is later still.
   for (;;) {
-    const std::vector<Domain> domains = SplitIntoDomains(CandidatesOnceDrained(fit, among), fit.option);
+    const std::vector<Domain> domains = SplitIntoDomains(CandidatesOnceDrained(fit, among), fit);
     const std::vector<FutureSeat> seats = planner.EarliestSeats(domains);
     if (seats.empty()) return std::nullopt;
     Time start = seats.back().from;

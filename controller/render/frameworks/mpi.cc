@@ -50,7 +50,7 @@ void ConfigureLauncher(const Workload& workload, const Choice& choice, const Rol
 int MpiSlots(const Workload& workload, const Choice& choice) {
   if (workload.processes.number) return *workload.processes.number;
   if (workload.processes.word == api::ProcessCount::Word::kCpu) return CpusPerNode(workload, choice);
-  return workload.mpi.slots == 1 && choice.devices ? choice.devices->count : workload.mpi.slots;
+  return workload.mpi.slots == 1 ? workload.DevicesOf(choice).value_or(1) : workload.mpi.slots;
 }
 
 std::optional<api::FieldError> CheckMpi(const Workload& workload, const Choice& choice) {

@@ -14,8 +14,10 @@ using Word = api::ProcessCount::Word;
 constexpr int64_t kDefaultGraceSeconds = 30;
 
 void SetShape(const Workload& workload, const Choice& choice, std::vector<api::EnvVar>& env) {
-  // Only torchrun can count GPUs that come through a resource claim.
-  const bool uncounted = workload.processes.word == Word::kGpu && !choice.devices;
+  // Only torchrun can count the GPUs of a claim that names no number.
+  const bool uncounted = !workload.processes.number && !workload.DevicesOf(choice) &&
+                         (workload.processes.word == Word::kGpu ||
+                          (workload.processes.word == Word::kAuto && workload.resource_claims.uncounted_gpus));
   api::SetEnv(env, {"PET_NNODES", std::to_string(choice.num_nodes)});
   api::SetEnv(env, {"PET_NPROC_PER_NODE", uncounted ? "gpu" : std::to_string(TorchProcesses(workload, choice))});
   api::SetEnv(env, RankVariable("PET_NODE_RANK"));
@@ -31,7 +33,8 @@ void SetMaster(const Workload& workload, const Choice& choice, std::vector<api::
 // Never torchrun's "auto", which counts the host's CPUs when it finds no GPU.
 int TorchProcesses(const Workload& workload, const Choice& choice) {
   if (workload.processes.number) return *workload.processes.number;
-  if (choice.devices && workload.processes.word != Word::kCpu) return choice.devices->count;
+  if (const auto devices = workload.DevicesOf(choice); devices && workload.processes.word != Word::kCpu)
+    return *devices;
   return CpusPerNode(workload, choice);
 }
 

@@ -9,7 +9,7 @@
 namespace shunter::render {
 
 int XgboostWorkersPerNode(const Workload& workload, const Choice& choice) {
-  const int devices = choice.devices ? choice.devices->count : 1;
+  const int devices = workload.DevicesOf(choice).value_or(1);
   if (workload.processes.number) return std::min(*workload.processes.number, devices);
   return workload.processes.word == api::ProcessCount::Word::kGpu ? devices : 1;
 }

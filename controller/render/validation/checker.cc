@@ -46,6 +46,10 @@ void Checker::DnsLabel(std::string_view name, std::string_view path, size_t max_
           "must start with a lower-case letter, end with a letter or digit, and hold only those and '-'");
 }
 
+void Checker::LabelKey(std::string_view key, std::string_view path) {
+  Require(IsLabelKey(key), path, "must be the key of a node label, such as topology.kubernetes.io/zone");
+}
+
 void Checker::Env(const std::vector<api::EnvVar>& env, std::string_view path) {
   std::set<std::string_view> seen;
   for (size_t i = 0; i < env.size(); ++i) {
@@ -115,8 +119,10 @@ void Checker::Placement(const api::PlacementSpec& placement) {
   Range(placement.start_timeout_seconds, "spec.placement.startTimeoutSeconds", 1);
   Range(placement.time_limit_seconds, "spec.placement.timeLimitSeconds", 1);
   Pools(placement.pools, "spec.placement.pools");
-  Require(placement.same_topology.empty() || IsLabelKey(placement.same_topology), "spec.placement.sameTopology",
-          "must be the key of a node label, such as topology.kubernetes.io/zone");
+  if (!placement.same_topology.empty()) LabelKey(placement.same_topology, "spec.placement.sameTopology");
+  if (!placement.segment) return;
+  LabelKey(placement.segment->topology, "spec.placement.segment.topology");
+  Range(placement.segment->size, "spec.placement.segment.size", 1, api::kMaxWorkers);
 }
 
 void Checker::Recovery(const api::RecoverySpec& recovery) {

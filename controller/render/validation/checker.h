@@ -17,6 +17,7 @@ class Checker {
   void Require(bool holds, std::string_view path, std::string_view text);
   void Range(std::optional<int64_t> value, std::string_view path, int64_t least, int64_t most = INT32_MAX);
   void DnsLabel(std::string_view name, std::string_view path, size_t max_length);
+  void LabelKey(std::string_view key, std::string_view path);
   void Env(const std::vector<api::EnvVar>& env, std::string_view path);
   void ResourceKinds(size_t kinds, std::string_view path);
   void ResourceNames(const api::ResourceList& resources, std::string_view path);

@@ -47,6 +47,12 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   at_most(spec.trainer.args ? spec.trainer.args->size() : 0, "spec.trainer.args", 128, "words");
   check.Env(spec.trainer.env, "spec.trainer.env");
   check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
+  at_most(spec.trainer.claims_per_node.size(), "spec.trainer.resourceClaimsPerNode", 32, "claims");
+  for (size_t i = 0; const api::PodClaim& claim : spec.trainer.claims_per_node) {
+    check.Require(!claim.template_name.empty() && claim.rest.json.empty(),
+                  fmt::format("spec.trainer.resourceClaimsPerNode[{}]", i++),
+                  "needs a resourceClaimTemplateName, and beside that takes only a name");
+  }
   check.Range(spec.active_deadline_seconds, "spec.activeDeadlineSeconds", 1, kMaxDeadlineSeconds);
   check.Range(spec.ttl_seconds_after_finished, "spec.ttlSecondsAfterFinished", 0);
   check.Require(

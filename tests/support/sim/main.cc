@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kFooter =
     R"(Each GPU node has 8 GPUs. On a100-mig, each is cut into 3g.40gb, 2g.20gb and two 1g.10gb.
+h100-dra publishes its GPUs as ResourceSlices, and h100-on-demand also every MIG profile that they can be cut into.
 
 Pods run until they are deleted, unless:
   an image's name contains "missing"   the pod stays in ImagePullBackOff
@@ -23,13 +24,15 @@ Pods run until they are deleted, unless:
 
 std::vector<std::string> NodeKinds() {
   std::vector<std::string> kinds = GpuModels();
-  kinds.insert(kinds.end(), {"a100-mig", "cpu"});
+  kinds.insert(kinds.end(), {"a100-mig", "h100-dra", "h100-on-demand", "cpu"});
   return kinds;
 }
 
 Node MakeNode(const std::string& kind, int index) {
   Node node(kind + "-" + std::to_string(index));
   if (kind == "cpu") return node;
+  if (kind == "h100-dra") return node.Gpus("h100").Dra();
+  if (kind == "h100-on-demand") return node.Gpus("h100").MigOnDemand();
   if (kind != "a100-mig") return node.Gpus(kind);
   return node.Gpus("a100-80gb").MixedMig({{"1g.10gb", 16}, {"2g.20gb", 8}, {"3g.40gb", 8}}, 8);
 }
@@ -50,10 +53,18 @@ Result<std::vector<Node>> ParseNodes(const std::vector<std::string>& groups) {
 
 // A node from an earlier run is kept as it is.
 Result<void> Register(kube::Client& client, const Node& node) {
-  const kube::Response response =
-      client.Call({.method = "POST", .path = "/api/v1/nodes", .body = node.Manifest().text()});
-  if (response.ok() || response.IsAlreadyExists()) return {};
-  return Error("cannot create node " + node.name() + ": " + response.message);
+  std::vector<std::pair<std::string, Value>> objects = {{"/api/v1/nodes", node.Manifest()}};
+  for (const Value& slice : node.slices()) objects.emplace_back("/apis/resource.k8s.io/v1/resourceslices", slice);
+  if (!node.slices().empty() && node.name().ends_with("-0")) {
+    for (const Value& device_class : DeviceClasses())
+      objects.emplace_back("/apis/resource.k8s.io/v1/deviceclasses", device_class);
+  }
+  for (const auto& [path, object] : objects) {
+    const kube::Response response = client.Call({.method = "POST", .path = path, .body = object.text()});
+    if (!response.ok() && !response.IsAlreadyExists())
+      return Error("cannot create node " + node.name() + ": " + response.message);
+  }
+  return {};
 }
 
 Result<void> Simulate(const std::string& kubeconfig, const std::vector<std::string>& groups) {

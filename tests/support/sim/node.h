@@ -20,6 +20,12 @@ class Node {
   Node& MixedMig(const std::map<std::string, int>& slices, int gpus);
   // After Gpus: every GPU cut alike, and the slices offered as nvidia.com/gpu.
   Node& SingleMig(const std::string& profile, int slices_per_gpu);
+  // After Gpus: they are published as ResourceSlices, by a driver that only pretends.
+  Node& Dra();
+  // After Gpus, of 80 GB: the same, and each can be cut into any MIG profile.
+  Node& MigOnDemand();
+  // A node of an NVLink rack, with its IMEX channel.
+  Node& Clique(const std::string& clique);
   // One host of a TPU slice, as GKE labels and taints it. `accelerator` is GKE's name, such as "tpu-v6e-slice".
   Node& Tpus(const std::string& accelerator, const std::string& topology, const std::string& slice, int chips = 4);
 
@@ -31,6 +37,7 @@ class Node {
 
   const std::string& name() const { return name_; }
   Value Manifest() const;
+  const std::vector<Value>& slices() const { return slices_; }
 
  private:
   struct TaintSpec {
@@ -44,7 +51,11 @@ class Node {
   std::map<std::string, std::string> labels_;
   std::map<std::string, std::string> resources_;
   std::vector<TaintSpec> taints_;
+  std::vector<Value> slices_;
 };
+
+// Those that NVIDIA's driver installs.
+std::vector<Value> DeviceClasses();
 
 // "h100", "a100-80gb" and so on.
 std::vector<std::string> GpuModels();

@@ -11,7 +11,7 @@ namespace shunter::test {
 
 // The command, with no cluster.
 inline Output Offline(std::vector<std::string> arguments, const std::string& input = "") {
-  arguments.insert(arguments.begin(), {SHUNTER_BINARY, "--kubeconfig", "/nonexistent"});
+  arguments.insert(arguments.begin(), {"env", "KUBECONFIG=/nonexistent", SHUNTER_BINARY});
   return RunCommand(arguments, input);
 }
 

@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(sharing_test ${sources})
-target_link_libraries(sharing_test PRIVATE shunter_simulator shunter_yaml GTest::gmock GTest::gtest_main)
+target_link_libraries(sharing_test PRIVATE shunter_sim shunter_simulator shunter_yaml GTest::gmock GTest::gtest_main)
 add_test(NAME sharing_test COMMAND sharing_test)
 set_tests_properties(sharing_test PROPERTIES LABELS unit TIMEOUT 600)

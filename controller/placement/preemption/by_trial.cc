@@ -1,6 +1,6 @@
-// Such victims may stand in the way of a reservation, a limit or a quota as well as on nodes. So the whole placement is
-// tried without them, and not only the fit.
-#include "placement/preemption/own_team.h"
+// These victims may stand in the way of a reservation, a limit or a quota, or hold partitions that overlap the job's.
+// No sum tells what they free, so the whole placement is tried without them.
+#include "placement/preemption/by_trial.h"
 
 #include <algorithm>
 #include <ranges>
@@ -13,7 +13,26 @@ namespace {
 
 using Allocations = std::vector<const Allocation*>;
 
-Allocations FirstToGo(const CacheView& view, const Demand& demand) {
+Allocations FirstToGo(std::vector<PossibleVictim> possible) {
+  std::ranges::sort(possible, {}, &PossibleVictim::FirstToGo);
+  const auto allocations = std::views::transform(possible, &PossibleVictim::allocation);
+  return {allocations.begin(), allocations.end()};
+}
+
+Allocations OnPartitionedNodes(const CacheView& view, const Demand& demand) {
+  std::set<const Allocation*> spot;
+  for (const auto& [name, info] : view.cache.partitioned()) {
+    for (const Allocation* holder : info->holders) {
+      if (MayBeEvicted(*holder, {view, demand, demand.options.front(), {}})) spot.insert(holder);
+    }
+  }
+  std::vector<PossibleVictim> possible;
+  possible.reserve(spot.size());
+  for (const Allocation* allocation : spot) possible.push_back(PossibleVictim::Of(*allocation, view.cache));
+  return FirstToGo(std::move(possible));
+}
+
+Allocations OfOwnTeam(const CacheView& view, const Demand& demand) {
   std::vector<PossibleVictim> possible;
   for (const std::string& ns : view.cache.teams().NamespacesWith(view.requester.ns)) {
     for (const Allocation* allocation : view.cache.AllocationsIn(ns)) {
@@ -29,9 +48,7 @@ Allocations FirstToGo(const CacheView& view, const Demand& demand) {
       possible.emplace_back(PossibleVictim::Of(*allocation, view.cache)).priority = terms.admission.PriorityInTeam();
     }
   }
-  std::ranges::sort(possible, {}, &PossibleVictim::FirstToGo);
-  const auto allocations = std::views::transform(possible, &PossibleVictim::allocation);
-  return {allocations.begin(), allocations.end()};
+  return FirstToGo(std::move(possible));
 }
 
 std::optional<Plan> PlaceWithout(const Allocations& gone, CacheView view, const Demand& demand) {
@@ -41,16 +58,13 @@ std::optional<Plan> PlaceWithout(const Allocations& gone, CacheView view, const 
     wait = std::max(wait, allocation->terms.GraceIfEvicted());
   }
   for (auto& [choice, left] : view.requester.time_left) left += wait;
-  view.requester.preempts = false;
+  view.on_trial = true;
   view.memo = nullptr;
   view.preempted = gone;
   return Place(view, demand).plan;
 }
 
-}  // namespace
-
-std::optional<Plan> PreemptOwnTeam(const CacheView& view, const Demand& demand) {
-  Allocations open = FirstToGo(view, demand);
+std::optional<Plan> PlaceWithoutFewest(Allocations open, const CacheView& view, const Demand& demand) {
   if (open.empty()) return std::nullopt;
   Demand guaranteed = demand;
   std::erase_if(guaranteed.options, [&](const Option& option) {
@@ -74,6 +88,13 @@ std::optional<Plan> PreemptOwnTeam(const CacheView& view, const Demand& demand) 
   }
   if (plan) std::ranges::transform(needed, std::back_inserter(plan->victims), &Allocation::AsVictim);
   return plan;
+}
+
+}  // namespace
+
+std::optional<Plan> PreemptByTrial(const CacheView& view, const Demand& demand) {
+  auto plan = PlaceWithoutFewest(OnPartitionedNodes(view, demand), view, demand);
+  return plan || !view.requester.preempts ? plan : PlaceWithoutFewest(OfOwnTeam(view, demand), view, demand);
 }
 
 }  // namespace shunter::placement

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "placement/cache_view.h"
+#include "placement/verdict.h"
+
+namespace shunter::placement {
+
+// A plan for which Spot jobs of other MIG profiles go; or else Guaranteed jobs of the job's own team, as
+// `preemptLowerPriority` allows. The lowest priorities go first, then the smallest and the newest. Without any one of
+// them the job would not start.
+std::optional<Plan> PreemptByTrial(const CacheView& view, const Demand& demand);
+
+}  // namespace shunter::placement
