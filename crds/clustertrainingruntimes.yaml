@@ -273,6 +273,9 @@ spec:
                   keepChoice:
                     description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
                     type: boolean
+                  moveUp:
+                    description: Restart on an earlier choice when that has idle devices. It needs checkpoints. keepChoice forbids it.
+                    type: boolean
                   pools:
                     description: The only pools to use, in the order to try them. Defaults to all, cheapest first.
                     items:
@@ -316,6 +319,11 @@ spec:
                     - topology
                     - size
                     type: object
+                  settleSeconds:
+                    description: The least that the job runs before it grows or moves up. It never delays a shrink. Defaults to 600.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   startTimeoutSeconds:
                     description: How long a worker may take to start once it has a node, without the time of its init containers. The job is then queued again at no cost, with twice the timeout. Defaults to 1800.
                     format: int32
@@ -377,12 +385,12 @@ spec:
                     minimum: 1
                     type: integer
                   stallSeconds:
-                    description: With InPlace, restarts a gang in which no worker has written output or touched $SHUNTER_HEARTBEAT_FILE for this long. It counts as a failure. Off when absent.
+                    description: Restarts a gang in which no worker has written output, reported progress or touched $SHUNTER_HEARTBEAT_FILE for this long. It counts as a failure, and needs an explicit command. Off when absent.
                     format: int32
                     minimum: 1
                     type: integer
                   strategy:
-                    description: Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an explicit command. ReplaceWorker replaces only the failed pod, for elastic jobs.
+                    description: Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an explicit command. ReplaceWorker replaces only the failed pod, for torchrun's own elastic mode.
                     enum:
                     - Recreate
                     - InPlace

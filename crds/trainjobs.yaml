@@ -31,6 +31,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.trainerStatus.progressPercentage
+      name: Progress
+      type: integer
     - jsonPath: .status.placement.tier
       name: Tier
       priority: 1
@@ -375,6 +378,9 @@ spec:
                   keepChoice:
                     description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
                     type: boolean
+                  moveUp:
+                    description: Restart on an earlier choice when that has idle devices. It needs checkpoints. keepChoice forbids it.
+                    type: boolean
                   pools:
                     description: The only pools to use, in the order to try them. Defaults to all, cheapest first.
                     items:
@@ -418,6 +424,11 @@ spec:
                     - topology
                     - size
                     type: object
+                  settleSeconds:
+                    description: The least that the job runs before it grows or moves up. It never delays a shrink. Defaults to 600.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   startTimeoutSeconds:
                     description: How long a worker may take to start once it has a node, without the time of its init containers. The job is then queued again at no cost, with twice the timeout. Defaults to 1800.
                     format: int32
@@ -962,12 +973,12 @@ spec:
                     minimum: 1
                     type: integer
                   stallSeconds:
-                    description: With InPlace, restarts a gang in which no worker has written output or touched $SHUNTER_HEARTBEAT_FILE for this long. It counts as a failure. Off when absent.
+                    description: Restarts a gang in which no worker has written output, reported progress or touched $SHUNTER_HEARTBEAT_FILE for this long. It counts as a failure, and needs an explicit command. Off when absent.
                     format: int32
                     minimum: 1
                     type: integer
                   strategy:
-                    description: Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an explicit command. ReplaceWorker replaces only the failed pod, for elastic jobs.
+                    description: Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an explicit command. ReplaceWorker replaces only the failed pod, for torchrun's own elastic mode.
                     enum:
                     - Recreate
                     - InPlace
@@ -1386,6 +1397,38 @@ spec:
                     maxItems: 128
                     type: array
                     x-kubernetes-list-type: atomic
+                  elasticPolicy:
+                    description: The sizes at which the job can train, in place of any numNodes. Workers above minNodes are borrowed. Each change of size restarts the job, so it needs checkpoints.
+                    properties:
+                      maxNodes:
+                        description: The most workers.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      minNodes:
+                        description: The fewest workers. The job queues for these.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      step:
+                        description: The distance between two sizes. Defaults to 1.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                    required:
+                    - minNodes
+                    - maxNodes
+                    type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .maxNodes
+                      message: must be at least minNodes
+                      rule: self.maxNodes >= self.minNodes
+                    - fieldPath: .step
+                      message: must divide maxNodes - minNodes
+                      rule: "!has(self.step) || (self.maxNodes - self.minNodes) % self.step == 0"
                   env:
                     description: Added to the runtime's variables, and replaces those of the same name.
                     items:
@@ -1559,6 +1602,9 @@ spec:
                 description: When a waiting job should have started, if all keep to their time limits. It is absent where that cannot be known, and for all but the first 50 in the queue.
                 format: date-time
                 type: string
+              goodput:
+                description: The share of its time with devices that it has run, as of the last other change.
+                type: number
               history:
                 description: The last 10 attempts that have ended, oldest first.
                 items:
@@ -1705,7 +1751,7 @@ spec:
                 format: date-time
                 type: string
               trainerStatus:
-                description: The progress that Kubeflow Trainer recorded. Shunter keeps it, and writes none.
+                description: The trainer's last report of its progress, in Kubeflow Trainer's format.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             type: object

@@ -1,4 +1,6 @@
-shunter_layer(agent PUBLIC shunter_channel)
+find_package(Boost REQUIRED CONFIG)
+
+shunter_layer(agent PUBLIC shunter_channel PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 add_executable(shunter-agent main.cc)
 target_link_libraries(shunter-agent PRIVATE shunter_agent)

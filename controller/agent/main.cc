@@ -19,7 +19,7 @@ namespace shunter::agent {
 namespace {
 
 constexpr const char* kUsage =
-    R"(Shunter puts this program into the workers of a job whose recovery.strategy is InPlace.
+    R"(Shunter puts this program into the workers of a job that restarts in place, or whose progress it follows.
 
 usage: shunter-agent install PATH       copy this program there
        shunter-agent run -- COMMAND...  run the command, and again whenever the operator says so

@@ -17,7 +17,7 @@ bool Sets(std::string_view entry, std::string_view name) {
 
 }  // namespace
 
-std::vector<std::string> Settings::EnvironmentOf(int attempt) const {
+std::vector<std::string> Settings::EnvironmentOf(int attempt, const std::vector<std::string>& defaults) const {
   std::vector<std::string> entries = environment;
   for (std::string& entry : entries) {
     if (attempt == first_attempt || renumbered.empty() || !Sets(entry, renumbered)) continue;
@@ -25,6 +25,11 @@ std::vector<std::string> Settings::EnvironmentOf(int attempt) const {
     entry += "-" + std::to_string(attempt);
   }
   entries.push_back(std::string(channel::kAttemptVariable) + "=" + std::to_string(attempt));
+  for (const std::string& entry : defaults) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (std::ranges::none_of(environment, [&](const std::string& own) { return Sets(own, name); }))
+      entries.push_back(entry);
+  }
   return entries;
 }
 
@@ -38,6 +43,7 @@ std::expected<Settings, std::string> ReadSettings(std::vector<std::string> envir
                     .address = value_of(channel::kAddressVariable),
                     .mode_file = value_of(channel::kModeFileVariable),
                     .heartbeat_file = value_of(channel::kHeartbeatVariable),
+                    .token_file = value_of(channel::kTokenFileVariable),
                     .renumbered = value_of(channel::kRenumberVariable)};
   const auto wrong = [](const char* name, const char* need) { return std::unexpected(std::string(name) + need); };
   if (settings.key.size() < kMinKeySize) return wrong(channel::kKeyVariable, " must hold at least 32 characters");

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "agent/process_tree.h"
+#include "agent/progress_server.h"
 #include "agent/relay.h"
 #include "agent/rules.h"
 #include "agent/server.h"
@@ -60,6 +61,8 @@ class Supervisor {
     if (const int error = server_.Listen(); error != 0) {
       Say("cannot listen on port " + std::to_string(channel::kPort) + ": " + std::strerror(error));
     }
+    if (const int error = settings_.token_file.empty() ? 0 : progress_.Listen(settings_.token_file); error != 0)
+      Say(std::string("cannot take progress calls: ") + std::strerror(error));
     StartTrainer();
     while (!ShouldEnd()) {
       const State before = state_;
@@ -84,17 +87,18 @@ class Supervisor {
   void AwaitEvents() {
     interests_ = {{.fd = signals_.get(), .events = POLLIN}, out_.Interest(), err_.Interest()};
     const size_t own = interests_.size();
-    std::optional<Clock::time_point> due = server_.AddInterests(interests_);
-    if (IsDying() || HasUntoldExit()) {
-      const Clock::time_point again = Clock::now() + (IsDying() ? kKillInterval : kModeCheckInterval);
-      due = std::min(due.value_or(again), again);
-    }
+    std::optional<Clock::time_point> due = progress_.AddInterests(interests_);
+    const size_t of_progress = interests_.size() - own;
+    const auto lower_to = [&](Clock::time_point time) { due = std::min(due.value_or(time), time); };
+    if (const auto time = server_.AddInterests(interests_)) lower_to(*time);
+    if (IsDying() || HasUntoldExit()) lower_to(Clock::now() + (IsDying() ? kKillInterval : kModeCheckInterval));
     poll(interests_.data(), interests_.size(), MillisecondsUntil(due));
     if (interests_[1].revents != 0) out_.Pump();
     if (interests_[2].revents != 0) err_.Pump();
     if (interests_[0].revents != 0) PassSignalsOn();
     if (interests_[0].revents != 0 || IsDying()) Reap();
-    server_.Serve(std::span(interests_).subspan(own));
+    progress_.Serve(std::span(interests_).subspan(own, of_progress));
+    server_.Serve(std::span(interests_).subspan(own + of_progress));
   }
 
   void PassSignalsOn() {
@@ -131,7 +135,9 @@ class Supervisor {
       }
     }
     transcript_ = {.last_write = Clock::now()};
-    const int error = tree_.Start(command_, settings_.EnvironmentOf(state_.attempt), out_.input(), err_.input());
+    progress_.progress.clear();
+    const int error = tree_.Start(command_, settings_.EnvironmentOf(state_.attempt, progress_.environment()),
+                                  out_.input(), err_.input());
     if (error == 0) return;
     Say(std::string("cannot run ") + command_[0] + ": " + std::strerror(error));
     state_.alive = false;
@@ -152,6 +158,8 @@ class Supervisor {
     channel::Report report{.attempt = state_.attempt, .fence = state_.fence, .alive = state_.alive};
     report.since_activity =
         std::min(Since(transcript_.last_write), AgeOfFile(settings_.heartbeat_file).value_or(milliseconds::max()));
+    if (progress_.last_call) report.since_activity = std::min(report.since_activity, Since(*progress_.last_call));
+    report.progress = progress_.progress;
     if (with_output) report.output = transcript_.tail;
     if (state_.own_exit) {
       report.exit_code = state_.code;
@@ -184,6 +192,7 @@ class Supervisor {
   Transcript transcript_;
   ProcessTree tree_;
   Server server_;
+  ProgressServer progress_;
   std::vector<pollfd> interests_;
   Relay out_{STDOUT_FILENO, transcript_};
   Relay err_{STDERR_FILENO, transcript_};

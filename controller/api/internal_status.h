@@ -116,6 +116,8 @@ struct Gang {
   RankSet succeeded;
   bool imex = false;  // Its workers claim a channel of the job's ComputeDomain.
 
+  int borrowed = 0;  // The last of the planned ranks, which an elastic job gives up when others need them.
+
   // The last attempt in which every rank started anew.
   int WholeAttempt() const { return std::max(generation, in_place.value_or(generation)); }
   int GenerationOf(int rank) const { return replaced.contains(rank) ? replaced.at(rank) : generation; }
@@ -218,6 +220,8 @@ struct Clock {
   // While the job has devices, the time since its admission comes on top. So a running clock needs no write.
   Duration offset{};
   int64_t device_millis = 0;  // The same, times its devices. No new clock resets it.
+  Duration earlier{};         // On the clocks before this one.
+  Duration ran{};             // The part of all that in which attempts ran, without the attempt that runs now.
   LimitNotice notice = LimitNotice::kNone;
 
   // Each loss of its devices past the limit starts a new clock, with twice the limit.

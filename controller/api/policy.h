@@ -49,6 +49,8 @@ struct PlacementSpec {
   std::optional<int> time_limit_seconds;
   std::optional<AfterTimeLimit> after_time_limit;
   std::optional<bool> keep_choice;
+  std::optional<bool> move_up;
+  std::optional<int> settle_seconds;
   std::string priority_class_name;
   std::optional<RequestedTier> tier;
   std::vector<std::string> pools;

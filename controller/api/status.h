@@ -42,15 +42,20 @@ enum class Cause : uint8_t {
   kLeftToTrainer,
   kTimeLimitExceeded,
   kCancelled,
+  kResized,
+  kMovedUp,
 };
 inline constexpr auto kCauseNames = std::to_array<std::string_view>(
     {"Completed",       "WorkerFailed",    "Evicted",           "Preempted",   "NodeShutdown", "NodeLost",
      "PodDeleted",      "KubeletRejected", "Stalled",           "AgentLost",   "GpuFault",     "CapacityLost",
      "ScheduleTimeout", "QuotaExceeded",   "CreateRefused",     "SpecChanged", "Suspended",    "DeadlineExceeded",
-     "StartTimeout",    "LeftToTrainer",   "TimeLimitExceeded", "Cancelled"});
+     "StartTimeout",    "LeftToTrainer",   "TimeLimitExceeded", "Cancelled",   "Resized",      "MovedUp"});
 
 inline std::string_view NameOf(Phase phase) { return kPhaseNames.at(static_cast<size_t>(phase)); }
 inline std::string_view NameOf(Cause cause) { return kCauseNames.at(static_cast<size_t>(cause)); }
+
+// Shunter chose to restart the job with another placement.
+inline bool IsResizeOrMove(Cause cause) { return cause == Cause::kResized || cause == Cause::kMovedUp; }
 
 struct Placement {
   int choice = 0;
@@ -120,6 +125,7 @@ struct TrainJobStatus {
   int restarts = 0;
   std::vector<AttemptRecord> history;  // Oldest first.
   int64_t device_seconds = 0;          // As of the last other change.
+  std::optional<double> goodput;       // Likewise.
   std::optional<Time> estimated_start;
   std::optional<Time> start_time;
   std::optional<Time> completion_time;
@@ -127,7 +133,7 @@ struct TrainJobStatus {
   std::vector<ReplicatedJobStatus> jobs_status;
   std::vector<std::string> ignored_fields;
   std::vector<Condition> conditions;
-  Opaque trainer_status;  // The progress that Kubeflow Trainer recorded. Only kept.
+  Opaque trainer_status;  // As it is stored, whoever wrote it. ProgressIn() reads it.
   InternalStatus internal;
 
   bool IsFinished() const { return phase == Phase::kComplete || phase == Phase::kFailed; }

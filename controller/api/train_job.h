@@ -14,6 +14,7 @@ namespace shunter::api {
 
 inline constexpr std::string_view kAcceleratorsAnnotation = "shunter.dev/accelerators";
 inline constexpr std::string_view kTimeLimitAnnotation = "shunter.dev/time-limit";
+inline constexpr std::string_view kProgressAnnotation = "shunter.dev/progress";
 inline constexpr std::string_view kCancelAnnotation = "shunter.dev/cancel";
 inline constexpr std::string_view kKueueTimeLimitLabel = "kueue.x-k8s.io/max-exec-time-seconds";
 
@@ -27,12 +28,23 @@ struct RuntimeRef {
   std::string kind{kClusterRuntimeKind};
 };
 
+// The sizes from `min_nodes` to `max_nodes`, in steps.
+struct ElasticPolicy {
+  int min_nodes = 1;
+  int max_nodes = 1;
+  int step = 1;
+};
+
+// Each size is planned like a choice of its own.
+inline constexpr int kMaxElasticSizes = 128;
+
 struct TrainerSpec {
   std::string image;
   std::optional<std::vector<std::string>> command;
   std::optional<std::vector<std::string>> args;
   std::vector<EnvVar> env;
   std::optional<int> num_nodes;
+  std::optional<ElasticPolicy> elastic;
   std::optional<ProcessCount> num_proc_per_node;
   ResourceRequirements resources_per_node;
   std::vector<PodClaim> claims_per_node;

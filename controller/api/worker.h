@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/meta.h"
 #include "api/pod_id.h"
 #include "api/resources.h"
 #include "base/time.h"
@@ -76,6 +77,7 @@ struct AgentSight {
   std::optional<Exit> exit;  // Of that attempt's trainer, if it ended by itself.
   Time last_active;
   std::string output;
+  Opaque progress;  // Its trainer's last report, as `status.trainerStatus` would hold it.
 };
 
 // A pod that a TrainJob controls.

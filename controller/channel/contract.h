@@ -15,6 +15,8 @@ inline constexpr const char* kPodVariable = "SHUNTER_AGENT_POD";
 inline constexpr const char* kModeFileVariable = "SHUNTER_AGENT_MODE_FILE";
 // Names a variable that ends in "-<attempt>", and must follow the attempt.
 inline constexpr const char* kRenumberVariable = "SHUNTER_AGENT_RENUMBER";
+// Where the agent puts the token for its trainer's progress calls.
+inline constexpr const char* kTokenFileVariable = "SHUNTER_AGENT_TOKEN_FILE";
 // The one address to listen on, where agents share a network. The default is all.
 inline constexpr const char* kAddressVariable = "SHUNTER_AGENT_ADDRESS";
 

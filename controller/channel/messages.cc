@@ -70,6 +70,7 @@ std::string Encode(const Report& report) {
   std::string message = Line("attempt", report.attempt) + Line("fence", report.fence) +
                         Line("alive", report.alive ? 1 : 0) + Line("quiet", report.since_activity.count());
   if (report.exit_code) message += Line("code", *report.exit_code) + Line("ended", report.since_exit.count());
+  if (!report.progress.empty()) message += "progress " + report.progress + "\n";
   return message + "\n" + report.output;
 }
 
@@ -92,6 +93,8 @@ std::optional<Report> DecodeReport(std::string_view message) {
     report.since_exit = lines.Age("ended");
   }
   if (!lines.valid() || report.attempt == 0 || lines.body().size() > kMaxOutput) return std::nullopt;
+  report.progress = lines.Text("progress").value_or("");
+  if (report.progress.size() > kMaxProgress) return std::nullopt;
   report.output = lines.body();
   return report;
 }

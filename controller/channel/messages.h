@@ -12,6 +12,8 @@
 namespace shunter::channel {
 
 inline constexpr size_t kMaxOutput = 2048;
+// With the output and the other lines, it fills a message.
+inline constexpr size_t kMaxProgress = 1800;
 
 // An agent's state. It answers every call with one, and sends one unasked whenever it changes.
 struct Report {
@@ -24,6 +26,8 @@ struct Report {
   std::chrono::milliseconds since_exit{0};
   std::chrono::milliseconds since_activity{0};
   std::string output;  // Its last bytes, which need not be text.
+
+  std::string progress;  // The `trainerStatus` of its last progress call in this attempt, as one line of JSON.
 
   bool operator==(const Report&) const = default;
 };

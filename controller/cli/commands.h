@@ -60,6 +60,9 @@ struct Flags {
   std::string faults_file;
   std::string plot_file;
   std::string checkpoint_interval = "1h";
+  std::string restart_cost = "5m";
+
+  std::vector<std::string> nodes;  // nodes forgive
 
   // submit and rerun
   JobFlags edits;
@@ -91,6 +94,7 @@ Result<std::string> SimulateCommand(const Flags& flags);
 Result<std::string> ConvertCommand(const Flags& flags);
 
 // These print as they go.
+Result<std::string> ForgiveCommand(const Flags& flags);
 Result<std::string> SubmitCommand(const Flags& flags);
 Result<std::string> RerunCommand(const Flags& flags);
 Result<std::string> LogsCommand(const Flags& flags);

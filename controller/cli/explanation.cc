@@ -60,7 +60,7 @@ std::vector<PoolVerdict> JudgeAlone(const ClusterView& view, const engine::JobIn
     cache_view.requester.time_left[static_cast<int>(choice)] = limit->length - used;
   cache_view.requester.grace = workload.Grace();
   if (!internal.IsPlaced()) cache_view.requester.priority = priority;
-  cache_view.taken.Add(world.cache.FootprintOf(cache_view.job), -1);
+  cache_view.GiveBackOwn();
   placement::Demand demand =
       lifecycle::CurrentDemand(*job.job, internal, **job.resolution.blueprint, world.related, world.now);
   demand.options = {demand.options[choice]};
@@ -201,6 +201,11 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
     explanation.time = {std::chrono::round<Seconds>(lifecycle::TimeUsed(status.internal, explanation.now)), *limit};
   if (!job->resolution.blueprint) return explanation;
   for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {
+    // An elastic job queues for its least, so no other size has a verdict.
+    if (choice.borrowed > 0 && choice.key != status.internal.gang().choice_key) {
+      ++index;
+      continue;
+    }
     ChoiceReport report{.choice = choice.position,
                         .request = choice.devices ? choice.devices->name : "",
                         .count = choice.devices ? choice.devices->count : 0,

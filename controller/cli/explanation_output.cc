@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "api/codec/mappings.h"
+#include "api/progress.h"
 #include "base/text.h"
 #include "cli/explanation.h"
+#include "lifecycle/clock.h"
 #include "lifecycle/failure/diagnosis.h"
 
 namespace shunter::cli {
@@ -53,6 +55,8 @@ void Map(api::Fields& field, Explanation& explanation) {
   field("attempt", status.attempt);
   field("restarts", status.restarts);
   field("placement", status.placement);
+  field("trainerStatus", status.trainer_status);
+  field("goodput", status.goodput);
   field("ignoredFields", status.ignored_fields);
   field("victims", explanation.victims);
   field("time", explanation.time);
@@ -79,6 +83,16 @@ std::string DescribeEstimate(const QueuePlace& place, Time now) {
                                             : "that is an estimate, and later jobs may still pass it");
 }
 
+std::string DescribeProgress(const api::Progress& progress, Time now, bool runs) {
+  std::vector<std::string> parts;
+  if (progress.percent) parts.push_back(fmt::format("{}%", *progress.percent));
+  if (const auto end = progress.ExpectedEnd(); runs && end > now)
+    parts.push_back(FormatDuration(*end - now) + " to go");
+  for (const auto& [name, value] : progress.metrics) parts.push_back(OneLine(fmt::format("{}={}", name, value)));
+  parts.push_back(fmt::format("reported {} ago", FormatDuration(std::max(now - *progress.updated, Duration()))));
+  return Join(parts, ", ");
+}
+
 std::string DescribeJob(const Explanation& explanation, const Style& style) {
   const api::TrainJobStatus& status = explanation.status;
   std::vector<Row> rows = {{{"Job:"}, {explanation.ns + "/" + explanation.name}}};
@@ -96,6 +110,11 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
     rows.push_back({{"Tier:"}, {std::string(NameOf(placement->tier))}});
     if (!placement->reservation.empty()) rows.push_back({{"Reservation:"}, {OneLine(placement->reservation)}});
   }
+  if (const api::Progress progress = api::ProgressIn(status.trainer_status); progress.updated)
+    rows.push_back(
+        {{"Progress:"}, {DescribeProgress(progress, explanation.now, status.phase == api::Phase::kRunning)}});
+  if (const auto goodput = lifecycle::GoodputOf(status.internal, explanation.now); goodput && status.goodput)
+    rows.push_back({{"Goodput:"}, {fmt::format("it has run for {:.1f}% of its time with devices", 100 * *goodput)}});
   if (const auto& time = explanation.time)
     rows.push_back(
         {{"Time:"},

@@ -6,7 +6,8 @@
 namespace shunter::cli {
 namespace {
 
-std::vector<std::string> ProblemsOf(const placement::NodeInfo& info, const placement::NodeDevices& member) {
+std::vector<std::string> ProblemsOf(const placement::NodeInfo& info, const placement::NodeDevices& member,
+                                    bool suspect) {
   const api::Node& node = *info.node;
   const std::string& resource = member.offer->access.resource;
   const auto signs = std::to_array<std::pair<bool, const char*>>({
@@ -15,6 +16,7 @@ std::vector<std::string> ProblemsOf(const placement::NodeInfo& info, const place
       {node.cordoned, "Cordoned"},
       {info.gpu_fault, "GpuFault"},
       {info.capacity.Get(resource) > info.allocatable.Get(resource), "UnhealthyDevices"},
+      {suspect, "RecentFaults"},
       {info.in_maintenance, "Maintenance"},
       {info.shutting_down, "ShuttingDown"},
       {info.draining, "Draining"},
@@ -33,15 +35,16 @@ std::vector<std::string> ProblemsOf(const placement::NodeInfo& info, const place
 Result<NodeReport> ReportNodes(const ClusterView& view) {
   if (!view.SeesAllUse())
     return Error("this needs the right to list nodes, and all pods and TrainJobs; `shunter pools` works without that");
+  const lifecycle::World world = view.snapshot().world;
   NodeReport report;
-  for (const auto& [flavor, flavor_info] : view.snapshot().cluster.cache.flavor_infos()) {
+  for (const auto& [flavor, flavor_info] : world.cache.flavor_infos()) {
     for (const auto& [name, member] : flavor_info.members()) {
       NodeLine line{.node = std::string(name),
                     .flavor = flavor,
                     .devices = member.devices,
                     .free = member.usable ? std::max<int64_t>(member.free, 0) : 0,
                     .foreign = member.foreign,
-                    .problems = ProblemsOf(*member.info, member)};
+                    .problems = ProblemsOf(*member.info, member, world.cache.IsSuspect(name, "", world.now))};
       for (const placement::Allocation* holder : member.info->holders) {
         if (holder->On(line.node).Get(member.offer->access.resource) > 0) line.jobs.push_back(holder->job);
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/progress.h"
 #include "lifecycle/clock.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
@@ -41,7 +42,8 @@ QueueLine LineOf(const engine::JobInfo& info, const ClusterView& view) {
                  .phase = status.phase,
                  .reason = status.reason,
                  .used = UsedBy(status, view.snapshot().world.now),
-                 .has_devices = status.internal.IsPlaced()};
+                 .has_devices = status.internal.IsPlaced(),
+                 .progress = api::ProgressIn(status.trainer_status).percent};
   if (const auto& placement = status.placement) {
     std::tie(line.accelerator, line.count, line.num_nodes, line.tier) =
         std::tie(placement->accelerator, placement->count, placement->num_nodes, placement->tier);

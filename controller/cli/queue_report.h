@@ -26,6 +26,7 @@ struct QueueLine {
   bool has_devices = false;
   std::optional<Time> estimated_start;
   bool start_is_planned = false;
+  std::optional<int> progress;  // In percent.
 };
 
 struct QueueReport {

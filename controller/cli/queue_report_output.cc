@@ -21,6 +21,7 @@ void Map(api::Fields& field, QueueLine& line) {
   field("position", line.position);
   field.Output("usedSeconds", int64_t{line.used.count()});
   if (line.left) field.Output("leftSeconds", int64_t{line.left->count()});
+  field("progressPercentage", line.progress);
   field("estimatedStart", line.estimated_start);
   field.Sparse("startIsPlanned", line.start_is_planned);
 }
@@ -129,6 +130,15 @@ std::string ToText(const QueueReport& report, const Style& style) {
                     {line.phase == api::Phase::kRunning && line.reason == lifecycle::reason::kWorkersRunning
                          ? "-"
                          : Dashed(line.reason)}});
+  }
+  if (std::ranges::any_of(report.jobs, [](const QueueLine& line) { return line.progress.has_value(); })) {
+    constexpr int kAfterPhase = 3;
+    auto row = rows.begin();
+    row->insert(row->begin() + kAfterPhase, {"PROGRESS"});
+    for (const QueueLine& line : report.jobs) {
+      ++row;
+      row->insert(row->begin() + kAfterPhase, {line.progress ? fmt::format("{}%", *line.progress) : "-"});
+    }
   }
   for (Row& row : rows) {
     if (!report.all_namespaces) row.erase(row.begin());

@@ -142,7 +142,8 @@ class Renderer {
     };
     placement::Demand demand = blueprint.demand;
     std::erase_if(demand.options, [&](const placement::Option& option) {
-      return workload.choices[static_cast<size_t>(option.choice)].position != options_.choice;
+      const render::Choice& choice = workload.choices[static_cast<size_t>(option.choice)];
+      return choice.position != options_.choice || choice.borrowed > 0;
     });
     // The files hold no pools, so the job's list of them narrows nothing.
     for (placement::Option& option : demand.options) option.pools.clear();

@@ -55,7 +55,9 @@ Result<void> TakeValid(std::vector<Sourced<T>>& read, std::vector<T>& objects) {
 Result<simulator::ReplayOptions> ReplayOptionsOf(const Flags& flags) {
   const auto interval = ParseDuration(flags.checkpoint_interval);
   if (!interval) return Error("--checkpoint-interval: write a length of time with its unit, such as 30m, or 0s");
-  simulator::ReplayOptions options{.checkpoint_interval = *interval};
+  const auto cost = ParseDuration(flags.restart_cost);
+  if (!cost) return Error("--restart-cost: write a length of time with its unit, such as 5m, or 0s");
+  simulator::ReplayOptions options{.checkpoint_interval = *interval, .restart_cost = *cost};
   const auto files = ReadInputs(flags.files);
   if (!files) return Error(files.error());
   auto manifests = ParseManifests(*files, std::string(simulator::kDefaultTeam));
@@ -142,6 +144,8 @@ std::string DescribeSummary(const Trace& trace, const simulator::Summary& summar
   std::vector<Row> totals = {{{"Utilisation:"}, {until(summary.load.back().from, "end")}}};
   if (const Time last = trace.jobs.back().submitted; last > first)
     totals.push_back({{""}, {until(last, "submission")}});
+  totals.push_back(
+      {{"Completion:"}, {fmt::format("{:.2f} hours from submission, on average", InHours(summary.completion.mean))}});
   totals.push_back({{"Idle while wanted:"}, {fmt::format("{:.1f} GPU-hours", summary.idle_while_wanted_hours)}});
   totals.push_back({{"Lost to restarts:"},
                     {fmt::format("{:.1f} GPU-hours, in {}", summary.lost_hours, Plural(summary.restarts, "restart"))}});

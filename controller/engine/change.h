@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "api/dra.h"
+#include "api/node_fault.h"
 #include "api/pool.h"
 #include "api/team.h"
 #include "lifecycle/step.h"
@@ -40,9 +41,9 @@ using UpdateOf = std::variant<Update<Kinds>...>;
 
 using Change =
     UpdateOf<api::TrainJob, api::Runtime, StoredRuntime, api::ObservedPod, api::PodEvent, api::JobService, api::Node,
-             api::AcceleratorPool, api::AcceleratorReservation, api::Team, api::DeviceUsage, api::ScaleEvent,
-             api::PriorityClass, api::VolumeClaim, api::PersistentVolume, api::ResourceQuota, api::ResourceSlice,
-             api::ResourceClaim, api::ClaimTemplate, api::DeviceClass, OwningJob, TrainerWebhook>;
+             api::AcceleratorPool, api::AcceleratorReservation, api::Team, api::DeviceUsage, api::NodeFault,
+             api::ScaleEvent, api::PriorityClass, api::VolumeClaim, api::PersistentVolume, api::ResourceQuota,
+             api::ResourceSlice, api::ResourceClaim, api::ClaimTemplate, api::DeviceClass, OwningJob, TrainerWebhook>;
 
 template <typename... Visitors>
 struct Overloaded : Visitors... {

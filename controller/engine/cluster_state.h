@@ -17,7 +17,7 @@ namespace shunter::engine {
 class ClusterState : public lifecycle::JobDirectory {
  public:
   using Slots = std::map<std::string, JobSlot, std::less<>>;
-  // Asks for a pass over the job "namespace/name".
+  // Asks for a pass over the job "namespace/name", or over the one that has the allocation with this key.
   using Wake = std::function<void(const std::string&)>;
 
   ClusterState(const devices::Catalogue& catalogue, Wake wake, placement::Scaling scaling = {})

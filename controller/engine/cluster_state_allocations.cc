@@ -24,6 +24,32 @@ bool AwaitsPodsOfADroppedPlan(const JobSlot& slot) {
           std::ranges::any_of(info->creating, [](const auto& pod) { return !pod.first.step && pod.second.sent; }));
 }
 
+// Takes out of the job's footprint what it has not on its own terms. The seats that it is about to have count too.
+placement::Footprint TakeBorrowed(const JobInfo& info, const lifecycle::Children& children,
+                                  const placement::ClusterCache& cache, placement::Footprint& footprint) {
+  placement::Footprint own;
+  bool any = false;
+  for (const api::TrainJobStatus* status : {&info.job->status, info.pending ? &info.pending->status : nullptr}) {
+    if (status == nullptr || !status->internal.IsPlaced()) continue;
+    const auto part = lifecycle::OwnFootprintOf(*info.job, *status, info.resolution, children.workers, cache);
+    any = any || part;
+    if (part || info.pending)
+      own.RaiseTo(part ? *part : lifecycle::FootprintOf(*info.job, *status, info.resolution, children.workers, cache));
+  }
+  placement::Footprint borrowed;
+  if (!any) return borrowed;
+  for (auto& [node, amounts] : footprint.nodes) {
+    for (const auto& [resource, amount] : api::Resources(amounts)) {
+      const int64_t beyond = amount - placement::AmountsOn(own.nodes, node).Get(resource);
+      if (beyond <= 0) continue;
+      borrowed.nodes[node].Add(resource, beyond);
+      amounts.Add(resource, -beyond);
+    }
+  }
+  std::erase_if(footprint.nodes, [](const auto& entry) { return entry.second.empty(); });
+  return borrowed;
+}
+
 }  // namespace
 
 void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot, const lifecycle::Children& children) {
@@ -51,7 +77,12 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
     footprint = lifecycle::FootprintOfPods(children.workers);
   }
   footprint.RaiseTo(slot.claimed);
-  if (AwaitsPodsOfADroppedPlan(slot)) footprint.RaiseTo(cache.FootprintOf(key));
+  const std::string borrowed_key = placement::BorrowedKeyOf(key);
+  if (AwaitsPodsOfADroppedPlan(slot)) {
+    placement::Footprint before = cache.FootprintOf(key);
+    before.Add(cache.FootprintOf(borrowed_key), 1);
+    footprint.RaiseTo(before);
+  }
   // Pods that remain under the name of a job which has never been placed are its steps, or a deleted job's.
   if (info == nullptr || info->Intended().attempt == 0)
     terms = lifecycle::TermsOfPods(children.workers, slot.deleted_uid);
@@ -64,15 +95,25 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
   terms.podless = std::ranges::all_of(children.workers, &api::Worker::terminal);
   terms.pod_priority = lifecycle::LowestPriority(children.workers);
   const uint64_t changes = cache.changes();
-  std::vector<std::string> preemptors;
+
   if (const placement::Allocation* before = cache.FindAllocation(key)) {
-    for (const placement::Allocation* preemptor : cache.PreemptorsOf(*before)) preemptors.push_back(preemptor->job);
     if (terms.leaving) terms.end = before->terms.end;
     if (info == nullptr) terms.group = before->terms.group;  // A deleted job has its turn until its pods are gone.
   }
+  placement::Footprint borrowed;
+  placement::AllocationTerms borrowed_terms;
+  if (info != nullptr) borrowed = TakeBorrowed(*info, children, cache, footprint);
+  if (!borrowed.empty()) {
+    borrowed_terms =
+        lifecycle::BorrowedTerms(terms, info->Intended().internal.IsPlaced() ? info->Intended() : info->job->status);
+    borrowed_terms.stuck = slot.stuck_workers > 0;
+  }
+  cache.SetAllocation(borrowed_key, std::move(borrowed), std::move(borrowed_terms));
   cache.SetAllocation(key, std::move(footprint), std::move(terms));
   if (cache.changes() == changes) return;
-  for (const std::string& preemptor : preemptors) wake_(preemptor);
+  for (const std::string& victim : {key, borrowed_key}) {
+    for (const placement::Allocation* preemptor : cache.PreemptorsOf(victim)) wake_(preemptor->job);
+  }
 }
 
 void ClusterState::NoteStockOut(const placement::Flavor& flavor, const api::StockOut& stock_out,

@@ -41,7 +41,7 @@ void ClusterState::RemoveNode(const std::string& name) {
 // Whatever exit the kubelet reports for them now, even 0, the shutdown caused it.
 void ClusterState::MarkRebooted(const placement::NodeInfo& node_info) {
   for (const placement::Allocation* holder : node_info.holders) {
-    const auto slot = slots.find(holder->job);
+    const auto slot = slots.find(holder->owner());
     if (slot == slots.end()) continue;
     for (auto& [uid, worker] : slot->second.workers) {
       if (worker->node != node_info.node->name || !worker->started || (worker->exit && worker->exit->code == 0))

@@ -73,13 +73,18 @@ struct WriteUsage {
   api::DeviceUsage usage;
 };
 
+// Create it, or with a resource version replace it. With no faults, delete it. Tell Engine::NodeFaultWritten().
+struct WriteNodeFault {
+  api::NodeFault fault;
+};
+
 // Connect to the agents of the job's running workers, and to no others. Note what they report in those workers.
 struct LinkAgents {
   std::string key;
 };
 
 using Command = std::variant<WriteStatus, Publish, Act, CreatePod, ConfirmPod, CheckPod, ReadRuntime,
-                             DeleteStoredRuntime, WritePoolStatus, WriteUsage, LinkAgents>;
+                             DeleteStoredRuntime, WritePoolStatus, WriteUsage, WriteNodeFault, LinkAgents>;
 using Commands = std::vector<Command>;
 
 }  // namespace shunter::engine

@@ -1,4 +1,5 @@
 #include "engine/engine.h"
+#include "placement/fit/node_groups.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,6 +8,7 @@ namespace shunter::engine {
 namespace {
 
 constexpr Seconds kMaxRetryDelay{5};
+constexpr Seconds kOfferInterval{1};
 // Jobs that follow one another share a stored runtime, so it is not deleted between them.
 constexpr Seconds kSweepDelay{30};
 // Keeps far deadlines within the range of the monotonic clock, and bounds the harm of a step in the wall clock.
@@ -32,7 +34,10 @@ Engine::Engine(const Settings& settings, Observer& observer)
     : settings_(settings),
       observer_(observer),
       queue_(kMaxRetryDelay),
-      state_(settings.catalogue, [this](const std::string& key) { queue_.Add(key, now_.steady); }, settings.scaling) {
+      state_(
+          settings.catalogue,
+          [this](const std::string& key) { queue_.Add(std::string(placement::OwnerOf(key)), now_.steady); },
+          settings.scaling) {
   state_.agent_image = settings.agent_image;
   state_.cache.usage().set_half_life(settings.usage_half_life);
 }
@@ -54,6 +59,7 @@ void Engine::Apply(const Change& change) {
       },
       [&](const Update<api::Node>& node) {
         node.after ? state_.SetNode(node.after, now_.wall) : state_.RemoveNode(node.before->name);
+        fault_memory_.SeeNode(node.either().name);
       },
       [&](const Update<api::PriorityClass>& one) {
         Mirror(one, &api::PriorityClass::name, related.priority_classes, state_);
@@ -76,6 +82,7 @@ void Engine::Apply(const Change& change) {
         pool_statuses_.Refresh();
       },
       [&](const Update<api::DeviceUsage>& usage) { stored_usage_.Apply(usage); },
+      [&](const Update<api::NodeFault>& fault) { fault_memory_.Apply(fault); },
       [&](const Update<TrainerWebhook>& webhook) { state_.SetTrainerRunning(webhook.after != nullptr); },
       [&](const auto& update) { state_.Apply(update); }};
   std::visit(apply, change);
@@ -116,8 +123,11 @@ Commands Engine::Tick(Now now) {
     observer_.OnPass(item->waited);
   }
   runtime_checks_.Send();
+  faults_at_.reset();
+  if (const auto due = fault_memory_.WriteDue(now.wall)) faults_at_ = InstantOf(*due);
   reservations_moved = state_.cache.Settle(now.wall) || reservations_moved;
   ServeQueue();
+  OfferIdleDevices();
   round_at_.reset();
   if (const auto round = waiting_.next_round()) round_at_ = InstantOf(*round);
   statuses_at_ = pool_statuses_.Update(now, /*urgent=*/reservations_moved || !settings_.paced);
@@ -128,12 +138,62 @@ Commands Engine::Tick(Now now) {
 
 std::optional<Instant> Engine::next_tick() const {
   std::optional<Instant> next = queue_.NextDue();
-  for (const auto& other : {round_at_, statuses_at_, usage_at_, sweep_at_}) KeepEarliest(next, other);
+  for (const auto& other : {round_at_, statuses_at_, usage_at_, faults_at_, offer_at_, sweep_at_})
+    KeepEarliest(next, other);
   return next;
 }
 
 Instant Engine::InstantOf(Time time) const {
   return now_.steady + std::clamp(time - now_.wall, Duration(1), kLongestSleep);
+}
+
+lifecycle::World Engine::World() const {
+  return {state_.cache,
+          waiting_.holds(),
+          state_.related,
+          state_,
+          settings_.timings,
+          now_.wall,
+          [this](const placement::Flavor& flavor) { return waiting_.IsWanted(flavor); }};
+}
+
+// What the queue has left goes to the running jobs that would grow or move up, the least served team's first.
+void Engine::OfferIdleDevices() {
+  const placement::ClusterCache& cache = state_.cache;
+  const std::pair changes(cache.changes(), waiting_.changes());
+  offer_at_.reset();
+  if (upgrades_.empty() || offered_after_ == changes) return;
+  if (now_.steady < next_offer_) {
+    offer_at_ = next_offer_;
+    return;
+  }
+  offered_after_ = changes;
+  if (settings_.paced) next_offer_ = now_.steady + kOfferInterval;
+
+  const auto may_fit = [&](const placement::Option& option) {
+    return std::ranges::any_of(placement::NodeGroupsFor(cache, option), [&](const placement::NodeGroup& group) {
+      const bool has_room = !option.devices || (group.flavor_info != nullptr &&
+                                                group.flavor_info->MostWorkers(option.devices->count,
+                                                                               /*evicting=*/false) >= option.workers);
+      return has_room && !waiting_.IsWanted(group.flavor);
+    });
+  };
+  std::set<std::pair<double, std::string>> turns;
+  for (const auto& [key, options] : upgrades_) {
+    if (std::ranges::any_of(options, may_fit))
+      turns.emplace(cache.teams().StandingOf(std::string(api::NamespaceOf(key))).Standing(), key);
+  }
+  lifecycle::World world = World();
+  world.queue_served = true;
+  for (const auto& [standing, key] : turns) {
+    JobSlot& slot = state_.slots.at(key);
+    // It awaits its next pass, which asks again.
+    if (!slot.info || slot.info->pending || now_.steady < slot.retry_at) continue;
+    const JobInfo& job = *slot.info;
+    state_.cache.Settle(now_.wall);
+    lifecycle::Decision decision = lifecycle::Step(*job.job, job.resolution, state_.ChildrenOf(slot), world, nullptr);
+    if (decision.status.internal.Is<api::Stopping>()) CarryOut(key, slot, std::move(decision));
+  }
 }
 
 void Engine::ServeQueue() {

@@ -10,6 +10,7 @@
 #include "engine/cluster_state.h"
 #include "engine/commands.h"
 #include "engine/dry_runs.h"
+#include "engine/fault_memory.h"
 #include "engine/job_ownership.h"
 #include "engine/pool_statuses.h"
 #include "engine/runtime_checks.h"
@@ -90,6 +91,10 @@ class Engine {
   void PoolStatusFailed(const std::string& uid) { pool_statuses_.Retry(uid); }
   // With the stored object's metadata, or nothing if the write failed.
   void UsageWritten(std::optional<api::ObjectMeta> stored);
+  // As FaultMemory::Written().
+  void NodeFaultWritten(const std::string& node, std::optional<api::NodeFault> stored) {
+    fault_memory_.Written(node, std::move(stored), now_.wall);
+  }
   // Delays the job's next commands. False if they were delayed already, since many calls fail together.
   bool CallFailed(const std::string& key);
   // Wakes the job.
@@ -99,12 +104,11 @@ class Engine {
  private:
   // engine.cc
   void ServeQueue();
+  void OfferIdleDevices();
   void SweepStoredRuntimes();
   void SweepSoon();
   Instant InstantOf(Time time) const;
-  lifecycle::World World() const {
-    return {state_.cache, waiting_.holds(), state_.related, state_, settings_.timings, now_.wall};
-  }
+  lifecycle::World World() const;
 
   // engine_jobs.cc
   void Reconcile(const std::string& key);
@@ -131,11 +135,17 @@ class Engine {
   DryRuns dry_runs_{state_, queue_, commands_, now_};
   PoolStatuses pool_statuses_{state_.cache, commands_};
   StoredUsage stored_usage_{state_, commands_};
+  FaultMemory fault_memory_{state_.cache, commands_, settings_.timings.fault_memory};
   placement::Queue waiting_{state_.cache, {.hold_after = settings_.hold_after, .explains = settings_.explains}};
-  std::map<JobSlot::Start, int64_t> starts_;  // How many jobs are at each, but for kNone.
+  std::map<JobSlot::Start, int64_t> starts_;                        // How many jobs are at each, but for kNone.
+  std::map<std::string, std::vector<placement::Option>> upgrades_;  // As each job's last decision gave them.
+  std::optional<std::pair<uint64_t, uint64_t>> offered_after_;      // The changes to the cache and to the queue.
+  Instant next_offer_;
   size_t woken_ = 0;
   std::optional<Instant> statuses_at_;
   std::optional<Instant> usage_at_;
+  std::optional<Instant> faults_at_;
+  std::optional<Instant> offer_at_;
   std::optional<Instant> round_at_;
   std::optional<Instant> sweep_at_;
 };

@@ -23,6 +23,7 @@ void Engine::Reconcile(const std::string& key) {
   const auto found = state_.slots.find(key);
   if (found == state_.slots.end()) return;
   JobSlot& slot = found->second;
+  upgrades_.erase(key);
   const bool backing_off = now_.steady < slot.retry_at;
   // A job whose calls fail keeps neither devices nor its turn from the others.
   if (!slot.info || (backing_off && !slot.info->pending)) waiting_.Remove(key);
@@ -136,6 +137,11 @@ void Engine::CarryOut(const std::string& key, JobSlot& slot, lifecycle::Decision
   if (slot.info) observer_.OnDecision(*slot.info->job, decision);
   if (std::exchange(slot.stuck_workers, decision.stuck_workers) != decision.stuck_workers) state_.WakeJob(key);
   if (decision.wake_at) queue_.AddAt(key, InstantOf(*decision.wake_at));
+  for (const auto& [node, fault] : decision.node_faults) fault_memory_.Note(node, fault);
+  if (!decision.upgrades.empty()) {
+    upgrades_[key] = std::move(decision.upgrades);
+    offered_after_.reset();
+  }
   Order(key, slot, std::move(decision.actions));
   if (!slot.info) return;
   JobInfo& job = *slot.info;
@@ -188,6 +194,9 @@ Duration Engine::DelayOfWrite(const std::string& key, JobSlot& slot, const lifec
     return RewordingDelay(std::ssize(waiting_)) - since(*job.words_outdated);
   }
   if (decision.change == StatusChange::kDecisive) return {};
+  if (decision.change == StatusChange::kProgress)
+    return ProgressDelay(std::ssize(state_.cache.allocations()), job.job->status.trainer_status.json.empty(),
+                         since(job.last_write));
   Crowd crowd{.workers = std::ssize(slot.workers)};
   if (decision.queued) {
     crowd.waiting_jobs = std::ssize(waiting_);
@@ -216,26 +225,24 @@ void Engine::SettleStatus(JobInfo& job) {
   PendingStatus pending = *std::exchange(job.pending, std::nullopt);
   // The reply may have been lost although the write was not.
   if (!pending.stored && job.job->status != pending.status) return;
-  for (const api::AvoidedNode& node : pending.status.internal.avoid.nodes) {
-    if (node.excluded) state_.cache.Suspect(node.name, node.until);
-  }
   commands_.emplace_back(Publish{job.job, std::move(pending)});
 }
 
 void Engine::UpdateAllocation(const std::string& key, JobSlot& slot, const lifecycle::Children& children) {
   state_.UpdateAllocation(key, slot, children);
   // Nobody pays for a nomination, or for nodes that have not come.
-  Observer::Devices devices;
-  const placement::Allocation* allocation = state_.cache.FindAllocation(key);
-  if (allocation != nullptr && !allocation->terms.IsPreempting()) {
-    devices = allocation->devices;
-    placement::AddTo(devices, allocation->terms.flavor, -allocation->footprint.awaited);
+  std::map<api::Tier, Observer::Devices> devices;
+  for (const std::string& part : {key, placement::BorrowedKeyOf(key)}) {
+    const placement::Allocation* allocation = state_.cache.FindAllocation(part);
+    if (allocation == nullptr || allocation->terms.IsPreempting()) continue;
+    Observer::Devices& in_tier = devices[allocation->terms.admission.tier];
+    for (const auto& [flavor, count] : allocation->devices) placement::AddTo(in_tier, flavor, count);
+    placement::AddTo(in_tier, allocation->terms.flavor, -allocation->footprint.awaited);
   }
-  const api::Tier tier = allocation != nullptr ? allocation->terms.admission.tier : slot.metered_tier;
-  if (devices == slot.metered && tier == slot.metered_tier) return;
+  if (devices == slot.metered) return;
   const std::string ns(api::NamespaceOf(key));
-  observer_.OnDevices(ns, std::exchange(slot.metered_tier, tier), slot.metered, -1);
-  observer_.OnDevices(ns, tier, devices, 1);
+  for (const auto& [tier, before] : slot.metered) observer_.OnDevices(ns, tier, before, -1);
+  for (const auto& [tier, after] : devices) observer_.OnDevices(ns, tier, after, 1);
   slot.metered = std::move(devices);
 }
 

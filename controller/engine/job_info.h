@@ -147,8 +147,7 @@ struct JobSlot {
   Instant retry_at;  // After a failed call, nothing is sent before this.
   std::string last_error;
 
-  std::map<placement::Flavor, int64_t> metered;
-  api::Tier metered_tier = api::Tier::kGuaranteed;
+  std::map<api::Tier, std::map<placement::Flavor, int64_t>> metered;
   int stuck_workers = 0;
   // As of its last pass. A start is held up once its reason tells of an obstacle, which may last for hours.
   enum class Start : uint8_t { kNone, kUnderWay, kHeldUp } start = Start::kNone;

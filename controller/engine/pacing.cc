@@ -19,6 +19,9 @@ constexpr Duration kIntervalForEachWaitingJob{50};
 constexpr Duration kIntervalForEachStartingJob{250};
 // The status of a large gang lists its seats, and costs the API server as much more.
 constexpr Duration kIntervalForEachWorker{2};
+// However many jobs report, and however often, that costs the API server at most ten writes a second.
+constexpr Duration kProgressInterval = Seconds(30);
+constexpr Duration kIntervalForEachReportingJob{100};
 // A wave may pass before the interval does, so a starting job asks again.
 constexpr Duration kRecheckOfAStart = Seconds(10);
 
@@ -35,6 +38,11 @@ Duration CosmeticDelay(const Crowd& crowd, Duration since_last_write) {
                 kIntervalForEachStartingJob * crowd.starting_jobs, kIntervalForEachWorker * crowd.workers});
   const Duration left = std::max(interval - since_last_write, Duration::zero());
   return crowd.starting_jobs > 0 ? std::min(left, kRecheckOfAStart) : left;
+}
+
+Duration ProgressDelay(int64_t placed_jobs, bool first, Duration since_last_write) {
+  return std::max(first ? kLeastInterval : kProgressInterval, kIntervalForEachReportingJob * placed_jobs) -
+         since_last_write;
 }
 
 Duration RewordingDelay(int64_t waiting_jobs) {

@@ -22,6 +22,9 @@ struct Crowd {
 // afterwards, since the crowd may have thinned.
 Duration CosmeticDelay(const Crowd& crowd, Duration since_last_write);
 
+// The same for a write that changes only a trainer's report. A job's `first` one is shown soon.
+Duration ProgressDelay(int64_t placed_jobs, bool first, Duration since_last_write);
+
 // So many waiting jobs are told of each change. The others are told only of one that has lasted for RewordingDelay().
 inline constexpr size_t kFrontOfQueue = 16;
 Duration RewordingDelay(int64_t waiting_jobs);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/progress.h"
 #include "base/text.h"
 #include "lifecycle/start/gates.h"
 #include "render/agent.h"
@@ -144,7 +145,7 @@ bool DriveAgent(Pass& pass, const WorkerPtr& worker) {
 
 std::vector<WorkerFailure> FindStall(Pass& pass) {
   const auto& limit = pass.resolution.recovery.stall;
-  if (!limit || pass.resolution.recovery.strategy != api::Strategy::kInPlace) return {};
+  if (!limit) return {};
   if (!pass.internal.Is<api::Running>() || !pass.attempt().running_since) return {};
   Time last_active = *pass.attempt().running_since;
   std::vector<WorkerPtr> running;
@@ -178,14 +179,31 @@ std::vector<WorkerFailure> FindStall(Pass& pass) {
     WorkerFailure& failure = failures.emplace_back(FailureOf(api::Cause::kStalled, *worker, std::nullopt, pass.now));
     failure.record.time = WholeSeconds(worker->agent->last_active);
     failure.record.log_tail = worker->agent->output;
-    failure.detail = fmt::format("no worker wrote output or touched ${} for {} (spec.recovery.stallSeconds)",
-                                 channel::kHeartbeatVariable, FormatDuration(*limit));
+    failure.detail =
+        fmt::format("no worker wrote output, reported progress or touched ${} for {} (spec.recovery.stallSeconds)",
+                    channel::kHeartbeatVariable, FormatDuration(*limit));
   }
   return all_heard ? failures : std::vector<WorkerFailure>();
 }
 
+bool TakeProgress(Pass& pass) {
+  std::optional<Time> latest;
+  for (const JobPods* pods : {&pass.pods, &pass.departed}) {
+    for (const WorkerPtr& worker : pods->current) {
+      if (!worker || !worker->agent || worker->agent->progress.json.empty()) continue;
+      const std::optional<Time> updated = api::ProgressIn(worker->agent->progress).updated;
+      if (updated <= latest) continue;
+      latest = updated;
+      pass.status.trainer_status = worker->agent->progress;
+    }
+  }
+  return pass.status.trainer_status != pass.job.status.trainer_status;
+}
+
 bool AwaitsAgents(const Pass& pass) {
-  const auto layout = pass.resolution.recovery.strategy == api::Strategy::kInPlace ? LayoutOf(pass) : std::nullopt;
+  const bool wanted =
+      pass.blueprint() != nullptr && std::ranges::any_of(pass.blueprint()->workload.roles, &render::Role::has_agent);
+  const auto layout = wanted ? LayoutOf(pass) : std::nullopt;
   return layout && std::ranges::any_of(pass.pods.current, [&](const WorkerPtr& worker) {
            return worker && !worker->wrapped && !worker->exit && layout->At(worker->rank).role.has_agent;
          });
@@ -195,11 +213,14 @@ std::optional<std::string> DescribeUnreachableAgents(Pass& pass) {
   const auto count = std::ranges::count_if(
       pass.pods.current, [&](const WorkerPtr& worker) { return worker && IsOutOfTouch(pass, *worker); });
   if (count == 0) return std::nullopt;
+  std::string effect = "no progress is heard";
+  if (pass.resolution.recovery.strategy == api::Strategy::kInPlace)
+    effect = count == 1 ? "a restart recreates that pod" : "a restart recreates those pods";
   return fmt::format(
-      "the operator cannot reach {}, so a restart recreates {}{}; if a NetworkPolicy covers the workers or the "
+      "the operator cannot reach {}, so {}{}; if a NetworkPolicy covers the workers or the "
       "operator, let the operator's pods reach the workers' TCP port {}",
-      Plural(count, "agent"), count == 1 ? "that pod" : "those pods",
-      pass.resolution.recovery.stall ? ", and a stall goes unseen" : "", channel::kPort);
+      Plural(count, "agent"), effect, pass.resolution.recovery.stall ? ", and a stall goes unseen" : "",
+      channel::kPort);
 }
 
 void TendAgents(Pass& pass) {

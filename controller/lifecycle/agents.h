@@ -27,7 +27,10 @@ bool DriveAgent(Pass& pass, const WorkerPtr& worker);
 // Every running worker, quietest first, if the job has opted in and none has shown life for that long.
 std::vector<WorkerFailure> FindStall(Pass& pass);
 
-// Whether the strategy was edited to InPlace after a pod was made.
+// Puts the latest report of any trainer into the status. True if that changed it.
+bool TakeProgress(Pass& pass);
+
+// Whether the job was edited to have agents after a pod was made.
 bool AwaitsAgents(const Pass& pass);
 // Why some workers would not be restarted in place, and the fix.
 std::optional<std::string> DescribeUnreachableAgents(Pass& pass);

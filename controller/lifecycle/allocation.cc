@@ -1,7 +1,9 @@
 #include "lifecycle/allocation.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "api/progress.h"
 #include "lifecycle/clock.h"
 #include "lifecycle/job_pods.h"
 #include "placement/fit/seating.h"
@@ -64,11 +66,50 @@ placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJob
                                    .group = std::move(requester.group),
                                    .victims = internal.victims(),
                                    .leaving = !internal.IsPlaced() || job.meta.deleted};
+  // To the minute, or each report would change the cache.
+  if (const auto expected =
+          internal.Is<api::Running>() ? api::ProgressIn(status.trainer_status).ExpectedEnd() : std::nullopt)
+    terms.expected_end = std::chrono::ceil<std::chrono::minutes>(*expected);
   // Evicting it now would free no device, and throw away what has been trained.
   if (HasTrained(status.internal)) terms.admission.tier = api::Tier::kGuaranteed;
   if (HasTrained(status.internal) || job.unreadable_status) terms.protected_until = Time::max();
   if (status.placement) terms.flavor = {status.placement->pool, status.placement->accelerator};
   return terms;
+}
+
+placement::AllocationTerms BorrowedTerms(placement::AllocationTerms terms, const api::TrainJobStatus& status) {
+  terms.admission.tier = api::Tier::kSpot;
+  terms.admission.charges.clear();
+  terms.group.clear();
+  terms.victims.clear();
+  terms.protected_until.reset();
+  terms.leaving = status.internal.gang().borrowed == 0;
+  return terms;
+}
+
+bool FollowsResizeOrMove(const api::TrainJobStatus& status) {
+  return !status.history.empty() && api::IsResizeOrMove(status.history.back().cause);
+}
+
+std::optional<placement::Footprint> OwnFootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                                                   const Resolution& resolution, std::span<const WorkerPtr> workers,
+                                                   const placement::ClusterCache& cache) {
+  const api::Gang& gang = status.internal.gang();
+  if (!status.internal.IsPlaced() || status.internal.IsFailing() || HasTrained(status.internal) || job.meta.deleted)
+    return std::nullopt;
+  // An elastic job may also have shrunk on its way from a failure.
+  if (gang.borrowed == 0 && !FollowsResizeOrMove(status) &&
+      !(job.spec.trainer.elastic && status.phase == api::Phase::kRestarting))
+    return std::nullopt;
+
+  const auto seats = static_cast<int>(gang.nodes.size());
+  const auto borrowed = std::views::iota(std::max(seats - gang.borrowed, 0), seats);
+  std::vector<WorkerPtr> own;
+  std::ranges::copy_if(workers, std::back_inserter(own), [&](const WorkerPtr& pod) {
+    return pod->step ||
+           (pod->generation == gang.GenerationOf(pod->rank) && !std::ranges::binary_search(borrowed, pod->rank));
+  });
+  return FootprintOf(job, status, resolution, own, cache, std::vector(borrowed.begin(), borrowed.end()));
 }
 
 std::optional<Time> ProtectedUntil(const api::TrainJobStatus& status, const placement::ClusterCache& cache) {

@@ -15,7 +15,16 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
                                  const Resolution& resolution, std::span<const WorkerPtr> workers,
                                  const placement::ClusterCache& cache, std::span<const int> vacated = {});
 
-// The terms of that allocation under `status`.
+// Whether its last attempt ended for that.
+bool FollowsResizeOrMove(const api::TrainJobStatus& status);
+// The part of its footprint that the job has on its own terms. Nothing if that is all of it. The rest is borrowed.
+std::optional<placement::Footprint> OwnFootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
+                                                   const Resolution& resolution, std::span<const WorkerPtr> workers,
+                                                   const placement::ClusterCache& cache);
+
+// The terms of that rest, from those of the job.
+placement::AllocationTerms BorrowedTerms(placement::AllocationTerms terms, const api::TrainJobStatus& status);
+// The job's own terms under `status`.
 placement::AllocationTerms TermsOf(const api::TrainJob& job, const api::TrainJobStatus& status);
 // Of pods that no placement covers: those of a job that is gone, or steps. `deleted_uid` is as for StepOrphans().
 placement::AllocationTerms TermsOfPods(std::span<const WorkerPtr> workers, std::string_view deleted_uid = {});

@@ -8,6 +8,7 @@
 #include "lifecycle/clock.h"
 #include "lifecycle/pass.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/resize.h"
 #include "lifecycle/start/seats.h"
 #include "placement/admission/admission.h"
 #include "placement/fit/access.h"
@@ -35,21 +36,14 @@ std::string DescribePlacement(const api::Placement& placement) {
                      placement.reservation.empty() ? "" : ", under the reservation " + placement.reservation);
 }
 
-void StartAttempt(Pass& pass, const placement::Plan& plan) {
+void TakePlan(Pass& pass, const placement::Plan& plan, api::JobState state) {
   api::TrainJobStatus& status = pass.status;
   api::InternalStatus& internal = pass.internal;
   const render::Choice& choice = pass.blueprint()->workload.choices[static_cast<size_t>(plan.choice)];
-  const bool restart = internal.Is<api::Stopping>();
   const Duration used = TimeUsed(internal, pass.now);
-  api::Gang gang = internal.gang();
-  if (!restart) {
-    // A restart that found no room has already taken its number.
-    if (status.history.empty() ? status.attempt == 0 : status.history.back().attempt == status.attempt)
-      ++status.attempt;
-    gang.generation = status.attempt;
-    pass.out.counts.queue_wait = pass.now - pass.As<api::Waiting>().since.value_or(pass.now);
-  }
-  status.phase = restart ? Phase::kRestarting : Phase::kStarting;
+  pass.Enter(std::move(state));
+  api::Gang& gang = pass.gang();
+
   status.placement = {.choice = choice.position,
                       .accelerator = plan.flavor.accelerator,
                       .count = choice.devices ? choice.devices->count : 0,
@@ -59,6 +53,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   gang.choice_key = choice.key;
   gang.trainer_hash = pass.resolution.trainer_hash;
   gang.nodes = plan.nodes;
+  gang.borrowed = choice.borrowed;
   // Settled once for the plan: its pods must be all pinned or all loose, whatever changes while they are created.
   gang.loose = HasUnboundClaim(pass.job, *pass.blueprint(), pass.world.related) ||
                placement::AwaitsAutoscaler(pass.world.cache, plan.flavor, plan.nodes);
@@ -68,7 +63,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
   // Pods that stay keep the claims that they have.
   if (gang.generation == status.attempt) gang.imex = SuitsComputeDomain(*pass.blueprint(), plan, pass.world.cache);
   internal.compute_domain = internal.compute_domain || gang.imex;
-  pass.Enter(api::Starting{std::move(gang), {pass.now}, plan.victims});
+
   if (std::exchange(internal.admission, plan.admission).number != plan.admission.number) {
     const auto limit =
         LimitOf(pass.blueprint()->workload, static_cast<size_t>(plan.choice), internal.clock, pass.team());
@@ -78,6 +73,23 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
     internal.clock.notice = limit && used >= limit->length ? api::LimitNotice::kPassed : api::LimitNotice::kNone;
   }
   ShowTerms(pass);
+}
+
+void StartAttempt(Pass& pass, const placement::Plan& plan) {
+  api::TrainJobStatus& status = pass.status;
+  api::InternalStatus& internal = pass.internal;
+  const bool restart = internal.Is<api::Stopping>();
+  api::Gang gang = internal.gang();
+  if (!restart) {
+    // A restart that found no room has already taken its number.
+    if (status.history.empty() ? status.attempt == 0 : status.history.back().attempt == status.attempt)
+      ++status.attempt;
+    gang.generation = status.attempt;
+    pass.out.counts.queue_wait = pass.now - pass.As<api::Waiting>().since.value_or(pass.now);
+  }
+  status.phase = restart ? Phase::kRestarting : Phase::kStarting;
+  TakePlan(pass, plan, api::Starting{std::move(gang), {pass.now}, plan.victims});
+
   internal.backoff.not_before.reset();
   std::erase_if(internal.avoid.nodes, [&](const api::AvoidedNode& node) { return node.until <= pass.now; });
   // A pool's second try opens a new round, in which the other pools that have cooled down get theirs.
@@ -91,7 +103,7 @@ void StartAttempt(Pass& pass, const placement::Plan& plan) {
 }
 
 void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
-  const placement::Plan& plan = *verdict.plan;
+  const placement::Plan plan = AtLargestSize(pass, *verdict.plan);
   StartAttempt(pass, plan);
   if (!pass.status.placement) return;
   const render::Workload& workload = pass.blueprint()->workload;
@@ -111,7 +123,7 @@ void AcceptVerdict(Pass& pass, const placement::Verdict& verdict) {
   std::set<std::string> pools;
   for (const render::Choice& choice : workload.choices) {
     if (choice.devices && !cache.scaling().discovered_pools) pools.insert(choice.pools.begin(), choice.pools.end());
-    if (!choice.devices || !choice.devices->lookalikes) continue;
+    if (!choice.devices || !choice.devices->lookalikes || choice.borrowed > 0) continue;
     if (!placement::NodeGroupsFor(pass.world.cache, {.devices = choice.devices}).empty()) continue;
     pass.Announce(Notify::kWarning, NameOf(placement::reason::kUnknownAccelerator),
                   choice.devices->name + ": " +
@@ -175,14 +187,15 @@ void Finish(Pass& pass, Phase phase, std::string_view reason, std::string messag
   pass.status.completion_time = WholeSeconds(pass.now);
   const api::Gang& gang = internal.gang();
   // The admission is what the last of its pods hold under.
-  internal = {.state = api::Finished{{.companions = gang.companions,
-                                      .generation = gang.generation,
-                                      .replaced = gang.replaced,
-                                      .succeeded = gang.succeeded}},
-              .compute_domain = internal.compute_domain,
-              .admission = std::move(internal.admission),
-              .clock = {internal.clock.offset, internal.clock.device_millis},
-              .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
+  internal = {
+      .state = api::Finished{{.companions = gang.companions,
+                              .generation = gang.generation,
+                              .replaced = gang.replaced,
+                              .succeeded = gang.succeeded}},
+      .compute_domain = internal.compute_domain,
+      .admission = std::move(internal.admission),
+      .clock = {internal.clock.offset, internal.clock.device_millis, internal.clock.earlier, internal.clock.ran},
+      .steps = {std::move(internal.steps.generations), std::move(internal.steps.done)}};
 }
 
 void FailForRestarts(Pass& pass, int limit, std::string_view what) {
@@ -224,7 +237,7 @@ placement::CacheView ViewOf(const Pass& pass) {
 placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated) {
   placement::CacheView view = ViewOf(pass);
   view.taken = FootprintOf(pass.job, pass.job.status, pass.resolution, pass.children.workers, view.cache, vacated);
-  view.taken.Add(view.cache.FootprintOf(view.job), -1);
+  view.GiveBackOwn();
   return view;
 }
 
@@ -252,6 +265,7 @@ std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const s
   // nothing.
   const bool lost_node = internal.Is<api::Stopping>() && pass.status.history.back().cause == api::Cause::kNodeLost;
   const bool moves = lost_node || *nodes != internal.gang().nodes;
+  option.workers -= internal.gang().borrowed;
   if (moves && !placement::MayMove(view, demand, option, pass.PlacedFlavor(), internal.admission)) return std::nullopt;
   return placement::Plan{choice, pass.PlacedFlavor(), std::move(*nodes), internal.admission};
 }

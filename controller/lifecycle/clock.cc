@@ -26,6 +26,18 @@ int64_t DeviceMillisUsed(const api::TrainJobStatus& status, const devices::Catal
          std::llround(devices * static_cast<double>((now - status.internal.admission.time).count()));
 }
 
+Duration TimeRun(const api::InternalStatus& internal, Time now) {
+  const auto attempt = internal.attempt();
+  const bool runs = attempt && attempt->running_since && IsClockRunning(internal);
+  return internal.clock.ran + (runs ? now - *attempt->running_since : Duration());
+}
+
+std::optional<double> GoodputOf(const api::InternalStatus& internal, Time now) {
+  const Duration held = internal.clock.earlier + TimeUsed(internal, now);
+  if (held <= Duration()) return std::nullopt;
+  return std::round(1000 * std::clamp(InHours(TimeRun(internal, now)) / InHours(held), 0.0, 1.0)) / 1000;
+}
+
 std::optional<TimeLimit> LimitOf(const render::Workload& workload, size_t choice, const api::Clock& clock,
                                  const api::Team* team) {
   constexpr int kMaxDoublings = 30;

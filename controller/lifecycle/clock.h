@@ -18,6 +18,11 @@ Duration TimeUsed(const api::InternalStatus& internal, Time now);
 int64_t PartsInUse(const api::TrainJobStatus& status, const devices::Catalogue& catalogue);
 int64_t DeviceMillisUsed(const api::TrainJobStatus& status, const devices::Catalogue& catalogue, Time now);
 
+// The part of its time with devices in which an attempt ran, on all its clocks.
+Duration TimeRun(const api::InternalStatus& internal, Time now);
+// That as a share. Nothing for a job that has had no devices, or that finished before this was counted.
+std::optional<double> GoodputOf(const api::InternalStatus& internal, Time now);
+
 struct TimeLimit {
   Seconds length;
   bool fails = false;

@@ -53,6 +53,10 @@ void Pass::Follow(const api::Worker& worker) {
   }
 }
 
+bool Pass::IsOfOwnTeam(const placement::Allocation& other) const {
+  return std::ranges::count(world.cache.teams().NamespacesWith(job.meta.ns), other.ns()) > 0;
+}
+
 api::PlannedNode Pass::NodeOf(int rank) const {
   return rank < pods.seats ? internal.gang().nodes[static_cast<size_t>(rank)] : std::nullopt;
 }

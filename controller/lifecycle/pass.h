@@ -44,6 +44,8 @@ struct Pass {
 
   // Null for a namespace in no Team.
   const api::Team* team() const { return world.cache.teams().Find(job.meta.ns); }
+  // A namespace may have moved since a plan was made.
+  bool IsOfOwnTeam(const placement::Allocation& other) const;
   // Null while the job has a Problem.
   const Blueprint* blueprint() const { return resolution.blueprint ? resolution.blueprint->get() : nullptr; }
   // Nothing if the job no longer lists the choice it was placed on.
@@ -69,6 +71,8 @@ struct Pass {
 
 // attempts.cc
 
+// Enters a state that has a gang, and gives that the plan.
+void TakePlan(Pass& pass, const placement::Plan& plan, api::JobState state);
 // Records the plan, from which the next pass creates the pods.
 void StartAttempt(Pass& pass, const placement::Plan& plan);
 // StartAttempt() after a walk from the first choice, which may have been a fallback.
@@ -99,7 +103,7 @@ placement::CacheView ViewWithout(const Pass& pass, std::span<const int> vacated)
 // The job's plan, with the `movable` ranks seated again in its pool.
 std::optional<placement::Plan> ReseatRanks(const Pass& pass, int choice, const std::vector<int>& movable);
 
-// preemption.cc
+// reservations.cc
 
 // Shows the job's admission in `status.placement`.
 void ShowTerms(Pass& pass);
@@ -107,8 +111,12 @@ void ShowTerms(Pass& pass);
 void FollowReservations(Pass& pass);
 // Makes the job Spot where it runs. `why` is for the event.
 void Demote(Pass& pass, const std::string& why);
-// True if it gave the job's devices up: for a Guaranteed job that is preempting it, a planned start or maintenance.
+
+// give_way.cc
+// True if it gave up the job's devices, or some: for a job that is preempting it, a planned start or maintenance.
 bool GiveWay(Pass& pass);
+
+// victims.cc
 // For a job whose plan is a nomination.
 void AwaitVictims(Pass& pass);
 

@@ -98,8 +98,7 @@ void StepRunning(Pass& pass) {
   }
   if (AwaitsAgents(pass)) {
     message +=
-        "; these pods were made before strategy: InPlace and have no agent, so to apply it now, suspend and resume the "
-        "job";
+        "; these pods were made before the job asked for agents, so to give them one now, suspend and resume the job";
   }
   if (const auto unreachable = DescribeUnreachableAgents(pass)) {
     return pass.Explain(reason::kAgentUnreachable, message + "; " + *unreachable, Notify::kWarning);

@@ -10,6 +10,7 @@
 #include "lifecycle/clock.h"
 #include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/resize.h"
 #include "lifecycle/start/gates.h"
 #include "lifecycle/takeover.h"
 
@@ -24,7 +25,8 @@ bool IsCoherent(const api::TrainJobStatus& status) {
   const api::InternalStatus& internal = status.internal;
   if (!internal.IsPlaced()) return true;
   if (!status.placement || internal.gang().nodes.empty() ||
-      std::ssize(internal.gang().nodes) != status.placement->num_nodes)
+      std::ssize(internal.gang().nodes) != status.placement->num_nodes ||
+      internal.gang().borrowed >= status.placement->num_nodes)
     return false;
   if (!internal.gang().succeeded.empty() &&
       *internal.gang().succeeded.rbegin() >= status.placement->num_nodes + internal.gang().companions)
@@ -152,7 +154,8 @@ void StepAttempt(Pass& pass) {
   if (HasTrained(pass.internal)) {
     for (int rank = 0; rank < pass.pods.seats; ++rank) StopSidecars(pass.pods.At(rank), pass.out);
   }
-  pass.internal.Is<api::Starting>() ? StepStarting(pass) : StepRunning(pass);
+  if (pass.internal.Is<api::Starting>()) return StepStarting(pass);
+  if (!GrowOrMoveUp(pass)) StepRunning(pass);
 }
 
 void StepUnfinished(Pass& pass, const placement::Verdict* verdict) {
@@ -252,6 +255,7 @@ void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
   job.status.IsFinished() ? StepFinished(pass) : StepUnfinished(pass, verdict);
   pass.status.observed_generation = job.meta.generation.value_or(0);
   TendAgents(pass);
+  ReportNodeFaults(pass);
   KeepSupportingObjects(pass);
   if (!job.status.IsFinished()) CountWorkers(pass);
 }
@@ -259,7 +263,7 @@ void StepOwnJob(Pass& pass, const placement::Verdict* verdict) {
 }  // namespace
 
 bool IsRunning(const placement::Allocation& holder, const World& world) {
-  const api::TrainJob* job = world.jobs.FindStored(holder.job);
+  const api::TrainJob* job = world.jobs.FindStored(holder.owner());
   return job != nullptr && job->status.internal.Is<api::Running>();
 }
 
@@ -292,9 +296,12 @@ Decision Step(const api::TrainJob& job, const Resolution& resolution, const Chil
     pass.Announce(pass.reason_notify, pass.status.reason, pass.status.message);
   }
   pass.out.change = ChangeBetween(job.status, pass.status);
-  if (pass.out.change != StatusChange::kNone)
+  if (!left && TakeProgress(pass) && pass.out.change == StatusChange::kNone) pass.out.change = StatusChange::kProgress;
+  if (pass.out.change != StatusChange::kNone) {
     pass.status.device_seconds =
         std::max<int64_t>(DeviceMillisUsed(pass.status, world.cache.catalogue(), world.now), 0) / 1000;
+    pass.status.goodput = GoodputOf(pass.internal, world.now);
+  }
   if (pass.out.change == StatusChange::kDecisive) pass.out.actions = {};
   return std::move(pass.out);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "api/node_fault.h"
 #include "api/pod_event.h"
 #include "api/train_job.h"
 #include "api/worker.h"
@@ -26,6 +28,7 @@ struct Timings {
   Seconds unreachable_wait{60};
   Seconds cool_down{60};
   Seconds avoid_node{600};
+  Seconds fault_memory = std::chrono::weeks(1);
   Seconds stuck_after{60};     // Past the end of a pod's grace period.
   Seconds stock_out_wait{10};  // An autoscaler that has refused a pod gets this long to try elsewhere.
   Seconds agent_timeout{10};
@@ -104,6 +107,9 @@ struct World {
   const JobDirectory& jobs;
   Timings timings;
   Time now;
+  // Whether a waiting job needs room in the flavor.
+  std::function<bool(const placement::Flavor&)> is_wanted = [](const placement::Flavor& /*flavor*/) { return false; };
+  bool queue_served = false;  // So running jobs may take what is still idle.
 };
 
 // Whether the holder's pods fill its seats, so that the scheduler sees them as taken.
@@ -167,6 +173,7 @@ struct Counts {
 enum class StatusChange : uint8_t {
   kNone,
   kCosmetic,  // Only words and the ready count: it may be written later, or never.
+  kProgress,  // Only what its trainers have reported.
   kDecisive,  // It records an intent, so there are no actions until it is stored.
 };
 
@@ -180,6 +187,10 @@ struct Decision {
   // Set while the job waits for capacity. Without a verdict the decision is incomplete and must not be carried out.
   std::optional<placement::QueuedJob> queued;
   std::optional<placement::QueuedJob> borrower;  // Set while it runs as Spot and would be Guaranteed.
+  // The least idle room with which it would grow or move up. Step it again after the queue if any of these may fit.
+  std::vector<placement::Option> upgrades;
+  std::vector<std::pair<std::string, api::Fault>>
+      node_faults;  // Each is told until the failed attempt's pods are gone.
   int stuck_workers = 0;
   std::optional<Time> wake_at;
 };

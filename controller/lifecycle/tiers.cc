@@ -12,7 +12,7 @@ namespace shunter::lifecycle {
 void FollowBudget(Pass& pass) {
   const api::Admission& admission = pass.internal.admission;
   const api::Placement& placed = *pass.status.placement;
-  const int64_t planned = int64_t{placed.count} * placed.num_nodes;
+  const int64_t planned = int64_t{placed.count} * (placed.num_nodes - pass.internal.gang().borrowed);
   const placement::Allocation* own = pass.world.cache.FindAllocation(pass.job.meta.Key());
   // With none planned, a runtime may still give devices to another container.
   const bool covered =
@@ -39,16 +39,17 @@ void SeekPromotion(Pass& pass) {
     ShowTerms(pass);
     return pass.Announce(Notify::kNormal, reason::kPromoted, "the job is Guaranteed from now on, where it runs");
   }
+  const int smallest = blueprint.workload.SmallestOf(*choice);
   placement::QueuedJob& borrower = pass.out.borrower.emplace();
   borrower = {.job = pass.job.meta.Key(),
               .created = pass.internal.clock.renewed.value_or(pass.job.meta.created.value_or(pass.now)),
               .admissions = admission.number,
               .requester = RequesterOf(pass.job, pass.internal),
-              .demand = {.options = {blueprint.demand.options[static_cast<size_t>(*choice)]}}};
+              .demand = {.options = {blueprint.demand.options[static_cast<size_t>(smallest)]}}};
   SetTeam(pass.world.cache.teams(), borrower.requester);
   // Its time left shrinks as it runs, so its end is given as a deadline.
   KeepEarliest(borrower.requester.deadline, ExpiryOf(pass.internal));
-  if (admission.time_limit) borrower.requester.time_left[*choice] = *admission.time_limit;
+  if (admission.time_limit) borrower.requester.time_left[smallest] = *admission.time_limit;
 }
 
 }  // namespace shunter::lifecycle

@@ -77,8 +77,11 @@ void KeepClock(Pass& pass) {
   after.clock.offset += TimeUsed(before, at) - TimeUsed(after, at);
   after.clock.device_millis +=
       DeviceMillisUsed(pass.job.status, catalogue, at) - DeviceMillisUsed(pass.status, catalogue, at);
+  after.clock.ran += TimeRun(before, pass.now) - TimeRun(after, pass.now);
+
   const bool lost_devices = before.IsPlaced() && pass.status.phase == api::Phase::kQueued;
-  if (lost_devices && after.clock.notice == LimitNotice::kPassed && RenewClock(pass)) after.clock.offset = {};
+  if (lost_devices && after.clock.notice == LimitNotice::kPassed && RenewClock(pass))
+    after.clock.earlier += std::exchange(after.clock.offset, {});
 }
 
 }  // namespace shunter::lifecycle

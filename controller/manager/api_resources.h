@@ -15,6 +15,7 @@ inline kube::Resource Pools() { return {"shunter.dev", "v1alpha1", "acceleratorp
 inline kube::Resource Reservations() { return {"shunter.dev", "v1alpha1", "acceleratorreservations"}; }
 inline kube::Resource Teams() { return {"shunter.dev", "v1alpha1", "teams"}; }
 inline kube::Resource Usages() { return {"shunter.dev", "v1alpha1", "deviceusages"}; }
+inline kube::Resource NodeFaults() { return {"shunter.dev", "v1alpha1", "nodefaults"}; }
 inline kube::Resource Reports() { return {"shunter.dev", "v1alpha1", "schedulerreports"}; }
 inline kube::Resource Pods() { return Core("pods"); }
 inline kube::Resource Nodes() { return Core("nodes"); }

@@ -34,6 +34,7 @@ void Map(api::Fields& field, ConfigFile& file) {
   MapSeconds(field, "unreachableWaitSeconds", config.timings.unreachable_wait);
   MapSeconds(field, "coolDownSeconds", config.timings.cool_down);
   MapSeconds(field, "avoidNodeSeconds", config.timings.avoid_node, 1);
+  MapSeconds(field, "faultMemorySeconds", config.timings.fault_memory);
   MapSeconds(field, "stuckAfterSeconds", config.timings.stuck_after);
   MapSeconds(field, "holdAfterSeconds", config.hold_after);
   MapSeconds(field, "usageHalfLifeSeconds", config.usage_half_life, 1);

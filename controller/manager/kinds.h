@@ -49,6 +49,7 @@ void ForEachKind(Visit visit) {
   visit({{resource::Reservations()}, kCluster}, api::DecodeReservation);
   visit({{resource::Teams()}, kCluster}, api::DecodeTeam);
   visit({{resource::Usages()}, kCluster}, api::DecodeUsage);
+  visit({{resource::NodeFaults()}, kCluster}, api::DecodeNodeFault);
   visit({{.resource = resource::Nodes(),
           .unread = {"addresses", "images", "runtimeHandlers", "volumesAttached", "volumesInUse"}},
          kCluster},

@@ -148,7 +148,10 @@ void AddJobs(const ClusterStats& stats, Registry& registry) {
       .Set(stats.stuck_workers);
   Gauges(registry, "shunter_avoided_nodes", "Nodes that have lately rejected a worker, or failed one.")
       .Add({})
-      .Set(stats.suspect_nodes);
+      .Set(stats.avoided_nodes);
+  Gauges(registry, "shunter_faulty_nodes", "Nodes that every job uses last, for their recent faults.")
+      .Add({})
+      .Set(stats.faulty_nodes);
   Gauges(registry, "shunter_node_outage", "1 while most nodes are unreachable, so that none is given up.")
       .Add({})
       .Set(stats.node_outage ? 1 : 0);
@@ -212,13 +215,18 @@ ClusterStats ClusterStats::Of(const engine::Snapshot& snapshot) {
   }
   for (const auto& [name, reservation] : cache.timeline().reservations())
     ++stats.reservations[placement::PhaseOf(reservation, now)];
-  for (const auto& [name, node] : cache.nodes()) stats.suspect_nodes += node->suspect_until > now ? 1 : 0;
+  for (const auto& [name, node] : cache.nodes()) stats.faulty_nodes += cache.IsSuspect(name, "", now) ? 1 : 0;
+  std::set<std::string_view> avoided;
   for (const auto& [key, slot] : snapshot.cluster.slots) {
     stats.stuck_workers += slot.stuck_workers;
     const api::TrainJob* job = slot.info ? slot.info->job.get() : nullptr;
-    if (job != nullptr && !lifecycle::WhyLeftToTrainer(*job, snapshot.cluster.TrainerFor(*job)))
-      ++stats.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
+    if (job == nullptr || lifecycle::WhyLeftToTrainer(*job, snapshot.cluster.TrainerFor(*job))) continue;
+    ++stats.jobs[job->meta.ns][job->status.phase.value_or(api::Phase::kQueued)];
+    for (const api::AvoidedNode& node : job->status.internal.avoid.nodes) {
+      if (node.excluded && node.until > now) avoided.insert(node.name);
+    }
   }
+  stats.avoided_nodes = static_cast<int>(avoided.size());
   return stats;
 }
 
@@ -291,7 +299,7 @@ Metrics::Metrics() : series_(std::make_unique<Series>()) {
   for (size_t index = 0; index < api::kCauseNames.size(); ++index) {
     const auto cause = static_cast<api::Cause>(index);
     ByReason(series_->deletions, NameOf(cause));
-    if (cause >= api::Cause::kWorkerFailed && cause <= api::Cause::kCapacityLost)
+    if ((cause >= api::Cause::kWorkerFailed && cause <= api::Cause::kCapacityLost) || api::IsResizeOrMove(cause))
       ByReason(series_->restarts, NameOf(cause));
     if (IsEviction(cause)) ByReason(series_->evictions, NameOf(cause));
   }

@@ -36,7 +36,8 @@ struct ClusterStats {
   };
   std::vector<TeamStats> teams;
   int stuck_workers = 0;
-  int suspect_nodes = 0;
+  int avoided_nodes = 0;
+  int faulty_nodes = 0;
   bool node_outage = false;
   size_t queue_depth = 0;
 

@@ -43,6 +43,7 @@ std::vector<Crd> Crds() {
           {resource::Reservations(), {"spec.count"}},
           {resource::Teams(), {"spec.namespaces"}},
           {resource::Usages(), {"status.asOf"}},
+          {resource::NodeFaults(), {"status.faults"}},
           {resource::Reports(), {"status.asOf"}}};
 }
 
@@ -63,6 +64,7 @@ std::vector<Permission> Permissions(const Needs& needs) {
       {resource::Reservations(), {"update"}, "status"},
       {resource::Teams(), {"update"}, "status"},
       {resource::Usages(), {"list", "watch", "create", "update"}},
+      {resource::NodeFaults(), {"list", "watch", "create", "update", "delete"}},
       {resource::Reports(), {"get", "create", "patch"}},
   };
   for (const kube::Resource& watched :

@@ -10,6 +10,19 @@
 
 namespace shunter::manager {
 
+namespace {
+
+// For a cluster-scoped object. One that has no resource version is new.
+kube::Request StoreRequest(const kube::Resource& kind, const api::ObjectMeta& meta, std::string body) {
+  kube::Request request = CreateRequest(kind, "", std::move(body));
+  if (meta.resource_version.empty()) return request;
+  request.method = "PUT";
+  request.path = kind.ObjectPath("", meta.name);
+  return request;
+}
+
+}  // namespace
+
 Reconciler::Reconciler(const engine::Settings& settings, kube::EventLoop& loop, kube::Dispatcher& dispatcher,
                        Metrics& metrics, const AgentChannelMaker& make_channel)
     : loop_(loop),
@@ -87,18 +100,31 @@ void Reconciler::Run(const engine::WritePoolStatus& write) {
 }
 
 void Reconciler::Run(const engine::WriteUsage& write) {
-  const api::ObjectMeta& meta = write.usage.meta;
-  kube::Request request = CreateRequest(resource::Usages(), "", api::Encode(write.usage));
-  if (!meta.resource_version.empty()) {
-    request.method = "PUT";
-    request.path = resource::Usages().ObjectPath("", meta.name);
-  }
-  calls_.ForCluster(std::move(request), [this](const kube::Response& response) {
+  calls_.ForCluster(
+      StoreRequest(resource::Usages(), write.usage.meta, api::Encode(write.usage)),
+      [this](const kube::Response& response) {
+        const auto object = kube::ParseObject(response.body);
+        engine_.UsageWritten(response.ok() && object ? std::optional(api::DecodeMeta(*object)) : std::nullopt);
+        if (response.ok() || response.code == 409 || response.IsUnreachable()) return;
+        if (std::exchange(usage_error_, response.message) == response.message) return;
+        log::Warn("cannot store the teams' use; trying again", {{"error", response.message}});
+      });
+}
+
+void Reconciler::Run(const engine::WriteNodeFault& write) {
+  const api::ObjectMeta& meta = write.fault.meta;
+  const bool deletes = write.fault.status.faults.empty();
+  kube::Request request = deletes
+                              ? DeleteRequest(resource::NodeFaults(), {"", meta.name, meta.uid, meta.resource_version})
+                              : StoreRequest(resource::NodeFaults(), meta, api::Encode(write.fault));
+  calls_.ForCluster(std::move(request), [this, node = meta.name, deletes](const kube::Response& response) {
+    if (deletes && (response.ok() || response.IsNotFound())) return engine_.NodeFaultWritten(node, api::NodeFault());
     const auto object = kube::ParseObject(response.body);
-    engine_.UsageWritten(response.ok() && object ? std::optional(api::DecodeMeta(*object)) : std::nullopt);
+    engine_.NodeFaultWritten(node,
+                             response.ok() && object ? std::optional(api::DecodeNodeFault(*object)) : std::nullopt);
     if (response.ok() || response.code == 409 || response.IsUnreachable()) return;
-    if (std::exchange(usage_error_, response.message) == response.message) return;
-    log::Warn("cannot store the teams' use; trying again", {{"error", response.message}});
+    if (std::exchange(fault_error_, response.message) == response.message) return;
+    log::Warn("cannot store a node's fault; trying again", {{"node", node}, {"error", response.message}});
   });
 }
 

@@ -33,6 +33,7 @@ class Reconciler : private engine::Observer {
   void Run(const engine::DeleteStoredRuntime& stored);
   void Run(const engine::WritePoolStatus& write);
   void Run(const engine::WriteUsage& write);
+  void Run(const engine::WriteNodeFault& write);
   void Run(const engine::LinkAgents& link) { agents_.Link(link); }
 
   void OnPass(Instant::duration waited) override;
@@ -52,6 +53,7 @@ class Reconciler : private engine::Observer {
   // So that a failure which repeats is logged once.
   bool runtime_reads_fail_ = false;
   std::string usage_error_;
+  std::string fault_error_;
   std::string pool_status_error_;
 };
 

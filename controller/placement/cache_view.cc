@@ -4,6 +4,11 @@
 
 namespace shunter::placement {
 
+void CacheView::GiveBackOwn() {
+  taken.Add(cache.FootprintOf(job), -1);
+  taken.Add(cache.FootprintOf(BorrowedKeyOf(job)), -1);
+}
+
 bool CacheView::IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay) const {
   const bool too_late_to_borrow = tier == api::Tier::kSpot && hold.tier == api::Tier::kGuaranteed && hold.start &&
                                   now + kLeastSpotRun + requester.grace > *hold.start && hold.job != job;

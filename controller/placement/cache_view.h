@@ -62,6 +62,10 @@ struct CacheView {
   // Jobs that would go for it. `taken` has given their footprints back.
   std::span<const Allocation* const> preempted;
   bool on_trial = false;  // PreemptByTrial() asks.
+  bool gang_waits = false;
+
+  // Lets the job use again all that the cache holds for it.
+  void GiveBackOwn();
 
   bool IsBehind(const Hold& hold, api::Tier tier) const { return GoesBefore(hold, holds, job, requester, tier); }
   // Whether the hold keeps the job off its nodes, if the job is to start after `delay`.

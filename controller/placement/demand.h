@@ -79,6 +79,7 @@ struct Demand {
   std::vector<std::string> evicted_by;  // It never evicts these in turn.
   bool failed_to_start = false;         // Its workers were bound and did not start, and it has not been edited since.
 
+  bool IsGang() const { return options.front().workers > 1 && options.front().devices; }
   // Whether others may be evicted or kept waiting for it.
   bool MayDisplace(const Option& option) const {
     return !evicts_from && !failed_to_start && pending_claim.empty() && option.refusal.empty();

@@ -85,13 +85,13 @@ class ChoiceWalk {
 
  private:
   // Always false, for the checks below to return.
-  bool Refuse(const Option& option, const Flavor& flavor, Refusal refusal) {
+  bool Refuse(const Option& option, const Flavor& flavor, Refusal refusal, bool too_large = false) {
     const auto says_the_same = [&](const Rejection& other) {
       return other.choice == option.choice && other.flavor == flavor && other.reason() == refusal.reason();
     };
     if (option.borrows && std::ranges::any_of(verdict_.rejections, says_the_same)) return false;
-    verdict_.rejections.push_back(
-        {option.choice, flavor, option.devices ? option.devices->name : "", std::move(refusal), option.borrows});
+    verdict_.rejections.push_back({option.choice, flavor, option.devices ? option.devices->name : "",
+                                   std::move(refusal), option.borrows, too_large});
     return false;
   }
 
@@ -178,7 +178,7 @@ class ChoiceWalk {
     const Memo::Shortage shortage = known != nullptr ? *known : FindShortage(fit);
     if (view_.memo != nullptr && fit.node_group.flavor_info != nullptr)
       view_.memo->shortages.emplace(QuestionOf(fit), shortage);
-    if (shortage.too_large) return Refuse(option, flavor, shortage.refusal);
+    if (shortage.too_large) return Refuse(option, flavor, shortage.refusal, /*too_large=*/true);
     if (!option.refusal.empty()) return Refuse(option, flavor, {reason::kCreateRefused, Verbatim{option.refusal}});
     if (IsRationed(view_.cache, demand_, flavor)) verdict_.for_any_requester = false;
     AdmissionRequest request = AdmissionRequest::Of(fit);

@@ -45,6 +45,11 @@ inline constexpr std::array kOfFallbacks = {
 
 }  // namespace reason
 
+// Only other jobs' leaving can lift these.
+inline bool IsForRoom(const Reason& why) {
+  return why == reason::kInsufficientCapacity || why == reason::kNodesHeld || why == reason::kReserved;
+}
+
 // The facts of a refusal that has only fixed words, or someone else's.
 struct Verbatim {
   std::string text;

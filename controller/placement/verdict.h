@@ -18,6 +18,8 @@ struct Rejection {
   Refusal refusal;
   bool as_spot = false;  // Of a job with tier Auto, which has been refused as Guaranteed already.
 
+  bool too_large = false;  // For the empty pool.
+
   const Reason& reason() const { return refusal.reason(); }
   bool operator==(const Rejection&) const = default;
 };

@@ -57,6 +57,7 @@ void TellAgent(const Workload& workload, const Role& role, std::vector<api::EnvV
   api::SetEnv(env, {.name = channel::kPodVariable, .source = api::EnvSource{api::FieldRef{"metadata.uid"}}});
   api::SetEnv(env, {channel::kModeFileVariable, fmt::format("{}/mode", kPodFolder)});
   api::SetEnv(env, {channel::kHeartbeatVariable, fmt::format("{}/heartbeat", kWorkFolder)});
+  api::SetEnv(env, {channel::kTokenFileVariable, fmt::format("{}/token", kWorkFolder)});
   const auto is_id = [](const api::EnvVar& variable) { return variable.name == kRendezvousId; };
   const auto choice_sets_id = [&](const Choice& choice) { return std::ranges::any_of(choice.env, is_id); };
   if (std::ranges::any_of(env, is_id) && std::ranges::none_of(role.Main().env, is_id) &&
@@ -106,7 +107,8 @@ std::string WhyUnwrappable(const Workload& workload, const Role& role) {
   if (workload.agent_image.empty()) return "the operator's agentImage is empty; ask its administrator to set it";
   if (!role.main) return fmt::format("the runtime's job {} has several containers; name its main one node", role.name);
   const bool torchtune = workload.torchtune && &role == &workload.Nodes();
-  if (torchtune || !role.Main().command.empty()) return WhyItNeedsANewContainer(workload, role);
+  if (torchtune || !role.Main().command.empty())
+    return workload.in_place ? WhyItNeedsANewContainer(workload, role) : "";
   if (&role == &workload.roles[workload.trainer]) {
     return "an image's own entrypoint cannot be wrapped; repeat it in spec.trainer.command, while the job is queued or "
            "suspended";
@@ -116,13 +118,12 @@ std::string WhyUnwrappable(const Workload& workload, const Role& role) {
 
 }  // namespace
 
-void PlanAgents(const RecoveryPolicy& recovery, std::string_view agent_image, Workload& workload) {
-  std::vector<std::string>& notes = workload.ignored_fields;
+void PlanAgents(const api::TrainJob& job, const RecoveryPolicy& recovery, std::string_view agent_image,
+                Workload& workload) {
   workload.in_place = recovery.strategy == api::Strategy::kInPlace;
-  if (!workload.in_place) {
-    if (recovery.stall) notes.emplace_back("spec.recovery.stallSeconds: it needs strategy: InPlace; set that too");
-    return;
-  }
+  const bool reports = api::ValueOf(job.meta.annotations, api::kProgressAnnotation) == "true";
+  if (!workload.in_place && !recovery.stall && !reports) return;
+
   workload.agent_image = agent_image;
   std::string obstacle;
   for (Role& role : workload.roles) {
@@ -133,14 +134,19 @@ void PlanAgents(const RecoveryPolicy& recovery, std::string_view agent_image, Wo
   }
   if (obstacle.empty()) return;
   const bool some = std::ranges::any_of(workload.roles, &Role::has_agent);
-  notes.push_back(fmt::format("spec.recovery.strategy{}: a restart would recreate {} pods, since {}",
-                              recovery.stall ? " and stallSeconds" : "", some ? "some" : "the", obstacle));
+  const auto note = [&](std::string_view field, std::string_view effect) {
+    workload.ignored_fields.push_back(
+        fmt::format("{}: {} {} pods, since {}", field, effect, some ? "some" : "the", obstacle));
+  };
+  if (workload.in_place) note("spec.recovery.strategy", "a restart would recreate");
+  if (recovery.stall) note("spec.recovery.stallSeconds", "no stall would be seen in");
+  if (reports) note(fmt::format("the annotation {}", api::kProgressAnnotation), "no progress would come from");
 }
 
 void AddAgent(const Workload& workload, const Role& role, int attempt, api::Pod& pod) {
   api::PodSpec& spec = pod.spec;
   pod.meta.annotations.erase(std::string(api::kAgentKey));
-  if (!workload.in_place || role.part == Part::kStep) return;
+  if ((!workload.in_place && !role.has_agent) || role.part == Part::kStep) return;
   api::Container& main = role.MainIn(spec);
   api::SetEnv(main.env, {channel::kAttemptVariable, std::to_string(attempt)});
   if (!role.has_agent) return;

@@ -5,13 +5,14 @@
 
 #include "render/workload.h"
 
-// What `recovery.strategy: InPlace` adds to a job's pods.
+// What an agent adds to a job's pods. A job has them under InPlace, with `stallSeconds`, or to report its progress.
 namespace shunter::render {
 
 inline constexpr std::string_view kAgentKeyField = "key";
 
 // Gives an agent to each role whose command is known, and notes in `ignored_fields` what cannot work as asked.
-void PlanAgents(const RecoveryPolicy& recovery, std::string_view agent_image, Workload& workload);
+void PlanAgents(const api::TrainJob& job, const RecoveryPolicy& recovery, std::string_view agent_image,
+                Workload& workload);
 
 // Makes the agent the main container's first process, if the role has one. `attempt` is the one it starts with.
 void AddAgent(const Workload& workload, const Role& role, int attempt, api::Pod& pod);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "api/codec/codec.h"
 #include "base/digest.h"
@@ -31,6 +32,11 @@ struct Origin {
   }
 };
 
+std::string ShapeOf(const Choice& choice) {
+  return fmt::format("{}:{}x{}", choice.devices ? choice.devices->name : "none",
+                     choice.devices ? choice.devices->count : 0, choice.num_nodes);
+}
+
 std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
   const api::AcceleratorChoice rest{.min_memory = written.min_memory,
                                     .min_cuda = written.min_cuda,
@@ -39,9 +45,7 @@ std::string KeyOf(const Choice& choice, const api::AcceleratorChoice& written) {
                                     .topology = Lower(written.topology),
                                     .tier = written.tier,
                                     .pools = written.pools};
-  return fmt::format("{}:{}x{}/{}", choice.devices ? choice.devices->name : "none",
-                     choice.devices ? choice.devices->count : 0, choice.num_nodes,
-                     Sha256(api::Encode(rest)).substr(0, 8));
+  return ShapeOf(choice) + "/" + Sha256(api::Encode(rest)).substr(0, 8);
 }
 
 bool IsRepeat(Choice first, const Choice& second) {
@@ -78,7 +82,7 @@ std::expected<std::vector<Choice>, api::FieldError> ResolveChoice(const api::Acc
     return std::unexpected(api::FieldError{"env" + error->path, error->text});
   }
   Choice choice{.devices = std::move(*request),
-                .num_nodes = written.num_nodes.value_or(defaults.num_nodes),
+                .num_nodes = defaults.elastic ? defaults.num_nodes : written.num_nodes.value_or(defaults.num_nodes),
                 .wait = Seconds(written.wait_seconds.value_or(0)),
                 .resources = written.resources,
                 .env = written.env,
@@ -178,6 +182,7 @@ std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& j
   const auto tier = TierOf(job, runtime);
   if (!tier) return std::unexpected(tier.error());
   defaults.tier = *tier;
+  if (defaults.elastic) defaults.num_nodes = defaults.elastic->min_nodes;
   if (const auto& list = job.spec.placement.accelerators; !list.empty())
     return ResolveList(list, {}, defaults, catalogue);
 
@@ -194,6 +199,19 @@ std::expected<std::vector<Choice>, Defect> ResolveChoices(const api::TrainJob& j
       .devices = defaults.devices, .num_nodes = defaults.num_nodes, .tier = defaults.tier, .pools = defaults.pools};
   only.key = KeyOf(only, {});
   return std::vector{only};
+}
+
+void AddElasticSizes(const api::ElasticPolicy& policy, std::vector<Choice>& choices) {
+  for (const Choice& smallest : std::exchange(choices, {})) {
+    choices.push_back(smallest);
+    if (smallest.devices && !smallest.devices->topology.empty()) continue;
+    for (int size = policy.min_nodes + policy.step; size <= policy.max_nodes; size += policy.step) {
+      Choice& larger = choices.emplace_back(smallest);
+      larger.num_nodes = size;
+      larger.borrowed = size - policy.min_nodes;
+      larger.key = ShapeOf(larger) + smallest.key.substr(smallest.key.rfind('/'));
+    }
+  }
 }
 
 std::optional<api::FieldError> CheckReservedEnv(const std::vector<api::EnvVar>& env, Framework framework) {

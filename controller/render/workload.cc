@@ -159,7 +159,8 @@ std::optional<Defect> ResolveSeats(const api::TrainJob& job, const api::Runtime&
   }
   ChoiceDefaults defaults{
       .num_nodes = DefaultNumNodes(job, runtime.spec.ml_policy, workload),
-      .own_num_nodes = job.spec.trainer.num_nodes,
+      .own_num_nodes = job.spec.trainer.elastic ? std::nullopt : job.spec.trainer.num_nodes,
+      .elastic = job.spec.trainer.elastic,
       .framework = workload.framework,
       .pools = job.spec.placement.pools.empty() ? runtime.spec.placement.pools : job.spec.placement.pools};
   for (const size_t role : seated) {
@@ -169,6 +170,7 @@ std::optional<Defect> ResolveSeats(const api::TrainJob& job, const api::Runtime&
   if (!choices) return choices.error();
   workload.choices = std::move(*choices);
   RecognizeTpuSlice(workload);
+  if (const auto& elastic = job.spec.trainer.elastic) AddElasticSizes(*elastic, workload.choices);
   for (const size_t role : seated) {
     if (auto defect = CheckRequestsWithinLimits(job, workload, role)) return defect;
   }
@@ -202,6 +204,8 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
     workload.start_timeout = Seconds(*timeout);
   }
   workload.keep_choice = FirstOf(own.keep_choice, defaults.keep_choice).value_or(false);
+  workload.move_up = FirstOf(own.move_up, defaults.move_up).value_or(false);
+  if (const auto settle = FirstOf(own.settle_seconds, defaults.settle_seconds)) workload.settle = Seconds(*settle);
   workload.same_topology = own.same_topology.empty() ? defaults.same_topology : own.same_topology;
   workload.compute_domain = FirstOf(own.compute_domain, defaults.compute_domain).value_or(true);
   workload.priority_class = own.priority_class_name.empty() ? defaults.priority_class_name : own.priority_class_name;
@@ -212,6 +216,11 @@ void ApplyPlacement(const api::PlacementSpec& own, const api::PlacementSpec& def
 std::optional<int> Workload::DevicesOf(const Choice& choice) const {
   if (choice.devices) return choice.devices->count;
   return resource_claims.gpus > 0 ? std::optional(resource_claims.gpus) : std::nullopt;
+}
+
+int Workload::SmallestOf(int choice) const {
+  while (choices[static_cast<size_t>(choice)].borrowed > 0) --choice;
+  return choice;
 }
 
 Seconds Workload::Grace() const {
@@ -261,7 +270,7 @@ std::expected<Workload, Defect> ResolveWorkload(const api::TrainJob& job, const 
                     "limits and reservations",
                     role.name));
   }
-  PlanAgents(ResolveRecovery(job, &runtime), agent_image, workload);
+  PlanAgents(job, ResolveRecovery(job, &runtime), agent_image, workload);
   return workload;
 }
 

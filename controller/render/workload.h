@@ -29,6 +29,8 @@ struct Choice {
   std::vector<std::string> pools;          // Empty for any.
   std::optional<Seconds> time_limit;
 
+  int borrowed = 0;  // The workers above an elastic job's least. Its sizes follow each other, the smallest first.
+
   // Without regard to its team.
   api::Tier FirstTier() const { return FirstTierOf(tier.value_or(api::RequestedTier::kGuaranteed)); }
 };
@@ -81,6 +83,8 @@ struct Workload {
   Seconds start_timeout{1800};
   bool fails_at_limit = false;
   bool keep_choice = false;
+  bool move_up = false;
+  Seconds settle{600};
   std::string priority_class;
   std::string same_topology;
   std::vector<api::Segment> segments;  // Widest first.
@@ -95,6 +99,8 @@ struct Workload {
   const Role& Nodes() const { return roles[nodes]; }
   // Of each worker. Nothing if it has none, or how many is not known.
   std::optional<int> DevicesOf(const Choice& choice) const;
+  // The smallest size of the choice with this index.
+  int SmallestOf(int choice) const;
   // The longest that its pods may take to stop.
   Seconds Grace() const;
 };

@@ -30,11 +30,11 @@ std::string Simulator::NextSerial() { return std::to_string(int64_t{1'000'000'00
 std::unique_ptr<engine::Engine> Simulator::NewEngine(engine::Observer& observer) const {
   auto engine = std::make_unique<engine::Engine>(settings_, observer);
   engine->SetTime(Clocks());
-  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, slices,
-               resource_claims, claim_templates, device_classes, jobs, services, pods, foreign_pods] = store_;
+  const auto& [runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, node_faults,
+               slices, resource_claims, claim_templates, device_classes, jobs, services, pods, foreign_pods] = store_;
   const auto replay = [&](const auto&... kinds) { (ApplyAll(kinds, *engine), ...); };
-  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, slices, resource_claims,
-         claim_templates, device_classes, jobs, services, pods, foreign_pods);
+  replay(runtimes, stored_runtimes, classes, claims, reservations, pools, teams, usage, nodes, node_faults, slices,
+         resource_claims, claim_templates, device_classes, jobs, services, pods, foreign_pods);
   engine->BeginLeading();
   return engine;
 }
@@ -127,6 +127,7 @@ void Simulator::CarryOut(const engine::Command& command) {
       [&](const engine::WriteStatus& /*write*/) { unsent_.push_back(command); },
       [&](const engine::WritePoolStatus& /*write*/) { unsent_.push_back(command); },
       [&](const engine::WriteUsage& /*write*/) { unsent_.push_back(command); },
+      [&](const engine::WriteNodeFault& /*write*/) { unsent_.push_back(command); },
       [&](const engine::ReadRuntime& read) { engine_->RuntimeRead(read.key, nullptr); },
       [&](const engine::DeleteStoredRuntime& stored) { Erase(store_.stored_runtimes, stored.meta.Key()); },
       [&](const engine::CheckPod& check) {
@@ -163,6 +164,12 @@ bool Simulator::StoreStatuses() {
     if (const auto* record = std::get_if<engine::WriteUsage>(&command)) {
       Put(store_.usage, record->usage.meta.name, record->usage);
       engine_->UsageWritten(store_.usage.at(record->usage.meta.name).meta);
+      continue;
+    }
+    if (const auto* write_fault = std::get_if<engine::WriteNodeFault>(&command)) {
+      const std::string& node = write_fault->fault.meta.name;
+      write_fault->fault.status.faults.empty() ? Forgive(node) : Put(store_.node_faults, node, write_fault->fault);
+      engine_->NodeFaultWritten(node, placement::ValueIn(store_.node_faults, node));
       continue;
     }
     if (const auto* pool = std::get_if<engine::WritePoolStatus>(&command)) {

@@ -28,6 +28,7 @@ class Simulator {
     Objects<api::Team> teams;
     Objects<api::DeviceUsage> usage;
     Objects<api::Node> nodes;
+    Objects<api::NodeFault> node_faults;
     Objects<api::ResourceSlice> slices;
     Objects<api::ResourceClaim> resource_claims;
     Objects<api::ClaimTemplate> claim_templates;
@@ -71,6 +72,7 @@ class Simulator {
   void DeleteNode(const std::string& name);
 
   void DeleteReservation(const std::string& name) { Erase(store_.reservations, name); }
+  void Forgive(const std::string& node) { Erase(store_.node_faults, node); }
   void DeleteTeam(const std::string& name) { Erase(store_.teams, name); }
   // For a pod that is not Shunter's. The simulated scheduler does not see it.
   void SetForeignPod(const std::string& name, std::optional<api::ObservedPod> pod) {

@@ -214,6 +214,12 @@ parts:
       keepChoice:
         type: boolean
         description: Once the job has run, never move it to another choice. Use it for sharded checkpoints.
+      moveUp:
+        type: boolean
+        description: Restart on an earlier choice when that has idle devices. It needs checkpoints. keepChoice forbids it.
+      settleSeconds:
+        <<: *count
+        description: The least that the job runs before it grows or moves up. It never delays a shrink. Defaults to 600.
       priorityClassName:
         <<: *name
         description: A PriorityClass whose value orders Shunter's queue. It is not copied to pods.
@@ -227,7 +233,7 @@ parts:
         enum: [Recreate, InPlace, ReplaceWorker]
         description: >-
           Recreate, the default, replaces every pod. InPlace restarts the trainers in the pods that they have, and needs an
-          explicit command. ReplaceWorker replaces only the failed pod, for elastic jobs.
+          explicit command. ReplaceWorker replaces only the failed pod, for torchrun's own elastic mode.
       maxRestarts:
         <<: *zeroOrMore
         description: >-
@@ -243,8 +249,8 @@ parts:
       stallSeconds:
         <<: *count
         description: >-
-          With InPlace, restarts a gang in which no worker has written output or touched $SHUNTER_HEARTBEAT_FILE for this
-          long. It counts as a failure. Off when absent.
+          Restarts a gang in which no worker has written output, reported progress or touched $SHUNTER_HEARTBEAT_FILE for
+          this long. It counts as a failure, and needs an explicit command. Off when absent.
 
   - &named {type: object, required: [name], properties: {name: {<<: *name, description: Its name.}}}
   - &byName {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]}
@@ -388,6 +394,21 @@ parts:
           args: {<<: *words, description: Replaces the runtime's arguments.}
           env: {<<: *env, description: "Added to the runtime's variables, and replaces those of the same name."}
           numNodes: {<<: *workers, description: "The number of workers. Defaults to the runtime's, else 1."}
+          elasticPolicy:
+            type: object
+            description: >-
+              The sizes at which the job can train, in place of any numNodes. Workers above minNodes are borrowed. Each
+              change of size restarts the job, so it needs checkpoints.
+            required: [minNodes, maxNodes]
+            x-kubernetes-validations:
+              - {rule: self.maxNodes >= self.minNodes, fieldPath: .maxNodes, message: must be at least minNodes}
+              - rule: "!has(self.step) || (self.maxNodes - self.minNodes) % self.step == 0"
+                fieldPath: .step
+                message: must divide maxNodes - minNodes
+            properties:
+              minNodes: {<<: *workers, description: The fewest workers. The job queues for these.}
+              maxNodes: {<<: *workers, description: The most workers.}
+              step: {<<: *workers, description: The distance between two sizes. Defaults to 1.}
           numProcPerNode:
             <<: *processes
             description: >-
@@ -553,6 +574,7 @@ parts:
                   logTail: {<<: *text, description: "Its termination message, which by default is the end of its log."}
                   time: {<<: *time, description: When it ended.}
       deviceSeconds: {<<: *number, description: "What it has used, as of the last other change. A MIG slice counts as its share of a GPU."}
+      goodput: {type: number, description: "The share of its time with devices that it has run, as of the last other change."}
       estimatedStart:
         <<: *time
         description: >-
@@ -586,7 +608,7 @@ parts:
           properties: {type: *text, status: *text, reason: *text, message: *text, lastTransitionTime: *time}
       trainerStatus:
         type: object
-        description: The progress that Kubeflow Trainer recorded. Shunter keeps it, and writes none.
+        description: The trainer's last report of its progress, in Kubeflow Trainer's format.
         x-kubernetes-preserve-unknown-fields: true
       internal:
         type: object
@@ -1111,6 +1133,7 @@ crds:
             - {name: Restarts, type: integer, jsonPath: .status.restarts}
             - {name: Reason, type: string, jsonPath: .status.reason}
             - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+            - {name: Progress, type: integer, jsonPath: .status.trainerStatus.progressPercentage}
             - {name: Tier, type: string, jsonPath: .status.placement.tier, priority: 1}
             - {name: Pool, type: string, jsonPath: .status.placement.pool, priority: 1}
             - {name: Estimated-Start, type: string, jsonPath: .status.estimatedStart, priority: 1}
@@ -1351,3 +1374,41 @@ crds:
                   properties:
                     asOf: {<<: *time, description: When the rest last changed.}
                     queueLength: {<<: *number, description: How many jobs wait for devices.}
+
+  - <<: *crd
+    metadata: {name: nodefaults.shunter.dev}
+    spec:
+      group: shunter.dev
+      scope: Cluster
+      names: {kind: NodeFault, listKind: NodeFaultList, plural: nodefaults, singular: nodefault}
+      versions:
+        - name: v1alpha1
+          served: true
+          storage: true
+          additionalPrinterColumns:
+            - {name: Reason, type: string, jsonPath: ".status.faults[-1:].reason"}
+            - {name: Last, type: date, jsonPath: ".status.faults[-1:].time"}
+            - {name: Back, type: date, jsonPath: .status.backAt}
+          schema:
+            openAPIV3Schema:
+              type: object
+              description: The recent faults of the node of this name, which is then used last. Deleting it forgives the node.
+              properties:
+                apiVersion: *text
+                kind: *text
+                metadata: {type: object}
+                status:
+                  type: object
+                  description: What the operator has seen.
+                  properties:
+                    faults:
+                      type: array
+                      description: The latest of each reason and namespace, oldest first.
+                      x-kubernetes-list-type: atomic
+                      items:
+                        type: object
+                        properties:
+                          time: {<<: *time, description: When it was seen.}
+                          reason: {<<: *text, description: "Such as NodeLost, GpuFault or HardwareError."}
+                          namespace: {<<: *text, description: Set if only a job of this namespace tells of it.}
+                    backAt: {<<: *time, description: When the node returned to service after the last fault.}

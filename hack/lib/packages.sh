@@ -53,7 +53,7 @@ install_build_packages() {
   install_packages g++ cmake ninja-build ccache libcpprest-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev \
     libcivetweb-dev libgtest-dev libgmock-dev libcli11-dev libspdlog-dev libfmt-dev librapidcheck-dev libssl-dev \
     zlib1g-dev libcurl4-openssl-dev libre2-dev libsodium-dev libbenchmark-dev libutfcpp-dev libyaml-dev \
-    libcsv-dev git
+    libcsv-dev libboost-dev git
 }
 
 # Afterwards etcd and promtool are on PATH.

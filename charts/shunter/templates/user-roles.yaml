@@ -78,3 +78,6 @@ rules:
   - apiGroups: [shunter.dev]
     resources: [acceleratorpools, acceleratorreservations, teams]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [shunter.dev]
+    resources: [nodefaults]
+    verbs: [get, list, watch, delete, deletecollection]

@@ -7,6 +7,7 @@
 #include "api/cluster.h"
 #include "api/dra.h"
 #include "api/manifest.h"
+#include "api/node_fault.h"
 #include "api/pod.h"
 #include "api/pool.h"
 #include "api/runtime.h"
@@ -33,6 +34,7 @@ PodSpec DecodePodSpec(const nlohmann::json& pod);
 ConfigMap DecodeConfigMap(const nlohmann::json& object);
 DeviceUsage DecodeUsage(const nlohmann::json& object);
 Node DecodeNode(const nlohmann::json& object);
+NodeFault DecodeNodeFault(const nlohmann::json& object);
 PriorityClass DecodePriorityClass(const nlohmann::json& object);
 VolumeClaim DecodeVolumeClaim(const nlohmann::json& object);
 PersistentVolume DecodePersistentVolume(const nlohmann::json& object);
@@ -60,6 +62,7 @@ std::string Encode(const ComputeDomain& domain);
 std::string Encode(const AcceleratorChoice& choice);
 std::string Encode(const TrainerSpec& trainer);
 std::string Encode(const DeviceUsage& usage);
+std::string Encode(const NodeFault& fault);
 // Each is the body of a status update, which the server takes only at the object's resource version.
 std::string EncodeStatusUpdate(const ObjectMeta& job, const TrainJobStatus& status);
 std::string EncodeStatusUpdate(const ObjectMeta& pool, const PoolStatus& status);

@@ -45,6 +45,8 @@ void Map(Fields& field, PlacementSpec& placement) {
   field("timeLimitSeconds", placement.time_limit_seconds);
   field("afterTimeLimit", placement.after_time_limit);
   field("keepChoice", placement.keep_choice);
+  field("moveUp", placement.move_up);
+  field("settleSeconds", placement.settle_seconds);
   field("priorityClassName", placement.priority_class_name);
   field("tier", placement.tier);
   field("pools", placement.pools);
@@ -67,12 +69,19 @@ void Map(Fields& field, RuntimeRef& reference) {
   field("kind", reference.kind);
 }
 
+void Map(Fields& field, ElasticPolicy& policy) {
+  field.Required("minNodes", policy.min_nodes);
+  field.Required("maxNodes", policy.max_nodes);
+  field("step", policy.step);
+}
+
 void Map(Fields& field, TrainerSpec& trainer) {
   field("image", trainer.image);
   field("command", trainer.command);
   field("args", trainer.args);
   field("env", trainer.env);
   field("numNodes", trainer.num_nodes);
+  field("elasticPolicy", trainer.elastic);
   field("numProcPerNode", trainer.num_proc_per_node);
   field("resourcesPerNode", trainer.resources_per_node);
   field("resourceClaimsPerNode", trainer.claims_per_node);

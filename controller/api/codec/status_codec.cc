@@ -234,6 +234,8 @@ void Map(Fields& field, Victim& victim) {
 void Map(Fields& field, Clock& clock) {
   MapDuration(field, "offsetMillis", clock.offset);
   field.Sparse("deviceMillis", clock.device_millis);
+  MapDuration(field, "earlierMillis", clock.earlier);
+  MapDuration(field, "ranMillis", clock.ran);
   field.Sparse("notice", clock.notice);
   if (field.reading() || clock.renewals > 0) field.InRange("renewals", clock.renewals, 0, INT32_MAX - 1);
   field("renewed", clock.renewed);
@@ -254,6 +256,7 @@ void MapMembers(Fields& field, Gang& gang) {
   MapPacked(field, "plan", gang.nodes);
   field.Sparse("loose", gang.loose);
   field.Sparse("imex", gang.imex);
+  if (field.reading() || gang.borrowed > 0) field.InRange("borrowed", gang.borrowed, 0, kMaxWorkers);
   field.Sparse("generation", gang.generation);
   MapPacked(field, "replaced", gang.replaced);
   field("inPlace", gang.in_place);
@@ -348,6 +351,7 @@ void Map(Fields& field, TrainJobStatus& status) {
   field("restarts", status.restarts);
   field("history", status.history);
   field.Sparse("deviceSeconds", status.device_seconds);
+  field("goodput", status.goodput);
   field("estimatedStart", status.estimated_start);
   field("startTime", status.start_time);
   field("completionTime", status.completion_time);

@@ -212,9 +212,17 @@ std::expected<Conversion, api::FieldError> ConvertPyTorchJob(const nlohmann::jso
   conversion.job.trainer.num_proc_per_node = spec->processes;
   if (const auto& elastic = spec->elastic) {
     if (elastic->processes) conversion.job.trainer.num_proc_per_node = {elastic->processes};
-    if (elastic->min_replicas.value_or(nodes) != nodes || elastic->max_replicas.value_or(nodes) != nodes)
+    const api::ElasticPolicy sizes{elastic->min_replicas.value_or(nodes), elastic->max_replicas.value_or(nodes)};
+    const bool varies = sizes.min_nodes != nodes || sizes.max_nodes != nodes;
+    // With a master, WORLD_SIZE may be a fixed number.
+    if (varies && !master && sizes.min_nodes > 0 && sizes.max_nodes >= sizes.min_nodes &&
+        sizes.max_nodes - sizes.min_nodes < api::kMaxElasticSizes) {
+      conversion.job.trainer.elastic = sizes;
+      conversion.job.trainer.num_nodes.reset();
+    } else if (varies) {
       conversion.notes.push_back({"spec.elasticPolicy", fmt::format("its sizes are not carried over: the job has {}",
                                                                     Plural(nodes, "worker"))});
+    }
   }
 
   ReplicatedJobManifest& role = conversion.job_set.jobs.emplace_back("node");

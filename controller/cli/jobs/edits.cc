@@ -55,6 +55,7 @@ Result<void> SetPlacement(const JobFlags& flags, api::JobManifest& job) {
     job.placement.tier = static_cast<api::RequestedTier>(std::ranges::find(api::kRequestedTierNames, flags.tier) -
                                                          api::kRequestedTierNames.begin());
   if (flags.nodes) job.trainer.num_nodes = flags.nodes;
+  if (flags.nodes) job.trainer.elastic.reset();
   for (api::AcceleratorChoice& choice : job.placement.accelerators) {
     if (!flags.time.empty()) choice.time_limit_seconds.reset();
     if (!flags.tier.empty()) choice.tier.reset();

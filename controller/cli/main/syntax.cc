@@ -59,7 +59,14 @@ void Syntax::AddReports() {
       ->required();
   AddReport("pools", "Show each pool's capacity, use, reservations and cost", "-o yaml", PoolsCommand);
   AddReport("teams", "Show each team's weight, devices, recent use, budget and cost", "-o json", TeamsCommand);
-  AddReport("nodes", "Show each node's devices, jobs and health", "-o json", NodesCommand);
+  CLI::App& nodes = AddReport("nodes", "Show each node's devices, jobs and health", "-o json", [](const Flags& flags) {
+    return flags.nodes.empty() ? NodesCommand(flags) : ForgiveCommand(flags);
+  });
+  nodes.add_subcommand("forgive", "Forget the nodes' faults, so that they are no longer used last")
+      ->footer("Example: " + app_.get_name() + " nodes forgive gpu-17")
+      ->fallthrough()
+      ->add_option("NODE", flags_.nodes, "Their names")
+      ->required();
 }
 
 void Syntax::AddConvert() {
@@ -121,10 +128,11 @@ void Syntax::AddSimulate() {
   simulate
       .add_option("--jobs", flags_.jobs_file,
                   "A CSV file: job, submit_s, workers, gpus_per_worker, duration_s, and optionally limit_s, team, "
-                  "accelerators")
+                  "accelerators, min_workers, max_workers, move_up")
       ->required();
   simulate
-      .add_option("--nodes", flags_.nodes_file, "A CSV file: accelerator, nodes, gpus_per_node, and optionally labels")
+      .add_option("--nodes", flags_.nodes_file,
+                  "A CSV file: accelerator, nodes, gpus_per_node, and optionally labels, speed")
       ->required();
   simulate.add_option("--faults", flags_.faults_file, "A CSV file: node (from 0), start_s, end_s");
   simulate.add_option("-f,--filename", flags_.files,
@@ -132,6 +140,10 @@ void Syntax::AddSimulate() {
   simulate
       .add_option("--checkpoint-interval", flags_.checkpoint_interval,
                   "How often jobs save; a restart loses the work since")
+      ->capture_default_str();
+  simulate
+      .add_option("--restart-cost", flags_.restart_cost,
+                  "How long a job trains nothing after a restart, a resize or a move")
       ->capture_default_str();
   simulate.add_option("--plot", flags_.plot_file, "Draw utilisation and waits over time into this SVG file");
   OneOf(simulate.add_option("-o,--output", flags_.output, "One row for each run, in place of the summary"), {"csv"});

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "lifecycle/failure/recovery.h"
@@ -55,6 +56,20 @@ bool IsAvoided(const Pass& pass, std::string_view node, bool only_excluded) {
   return std::ranges::any_of(pass.internal.avoid.nodes, [&](const api::AvoidedNode& old) {
     return old.name == node && old.until > pass.now && (old.excluded || !only_excluded);
   });
+}
+
+void ReportNodeFaults(Pass& pass) {
+  // Only the cluster itself gives these, so no user can make them up.
+  constexpr auto kVerified = std::to_array<std::string_view>(
+      {"NodeLost", "NodeRebooted", "DeletionByPodGC", "GpuFault", "UnexpectedAdmissionError"});
+  if (!pass.internal.Is<api::Stopping>() || pass.status.history.empty()) return;
+  const api::AttemptRecord& record = pass.status.history.back();
+  for (const api::Failure& failure : record.failures) {
+    const bool verified = std::ranges::count(kVerified, failure.reason) > 0;
+    if (failure.node.empty() || (!verified && !IsAvoided(pass, failure.node, /*only_excluded=*/true))) continue;
+    pass.out.node_faults.emplace_back(failure.node,
+                                      api::Fault{record.end_time, failure.reason, verified ? "" : pass.job.meta.ns});
+  }
 }
 
 std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status) {

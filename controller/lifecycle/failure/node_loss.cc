@@ -39,7 +39,7 @@ Time GiveUpTime(const api::Node& node, const World& world) {
 bool IsTakenByMistake(const Pass& pass, const placement::NodeInfo& info) {
   return pass.world.cache.IsOvercommitted(info.node->name) &&
          std::ranges::any_of(info.holders, [&](const placement::Allocation* holder) {
-           return holder->job != pass.job.meta.Key() && !IsRunning(*holder, pass.world);
+           return holder->owner() != pass.job.meta.Key() && !IsRunning(*holder, pass.world);
          });
 }
 

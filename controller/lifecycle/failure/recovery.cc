@@ -9,6 +9,7 @@
 #include "lifecycle/failure/evidence.h"
 #include "lifecycle/failure/recovery.h"
 #include "lifecycle/reasons.h"
+#include "lifecycle/resize.h"
 #include "lifecycle/start/gates.h"
 #include "placement/place.h"
 
@@ -271,7 +272,12 @@ void PlaceAgain(Pass& pass) {
   }
   const auto choice = pass.PlacedChoice();
   if (choice && pass.As<api::Stopping>().next == AfterStop::kSamePlacement) {
-    if (const auto plan = ReseatRanks(pass, *choice, vacant)) return StartAttempt(pass, *plan);
+    const auto plan = ReseatRanks(pass, *choice, vacant);
+    // Borrowed workers wait for no node, and take none that another job waits for.
+    const bool shrinks = pass.internal.gang().borrowed > 0 &&
+                         (!plan || placement::CountNodesToCome(plan->nodes) > 0 || pass.world.is_wanted(plan->flavor));
+    if (shrinks && ShrinkToNodesLeft(pass, vacant)) return;
+    if (plan) return StartAttempt(pass, *plan);
     if (AwaitNodes(pass)) return;
   }
   // One attempt never mixes accelerators, so workers that still run must go before the job can move.

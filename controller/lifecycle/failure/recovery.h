@@ -37,6 +37,8 @@ void AvoidNode(Pass& pass, const std::string& node, bool excluded);
 // Those that the failures of the attempt which has just ended point to.
 void AvoidFailingNodes(Pass& pass, std::span<const WorkerFailure> failures);
 bool IsAvoided(const Pass& pass, std::string_view node, bool only_excluded = false);
+// Tells which nodes the failures of the attempt that is stopping point to.
+void ReportNodeFaults(Pass& pass);
 // The node that failed first in each of the last three attempts, if one did.
 std::optional<std::string> RepeatOffender(const api::TrainJobStatus& status);
 

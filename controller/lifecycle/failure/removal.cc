@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "lifecycle/pass.h"
 
@@ -20,11 +21,13 @@ bool IsStuck(const api::Worker& worker, const World& world) {
 // A job that has turned Spot has the pods of a Guaranteed one, and whoever deletes a pod may name any grace period.
 bool KeepsOthersWaiting(const api::Worker& worker, const World& world) {
   if (worker.grace_period <= api::kMaxSpotGrace) return false;
-  const placement::Allocation* allocation = world.cache.FindAllocation(worker.JobKey());
-  if (allocation == nullptr) return false;
   const placement::NodeInfo* node = world.cache.Find(worker.node);
-  return !world.cache.PreemptorsOf(*allocation).empty() ||
-         (allocation->terms.IsSpot() && node != nullptr && node->in_maintenance);
+  return std::ranges::any_of(
+      std::array{worker.JobKey(), placement::BorrowedKeyOf(worker.JobKey())}, [&](const std::string& key) {
+        const placement::Allocation* allocation = world.cache.FindAllocation(key);
+        return !world.cache.PreemptorsOf(key).empty() ||
+               (allocation != nullptr && allocation->terms.IsSpot() && node != nullptr && node->in_maintenance);
+      });
 }
 
 }  // namespace

@@ -216,6 +216,10 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
   queued.requester.preempts = team != nullptr && team->spec.preempt_lower_priority;
   SetTeam(teams, queued.requester);
   queued.requester.grace = workload.Grace();
+  // An elastic job queues for its least.
+  std::erase_if(queued.demand.options, [&](const placement::Option& option) {
+    return workload.choices[static_cast<size_t>(option.choice)].borrowed > 0;
+  });
   if (workload.keep_choice && !internal.ran_on.empty()) {
     const auto kept = FindKeptChoice(blueprint, internal.ran_on);
     if (!kept) {
@@ -225,7 +229,8 @@ std::expected<placement::QueuedJob, Problem> QueuedJobFor(const api::TrainJob& j
                               "no longer a choice; list it again, or set keepChoice to false",
                               internal.ran_on.substr(0, internal.ran_on.rfind('/')))});
     }
-    std::erase_if(queued.demand.options, [&](const placement::Option& option) { return option.choice != *kept; });
+    std::erase_if(queued.demand.options,
+                  [&](const placement::Option& option) { return option.choice != workload.SmallestOf(*kept); });
   }
   if (auto problem = CheckClaims(job, blueprint, related, queued.demand)) return std::unexpected(std::move(*problem));
   CloseLaterChoices(blueprint, internal.first_queued.value_or(now), now, queued.demand);

@@ -14,7 +14,7 @@ using placement::NodeInfo;
 constexpr size_t kMaxNodes = 256;
 
 bool IsRestarting(const Allocation& holder, const World& world) {
-  const api::TrainJob* job = world.jobs.FindStored(holder.job);
+  const api::TrainJob* job = world.jobs.FindStored(holder.owner());
   return job != nullptr && job->status.phase == api::Phase::kRestarting;
 }
 
@@ -38,7 +38,7 @@ struct Others {
 Others OthersOn(const NodeInfo& info, const Pass& pass, const placement::CacheView& view) {
   Others others;
   for (const Allocation* holder : info.holders) {
-    if (holder->job == view.job || holder->terms.leaving) continue;
+    if (holder->owner() == view.job || holder->terms.leaving) continue;
     others.amounts.Add(holder->On(info.node->name));
     others.unseen = others.unseen || !IsRunning(*holder, pass.world);
     others.restarting = others.restarting || IsRestarting(*holder, pass.world);
@@ -141,7 +141,7 @@ bool IsOnHeldDevices(const Pass& pass, const api::Worker& worker) {
   const bool in_seat = pass.NodeOf(worker.rank) == worker.node;
   if (in_seat || !worker.HoldsResources() || !pass.world.cache.IsOvercommitted(worker.node)) return false;
   return std::ranges::any_of(pass.world.cache.Find(worker.node)->holders, [&](const Allocation* holder) {
-    return holder->job != pass.job.meta.Key() && IsRestarting(*holder, pass.world);
+    return holder->owner() != pass.job.meta.Key() && IsRestarting(*holder, pass.world);
   });
 }
 

@@ -147,7 +147,7 @@ bool ConfirmSeats(Pass& pass, int choice, const Progress& progress) {
   const auto plan = ReseatRanks(pass, choice, movable);
   api::NodePlan& nodes = pass.gang().nodes;
   if (plan && plan->nodes == nodes) return true;
-  if (!plan && AwaitNodes(pass)) return false;
+  if (!plan && pass.internal.gang().borrowed == 0 && AwaitNodes(pass)) return false;
 
   // A pin cannot be edited, so a pod that must move is replaced.
   std::vector<WorkerFailure> failures;

@@ -27,7 +27,8 @@ class AgentChannel {
     std::optional<channel::Report> report;  // The latest, which is signed and within bounds, and may still be a lie.
     Instant received;
   };
-  // Runs on the loop thread: when the contact or the agent's state has changed, and with the answer to a call.
+  // Runs on the loop thread: when the contact, the agent's state or its trainer's progress has changed, and with the
+  // answer to a call.
   using Listener = std::function<void(const News&)>;
 
   virtual ~AgentChannel() = default;

@@ -87,7 +87,8 @@ bool AgentLink::Hear(std::string_view message) {
   if (!report || reports_allowed_-- <= 0) return false;
   // On a whole second, so that many links are served in one wake-up.
   if (std::exchange(awaits_answer_, false)) due_ = std::chrono::ceil<Seconds>(Clock::now() + timeout_);
-  const bool changed = contact_ != Contact::kAnswers || !report_ || DifferInState(*report_, *report);
+  const bool changed = contact_ != Contact::kAnswers || !report_ || DifferInState(*report_, *report) ||
+                       report_->progress != report->progress;
   if (!std::exchange(tell_next_report_, false) && !changed) return true;
   contact_ = Contact::kAnswers;
   report_ = std::move(report);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/progress.h"
 #include "base/text.h"
 #include "kube/json.h"
 
@@ -38,6 +39,7 @@ void TakeReport(const channel::Report& report, const api::Worker& worker, Time h
   sight.fence = report.fence;
   sight.alive = report.alive;
   sight.heard = heard;
+  sight.progress = api::CleanProgress(report.progress);
   sight.last_active = std::max(heard - report.since_activity, worker.created);
   sight.output = report.exit_code ? "" : AsText(report.output);
 }

@@ -13,11 +13,18 @@
 
 namespace shunter::placement {
 
+// A job may have a second allocation, which is always Spot: for an elastic job's workers above its least, and for the
+// pods that a resize or a move leaves behind.
+inline std::string BorrowedKeyOf(std::string_view job) { return std::string(job) + " (borrowed)"; }
+// The job "namespace/name" that has the allocation with this key.
+inline std::string_view OwnerOf(std::string_view key) { return key.substr(0, key.find(' ')); }
+
 // The terms on which a job holds its nodes.
 struct AllocationTerms {
   api::Admission admission;
   Flavor flavor;                          // Where its charges and its nodes to come belong.
   std::optional<Time> end;                // Its time limit or its deadline, and then its grace period.
+  std::optional<Time> expected_end;       // By its own reports. Only a forecast goes by that.
   std::optional<Time> deletion_deadline;  // The last, once all of its pods have one.
   std::optional<Time> protected_until;    // By its pool's `minRunSeconds`.
   std::string group;                      // Its concurrency group, as "namespace/group".
@@ -35,15 +42,16 @@ struct AllocationTerms {
   bool operator==(const AllocationTerms&) const = default;
 };
 
-// All that one job has in the cache.
+// What one job has in the cache.
 struct Allocation {
-  std::string job;  // "namespace/name"
+  std::string job;  // "namespace/name", or BorrowedKeyOf() that.
   Footprint footprint;
   AllocationTerms terms;
   std::map<Flavor, int64_t> devices;  // Those on nodes to come too.
   UseRate rate;
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
+  std::string_view owner() const { return OwnerOf(job); }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
   // FreeBy(), for a job that may not evict these. Past its limit, one of them would run on.
   Time FreeFor(const std::vector<std::string>& not_evicted) const {

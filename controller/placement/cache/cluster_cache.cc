@@ -28,13 +28,13 @@ std::unique_ptr<ClusterCache> ClusterCache::Copy() const {
   for (const auto& [name, pool] : pools_) copy->SetPool(pool.object);
   for (const auto& [name, reservation] : timeline_.reservations()) copy->SetReservation(reservation.AsDecided());
   copy->placeholders_ = placeholders_;
+  copy->suspects_ = suspects_;
   for (const auto& [name, info] : present_) {
     copy->nodes_.emplace(name, NodeInfo{.inventory = info->inventory,
                                         .foreign = info->foreign,
                                         .resident = info->resident,
                                         .placeholders = info->placeholders,
-                                        .foreign_devices = info->foreign_devices,
-                                        .suspect_until = info->suspect_until});
+                                        .foreign_devices = info->foreign_devices});
     copy->SetNode(info->node);
   }
   for (const auto& [job, allocation] : allocations_) copy->SetAllocation(job, allocation.footprint, allocation.terms);
@@ -189,6 +189,7 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
   }
   if (allocation.footprint.AwaitsNodes()) events_.changed.emplace();
   if (terms.end) ends_ += sign;
+  if (terms.expected_end) expected_ends_ += sign;
   if (terms.IsSpot()) AddTo(spot_graces_, terms.GraceIfEvicted(), sign);
   if (sign > 0) {
     if (allocation.footprint.AwaitsNodes()) awaiting_.push_back(&allocation);
@@ -256,8 +257,16 @@ void ClusterCache::SetAllocation(const std::string& job, Footprint footprint, Al
   ++changes_;
 }
 
-void ClusterCache::Suspect(const std::string& node, Time until) {
-  if (NodeInfo* info = FindIn(nodes_, node)) info->suspect_until = std::max(info->suspect_until.value_or(until), until);
+void ClusterCache::SetSuspicion(const std::string& node, Suspicion suspicion) {
+  if (ValueIn(suspects_, node) == suspicion) return;
+  suspects_.erase(node);
+  if (!suspicion.empty()) suspects_.emplace(node, std::move(suspicion));
+  ++changes_;
+}
+
+bool ClusterCache::IsSuspect(std::string_view node, std::string_view ns, Time now) const {
+  const Suspicion* suspicion = FindIn(suspects_, node);
+  return suspicion != nullptr && std::max(ValueIn(*suspicion, ""), ValueIn(*suspicion, ns)) > now;
 }
 
 const Footprint& ClusterCache::FootprintOf(std::string_view job) const {
@@ -275,10 +284,9 @@ std::vector<const Allocation*> ClusterCache::AllocationsIn(std::string_view ns) 
   return allocations;
 }
 
-std::vector<const Allocation*> ClusterCache::PreemptorsOf(const Allocation& victim) const {
+std::vector<const Allocation*> ClusterCache::PreemptorsOf(std::string_view victim) const {
   std::vector<const Allocation*> preemptors;
-  for (auto [entry, end] = preemptors_.equal_range(victim.job); entry != end; ++entry)
-    preemptors.push_back(entry->second);
+  for (auto [entry, end] = preemptors_.equal_range(victim); entry != end; ++entry) preemptors.push_back(entry->second);
   return preemptors;
 }
 

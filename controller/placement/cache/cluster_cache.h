@@ -34,6 +34,9 @@ struct MaintenanceWindow {
   bool operator==(const MaintenanceWindow&) const = default;
 };
 
+// Until when a node is used last for its faults, by namespace. The empty namespace stands for all.
+using Suspicion = std::map<std::string, Time, std::less<>>;
+
 // How many nodes are unreachable.
 enum class Silence : uint8_t { kFew, kMost, kAll };
 
@@ -74,9 +77,8 @@ class ClusterCache {
   }
   // Replaces all that the job "namespace/name" holds.
   void SetAllocation(const std::string& job, Footprint footprint, AllocationTerms terms = {});
-  // Makes the node every job's last resort for a while.
-  void Suspect(const std::string& node, Time until);
-
+  // An empty one clears the node. It may be absent.
+  void SetSuspicion(const std::string& node, Suspicion suspicion);
   // Brings the timeline up to date with the changes so far, and with the time. True if a reservation changed.
   bool Settle(Time now);
   // Call Settle() first.
@@ -105,9 +107,11 @@ class ClusterCache {
   const Footprint& FootprintOf(std::string_view job) const;
   std::vector<const Allocation*> AllocationsIn(std::string_view ns) const;
   // The jobs that name this one as a victim.
-  std::vector<const Allocation*> PreemptorsOf(const Allocation& victim) const;
+  std::vector<const Allocation*> PreemptorsOf(std::string_view victim) const;
   std::vector<std::string> MembersOf(std::string_view group) const;
   bool IsOvercommitted(std::string_view node) const;
+  bool HasSuspects() const { return !suspects_.empty(); }
+  bool IsSuspect(std::string_view node, std::string_view ns, Time now) const;
   // Whether some node has this extended resource.
   bool IsAdvertised(std::string_view resource) const { return advertised_.contains(resource); }
   // The nodes whose GPUs are cut on demand.
@@ -117,6 +121,7 @@ class ClusterCache {
   bool HasPlaceholders() const { return placeholders_ > 0; }
   // Whether any job has a time limit or a deadline.
   bool HasEnds() const { return ends_ > 0; }
+  bool HasExpectedEnds() const { return expected_ends_ > 0; }
   Seconds LongestSpotGrace() const { return spot_graces_.empty() ? Seconds() : spot_graces_.rbegin()->first; }
 
   int64_t DevicesIn(const api::Resources& resources) const;
@@ -184,6 +189,8 @@ class ClusterCache {
   std::map<std::string, int, std::less<>> advertised_;              // By how many nodes.
   int64_t placeholders_ = 0;
   int64_t ends_ = 0;
+  int64_t expected_ends_ = 0;
+  std::map<std::string, Suspicion, std::less<>> suspects_;
   std::map<Seconds, int> spot_graces_;  // How many jobs have each.
   CacheEvents events_;
   uint64_t changes_ = 0;

@@ -60,7 +60,6 @@ struct NodeInfo {
   api::Resources nominated;  // For jobs that wait for their victims to go. It overlaps `spot`.
   api::Resources blocked;    // What is out of reach for the partitions that overlap it.
   std::vector<const Allocation*> holders;
-  std::optional<Time> suspect_until;
 
   bool IsUsable() const;
   // What no pod and no plan holds.

@@ -250,6 +250,15 @@ class NodeFilter {
     return found == demand_.avoided_nodes.end() ? nullptr : &*found;
   }
 
+  // A fault costs a gang the work of all its nodes. So while one waits, a lone worker leaves whole healthy nodes to it.
+  bool IsLastForFaults(const NodeDevices& member) const {
+    const CacheView& view = fit_.view;
+    if (!view.cache.HasSuspects()) return false;
+    const std::string& node = member.info->node->name;
+    if (!view.gang_waits || option_.workers > 1) return view.cache.IsSuspect(node, view.requester.ns, view.now);
+    return member.free == member.devices && !view.cache.IsSuspect(node, "", view.now);
+  }
+
   // For a plain job, a full node is judged without reading anything but `member`.
   void Visit(const NodeDevices& member) {
     if (mixed_names_ && !IsRequested(*option_.devices, *member.offer)) return;
@@ -270,8 +279,8 @@ class NodeFilter {
     Candidate candidate{.info = member.info, .offer = member.offer};
     if (IsFull(member) || !HasRoom(candidate)) return;
     // A job with no devices should not use up the CPUs that go with someone's GPUs.
-    candidate.last_resort = avoided != nullptr || member.info->suspect_until > fit_.view.now ||
-                            (member.offer == nullptr && !member.info->offers.empty());
+    candidate.last_resort =
+        avoided != nullptr || IsLastForFaults(member) || (member.offer == nullptr && !member.info->offers.empty());
     filtered_.workers += candidate.workers;
     filtered_.candidates.push_back(candidate);
   }

@@ -139,6 +139,29 @@ std::optional<api::NodePlan> Seat(const FitRequest& fit) {
   return nodes;
 }
 
+// A job keeps the seats it has, even on nodes that are held or nominated for another.
+std::vector<int> RanksThatStand(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
+                                const api::NodePlan& plan, const std::vector<int>& movable) {
+  const auto node_group = FindNodeGroup(view.cache, option, flavor);
+  if (!node_group) return {};
+  std::set<std::string_view> planned;
+  for (const int rank : movable) {
+    if (const api::PlannedNode& node = plan[static_cast<size_t>(rank)]) planned.insert(*node);
+  }
+  std::map<std::string_view, int64_t> room;
+  for (const Candidate& candidate :
+       CandidatesAmong({view, demand, option, *node_group, /*heeds_holds=*/false, /*keeps_seats=*/true}, planned))
+    room.emplace(candidate.info->node->name, candidate.workers);
+  for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);
+
+  std::vector<int> standing;
+  for (int rank = 0; rank < std::ssize(plan); ++rank) {
+    const api::PlannedNode& node = plan[static_cast<size_t>(rank)];
+    if (node && (!std::ranges::binary_search(movable, rank) || room[*node]-- > 0)) standing.push_back(rank);
+  }
+  return standing;
+}
+
 std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option& option, const Flavor& flavor,
                                     api::NodePlan plan, const std::vector<int>& movable,
                                     const std::set<int>& displaced) {
@@ -146,22 +169,11 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
   if (!node_group) return std::nullopt;
   for (const int rank : displaced) plan[static_cast<size_t>(rank)].reset();
   KeepToDomain(view.cache, option, plan, demand);
-  // A job keeps the seats it has, even on nodes that are held or nominated for another.
-  std::map<std::string_view, Candidate> room;
-  std::set<std::string_view> planned;
-  for (const int rank : movable) {
-    if (const api::PlannedNode& node = plan[static_cast<size_t>(rank)]) planned.insert(*node);
-  }
-  for (const Candidate& candidate :
-       CandidatesAmong({view, demand, option, *node_group, /*heeds_holds=*/false, /*keeps_seats=*/true}, planned)) {
-    room.emplace(candidate.info->node->name, candidate);
-  }
-  for (const api::AvoidedNode& avoided : demand.avoided_nodes) room.erase(avoided.name);
+  const std::vector<int> standing = RanksThatStand(view, demand, option, flavor, plan, movable);
   std::vector<int> unseated;
   for (const int rank : movable) {
     api::PlannedNode& node = plan[static_cast<size_t>(rank)];
-    const auto own = node ? room.find(*node) : room.end();
-    if (node ? own != room.end() && own->second.workers-- > 0 : node_group->growth && !displaced.contains(rank)) {
+    if (node ? std::ranges::binary_search(standing, rank) : node_group->growth && !displaced.contains(rank)) {
       AddSeats(view.cache, node, option, flavor, 1, view.taken);
     } else {
       unseated.push_back(rank);

@@ -33,6 +33,10 @@ std::optional<api::NodePlan> Reseat(CacheView view, Demand demand, const Option&
                                     api::NodePlan plan, const std::vector<int>& movable,
                                     const std::set<int>& displaced);
 
+// The ranks of a plan whose own nodes still have room for them. The view must not count the `movable` ranks.
+std::vector<int> RanksThatStand(const CacheView& view, const Demand& demand, const Option& option, const Flavor& flavor,
+                                const api::NodePlan& plan, const std::vector<int>& movable);
+
 // Adds what so many workers take there.
 void AddSeats(const ClusterCache& cache, const api::PlannedNode& node, const Option& option, const Flavor& flavor,
               int seats, Footprint& footprint);

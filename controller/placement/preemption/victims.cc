@@ -14,7 +14,7 @@ bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
 }
 
 bool MayEverBeEvicted(const Allocation& allocation, const FitRequest& fit) {
-  return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.job != fit.view.job &&
+  return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.owner() != fit.view.job &&
          std::ranges::count(fit.demand.evicted_by, allocation.job) == 0;
 }
 
@@ -56,7 +56,7 @@ PossibleVictim PossibleVictim::Of(const Allocation& allocation, const ClusterCac
     return std::ranges::any_of(preemptor->terms.victims, is_it);
   };
   PossibleVictim possible{&allocation,
-                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation), names_it),
+                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation.job), names_it),
                           allocation.terms.admission.priority};
   possible.standing = std::llround(100 * cache.teams().StandingOf(std::string(allocation.ns())).Standing());
   for (const auto& [flavor, count] : allocation.devices) possible.devices += count;

@@ -24,16 +24,20 @@ constexpr Duration kForecastIntervalPerObject{4};
 // Without ends, only a reservation's start or end, a new budget and the end of a `minRunSeconds` can be foreseen.
 bool IsForeseeable(const ClusterCache& cache) {
   const auto protects = [](const auto& pool) { return pool.second.spec().min_run_seconds > 0; };
-  return cache.HasEnds() || cache.timeline().next_change() || !cache.teams().exhausted().empty() ||
-         std::ranges::any_of(cache.pools(), protects);
+  return cache.HasEnds() || cache.HasExpectedEnds() || cache.timeline().next_change() ||
+         !cache.teams().exhausted().empty() || std::ranges::any_of(cache.pools(), protects);
 }
 
-// The jobs of a copied cache, which end when they must.
+// The jobs of a copied cache, which end when they must, or sooner if they have said so.
 class Future {
  public:
-  explicit Future(std::unique_ptr<ClusterCache> cache) : cache_(std::move(cache)) {
+  Future(std::unique_ptr<ClusterCache> cache, Time now) : cache_(std::move(cache)) {
     std::vector<std::string> jobs;
-    for (const auto& [job, allocation] : cache_->allocations()) jobs.push_back(job);
+    for (const auto& [job, allocation] : cache_->allocations()) {
+      jobs.push_back(job);
+      const std::optional<Time>& expected = allocation.terms.expected_end;
+      if (expected > now && expected < allocation.terms.FreeBy()) ends_.emplace(*expected, job);
+    }
     for (const std::string& job : jobs) Follow(job);
   }
 
@@ -87,7 +91,7 @@ void AddOpenings(QueuedJob queued, std::multimap<Time, QueuedJob>& openings) {
 Starts Queue::Forecast(const std::vector<const Entry*>& jobs, std::set<std::string_view> wanted, Time now) const {
   Starts starts;
   if (wanted.empty() || !IsForeseeable(cache_)) return starts;
-  Future future(cache_.Copy());
+  Future future(cache_.Copy(), now);
   Queue queue(future.cache(), {.hold_after = settings_.hold_after, .explains = false, .replans = false});
 
   std::multimap<Time, QueuedJob> openings;

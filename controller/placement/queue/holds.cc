@@ -20,7 +20,8 @@ int64_t Attainable(const FitRequest& fit, const Candidate& candidate, std::strin
 
 std::vector<Candidate> FreestFirst(const FitRequest& fit, std::vector<Candidate> candidates) {
   for (Candidate& candidate : candidates) candidate.free_devices = Attainable(fit, candidate, candidate.MainResource());
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::free_devices);
+  std::ranges::stable_sort(candidates, {},
+                           [](const Candidate& one) { return std::pair(-one.free_devices, one.last_resort); });
   return candidates;
 }
 
@@ -64,11 +65,6 @@ std::vector<Candidate> RankNodes(const FitRequest& fit, const NodeSubset& among)
   std::vector<Candidate> ranked;
   for (const auto& [lacking, candidates] : by_lack) ranked.insert(ranked.end(), candidates.begin(), candidates.end());
   return ranked;
-}
-
-// Only other jobs' leaving can lift these.
-bool IsForRoom(const Reason& why) {
-  return why == reason::kInsufficientCapacity || why == reason::kNodesHeld || why == reason::kReserved;
 }
 
 // Whether waiting for nodes could turn this refusal, and no other job stands before this one there.

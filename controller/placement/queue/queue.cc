@@ -52,6 +52,7 @@ bool Queue::Set(QueuedJob queued) {
   const auto [shape, new_shape] = shapes_.try_emplace(std::move(queued.demand));
   shape->second.demand = &shape->first;
   if (new_shape) unwatched_.insert(&shape->second);
+  if (new_shape && shape->first.IsGang()) ++gang_shapes_;
   auto& [requester, line] = *shape->second.lines.try_emplace(std::move(queued.requester)).first;
   line.shape = &shape->second;
   line.requester = &requester;
@@ -117,6 +118,7 @@ void Queue::Erase(Entries::iterator entry) {
   if (!shape.lines.empty()) return;
   Unwatch(shape);
   unwatched_.erase(&shape);
+  if (shape.demand->IsGang()) --gang_shapes_;
   shapes_.erase(shapes_.find(*shape.demand));
 }
 
@@ -165,6 +167,20 @@ std::optional<Verdict> Queue::VerdictOf(std::string_view job) const {
   if (const Time* estimate = FindIn(estimates_, job); estimate != nullptr && !verdict.start_is_planned)
     verdict.estimated_start = *estimate;
   return verdict;
+}
+
+bool Queue::IsWanted(const Flavor& flavor) const {
+  if (!newcomers_.empty() || std::ranges::count(holds_, flavor, &Hold::flavor) > 0) return true;
+  const auto is_for_room = [&](const Rejection& rejection) {
+    return rejection.flavor == flavor && IsForRoom(rejection.reason()) && !rejection.too_large;
+  };
+  const auto waits = [&](const Line& line) {
+    return !line.verdict || std::ranges::any_of(line.verdict->rejections, is_for_room);
+  };
+  const auto* shapes = FindIn(watchers_, flavor);
+  return shapes != nullptr && std::ranges::any_of(*shapes, [&](const Shape* shape) {
+           return std::ranges::any_of(shape->lines | std::views::values, waits);
+         });
 }
 
 bool Queue::IsAmongFirst(std::string_view job, size_t count) const {

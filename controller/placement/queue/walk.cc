@@ -70,7 +70,8 @@ CacheView Queue::Walk::ViewFor(const Entry& entry) {
           .job = std::string(entry.job),
           .requester = *entry.line->requester,
           .holds = queue_.holds_,
-          .memo = entry.holds_nodes ? nullptr : &memo_};
+          .memo = entry.holds_nodes ? nullptr : &memo_,
+          .gang_waits = queue_.gang_shapes_ > 0};
 }
 
 void Queue::Walk::Serve(Line& line) {

@@ -118,6 +118,7 @@ void Checker::Placement(const api::PlacementSpec& placement) {
   Range(placement.schedule_timeout_seconds, "spec.placement.scheduleTimeoutSeconds", 1);
   Range(placement.start_timeout_seconds, "spec.placement.startTimeoutSeconds", 1);
   Range(placement.time_limit_seconds, "spec.placement.timeLimitSeconds", 1);
+  Range(placement.settle_seconds, "spec.placement.settleSeconds", 1);
   Pools(placement.pools, "spec.placement.pools");
   if (!placement.same_topology.empty()) LabelKey(placement.same_topology, "spec.placement.sameTopology");
   if (!placement.segment) return;

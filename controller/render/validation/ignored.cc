@@ -63,8 +63,9 @@ std::vector<std::string> IgnoredFields(const api::TrainJob& job, const api::Runt
       notes.push_back(fmt::format("spec.trainer.env[{}]: {} is set by Shunter", i, name));
   }
   if (runtime.ml_policy.torch && !runtime.ml_policy.torch->elastic.json.empty()) {
-    Note(notes, "spec.mlPolicy.torch.elasticPolicy", "the number of workers is fixed; list sizes as choices instead");
+    Note(notes, "spec.mlPolicy.torch.elasticPolicy", "set the job's spec.trainer.elasticPolicy instead");
   }
+  if (workload.move_up && workload.keep_choice) notes.emplace_back("spec.placement.moveUp: keepChoice forbids a move");
   if (!runtime.pod_group_policy.network_topology.json.empty()) {
     Note(notes, "spec.podGroupPolicy.volcano.networkTopology", "no PodGroup is made; use placement.sameTopology");
   }

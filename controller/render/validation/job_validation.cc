@@ -18,6 +18,20 @@ void CheckInitializer(const std::optional<api::InitializerSpec>& initializer, co
   check.Env(initializer->env, path + ".env");
 }
 
+void CheckElasticPolicy(const api::ElasticPolicy& policy, Checker& check) {
+  const std::string path = "spec.trainer.elasticPolicy.";
+  check.Range(policy.min_nodes, path + "minNodes", 1, api::kMaxWorkers);
+  check.Range(policy.max_nodes, path + "maxNodes", policy.min_nodes, api::kMaxWorkers);
+  check.Range(policy.step, path + "step", 1, api::kMaxWorkers);
+  if (check.error()) return;
+  const int span = policy.max_nodes - policy.min_nodes;
+  check.Require(span % policy.step == 0, path + "step",
+                fmt::format("must divide maxNodes - minNodes, which is {}", span));
+  check.Require(
+      span / policy.step < api::kMaxElasticSizes, path + "step",
+      fmt::format("gives {} sizes, and the most is {}; raise it", (span / policy.step) + 1, api::kMaxElasticSizes));
+}
+
 }  // namespace
 
 std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
@@ -31,6 +45,7 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Require(spec.runtime_ref.kind == api::kRuntimeKind || spec.runtime_ref.kind == api::kClusterRuntimeKind,
                 "spec.runtimeRef.kind", "must be ClusterTrainingRuntime or TrainingRuntime");
   check.Range(spec.trainer.num_nodes, "spec.trainer.numNodes", 1, api::kMaxWorkers);
+  if (spec.trainer.elastic) CheckElasticPolicy(*spec.trainer.elastic, check);
   if (const auto& count = spec.trainer.num_proc_per_node) check.Range(count->number, "spec.trainer.numProcPerNode", 1);
   CheckInitializer(spec.initializers.dataset, "spec.initializer.dataset", check);
   CheckInitializer(spec.initializers.model, "spec.initializer.model", check);
@@ -64,11 +79,15 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
     const std::string lower = Lower(key);
     std::string meant(api::kAcceleratorsAnnotation);
     if (lower.contains("/tier")) meant = api::kTierAnnotation;
+    if (lower.contains("/progr")) meant = api::kProgressAnnotation;
     if (lower.contains("time") && lower.contains("lim")) meant = api::kTimeLimitAnnotation;
     const bool unrelated = meant == api::kAcceleratorsAnnotation && Nearest(key, {meant}, 1).empty();
     check.Require(key == meant || unrelated, "metadata.annotations." + key,
                   fmt::format("is unknown; did you mean {}?", meant));
   }
+  const std::string_view progress = api::ValueOf(job.meta.annotations, api::kProgressAnnotation);
+  check.Require(progress.empty() || progress == "true" || progress == "false",
+                fmt::format("metadata.annotations.{}", api::kProgressAnnotation), R"(must be "true" or "false")");
   check.Order(spec);
   check.Placement(spec.placement);
   check.Recovery(spec.recovery);

@@ -23,13 +23,13 @@ class CsvRow {
   int64_t Count(std::string_view column, int64_t least, int64_t most);
   // The same, but a fraction is rounded.
   int64_t Rounded(std::string_view column, int64_t least, int64_t most);
+  // Or kept.
+  double Number(std::string_view column, int64_t least, int64_t most);
   void Fail(std::string_view column, std::string_view cause);
 
   const std::optional<std::string>& error() const { return error_; }
 
  private:
-  double Number(std::string_view column, int64_t least, int64_t most);
-
   const std::vector<std::string>& columns_;
   const std::vector<std::string>& cells_;
   const char separator_;

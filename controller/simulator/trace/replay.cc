@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "api/codec/codec.h"
 #include "base/text.h"
+#include "lifecycle/allocation.h"
 
 namespace shunter::simulator {
 namespace {
@@ -50,6 +52,10 @@ api::TrainJob JobFor(const Trace& trace, size_t index) {
   const TraceJob& described = trace.jobs[index];
   api::TrainJob job{.meta = MetaFor(trace, index)};
   job.spec.trainer.num_nodes = described.workers;
+  if (described.min_workers || described.max_workers)
+    job.spec.trainer.elastic = {described.min_workers.value_or(described.workers),
+                                described.max_workers.value_or(described.workers)};
+  job.spec.placement.move_up = described.move_up;
   job.spec.recovery.max_restarts = INT32_MAX;
   if (described.limit) job.spec.placement.time_limit_seconds = static_cast<int>(described.limit->count());
   for (size_t i = 0; described.gpus_per_worker > 0 && i < described.accelerators.size(); ++i)
@@ -139,23 +145,36 @@ class Player : private engine::Observer {
     const size_t index = TraceIndexOf(job.meta.name);
     const api::InternalStatus& internal = decision.status.internal;
     if (internal.Is<api::Running>() == running_.contains(index)) return;
-    internal.Is<api::Running>() ? Begin(index, internal.gang().nodes) : Interrupt(index);
+    internal.Is<api::Running>() ? Begin(index, internal.gang().nodes)
+                                : Interrupt(index, lifecycle::FollowsResizeOrMove(decision.status));
+  }
+
+  // How much of the job's duration passes in a second. A gang goes at its slowest node's pace.
+  double PaceOf(const TraceRun& run) const {
+    double speed = std::numeric_limits<double>::max();
+    for (const std::string& node : run.nodes)
+      speed = std::min(speed, trace_.nodes[static_cast<size_t>(ParseInteger(node).value())].speed);
+    return speed * static_cast<double>(run.nodes.size()) / trace_.jobs[run.job].workers;
   }
 
   void Begin(size_t job, const api::NodePlan& nodes) {
-    const Time now = cluster_.now();
     running_[job] = result_.runs.size();
-    TraceRun& run =
-        result_.runs.emplace_back(job, now, now + trace_.jobs[job].duration - placement::ValueIn(saved_, job));
+    TraceRun& run = result_.runs.emplace_back(job, cluster_.now());
     for (const api::PlannedNode& node : nodes) run.nodes.push_back(node.value());
+    if (saved_.contains(job)) run.lost = options_.restart_cost;
+    const Duration left = trace_.jobs[job].duration - placement::ValueIn(saved_, job);
+    run.end = run.start + run.lost + std::chrono::round<Duration>(left / PaceOf(run));
     ends_.emplace(run.end, job);
   }
 
-  void Interrupt(size_t job) {
+  // A job that has opted in to resizes or moves is taken to save when it is told to stop for one.
+  void Interrupt(size_t job, bool saves) {
     TraceRun& run = result_.runs[running_.extract(job).mapped()];
     ends_.erase({std::exchange(run.end, cluster_.now()), job});
-    if (options_.checkpoint_interval > Seconds()) run.lost = (run.end - run.start) % options_.checkpoint_interval;
-    saved_[job] += run.end - run.start - run.lost;
+    run.lost = std::min(run.lost, run.end - run.start);
+    if (!saves && options_.checkpoint_interval > Seconds())
+      run.lost += (run.end - run.start - run.lost) % options_.checkpoint_interval;
+    saved_[job] += std::chrono::floor<Duration>((run.end - run.start - run.lost) * PaceOf(run));
   }
 
   const Trace& trace_;

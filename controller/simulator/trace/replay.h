@@ -16,8 +16,8 @@ struct TraceRun {
   Time start;
   Time end;
   std::vector<std::string> nodes;  // By rank.
-  bool finished = false;           // Otherwise it was evicted, or lost a node.
-  Duration lost{};                 // Since its last checkpoint.
+  bool finished = false;           // Otherwise it was evicted, resized or moved, or lost a node.
+  Duration lost{};                 // To its restart, and since its last checkpoint.
 
   bool operator==(const TraceRun&) const = default;
 };
@@ -27,6 +27,8 @@ struct ReplayOptions {
   std::vector<api::AcceleratorPool> pools;
   std::vector<api::AcceleratorReservation> reservations;
   Seconds checkpoint_interval = std::chrono::hours(1);  // With zero, no work is lost.
+  Seconds restart_cost = std::chrono::minutes(5);       // Each run but a job's first trains nothing for this long.
+
   // Called whenever the cluster has come to rest.
   std::function<void(const Simulator& cluster, size_t finished_jobs)> on_step;
 };

@@ -6,6 +6,10 @@
 namespace shunter::simulator {
 namespace {
 
+int64_t GpusOf(const TraceRun& run, const TraceJob& job) {
+  return run.nodes.empty() ? job.gpus() : std::ssize(run.nodes) * job.gpus_per_worker;
+}
+
 std::vector<Load> LoadOf(const Trace& trace, const std::vector<TraceRun>& runs) {
   const Time first = trace.jobs.front().submitted;
   const Time last = runs.empty() ? first : std::ranges::max(runs, {}, &TraceRun::end).end;
@@ -21,7 +25,7 @@ std::vector<Load> LoadOf(const Trace& trace, const std::vector<TraceRun>& runs) 
   for (const TraceRun& run : runs) {
     const TraceJob& job = trace.jobs[run.job];
     add(&Load::wanted, job.gpus(), std::max(job.submitted, placement::ValueIn(interrupted, run.job)), run.start);
-    add(&Load::used, job.gpus(), run.start, run.end);
+    add(&Load::used, GpusOf(run, job), run.start, run.end);
     if (!run.finished) interrupted[run.job] = run.end;
   }
   std::vector<Load> load;
@@ -44,13 +48,16 @@ Waits Waits::Of(std::vector<Duration> waits) {
 
 Summary Summary::Of(const Trace& trace, const std::vector<TraceRun>& runs) {
   Summary summary{.wait_of_job = std::vector<std::optional<Duration>>(trace.jobs.size()), .load = LoadOf(trace, runs)};
+  summary.completion_of_job.resize(trace.jobs.size());
+  std::vector<Duration> completions;
   std::vector<Duration> all;
   std::vector<Duration> gangs;
   std::map<std::string, std::vector<Duration>> teams;
   for (const TraceRun& run : runs) {
     const TraceJob& job = trace.jobs[run.job];
     summary.restarts += run.finished ? 0 : 1;
-    summary.lost_hours += InHours(run.lost) * static_cast<double>(job.gpus());
+    summary.lost_hours += InHours(run.lost) * static_cast<double>(GpusOf(run, job));
+    if (run.finished) completions.push_back(summary.completion_of_job[run.job].emplace(run.end - job.submitted));
     if (summary.wait_of_job[run.job]) continue;
     const Duration wait = summary.wait_of_job[run.job].emplace(run.start - job.submitted);
     all.push_back(wait);
@@ -58,6 +65,7 @@ Summary Summary::Of(const Trace& trace, const std::vector<TraceRun>& runs) {
     if (job.workers > 1) gangs.push_back(wait);
   }
   summary.all = Waits::Of(std::move(all));
+  summary.completion = Waits::Of(std::move(completions));
   summary.gangs = Waits::Of(std::move(gangs));
   for (auto& [team, waits] : teams) summary.teams[team] = Waits::Of(std::move(waits));
   for (size_t index = 1; index < summary.load.size(); ++index) {

@@ -31,6 +31,9 @@ struct Summary {
   Waits all;
   Waits gangs;  // The jobs of several workers.
   std::map<std::string, Waits> teams;
+  // From submission to the end, of those that finished.
+  std::vector<std::optional<Duration>> completion_of_job;
+  Waits completion;
   std::vector<std::optional<Duration>> wait_of_job;
   std::vector<Load> load;  // From the first submission to the last end.
   double idle_while_wanted_hours = 0;

@@ -17,6 +17,7 @@ constexpr int64_t kLastSecond = 5'000'000'000;
 constexpr int64_t kLongestRun = 1'000'000'000;
 constexpr int kMaxNodes = 100'000;
 constexpr int kMaxGpus = 1024;
+constexpr int kMaxSpeed = 100;
 
 Time TimeIn(CsvRow& row, std::string_view column) { return Time(Seconds(row.Rounded(column, 0, kLastSecond))); }
 
@@ -26,6 +27,13 @@ std::string NamespaceFor(std::string_view team) {
   std::string name = Lower(OneLine(team));
   RE2::GlobalReplace(&name, kGap, "-");
   return name.empty() ? std::string(kDefaultTeam) : name;
+}
+
+bool FlagIn(CsvRow& row, std::string_view column) {
+  const std::string text = Lower(row.Text(column));
+  if (text == "true" || text == "yes" || text == "1") return true;
+  if (!text.empty() && text != "false" && text != "no" && text != "0") row.Fail(column, "must be true or false");
+  return false;
 }
 
 std::vector<std::string> AcceleratorsIn(CsvRow& row) {
@@ -42,7 +50,7 @@ std::vector<std::string> AcceleratorsIn(CsvRow& row) {
 Result<std::vector<TraceJob>> ReadJobs(std::string_view csv) {
   std::vector<TraceJob> jobs;
   const CsvColumns columns{{"job", "submit_s", "workers", "gpus_per_worker", "duration_s"},
-                           {"team", "accelerators", "limit_s"}};
+                           {"team", "accelerators", "limit_s", "min_workers", "max_workers", "move_up"}};
   const Result<void> read = ReadCsv(csv, columns, [&](CsvRow& row) {
     if (row.Text("job").empty()) row.Fail("job", "is no name; give the job one");
     TraceJob job{.name = std::string(row.Text("job")),
@@ -54,6 +62,11 @@ Result<std::vector<TraceJob>> ReadJobs(std::string_view csv) {
                  .duration = Seconds(row.Rounded("duration_s", 0, kLongestRun))};
     const int64_t limit = row.Text("limit_s").empty() ? 0 : row.Rounded("limit_s", 0, INT32_MAX);
     if (limit > 0) job.limit = Seconds(limit);
+    if (!row.Text("min_workers").empty()) job.min_workers = static_cast<int>(row.Count("min_workers", 1, job.workers));
+    if (!row.Text("max_workers").empty())
+      job.max_workers = static_cast<int>(
+          row.Count("max_workers", job.workers, job.min_workers.value_or(job.workers) + api::kMaxElasticSizes - 1));
+    job.move_up = FlagIn(row, "move_up");
     if (!row.error()) jobs.push_back(std::move(job));
   });
   if (!read) return Error(read.error());
@@ -64,18 +77,22 @@ Result<std::vector<TraceJob>> ReadJobs(std::string_view csv) {
 
 Result<std::vector<TraceNode>> ReadNodes(std::string_view csv) {
   std::vector<TraceNode> nodes;
-  const Result<void> read = ReadCsv(csv, {{"accelerator", "nodes", "gpus_per_node"}, {"labels"}}, [&](CsvRow& row) {
-    if (row.Text("accelerator").empty()) row.Fail("accelerator", "is no model; write one such as h100");
-    const int64_t count = row.Count("nodes", 0, kMaxNodes - std::ssize(nodes));
-    TraceNode node{Lower(row.Text("accelerator")), static_cast<int>(row.Count("gpus_per_node", 1, kMaxGpus))};
-    const std::string labels = OneLine(row.Text("labels"));
-    for (const std::string_view label : Split(labels, ' ')) {
-      const std::vector<std::string_view> parts = Split(label, '=');
-      if (parts.size() != 2) return row.Fail("labels", "must be a list such as: rack=r7 site=lab");
-      node.labels.emplace(parts[0], parts[1]);
-    }
-    if (!row.error()) nodes.insert(nodes.end(), static_cast<size_t>(count), node);
-  });
+  const Result<void> read =
+      ReadCsv(csv, {{"accelerator", "nodes", "gpus_per_node"}, {"labels", "speed"}}, [&](CsvRow& row) {
+        if (row.Text("accelerator").empty()) row.Fail("accelerator", "is no model; write one such as h100");
+        const int64_t count = row.Count("nodes", 0, kMaxNodes - std::ssize(nodes));
+        TraceNode node{Lower(row.Text("accelerator")), static_cast<int>(row.Count("gpus_per_node", 1, kMaxGpus))};
+        if (!row.Text("speed").empty()) node.speed = row.Number("speed", 0, kMaxSpeed);
+        if (!row.error() && node.speed < 1.0 / kMaxSpeed)
+          row.Fail("speed", fmt::format("must be at least {}", 1.0 / kMaxSpeed));
+        const std::string labels = OneLine(row.Text("labels"));
+        for (const std::string_view label : Split(labels, ' ')) {
+          const std::vector<std::string_view> parts = Split(label, '=');
+          if (parts.size() != 2) return row.Fail("labels", "must be a list such as: rack=r7 site=lab");
+          node.labels.emplace(parts[0], parts[1]);
+        }
+        if (!row.error()) nodes.insert(nodes.end(), static_cast<size_t>(count), node);
+      });
   if (!read) return Error(read.error());
   if (nodes.empty()) return Error("line 1: there is no node below the header");
   return nodes;

@@ -18,8 +18,12 @@ struct TraceJob {
   int workers = 1;
   int gpus_per_worker = 1;
   std::vector<std::string> accelerators;  // Best first.
-  Seconds duration{};
+  Seconds duration{};                     // With `workers`, on nodes of speed 1.
   std::optional<Seconds> limit;
+
+  std::optional<int> min_workers;  // With either of these it is elastic.
+  std::optional<int> max_workers;
+  bool move_up = false;
 
   int64_t gpus() const { return int64_t{workers} * gpus_per_worker; }
   bool operator==(const TraceJob&) const = default;
@@ -30,6 +34,7 @@ struct TraceNode {
   std::string accelerator;
   int gpus = 0;
   api::StringMap labels;
+  double speed = 1;
 };
 
 struct TraceFault {

@@ -370,7 +370,7 @@ class Chaos {
     std::set<std::string> named = victims;
     for (const auto& [key, slot] : cluster_.state().slots) {
       const placement::Allocation* other = cache.FindAllocation(key);
-      if (other != nullptr && !cache.PreemptorsOf(*other).empty()) named.insert(key);
+      if (other != nullptr && !cache.PreemptorsOf(other->job).empty()) named.insert(key);
     }
     EXPECT_GE(SeatsWithout(queued, plan.flavor.pool, named), on_nodes) << queued.job << " will not fit";
     // Held nodes, and nodes that have come for others, are out of its reach although they look free.
