@@ -6,7 +6,7 @@ RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
       ca-certificates ccache cmake g++ ninja-build libcivetweb-dev libcli11-dev libcpprest-dev libcurl4-openssl-dev \
       libfmt-dev libre2-dev libsodium-dev libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev libyaml-dev \
-      libcsv-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev \
+      libboost-dev libcsv-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev \
  && rm -rf /var/lib/apt/lists/*
 
 FROM toolchain AS build

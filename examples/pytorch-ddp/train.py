@@ -1,10 +1,16 @@
-"""Trains a small network with DistributedDataParallel, and resumes from its checkpoint after a restart.
+"""Trains a small network with DistributedDataParallel, and resumes from its checkpoint with any number of workers.
 
-Start it with torchrun. It uses the GPUs if it sees any, and the CPU otherwise.
+Start it with torchrun. It uses the GPUs if it sees any, and the CPU otherwise. It saves when it is told to stop.
 """
 
 import argparse
+import json
 import os
+import signal
+import threading
+import time
+import urllib.request
+from datetime import datetime, timezone
 from pathlib import Path
 
 import torch
@@ -15,7 +21,7 @@ from torch.distributed.elastic.multiprocessing.errors import record
 from torch.nn.parallel import DistributedDataParallel
 
 FEATURES = 8
-BATCH_SIZE = 64
+BATCH_SIZE = 128  # Of all ranks together, so that the result does not depend on their number.
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -36,11 +42,12 @@ def join_peers() -> torch.device:
     return device
 
 
-def make_batch(step: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    """The data depends only on the step and the rank, so a resumed run sees what an undisturbed one would."""
-    generator = torch.Generator().manual_seed(step * dist.get_world_size() + dist.get_rank())
-    inputs = torch.randn(BATCH_SIZE, FEATURES, generator=generator)
-    return inputs.to(device), inputs.sin().sum(dim=1, keepdim=True).to(device)
+def loss_of_share(model: nn.Module, step: int, device: torch.device) -> torch.Tensor:
+    """On this rank's share of the step's batch. Its mean over the ranks is the loss of the whole batch."""
+    batch = torch.randn(BATCH_SIZE, FEATURES, generator=torch.Generator().manual_seed(step))
+    inputs = batch[dist.get_rank() :: dist.get_world_size()].to(device)
+    error = nn.functional.mse_loss(model(inputs), inputs.sin().sum(dim=1, keepdim=True), reduction="sum")
+    return error * dist.get_world_size() / BATCH_SIZE
 
 
 def save(path: Path, step: int, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
@@ -63,12 +70,36 @@ def restore(path: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> i
 
 
 def mean_loss(model: nn.Module, device: torch.device) -> float:
-    """Over every rank's batch of step 0, which training never uses."""
-    inputs, targets = make_batch(0, device)
+    """Over the batch of step 0, which training never uses."""
     with torch.no_grad():
-        loss = nn.functional.mse_loss(model(inputs), targets)
+        loss = loss_of_share(model, 0, device)
     dist.all_reduce(loss)
     return float(loss) / int(dist.get_world_size())
+
+
+def holds_on_any_rank(condition: bool, device: torch.device) -> bool:
+    ranks = torch.tensor(int(condition), device=device)
+    dist.all_reduce(ranks)
+    return bool(ranks)
+
+
+def report_progress(step: int, steps: int, seconds_per_step: float) -> None:
+    """As Kubeflow's update_trainjob_status() does. Training goes on if nobody listens."""
+    if not (url := os.environ.get("KUBEFLOW_TRAINER_SERVER_URL")):
+        return
+    status = {
+        "lastUpdatedTime": datetime.now(timezone.utc).isoformat(),
+        "progressPercentage": 100 * step // steps,
+        "estimatedRemainingSeconds": round((steps - step) * seconds_per_step),
+        "metrics": [{"name": "step", "value": str(step)}],
+    }
+    try:
+        token = Path(os.environ["KUBEFLOW_TRAINER_SERVER_TOKEN"]).read_text()
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        request = urllib.request.Request(url, json.dumps({"trainerStatus": status}).encode(), headers)
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=5).close()
+    except OSError as error:
+        print(f"progress was not reported: {error}", flush=True)
 
 
 def train(arguments: argparse.Namespace, device: torch.device) -> None:
@@ -79,14 +110,21 @@ def train(arguments: argparse.Namespace, device: torch.device) -> None:
     model = DistributedDataParallel(network)
     print(f"first loss {mean_loss(network, device)}", flush=True)
 
+    told_to_stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: told_to_stop.set())
+    began = time.monotonic()
     for step in range(done + 1, arguments.steps + 1):
-        inputs, targets = make_batch(step, device)
         optimizer.zero_grad()
-        nn.functional.mse_loss(model(inputs), targets).backward()
+        loss_of_share(model, step, device).backward()
         optimizer.step()
-        if step % arguments.save_every == 0 and dist.get_rank() == 0:
+        # The signal reaches the ranks at different times, and all must stop after the same step.
+        stops = holds_on_any_rank(told_to_stop.is_set(), device)
+        if (stops or step % arguments.save_every == 0 or step == arguments.steps) and dist.get_rank() == 0:
             save(arguments.checkpoint, step, network, optimizer)
             print(f"saved step {step}", flush=True)
+            report_progress(step, arguments.steps, (time.monotonic() - began) / (step - done))
+        if stops:
+            os._exit(128 + signal.SIGTERM)  # An ordinary exit could wait for peers that have gone.
 
     print(f"final loss {mean_loss(network, device)}", flush=True)
 

@@ -7,3 +7,4 @@ set_target_properties(shunter-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJEC
 
 add_subdirectory(cluster)
 add_subdirectory(traces)
+add_subdirectory(features)

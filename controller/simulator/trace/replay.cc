@@ -15,15 +15,6 @@ namespace {
 // With nothing more to come, a job that has not started after this long never will.
 constexpr Duration kGiveUpAfter = std::chrono::days(1);
 
-api::Runtime PlainRuntime() {
-  api::Runtime runtime = api::ThawRuntime({R"({"template": {"spec": {"replicatedJobs": [{"name": "node", "template": {
-      "metadata": {"labels": {"trainer.kubeflow.org/trainjob-ancestor-step": "trainer"}},
-      "spec": {"template": {"spec": {"containers": [{"name": "node", "image": "trace"}]}}}}}]}}})"})
-                             .value();
-  runtime.meta.name = api::RuntimeRef().name;
-  return runtime;
-}
-
 // As a real node of the model has it, so that the pools have their real names.
 std::string ProductLabelOf(const std::string& accelerator, const devices::Catalogue& catalogue) {
   const devices::Model* model = catalogue.FindModel(accelerator);
@@ -197,6 +188,15 @@ ReplayResult Replay(const Trace& trace, engine::Settings settings, const ReplayO
   settings.paced = false;
   settings.manage_all_jobs = true;
   return Player(trace, settings, options).Play();
+}
+
+api::Runtime PlainRuntime() {
+  api::Runtime runtime = api::ThawRuntime({R"({"template": {"spec": {"replicatedJobs": [{"name": "node", "template": {
+      "metadata": {"labels": {"trainer.kubeflow.org/trainjob-ancestor-step": "trainer"}},
+      "spec": {"template": {"spec": {"containers": [{"name": "node", "image": "trace"}]}}}}}]}}})"})
+                             .value();
+  runtime.meta.name = api::RuntimeRef().name;
+  return runtime;
 }
 
 size_t TraceIndexOf(std::string_view job) {

@@ -41,6 +41,9 @@ struct ReplayResult {
 // Runs the trace on the engine, with workers that start and stop at once. The same input gives the same result.
 ReplayResult Replay(const Trace& trace, engine::Settings settings, const ReplayOptions& options = {});
 
+// The default runtime, with nothing but a trainer.
+api::Runtime PlainRuntime();
+
 // The place in the trace of the job "namespace/name".
 size_t TraceIndexOf(std::string_view job);
 

@@ -10,10 +10,10 @@
 #include <fstream>
 #include <future>
 #include <iostream>
-#include <sstream>
 
 #include "baselines.h"
 #include "chart.h"
+#include "folder.h"
 #include "forecasts.h"
 
 namespace shunter::bench {
@@ -24,15 +24,6 @@ using simulator::Summary;
 using simulator::Trace;
 
 enum Scheduler : uint8_t { kFifo, kEasy, kUnlimited, kLimited };  // As in kSchedulers.
-
-template <typename Parse>
-auto Read(const fs::path& path, Parse parse) {
-  std::stringstream text;
-  if (!(text << std::ifstream(path).rdbuf())) throw std::invalid_argument("cannot read " + path.string());
-  auto rows = parse(text.str());
-  if (!rows) throw std::invalid_argument(path.string() + ": " + rows.error());
-  return std::move(*rows);
-}
 
 Summary UnderShunter(const Trace& trace, ForecastLog* forecasts) {
   simulator::ReplayOptions options;
@@ -63,8 +54,7 @@ std::map<std::string, double> HoursByTeam(const Trace& trace) {
 class Comparison {
  public:
   void Add(const fs::path& folder, const std::string& name) {
-    Trace trace{Read(folder / (name + ".jobs.csv"), simulator::ReadJobs),
-                Read(folder / (name + ".tight.nodes.csv"), simulator::ReadNodes)};
+    Trace trace = ReadTrace(folder, name);
     if (HoursByTeam(trace).size() > 1) AddWithTeams(name, trace);
     for (simulator::TraceJob& job : trace.jobs) job.team = simulator::kDefaultTeam;
     ForecastLog forecasts;
@@ -162,16 +152,9 @@ class Comparison {
 };
 
 int Main(const std::vector<std::string>& words) {
-  constexpr std::string_view kSuffix = ".jobs.csv";
   if (words.empty() || words.size() > 2) throw std::invalid_argument("usage: shunter-trace-bench FOLDER [CHART.svg]");
-  std::set<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(words[0])) {
-    const std::string file = entry.path().filename();
-    if (file.ends_with(kSuffix)) names.insert(file.substr(0, file.size() - kSuffix.size()));
-  }
-  if (names.empty()) throw std::invalid_argument(words[0] + " holds no NAME.jobs.csv");
   Comparison comparison;
-  for (const std::string& name : names) comparison.Add(words[0], name);
+  for (const std::string& name : TracesIn(words[0])) comparison.Add(words[0], name);
   comparison.Print();
   if (words.size() == 2 && !(std::ofstream(words[1]) << DrawWaits(comparison.results())))
     throw std::invalid_argument("cannot write " + words[1]);

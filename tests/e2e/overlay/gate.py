@@ -1,8 +1,8 @@
 """usage: gate.py SCRIPT [ARGUMENT...]
 
-Runs a training script unchanged, but holds it at the 25th optimizer step of this process until the test opens the gate.
-SIGUSR1 raises an exception there. A script whose process group outlives its destruction fails: left alone, it would
-hang at its exit, but only rarely.
+Runs a training script unchanged, but holds it at the 25th optimizer step of this process until the test opens the gate
+or the script is told to stop. SIGUSR1 raises an exception there. A script whose process group outlives its destruction
+fails: left alone, it would hang at its exit, but only rarely.
 """
 
 import itertools
@@ -26,11 +26,16 @@ destroy_process_group = dist.destroy_process_group
 def hold(*_: object) -> None:
     if next(steps) != HELD_STEP:
         return
+    signals: list[int] = []
+    own_handler = signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
     print("held at the gate", flush=True)
-    while not GATE.exists():
+    while not GATE.exists() and not signals:
         if heartbeat := os.environ.get("SHUNTER_HEARTBEAT_FILE"):
             Path(heartbeat).touch()
         time.sleep(0.1)
+    signal.signal(signal.SIGTERM, own_handler)
+    if signals:
+        signal.raise_signal(signal.SIGTERM)
 
 
 def crash(*_: object) -> None:

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <random>
 
+#include "api/progress.h"
 #include "support/agent_host.h"
 #include "support/wait.h"
 #include "wire.h"
@@ -35,6 +36,7 @@ class AgentTest : public testing::Test {
                                         "SHUNTER_AGENT_ADDRESS=" + address_,
                                         "SHUNTER_AGENT_MODE_FILE=mode",
                                         "SHUNTER_HEARTBEAT_FILE=heartbeat",
+                                        "SHUNTER_AGENT_TOKEN_FILE=token",
                                         test::kAgentBinary,
                                         "run",
                                         "--"};
@@ -275,6 +277,61 @@ TEST_F(AgentTest, SignalThatTheTestsOwnProcessIgnoresStillReachesTheTrainer) {
   static_cast<void>(std::signal(SIGHUP, before));
   agent_->Signal(SIGHUP);
   AwaitOutput("hung up");
+}
+
+class AgentProgressTest : public AgentTest {
+ protected:
+  void SetUp() override {
+    AgentTest::SetUp();
+    RunScript(R"(printf %s "$KUBEFLOW_TRAINER_SERVER_URL" >url; cp "$KUBEFLOW_TRAINER_SERVER_TOKEN" seen-token)");
+  }
+
+  // The answer's body, and then its code.
+  std::string Post(const std::string& body, const std::string& token_file = "seen-token") {
+    const auto read = [&](const std::string& name) { return ReadFile(folder_ / name, 4096).value(); };
+    return test::RunCommand(
+               {"curl", "--silent", "--noproxy", "*", "--write-out", " %{http_code}", "--header", "Expect:", "--header",
+                "Authorization: Bearer " + read(token_file), "--data-binary", "@-", read("url")},
+               body)
+        .out;
+  }
+
+  static std::string Saying(const std::string& members) {
+    return R"({"trainerStatus": {"lastUpdatedTime": "2030-01-01T00:00:00.123456+00:00", )" + members + "}}";
+  }
+};
+
+TEST_F(AgentProgressTest, CallIsEchoedReportedAndASignOfLife) {
+  Eventually([&] { return Call(Verb::kStatus).since_activity > std::chrono::milliseconds(200); });
+  const Clock::time_point before = Clock::now();
+  const std::string body = Saying(R"("progressPercentage": 40, "metrics": [{"name": "loss", "value": "0.3\n1"}])");
+  EXPECT_EQ(Post(body), body + " 200");
+  EXPECT_EQ(Post("{}"), "{} 200");
+  const Report report = Call(Verb::kStatus);
+  EXPECT_LE(report.since_activity, Clock::now() - before);
+  const api::Progress progress = api::ProgressIn(api::CleanProgress(report.progress));
+  EXPECT_EQ(progress.updated.value_or(Time()), ParseTime("2030-01-01T00:00:00.123Z"));
+  EXPECT_EQ(progress.percent, 40);
+  EXPECT_EQ(progress.metrics.at(0).value, "0.3 1");
+}
+
+TEST_F(AgentProgressTest, BadCallGetsItsCauseAndChangesNothing) {
+  EXPECT_THAT(Post(Saying(R"("progressPercentage": 1)"), "url"), testing::EndsWith(" 403"));
+  EXPECT_THAT(Post(Saying(R"("progressPercentage": 101)")), testing::ContainsRegex("progressPercentage must .* 422"));
+  for (const std::string& body : {std::string("[]"), std::string("\xff"), std::string(60'000, '['),
+                                  Saying(R"("metrics": [1])"), std::string(R"({"trainerStatus": {}})")})
+    EXPECT_THAT(Post(body), testing::EndsWith(" 422"));
+  EXPECT_THAT(Post(std::string(70'000, ' ')), testing::EndsWith(" 413"));
+  EXPECT_EQ(Call(Verb::kStatus).progress, "");
+  ExpectUndisturbed();
+}
+
+TEST_F(AgentProgressTest, MetricsThatDoNotFitAreLeftOut) {
+  std::string metrics = R"({"name": "first", "value": "1"})";
+  for (int index = 0; index < 500; ++index) metrics += R"(, {"name": "another", "value": "1"})";
+  EXPECT_THAT(Post(Saying(R"("progressPercentage": 7, "metrics": [)" + metrics + "]")), testing::EndsWith(" 200"));
+  EXPECT_THAT(Call(Verb::kStatus).progress,
+              testing::AllOf(HasSubstr("first"), HasSubstr(":7"), testing::SizeIs(testing::Le(channel::kMaxProgress))));
 }
 
 TEST_F(AgentTest, KeyIsHiddenFromTheTrainer) {

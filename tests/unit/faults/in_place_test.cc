@@ -75,11 +75,11 @@ TEST_F(InPlaceTest, JobThatKeepsShowingLifeNeverStalls) {
   ExpectEnd("Running", "", 2);
 }
 
-TEST_F(InPlaceTest, StallSecondsIsIgnoredOnceTheStrategyIsAnother) {
+TEST_F(InPlaceTest, StallUnderAnotherStrategyRecreatesThePods) {
   Start("stallSeconds: 30");
   cluster_.Edit(kJob, "recovery: {strategy: Recreate}");
   cluster_.agents().Stall();
-  ExpectEnd("Running", "", 2);
+  ExpectEnd("Running", "1 Stalled true", 4);
 }
 
 TEST_F(InPlaceTest, EvictionAfterTheKillRefundsNoCrash) {

@@ -311,6 +311,44 @@ void RunOutOfBudget(Cluster& cluster) {
   cluster.Await(kJob, "placement.tier", "Guaranteed");
 }
 
+constexpr const char* kOneOrTwo =
+    "trainer: {command: [train], elasticPolicy: {minNodes: 1, maxNodes: 2}}, placement: {accelerators: [{type: h100, "
+    "count: 8}]}";
+constexpr const char* kOneNode = "placement: {accelerators: [{type: h100, count: 8}]}";
+
+void ShrinkForAGuaranteedJob(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  StartJob(cluster, kOneOrTwo);
+  cluster.Submit("vision/next", kOneNode);
+}
+
+void ShrinkForALostNode(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.LoseNode(StartJob(cluster, kOneOrTwo)[0].node);
+}
+
+// Once the job has run long enough, the earlier one ends.
+void RunAfter(Cluster& cluster, size_t workers, const std::string& earlier, const std::string& spec) {
+  cluster.Submit("vision/earlier", earlier);
+  const std::vector<sim::Pod> pods = cluster.AwaitPods("vision/earlier", workers);
+  cluster.Submit(kJob, spec);
+  cluster.Await(kJob, "phase", "Running");
+  cluster.Wait(Seconds(700));
+  cluster.BeginFaults();
+  for (const sim::Pod& pod : pods) cluster.Exit(pod, 0);
+}
+
+void GrowOntoIdleDevices(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  RunAfter(cluster, 1, kOneNode, kOneOrTwo);
+}
+
+void MoveUp(Cluster& cluster) {
+  cluster.AddNodes("h100", 2);
+  cluster.AddNodes("a100-80gb", 2);
+  RunAfter(cluster, 2, Gang(), Gang("", kH100OrA100, "moveUp: true"));
+}
+
 void Suspend(Cluster& cluster) {
   cluster.AddNodes("h100", 2);
   StartJob(cluster);
@@ -405,6 +443,14 @@ const std::vector<Scenario>& Scenarios() {
       {"GiveWayWithinATeam", GiveWayWithinATeam, 4, 2,
        Llama("Queued", "1 Evicted false", {{"TrainJob urgent: phase", "Running"}})},
       {"RunOutOfBudget", RunOutOfBudget, 2, 0, Llama("Running")},
+      {"ShrinkForAGuaranteedJob", ShrinkForAGuaranteedJob, 4, 2,
+       Llama("Running", "1 Resized false", {{"TrainJob llama: ready", "1/1"}, {"TrainJob next: phase", "Running"}})},
+      {"ShrinkForALostNode", ShrinkForALostNode, 3, 2,
+       Llama("Running", "1 NodeLost false", {{"TrainJob llama: ready", "1/1"}, {"NodeFault h100-0", "present"}})},
+      {"GrowOntoIdleDevices", GrowOntoIdleDevices, 4, 1,
+       Llama("Running", "1 Resized false", {{"TrainJob llama: ready", "2/2"}})},
+      {"MoveUp", MoveUp, 6, 2,
+       Llama("Running", "1 MovedUp false", {{"TrainJob llama: placement.accelerator", "h100"}})},
       {"Suspend", Suspend, 2, 2, Llama("Suspended", "1 Suspended false")},
       {"SuspendAndResume", SuspendAndResume, 4, 2, Llama("Running", "1 Suspended false")},
       {"Delete", Delete, 2, 2, {{"TrainJob llama", ""}, {"Service llama", ""}}},

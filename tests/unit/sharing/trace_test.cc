@@ -96,17 +96,28 @@ TEST(ReplayTest, ShortJobPassesTheGangAndTheSummaryAddsUp) {
   EXPECT_THAT(Plot(trace, summary), testing::AllOf(HasSubstr("Hours waited"), testing::Not(HasSubstr("nan"))));
 }
 
-TEST(ReplayTest, FaultLosesTheWorkSinceTheLastCheckpoint) {
+TEST(ReplayTest, FaultLosesARestartAndTheWorkSinceTheLastCheckpoint) {
   const Trace trace = TraceOf("a,0,2,8,10800,", 2, "1,5400,6000\n1,5900,7200");
   const ReplayResult result = Replay(trace, {});
-  EXPECT_THAT(Told(trace, result.runs), ElementsAre("a 0-5400 on 0 1", "a 7200-14400 on 0 1"));
-  EXPECT_DOUBLE_EQ(Summary::Of(trace, result.runs).lost_hours, 8);
+  EXPECT_THAT(Told(trace, result.runs), ElementsAre("a 0-5400 on 0 1", "a 7200-14700 on 0 1"));
+  EXPECT_DOUBLE_EQ(Summary::Of(trace, result.runs).lost_hours, 16 * InHours(35min));
+}
+
+TEST(ReplayTest, JobGoesAtThePaceOfItsSizeAndItsNodes) {
+  const std::string header = "job,submit_s,workers,gpus_per_worker,duration_s,accelerators,min_workers,move_up\n";
+  const auto nodes = ReadNodes("accelerator,nodes,gpus_per_node,speed\nh100,2,8,2\na100-80gb,1,8,").value();
+  const Trace elastic{ReadJobs(header + "a,0,2,8,4000,h100,1,\nb,1000,1,8,60000,h100,,").value(), nodes};
+  EXPECT_THAT(Told(elastic, Replay(elastic, {}).runs),
+              testing::UnorderedElementsAre("a 0-1000 on 0 1", "a 1000-3300 on 0", "b 1000-31000 on 1"));
+  const Trace moving{ReadJobs(header + "a,0,2,8,2000,h100,,\nb,0,1,8,5000,h100|a100,,yes").value(), nodes};
+  EXPECT_THAT(Told(moving, Replay(moving, {}).runs),
+              testing::UnorderedElementsAre("a 0-1000 on 0 1", "b 0-1000 on 2", "b 1000-3300 on 0"));
 }
 
 TEST(ReplayTest, JobPastItsLimitIsEvictedAndOneThatNeverFitsIsReported) {
   const Trace trace = TraceOf("over,0,1,8,7200,3600\nnext,60,1,8,600,600\ngiant,60,9,8,1,", 1);
   const ReplayResult result = Replay(trace, {});
-  EXPECT_THAT(Told(trace, result.runs), ElementsAre("over 0-3600 on 0", "next 3600-4200 on 0", "over 4200-7800 on 0"));
+  EXPECT_THAT(Told(trace, result.runs), ElementsAre("over 0-3600 on 0", "next 3600-4200 on 0", "over 4200-8100 on 0"));
   EXPECT_THAT(result.unfinished, ElementsAre(testing::Pair(2, HasSubstr("even empty the pool holds only 1 worker"))));
 }
 

@@ -87,6 +87,11 @@ void Agents::ExitTrainer(const sim::Pod& pod, int code, const std::string& outpu
   if (blocked && agents_.at(pod.uid).pod.agent_mode() == channel::kDetached) EndContainer(pod.uid);
 }
 
+void Agents::TellProgress(const sim::Pod& pod, const std::string& status) {
+  agents_.at(pod.uid).progress = status;
+  Report(pod.uid);
+}
+
 void Agents::Stall() {
   for (auto& [uid, agent] : agents_) agent.quiet_since = timeline_.now();
 }
@@ -148,6 +153,7 @@ void Agents::Report(const std::string& uid) {
                          .fence = agent.state.fence,
                          .alive = agent.state.alive,
                          .since_activity = since(agent.quiet_since.value_or(timeline_.now()))};
+  report.progress = agent.progress;
   if (agent.state.own_exit) {
     report.exit_code = agent.state.code;
     report.since_exit = since(agent.ended);

@@ -22,6 +22,8 @@ class Agents {
   void HangUp() { links_.clear(); }
 
   void ExitTrainer(const sim::Pod& pod, int code, const std::string& output = "");
+  // `status` is the `trainerStatus` of a progress call.
+  void TellProgress(const sim::Pod& pod, const std::string& status);
   // Its trainer runs on.
   void Freeze(const sim::Pod& pod) { agents_.at(pod.uid).frozen = true; }
   // It answers, but does not end when told to.
@@ -44,6 +46,7 @@ class Agents {
     bool defiant = false;
     Instant ended;
     std::string output;
+    std::string progress;
     std::optional<Instant> quiet_since;
   };
   struct Link {

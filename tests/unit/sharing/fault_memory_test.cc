@@ -1,0 +1,99 @@
+// The memory of bad nodes.
+#include "resize_fixture.h"
+
+namespace shunter::test {
+namespace {
+
+using std::chrono::days;
+
+class FaultMemoryTest : public ResizeFixture {
+ protected:
+  // Where a new job of this namespace runs.
+  std::string NodesFor(const std::string& ns, int workers = 1) {
+    Start(ns + "/probe", Wanting(workers, 8));
+    const std::string nodes = NodesOf(ns + "/probe");
+    cluster.DeleteJob(ns + "/probe");
+    cluster.Advance(kGrace);
+    return nodes;
+  }
+
+  // Under a job, which is then deleted.
+  void LoseN0(Duration repair) {
+    Start("a/victim", Wanting(1, 8));
+    cluster.DeleteNode("n0");
+    cluster.Advance(repair);
+    cluster.DeleteJob("a/victim");
+    cluster.Advance(kGrace);
+    AddNodes(1);
+    cluster.Run();
+  }
+
+  void CrashUntilItLeavesN0(const std::string& job) {
+    Start(job, Wanting(1, 8) + ", recovery: {maxRestarts: 10}");
+    for (int crash = 0; crash < 3; ++crash) {
+      EXPECT_EQ(NodeOf(job), "n0");
+      cluster.Exit(job, 1);
+      cluster.Advance(Seconds(120));
+    }
+    cluster.DeleteJob(job);
+    cluster.Advance(kGrace);
+  }
+};
+
+TEST_F(FaultMemoryTest, NodeIsUsedLastByEveryoneUnderEveryLeaderUntilAWeekAfterItsRepair) {
+  AddNodes(3);
+  LoseN0(days(10));
+  cluster.RestartOperator();
+  EXPECT_EQ(NodesFor("b", 2), "n1 n2");
+  EXPECT_THAT(NodesFor("b", 3), testing::HasSubstr("n0"));
+  cluster.Advance(days(6));
+  EXPECT_EQ(NodesFor("b"), "n1");
+  cluster.Advance(days(1));
+  EXPECT_EQ(NodesFor("b"), "n0");
+  EXPECT_TRUE(cluster.store().node_faults.empty());
+}
+
+TEST_F(FaultMemoryTest, FaultIsStoredAtOnce) {
+  AddNodes(2);
+  Start("a/job", Wanting(1, 8));
+  cluster.DeleteNode("n0");
+  cluster.Run();
+  EXPECT_EQ(cluster.store().node_faults.at("n0").status.faults.at(0).reason, "NodeLost");
+}
+
+TEST_F(FaultMemoryTest, ForgivenNodeIsAsAnyOther) {
+  AddNodes(2);
+  LoseN0(Seconds(600));
+  cluster.Forgive("n0");
+  EXPECT_EQ(NodesFor("a"), "n0");
+  EXPECT_TRUE(cluster.store().node_faults.empty());
+}
+
+TEST_F(FaultMemoryTest, OneNamespacesCrashesCondemnANodeOnlyForItself) {
+  AddNodes(2);
+  CrashUntilItLeavesN0("a/one");
+  EXPECT_EQ(NodesFor("a"), "n1");
+  EXPECT_EQ(NodesFor("c"), "n0");
+  CrashUntilItLeavesN0("b/two");
+  EXPECT_EQ(NodesFor("c"), "n1");
+}
+
+TEST_F(FaultMemoryTest, LoneWorkerTakesTheBadNodeWhileAGangWaits) {
+  AddNodes(3);
+  LoseN0(Seconds(600));
+  Start("a/long", For(1, 8, Seconds(9000)));
+  Start("a/gang", Wanting(3, 8));
+  Start("a/lone", For(1, 8, Seconds(600)));
+  EXPECT_EQ(NodeOf("a/lone"), "n0");
+}
+
+TEST_F(FaultMemoryTest, NoJobGrowsOntoABadNode) {
+  AddNodes(3);
+  LoseN0(Seconds(600));
+  Start("a/job", Elastic(1, 3));
+  cluster.Advance(3 * kSettle);
+  EXPECT_EQ(NodesOf("a/job"), "n1 n2");
+}
+
+}  // namespace
+}  // namespace shunter::test
