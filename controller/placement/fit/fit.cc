@@ -85,7 +85,9 @@ class NodeFilter {
       for (const auto& [name, member] : level->second) {
         const int64_t before = filtered_.workers;
         Visit(*member);
-        if (filtered_.workers == before || filtered_.candidates.back().last_resort) continue;
+        if (filtered_.workers == before || filtered_.candidates.back().last_resort ||
+            filtered_.candidates.back().cuts_a_gpu)
+          continue;
         wanted -= filtered_.workers - before;
         if (wanted <= 0 && any_will_do) return std::move(filtered_);
       }
@@ -281,6 +283,9 @@ class NodeFilter {
     // A job with no devices should not use up the CPUs that go with someone's GPUs.
     candidate.last_resort =
         avoided != nullptr || IsLastForFaults(member) || (member.offer == nullptr && !member.info->offers.empty());
+    const std::string_view resource = candidate.MainResource();
+    candidate.cuts_a_gpu =
+        member.info->IsPartitioned(resource) && member.info->inventory->partitions.CutGpus(resource).empty();
     filtered_.workers += candidate.workers;
     filtered_.candidates.push_back(candidate);
   }

@@ -87,7 +87,7 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Fi
 
 api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers, const FitRequest& fit) {
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
-    return std::tuple(candidate.last_resort, candidate.free_devices);
+    return std::tuple(candidate.last_resort, candidate.cuts_a_gpu, candidate.free_devices);
   });
   const Topology& topology = fit.option.topology;
   SeatCount count(candidates, topology.segments, fit.view.cache);

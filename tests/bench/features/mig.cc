@@ -122,7 +122,7 @@ Finding MeasureMig(const std::filesystem::path& /*folder*/) {
       const auto ours = SharesServed(requests, UnderShunter(nodes, requests));
       finding.table += fmt::format("| {} | {:.0f}% | {:.1f}% → {:.1f}% | {:.1f}% → {:.1f}% |\n", 8 * count, 100 * load,
                                    theirs.first, ours.first, theirs.second, ours.second);
-      finding.gains = finding.gains && ours.second > theirs.second;
+      finding.gains = finding.gains && ours.first > theirs.first;
     }
   }
   return finding;

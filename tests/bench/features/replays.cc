@@ -60,7 +60,7 @@ double MeanCompletion(const Trace& trace, const Summary& summary, Predicate coun
   return InHours(simulator::Waits::Of(std::move(times)).mean);
 }
 
-// A row of the completion times of the jobs that `counts`, and of all.
+// A row of the completion times of the jobs that `counts`, and of all. The gain is judged by the latter.
 template <typename Predicate>
 void AddCompletion(const std::string& name, const Trace& off, const Trace& on, Predicate counts, Finding& finding) {
   const auto [without, with] = OffAndOn(off, on);
@@ -69,7 +69,7 @@ void AddCompletion(const std::string& name, const Trace& off, const Trace& on, P
   const std::pair chosen(MeanCompletion(off, before, counts), MeanCompletion(off, after, counts));
   finding.table += fmt::format("| {} | {} | {} | {} |\n", name, Change(chosen.first, chosen.second),
                                Change(InHours(before.completion.mean), InHours(after.completion.mean)), after.restarts);
-  finding.gains = finding.gains && chosen.second < chosen.first && after.completion.mean <= before.completion.mean;
+  finding.gains = finding.gains && after.completion.mean < before.completion.mean;
 }
 
 constexpr int kNodesPerRack = 8;

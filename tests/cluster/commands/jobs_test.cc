@@ -59,6 +59,7 @@ TEST_F(JobCommandsTest, WaitEndsWithTheJobsAndCancelKeepsTheRecord) {
   EXPECT_THAT(for_both.err(), HasSubstr("bad has failed (Cancelled)"));
   EXPECT_EQ(Status("bad")["history.1.cause"].text(), "Cancelled");
   Eventually([&] { return Pods("bad").empty(); });
+  EXPECT_THAT(Run({"resume", "bad"}).err, HasSubstr("was cancelled, and cannot be resumed"));
   Delete("TrainJob", "gone");
   EXPECT_EQ(for_gone.Wait(), 1);
   Run({"rerun", "bad"});
@@ -80,6 +81,8 @@ TEST_F(JobCommandsTest, RerunChangesOnlyWhatItIsToldAndSharesTheCode) {
   const Value trainer = Get("TrainJob", "a-r3")["spec.trainer"];
   EXPECT_EQ(trainer["env"].Find("name", "LR")["value"].text(), "2");
   EXPECT_EQ(trainer["command.4"].text(), "other");
+  Run({"submit", "fixed", "--env", "HOST=fixed-node-0-0.fixed", "--", "train"});
+  EXPECT_THAT(Run({"rerun", "fixed"}).err, HasSubstr("which a copy would not have"));
 
   AwaitPhase("a", "Running");
   const std::string code =

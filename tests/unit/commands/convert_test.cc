@@ -116,6 +116,14 @@ TEST(ConvertTest, AnElasticJobKeepsItsStoreAndTheObjectsBesideIt) {
                             Pair("PET_NPROC_PER_NODE", "8"), Pair("PET_MAX_RESTARTS", "9")}));
 }
 
+TEST(ConvertTest, ElasticSizesCarryOverUnlessThereIsAMaster) {
+  const std::string workers = "Worker: " + Replica(2, "command: [torchrun]");
+  const std::string policy = "elasticPolicy: {minReplicas: 1, maxReplicas: 4}";
+  EXPECT_EQ(JobIn(Convert(PyTorchJob(workers, policy)))["trainer.elasticPolicy.maxNodes"].number(), 4);
+  EXPECT_THAT(Convert(PyTorchJob(workers + ", Master: " + Replica(1, "command: [torchrun]"), policy)).err,
+              HasSubstr("sizes are not carried over"));
+}
+
 TEST(ConvertTest, AJobSetKeepsItsHostNamesAndItsJobWithDevicesTrains) {
   const Output output = Convert(JobSet(
       "{name: driver, template: {spec: {parallelism: 3, template: {spec: {containers: [{name: d, image: d}]}}}}}, "

@@ -135,6 +135,12 @@ TEST_F(CodeTest, LeavesOutWhatGitIgnoresWithOrWithoutARepository) {
   EXPECT_THAT(Shipped("src"), ElementsAre(".gitignore", "a b/é.py", "run.sh*"));
 }
 
+TEST_F(CodeTest, RefusesAVolumeThatWouldHideIt) {
+  Write("run.sh");
+  EXPECT_THAT(DryRun({"--code", top_, "--volume", "out:/code/", "--", "true"}).err,
+              HasSubstr("mount the claim elsewhere"));
+}
+
 TEST_F(CodeTest, RefusesALargeFolderWithItsSizeAndTheRemedy) {
   Write("run.sh");
   Write("data/rows", std::string(3 << 20, 'x'));

@@ -28,13 +28,15 @@ class FaultMemoryTest : public ResizeFixture {
     cluster.Run();
   }
 
-  void CrashUntilItLeavesN0(const std::string& job) {
+  // `output` is the end of its log.
+  void CrashOnN0(const std::string& job, const std::string& output) {
     Start(job, Wanting(1, 8) + ", recovery: {maxRestarts: 10}");
-    for (int crash = 0; crash < 3; ++crash) {
-      EXPECT_EQ(NodeOf(job), "n0");
-      cluster.Exit(job, 1);
-      cluster.Advance(Seconds(120));
-    }
+    api::Worker pod = *cluster.PodsOf(job).at(0);
+    EXPECT_EQ(pod.node, "n0");
+    pod.exit = {.code = 1, .message = output};
+    pod.terminal = true;
+    cluster.SetPod(pod);
+    cluster.Advance(Seconds(120));
     cluster.DeleteJob(job);
     cluster.Advance(kGrace);
   }
@@ -71,10 +73,12 @@ TEST_F(FaultMemoryTest, ForgivenNodeIsAsAnyOther) {
 
 TEST_F(FaultMemoryTest, OneNamespacesCrashesCondemnANodeOnlyForItself) {
   AddNodes(2);
-  CrashUntilItLeavesN0("a/one");
+  const std::string ecc = "RuntimeError: CUDA error: uncorrectable ECC error encountered";
+  CrashOnN0("a/typo", "NameError: lr");
+  CrashOnN0("a/one", ecc);
   EXPECT_EQ(NodesFor("a"), "n1");
   EXPECT_EQ(NodesFor("c"), "n0");
-  CrashUntilItLeavesN0("b/two");
+  CrashOnN0("b/two", ecc);
   EXPECT_EQ(NodesFor("c"), "n1");
 }
 

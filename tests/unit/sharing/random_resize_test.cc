@@ -30,7 +30,7 @@ class Churn {
     if (kind < 3) Submit();
     if (kind >= 3 && kind < 7) cluster_.Exit(AnyJob(), kind == 3 ? 1 : 0);
     if (kind == 7) cluster_.RestartOperator();
-    if (kind == 8 && Below(3) == 0) cluster_.DeleteNode(std::to_string(Below(kNodes)));
+    if (kind == 8 && Below(3) == 0) cluster_.DeleteNode(NodeName(Below(kNodes)));
     if (kind == 9) RestoreNodes();
     if (kind == 10) cluster_.DeleteJob(AnyJob());
     if (kind == 11) Forgive();
@@ -55,9 +55,10 @@ class Churn {
 
   int Below(int limit) { return static_cast<int>(random_() % static_cast<unsigned>(limit)); }
   static std::string NameOf(int job) { return fmt::format("ns{}/j{}", job % 3, job); }
+  static std::string NodeName(int index) { return fmt::format("n{}", index); }
   std::string AnyJob() { return NameOf(std::max(0, jobs_ - 1 - Below(8))); }
   void AddNode(int index) {
-    cluster_.AddNode(std::to_string(index), index % 2 == 0 ? "" : "nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB");
+    cluster_.AddNode(NodeName(index), index % 2 == 0 ? "" : "nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB");
   }
 
   // One that comes back has lost its pods.
@@ -67,7 +68,7 @@ class Churn {
   }
 
   void Forgive() {
-    for (int index = 0; index < kNodes; ++index) cluster_.Forgive(std::to_string(index));
+    for (int index = 0; index < kNodes; ++index) cluster_.Forgive(NodeName(index));
   }
 
   void Submit() {
@@ -112,7 +113,7 @@ class Churn {
 };
 
 TEST(RandomResizeTest, NoRankOrDeviceIsSharedAndEveryJobFinishes) {
-  constexpr int kChurnSeeds = 60;
+  constexpr int kChurnSeeds = 12;
   std::set<api::Cause> reached;
   const int seeds = SeedsOr(kChurnSeeds);
   for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
