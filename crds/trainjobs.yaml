@@ -1429,6 +1429,8 @@ spec:
                     - fieldPath: .step
                       message: must divide maxNodes - minNodes
                       rule: "!has(self.step) || (self.maxNodes - self.minNodes) % self.step == 0"
+                    - message: gives more than 128 sizes; raise step
+                      rule: "(self.maxNodes - self.minNodes) / (has(self.step) ? self.step : 1) < 128"
                   env:
                     description: Added to the runtime's variables, and replaces those of the same name.
                     items:

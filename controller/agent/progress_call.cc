@@ -1,6 +1,8 @@
 #include "agent/progress_call.h"
 
 #include <algorithm>
+#include <cstring>
+#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "channel/messages.h"
@@ -10,9 +12,18 @@ namespace {
 
 using nlohmann::json;
 
+// As RFC 3339 has it, with a zone.
+bool IsTime(const std::string& text) {
+  constexpr size_t kMaxTime = 64;
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
+  if (rest != nullptr) rest = strptime(rest + std::strspn(rest, ".0123456789"), "%z", &parts);
+  return rest != nullptr && *rest == '\0' && text.size() <= kMaxTime &&
+         (text.ends_with('Z') || text[text.size() - 3] == ':');
+}
+
 // Empty if nothing is wrong.
 std::string_view MistakeIn(json& status) {
-  constexpr size_t kMaxTime = 64;
   const auto is_up_to = [](const json& number, uint64_t most) {
     return number.is_null() || (number.is_number_unsigned() && number.get<uint64_t>() <= most);
   };
@@ -21,8 +32,8 @@ std::string_view MistakeIn(json& status) {
   };
   if (!status.is_object()) return "trainerStatus must be an object";
   const auto* time = status["lastUpdatedTime"].get_ptr<const std::string*>();
-  if (time == nullptr || time->size() > kMaxTime)
-    return "trainerStatus.lastUpdatedTime must be a time such as 2027-01-31T10:00:00Z";
+  if (time == nullptr || !IsTime(*time))
+    return "trainerStatus.lastUpdatedTime must be a time with its zone, such as 2027-01-31T10:00:00Z";
   if (!is_up_to(status["progressPercentage"], 100))
     return "trainerStatus.progressPercentage must be a whole number from 0 to 100";
   if (!is_up_to(status["estimatedRemainingSeconds"], INT32_MAX))

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/cluster.h"
 #include "lifecycle/clock.h"
+#include "lifecycle/resize.h"
 #include "lifecycle/takeover.h"
 #include "manager/api_resources.h"
 #include "placement/fit/node_groups.h"
@@ -25,7 +26,10 @@ PoolVerdict VerdictOf(const placement::Rejection& rejection) {
 
 std::vector<std::string> JobsOf(const std::vector<api::Victim>& victims) {
   std::vector<std::string> jobs;
-  std::ranges::transform(victims, std::back_inserter(jobs), &api::Victim::job);
+  for (const api::Victim& victim : victims) {
+    if (std::ranges::count(jobs, placement::OwnerOf(victim.job)) == 0)
+      jobs.emplace_back(placement::OwnerOf(victim.job));
+  }
   return jobs;
 }
 
@@ -39,7 +43,10 @@ PoolVerdict VerdictOf(const placement::Plan& plan) {
   if (!verdict.reservations.empty()) terms.push_back("under the reservation " + Join(verdict.reservations, " and "));
   if (const int64_t awaited = placement::CountNodesToCome(plan.nodes); awaited > 0)
     terms.push_back("if an autoscaler adds nodes for " + Plural(awaited, "worker"));
-  if (!verdict.victims.empty()) terms.push_back("by evicting " + Join(verdict.victims, ", "));
+  const auto is_borrowed = [](const api::Victim& victim) { return placement::OwnerOf(victim.job) != victim.job; };
+  if (!verdict.victims.empty())
+    terms.push_back((std::ranges::all_of(plan.victims, is_borrowed) ? "by shrinking " : "by evicting ") +
+                    Join(verdict.victims, ", "));
   verdict.message = Join(terms, ", ");
   return verdict;
 }
@@ -193,16 +200,26 @@ Result<Explanation> Explain(const ClusterView& view, const std::string& ns, cons
   const auto queued = view.queue.find(key);
   const engine::Turn* turn = queued == view.queue.end() ? nullptr : &queued->second;
   explanation.queue = PlaceOf(view, *job->job, turn);
+
   // Far back in a long queue, the status is rewritten only every few minutes.
   if (const auto published = view.PublishedTurnOf(*job->job)) explanation.status.reason = published->verdict.reason;
   explanation.published = view.PublishedAt();
   explanation.now = view.snapshot().world.now;
+  explanation.status.goodput = lifecycle::GoodputOf(status.internal, explanation.now);
+  explanation.elastic = job->job->spec.trainer.elastic;
   if (const auto limit = view.TimeLimitOf(*job))
     explanation.time = {std::chrono::round<Seconds>(lifecycle::TimeUsed(status.internal, explanation.now)), *limit};
   if (!job->resolution.blueprint) return explanation;
-  for (int index = 0; const render::Choice& choice : (*job->resolution.blueprint)->workload.choices) {
-    // An elastic job queues for its least, so no other size has a verdict.
-    if (choice.borrowed > 0 && choice.key != status.internal.gang().choice_key) {
+  const render::Workload& workload = (*job->resolution.blueprint)->workload;
+  if (!workload.resource_claims.missing_template.empty() && !status.placement) return explanation;
+  const auto& placed = status.placement;
+  if (placed && ((explanation.elastic && placed->num_nodes < explanation.elastic->max_nodes) ||
+                 (workload.move_up && !workload.keep_choice && placed->choice > 0)))
+    explanation.settled = lifecycle::SettledAt(status, workload.settle);
+  for (int index = 0; const render::Choice& choice : workload.choices) {
+    // An elastic job queues for its `minNodes`, so no other size has a verdict.
+    const bool is_placed = explanation.elastic && placed && placed->choice == choice.position;
+    if (is_placed ? choice.num_nodes != placed->num_nodes : choice.borrowed > 0) {
       ++index;
       continue;
     }

@@ -54,6 +54,8 @@ struct Explanation {
   std::vector<std::string> victims;  // The Spot jobs that it is evicting.
   std::vector<ChoiceReport> choices;
   Time now;
+  std::optional<api::ElasticPolicy> elastic;
+  std::optional<Time> settled;  // Set while it runs, and could grow or move up.
   std::optional<TimeUse> time;
   std::optional<QueuePlace> queue;
   std::vector<std::string> hidden;

@@ -4,7 +4,7 @@
 #include "api/progress.h"
 #include "base/text.h"
 #include "cli/explanation.h"
-#include "lifecycle/clock.h"
+
 #include "lifecycle/failure/diagnosis.h"
 
 namespace shunter::cli {
@@ -110,10 +110,21 @@ std::string DescribeJob(const Explanation& explanation, const Style& style) {
     rows.push_back({{"Tier:"}, {std::string(NameOf(placement->tier))}});
     if (!placement->reservation.empty()) rows.push_back({{"Reservation:"}, {OneLine(placement->reservation)}});
   }
+  if (const auto& sizes = explanation.elastic)
+    rows.push_back({{"Elastic:"},
+                    {fmt::format("{} to {} workers, with {} borrowed now", sizes->min_nodes, sizes->max_nodes,
+                                 status.internal.gang().borrowed)}});
+  if (const auto& settled = explanation.settled) {
+    rows.push_back({{"Next change:"},
+                    {*settled > explanation.now ? fmt::format("it may grow or move up in {} (settleSeconds)",
+                                                              FormatDuration(*settled - explanation.now))
+                                                : "it grows or moves up once there are idle devices that it may use "
+                                                  "and no job waits for, unless it is nearly done"}});
+  }
   if (const api::Progress progress = api::ProgressIn(status.trainer_status); progress.updated)
     rows.push_back(
         {{"Progress:"}, {DescribeProgress(progress, explanation.now, status.phase == api::Phase::kRunning)}});
-  if (const auto goodput = lifecycle::GoodputOf(status.internal, explanation.now); goodput && status.goodput)
+  if (const auto goodput = status.goodput)
     rows.push_back({{"Goodput:"}, {fmt::format("it has run for {:.1f}% of its time with devices", 100 * *goodput)}});
   if (const auto& time = explanation.time)
     rows.push_back(

@@ -96,6 +96,16 @@ Result<std::vector<simulator::TraceJob>> TraceOf(const ClusterView& view, const 
                      .accelerators = {line.accelerator},
                      .duration = line.used,
                      .limit = view.TimeLimitOf(*info)});
+    const auto& sizes = info->job->spec.trainer.elastic;
+    if (!sizes || line.num_nodes < sizes->min_nodes || line.num_nodes > sizes->max_nodes) continue;
+    simulator::TraceJob& job = trace.back();
+    job.max_workers = std::min(sizes->max_nodes, std::max(sizes->min_nodes + api::kMaxElasticSizes - 1, job.workers));
+    job.min_workers = std::max(sizes->min_nodes, *job.max_workers - api::kMaxElasticSizes + 1);
+    // As if it had had its last size all along.
+    const devices::Catalogue& catalogue = view.snapshot().cluster.cache.catalogue();
+    if (job.gpus() > 0 && !line.accelerator.contains("-mig-"))
+      job.duration = Seconds(lifecycle::DeviceMillisUsed(info->job->status, catalogue, view.snapshot().world.now) /
+                             1000 / job.gpus());
   }
   return trace;
 }

@@ -232,7 +232,7 @@ void Engine::UpdateAllocation(const std::string& key, JobSlot& slot, const lifec
   state_.UpdateAllocation(key, slot, children);
   // Nobody pays for a nomination, or for nodes that have not come.
   std::map<api::Tier, Observer::Devices> devices;
-  for (const std::string& part : {key, placement::BorrowedKeyOf(key)}) {
+  for (const std::string& part : placement::AllocationKeysOf(key)) {
     const placement::Allocation* allocation = state_.cache.FindAllocation(part);
     if (allocation == nullptr || allocation->terms.IsPreempting()) continue;
     Observer::Devices& in_tier = devices[allocation->terms.admission.tier];

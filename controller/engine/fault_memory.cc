@@ -27,13 +27,11 @@ void AddFault(const api::Fault& fault, api::FaultRecord& record) {
 // What one namespace tells of counts only for itself, until a second agrees.
 placement::Suspicion SuspicionOf(const api::FaultRecord& record, Seconds span) {
   placement::Suspicion suspicion;
-  for (const api::Fault& fault : record.faults) {
-    const Time until = (&fault == &record.faults.back() ? record.back.value_or(fault.time) : fault.time) + span;
-    for (const auto& [other, theirs] : placement::Suspicion(suspicion)) {
-      if (other != fault.ns) suspicion[""] = std::max(suspicion[""], theirs);
-    }
-    suspicion[fault.ns] = until;
-  }
+  for (const api::Fault& fault : record.faults)
+    suspicion[fault.ns] = (&fault == &record.faults.back() ? record.back.value_or(fault.time) : fault.time) + span;
+  std::multiset<Time> ends;
+  for (const auto& [ns, until] : suspicion) ends.insert(until);
+  if (ends.size() > 1) suspicion[""] = std::max(suspicion[""], *std::next(ends.rbegin()));
   return suspicion;
 }
 
@@ -88,6 +86,12 @@ std::optional<Time> FaultMemory::Tend(const std::string& node, Time now) {
     fades = record.back.value_or(record.faults.back().time) + span_ * (out && !record.back ? kSpansWhileOut : 1);
   if (fades <= now) record = entry.unsent = {};
   cache_.SetSuspicion(node, SuspicionOf(record, span_));
+  return Store(node, std::move(record), fades, now);
+}
+
+std::optional<Time> FaultMemory::Store(const std::string& node, api::FaultRecord record, std::optional<Time> fades,
+                                       Time now) {
+  Entry& entry = entries_.at(node);
   if (entry.in_flight) return std::nullopt;
   if (record.faults.empty() && entry.stored.meta.resource_version.empty()) {
     entries_.erase(node);

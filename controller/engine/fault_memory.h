@@ -43,7 +43,9 @@ class FaultMemory {
   };
 
   void TellCache(const std::string& node);
+  // These two return when to look at the node again.
   std::optional<Time> Tend(const std::string& node, Time now);
+  std::optional<Time> Store(const std::string& node, api::FaultRecord record, std::optional<Time> fades, Time now);
 
   placement::ClusterCache& cache_;
   Commands& commands_;

@@ -87,8 +87,10 @@ placement::AllocationTerms BorrowedTerms(placement::AllocationTerms terms, const
   return terms;
 }
 
-bool FollowsResizeOrMove(const api::TrainJobStatus& status) {
-  return !status.history.empty() && api::IsResizeOrMove(status.history.back().cause);
+bool MayHavePodsOffItsPlan(const api::TrainJob& job, const api::TrainJobStatus& status) {
+  // An elastic job may also have shrunk on its way from a failure.
+  return (!status.history.empty() && api::IsResizeOrMove(status.history.back().cause)) ||
+         (job.spec.trainer.elastic && status.phase == api::Phase::kRestarting);
 }
 
 std::optional<placement::Footprint> OwnFootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
@@ -97,10 +99,7 @@ std::optional<placement::Footprint> OwnFootprintOf(const api::TrainJob& job, con
   const api::Gang& gang = status.internal.gang();
   if (!status.internal.IsPlaced() || status.internal.IsFailing() || HasTrained(status.internal) || job.meta.deleted)
     return std::nullopt;
-  // An elastic job may also have shrunk on its way from a failure.
-  if (gang.borrowed == 0 && !FollowsResizeOrMove(status) &&
-      !(job.spec.trainer.elastic && status.phase == api::Phase::kRestarting))
-    return std::nullopt;
+  if (gang.borrowed == 0 && !MayHavePodsOffItsPlan(job, status)) return std::nullopt;
 
   const auto seats = static_cast<int>(gang.nodes.size());
   const auto borrowed = std::views::iota(std::max(seats - gang.borrowed, 0), seats);

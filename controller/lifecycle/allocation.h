@@ -15,8 +15,8 @@ placement::Footprint FootprintOf(const api::TrainJob& job, const api::TrainJobSt
                                  const Resolution& resolution, std::span<const WorkerPtr> workers,
                                  const placement::ClusterCache& cache, std::span<const int> vacated = {});
 
-// Whether its last attempt ended for that.
-bool FollowsResizeOrMove(const api::TrainJobStatus& status);
+// As after a resize or a move.
+bool MayHavePodsOffItsPlan(const api::TrainJob& job, const api::TrainJobStatus& status);
 // The part of its footprint that the job has on its own terms. Nothing if that is all of it. The rest is borrowed.
 std::optional<placement::Footprint> OwnFootprintOf(const api::TrainJob& job, const api::TrainJobStatus& status,
                                                    const Resolution& resolution, std::span<const WorkerPtr> workers,

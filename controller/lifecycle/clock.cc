@@ -34,7 +34,7 @@ Duration TimeRun(const api::InternalStatus& internal, Time now) {
 
 std::optional<double> GoodputOf(const api::InternalStatus& internal, Time now) {
   const Duration held = internal.clock.earlier + TimeUsed(internal, now);
-  if (held <= Duration()) return std::nullopt;
+  if (held <= Duration() || TimeRun(internal, now) <= Duration()) return std::nullopt;
   return std::round(1000 * std::clamp(InHours(TimeRun(internal, now)) / InHours(held), 0.0, 1.0)) / 1000;
 }
 

@@ -20,7 +20,7 @@ int64_t DeviceMillisUsed(const api::TrainJobStatus& status, const devices::Catal
 
 // The part of its time with devices in which an attempt ran, on all its clocks.
 Duration TimeRun(const api::InternalStatus& internal, Time now);
-// That as a share. Nothing for a job that has had no devices, or that finished before this was counted.
+// That as a share. Nothing until some run has been counted.
 std::optional<double> GoodputOf(const api::InternalStatus& internal, Time now);
 
 struct TimeLimit {

@@ -15,100 +15,102 @@ namespace {
 
 using placement::Allocation;
 
-// Who needs an allocation gone.
-struct Claimant {
+// A job, a planned start or a maintenance that needs an allocation gone.
+struct Preemptor {
   Beneficiary beneficiary;
   std::string job;
   std::string purpose;  // For the message.
   std::set<std::string> nodes;
-  bool needs_all = false;  // It may count on a limit, a quota or a reservation too, and not only on those nodes.
+  bool needs_all = false;  // It may count on a limit or a quota too, and not only on those nodes.
 };
 
 std::string RoomFor(const std::string& job, std::string_view terms) {
   return fmt::format("to make room for the Guaranteed job {}{}", job, terms);
 }
 
-void AddPreemptors(const Pass& pass, const Allocation& own, bool spot, std::vector<Claimant>& claimants) {
+void AddJobs(const Pass& pass, const Allocation& own, bool spot, std::vector<Preemptor>& preemptors) {
   const auto is_this = [&](const api::Victim& victim) {
     return victim.job == own.job && victim.Is(pass.job.status.internal.admission) && (spot || victim.guaranteed);
   };
   for (const Allocation* allocation : pass.world.cache.PreemptorsOf(own.job)) {
-    const api::TrainJob* preemptor = pass.world.jobs.FindStored(allocation->job);
-    if (preemptor == nullptr || preemptor->meta.deleted || preemptor->spec.suspend || !preemptor->status.placement ||
-        std::ranges::none_of(preemptor->status.internal.victims(), is_this) || !(spot || pass.IsOfOwnTeam(*allocation)))
+    const api::TrainJob* stored = pass.world.jobs.FindStored(allocation->job);
+    if (stored == nullptr || stored->meta.deleted || stored->spec.suspend || !stored->status.placement ||
+        std::ranges::none_of(stored->status.internal.victims(), is_this) || !(spot || pass.IsOfOwnTeam(*allocation)))
       continue;
     const std::string& job = allocation->job;
-    const std::string& reservation = preemptor->status.placement->reservation;
-    Claimant claimant{Beneficiary::kGuaranteedJob, job, RoomFor(job, "")};
+    const std::string& reservation = stored->status.placement->reservation;
+    Preemptor one{Beneficiary::kGuaranteedJob, job, RoomFor(job, "")};
     if (!reservation.empty())
-      claimant = {Beneficiary::kReservation, job, RoomFor(job, " under the reservation " + reservation)};
-    if (!spot)
-      claimant = {Beneficiary::kOwnTeam, job, RoomFor(job, ", which is of its own team and has a higher priority")};
-    for (const auto& [node, amounts] : allocation->footprint.nodes) claimant.nodes.insert(node);
-    const placement::Pool* pool = placement::FindIn(pass.world.cache.pools(), own.terms.flavor.pool);
-    const auto covers_both = [&](const api::PoolLimit& limit) {
-      return std::ranges::count(limit.namespaces, own.ns()) > 0 &&
-             std::ranges::count(limit.namespaces, allocation->ns()) > 0;
-    };
-    claimant.needs_all =
-        !spot || own.footprint.awaited > 0 ||
-        (own.ns() == allocation->ns() && pass.blueprint() != nullptr && !DemandOf(pass).quotas.empty()) ||
-        (pool != nullptr && std::ranges::any_of(pool->spec().limits, covers_both));
-    claimants.push_back(std::move(claimant));
+      one = {Beneficiary::kReservation, job, RoomFor(job, " under the reservation " + reservation)};
+    if (!spot) one = {Beneficiary::kOwnTeam, job, RoomFor(job, ", which is of its own team and has a higher priority")};
+    for (const auto& [node, amounts] : allocation->footprint.nodes) one.nodes.insert(node);
+    one.needs_all = !spot || own.footprint.awaited > 0 || SharesALimit(own, allocation->ns(), pass.world);
+    preemptors.push_back(std::move(one));
   }
 }
 
-void AddMaintenance(Pass& pass, const Allocation& own, std::vector<Claimant>& claimants) {
+void AddMaintenance(Pass& pass, const Allocation& own, std::vector<Preemptor>& preemptors) {
   for (const auto& [node, amounts] : own.footprint.nodes) {
     const std::optional<Time>& from = pass.world.cache.Find(node)->maintenance_from;
     if (from && pass.Reached(*from))
-      claimants.push_back({Beneficiary::kMaintenance, "", "for the maintenance of the node " + node, {node}});
+      preemptors.push_back({Beneficiary::kMaintenance, "", "for the maintenance of the node " + node, {node}});
   }
 }
 
 // A job with a long grace period would delay the start, if it were evicted only once the other nodes were free.
-void AddPlannedStarts(Pass& pass, const Allocation& own, std::vector<Claimant>& claimants) {
+void AddPlannedStarts(Pass& pass, const Allocation& own, std::vector<Preemptor>& preemptors) {
   for (const placement::Hold& hold : pass.world.holds) {
     const auto is_held = [&](const auto& entry) { return hold.nodes.contains(entry.first); };
     if (!hold.start || std::ranges::none_of(own.footprint.nodes, is_held) ||
         !pass.Reached(*hold.start - own.terms.GraceIfEvicted()) || !placement::IsInTheWay(own, hold, pass.world.cache))
       continue;
     const auto nodes = std::views::keys(hold.nodes);
-    claimants.push_back({Beneficiary::kGuaranteedJob,
-                         hold.job,
-                         RoomFor(hold.job, " at its planned start"),
-                         {nodes.begin(), nodes.end()}});
+    preemptors.push_back({Beneficiary::kGuaranteedJob,
+                          hold.job,
+                          RoomFor(hold.job, " at its planned start"),
+                          {nodes.begin(), nodes.end()}});
   }
 }
 
-std::vector<Claimant> ClaimantsOf(Pass& pass, const std::string& key) {
-  std::vector<Claimant> claimants;
+std::vector<Preemptor> PreemptorsOfAllocation(Pass& pass, const std::string& key) {
+  std::vector<Preemptor> preemptors;
   const Allocation* own = pass.world.cache.FindAllocation(key);
-  if (own == nullptr) return claimants;
+  if (own == nullptr) return preemptors;
   const bool spot =
-      own->terms.IsSpot() && (own->owner() != key || pass.job.status.internal.admission.tier == api::Tier::kSpot);
-  AddPreemptors(pass, *own, spot, claimants);
-  if (spot) AddMaintenance(pass, *own, claimants);
-  if (spot) AddPlannedStarts(pass, *own, claimants);
-  return claimants;
+      own->terms.IsSpot() && (own->IsBorrowed() || pass.job.status.internal.admission.tier == api::Tier::kSpot);
+  AddJobs(pass, *own, spot, preemptors);
+  if (spot) AddMaintenance(pass, *own, preemptors);
+  if (spot) AddPlannedStarts(pass, *own, preemptors);
+  return preemptors;
 }
 
-void Evict(Pass& pass, const std::vector<Claimant>& claimants) {
+void Evict(Pass& pass, const std::vector<Preemptor>& preemptors) {
   std::vector<std::string>& evicted_by = pass.internal.clock.evicted_by;
-  for (const Claimant& claimant : claimants) {
-    if (!claimant.job.empty() && std::ranges::count(evicted_by, claimant.job) == 0) evicted_by.push_back(claimant.job);
+  for (const Preemptor& one : preemptors) {
+    if (!one.job.empty() && std::ranges::count(evicted_by, one.job) == 0) evicted_by.push_back(one.job);
   }
-  pass.out.counts.eviction = claimants.front().beneficiary;
-  Withdraw(pass, api::Cause::kEvicted, "evicted at no cost, " + claimants.front().purpose);
+  pass.out.counts.eviction = preemptors.front().beneficiary;
+  Withdraw(pass, api::Cause::kEvicted, "evicted at no cost, " + preemptors.front().purpose);
 }
 
 }  // namespace
 
+bool SharesALimit(const Allocation& allocation, std::string_view ns, const World& world) {
+  const std::string prefix = api::KeyOf(ns, "");
+  const auto quota = world.related.quotas.lower_bound(prefix);
+  if (allocation.ns() == ns && quota != world.related.quotas.end() && quota->first.starts_with(prefix)) return true;
+  const placement::Pool* pool = placement::FindIn(world.cache.pools(), allocation.terms.flavor.pool);
+  return pool != nullptr && std::ranges::any_of(pool->spec().limits, [&](const api::PoolLimit& limit) {
+           return std::ranges::count(limit.namespaces, allocation.ns()) > 0 &&
+                  std::ranges::count(limit.namespaces, ns) > 0;
+         });
+}
+
 bool GiveWay(Pass& pass) {
   if (HasTrained(pass.internal)) return false;
   const std::string key = pass.job.meta.Key();
-  const std::vector<Claimant> of_job = ClaimantsOf(pass, key);
-  std::vector<Claimant> all = ClaimantsOf(pass, placement::BorrowedKeyOf(key));
+  const std::vector<Preemptor> of_job = PreemptorsOfAllocation(pass, key);
+  std::vector<Preemptor> all = PreemptorsOfAllocation(pass, placement::BorrowedKeyOf(key));
   all.insert(all.begin(), of_job.begin(), of_job.end());
   if (all.empty()) return false;
 
@@ -116,13 +118,13 @@ bool GiveWay(Pass& pass) {
   const auto size = static_cast<int>(gang.nodes.size());
   std::vector<int> staying;
   for (int rank = 0; rank < size; ++rank) {
-    const auto needs_it = [&](const Claimant& claimant) {
-      return claimant.needs_all || claimant.nodes.contains(pass.NodeOf(rank).value_or(""));
+    const auto needs_it = [&](const Preemptor& one) {
+      return one.needs_all || one.nodes.contains(pass.NodeOf(rank).value_or(""));
     };
     if (std::ranges::none_of(rank < size - gang.borrowed ? of_job : all, needs_it)) staying.push_back(rank);
   }
   // Only pods that are going already are in the way.
-  if (std::ssize(staying) == size && (of_job.empty() || FollowsResizeOrMove(pass.status))) return false;
+  if (std::ssize(staying) == size && (of_job.empty() || MayHavePodsOffItsPlan(pass.job, pass.status))) return false;
   if (std::ssize(staying) == size || !ShrinkTo(pass, staying, all.front().purpose)) Evict(pass, all);
   return true;
 }

@@ -115,6 +115,8 @@ void Demote(Pass& pass, const std::string& why);
 // give_way.cc
 // True if it gave up the job's devices, or some: for a job that is preempting it, a planned start or maintenance.
 bool GiveWay(Pass& pass);
+// Whether it counts toward a quota or a pool's limit that binds the namespace.
+bool SharesALimit(const placement::Allocation& allocation, std::string_view ns, const World& world);
 
 // victims.cc
 // For a job whose plan is a nomination.

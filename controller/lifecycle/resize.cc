@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
+#include <set>
 
 #include "api/progress.h"
 #include "base/text.h"
@@ -36,28 +37,26 @@ auto LargerSizes(const Pass& pass, int choice) {
   return std::views::iota(choice + 1, end);
 }
 
-// No gain is worth a node that has yet to come, or one that has lately failed.
-bool AreSound(const Pass& pass, std::span<const api::PlannedNode> nodes) {
-  return std::ranges::all_of(nodes, [&](const api::PlannedNode& node) {
-    return node && !IsAvoided(pass, *node) && !pass.world.cache.IsSuspect(*node, pass.job.meta.ns, pass.now);
-  });
+// No gain is worth waiting for a node, or going back to one that the job has just left. A node with older faults is
+// worth it: its risk is far smaller than what it would lose by standing idle.
+bool AreAtHand(const Pass& pass, const api::NodePlan& nodes, const std::set<api::PlannedNode>& own = {}) {
+  return std::ranges::all_of(
+      nodes, [&](const api::PlannedNode& node) { return node && (own.contains(node) || !IsAvoided(pass, *node)); });
 }
 
+// Whether the whole gang would be admitted as Spot, in place of all that the job has now.
 bool MayBorrow(const placement::CacheView& view, const placement::Demand& demand, Option option,
-               const placement::Flavor& flavor, int workers) {
+               const placement::Flavor& flavor) {
   const auto node_group = placement::FindNodeGroup(view.cache, option, flavor);
   if (!node_group || (node_group->pool() != nullptr && !node_group->pool()->Admits(api::Tier::kSpot))) return false;
   option.tier = api::Tier::kSpot;
-  option.workers = workers;
-  const std::string key = placement::BorrowedKeyOf(view.job);
   auto request = placement::AdmissionRequest::Of({view, demand, option, *node_group});
-  request.job = key;
-  // So that the quotas are checked too. A pod that they refused would cost the whole gang its devices.
-  request.displaced = [](const placement::Allocation& /*other*/) { return false; };
+  // With this the quotas are checked too. A pod that they refused would cost the whole gang its devices.
+  request.displaced = [&](const placement::Allocation& other) { return other.owner() == view.job; };
   return !placement::CheckAdmission(request);
 }
 
-// The plan's ranks keep their nodes. Nothing if the others do not fit.
+// The plan's ranks keep their nodes if they can. Nothing if the gang does not fit.
 std::optional<Plan> AtSize(const Pass& pass, const placement::Demand& demand, Plan plan, int choice) {
   Option option = demand.options[static_cast<size_t>(choice)];
   option.tier = plan.admission.tier;
@@ -66,18 +65,22 @@ std::optional<Plan> AtSize(const Pass& pass, const placement::Demand& demand, Pl
           LimitOf(pass.blueprint()->workload, static_cast<size_t>(choice), pass.internal.clock, pass.team()))
     view.requester.time_left[choice] =
         limit->length - std::min<Duration>(TimeUsed(pass.internal, pass.now), limit->length);
-  if (!option.refusal.empty() || !MayBorrow(view, demand, option, plan.flavor, ChoiceAt(pass, choice).borrowed))
-    return std::nullopt;
+  if (!option.refusal.empty() || !MayBorrow(view, demand, option, plan.flavor)) return std::nullopt;
 
+  if (pass.internal.gang().imex && plan.flavor == pass.PlacedFlavor()) option.requests.Add(devices::kImexChannel, 1);
   view.GiveBackOwn();
+  placement::CacheView beside = view;
   for (const api::PlannedNode& node : plan.nodes)
-    placement::AddSeats(view.cache, node, option, plan.flavor, 1, view.taken);
-  const size_t before = plan.nodes.size();
-  std::vector<int> added(static_cast<size_t>(option.workers) - before);
-  std::iota(added.begin(), added.end(), static_cast<int>(before));
+    placement::AddSeats(view.cache, node, option, plan.flavor, 1, beside.taken);
+  std::vector<int> added(static_cast<size_t>(option.workers) - plan.nodes.size());
+  std::iota(added.begin(), added.end(), static_cast<int>(plan.nodes.size()));
+  const std::set<api::PlannedNode> own(plan.nodes.begin(), plan.nodes.end());
   plan.nodes.resize(static_cast<size_t>(option.workers));
-  auto nodes = placement::Reseat(view, demand, option, plan.flavor, plan.nodes, added, {added.begin(), added.end()});
-  if (!nodes || !AreSound(pass, std::span(*nodes).subspan(before))) return std::nullopt;
+  auto nodes = placement::Reseat(beside, demand, option, plan.flavor, plan.nodes, added, {added.begin(), added.end()});
+  // Another domain may hold more.
+  if (!nodes && !option.together_by.empty())
+    nodes = placement::Seat({view, demand, option, *placement::FindNodeGroup(view.cache, option, plan.flavor)});
+  if (!nodes || !AreAtHand(pass, *nodes, own)) return std::nullopt;
   plan.choice = choice;
   plan.nodes = std::move(*nodes);
   return plan;
@@ -109,15 +112,6 @@ void Restart(Pass& pass, const Plan& plan, api::Cause cause, const std::string& 
   pass.Announce(Notify::kNormal, NameOf(cause), message);
 }
 
-// Each recent resize or move but the last doubles it, so that no job flaps.
-Time SettledAt(const Pass& pass, Time running_since) {
-  const Seconds settle = pass.blueprint()->workload.settle;
-  const auto recent = std::ranges::count_if(pass.status.history, [&](const api::AttemptRecord& record) {
-    return api::IsResizeOrMove(record.cause) && record.end_time > running_since - kSettleWindow * settle;
-  });
-  return running_since + Doubled(settle, static_cast<int>(recent) - 1, kMaxSettleDoublings);
-}
-
 // True while a restart would not pay, since the job ends within `settleSeconds`.
 bool IsNearlyDone(Pass& pass) {
   const Seconds settle = pass.blueprint()->workload.settle;
@@ -143,7 +137,7 @@ std::optional<Plan> PlanMove(const Pass& pass, const placement::QueuedJob& queue
   view.requester = queued.requester;
   view.GiveBackOwn();
   std::optional<Plan> plan = placement::Place(view, demand).plan;
-  if (!plan || plan->flavor != flavor || !AreSound(pass, plan->nodes)) return std::nullopt;
+  if (!plan || plan->flavor != flavor || !AreAtHand(pass, plan->nodes)) return std::nullopt;
   plan->admission.number = queued.admissions + 1;
   plan = AtLargestSize(pass, std::move(*plan));
   return pass.job.spec.trainer.elastic && std::ssize(plan->nodes) < pass.pods.seats ? std::nullopt : plan;
@@ -211,12 +205,23 @@ Plan AtLargestSize(const Pass& pass, Plan plan) {
   return too_large == sizes.front() ? plan : *AtSize(pass, demand, plan, too_large - 1);
 }
 
+// Each recent resize or move but the last doubles the wait, so that no job flaps.
+std::optional<Time> SettledAt(const api::TrainJobStatus& status, Seconds settle) {
+  const auto attempt = status.internal.attempt();
+  if (!status.internal.Is<api::Running>() || !attempt || !attempt->running_since) return std::nullopt;
+  const Time since = *attempt->running_since;
+  const auto recent = std::ranges::count_if(status.history, [&](const api::AttemptRecord& record) {
+    return api::IsResizeOrMove(record.cause) && record.end_time > since - kSettleWindow * settle;
+  });
+  return since + Doubled(settle, static_cast<int>(recent) - 1, kMaxSettleDoublings);
+}
+
 bool GrowOrMoveUp(Pass& pass) {
   const bool opted_in =
       pass.job.spec.trainer.elastic || (pass.blueprint() != nullptr && pass.blueprint()->workload.move_up);
   const auto choice = opted_in ? pass.PlacedChoice() : std::nullopt;
-  const std::optional<Time> since = pass.attempt().running_since;
-  if (!choice || !since || !pass.Reached(SettledAt(pass, *since)) || IsNearlyDone(pass)) return false;
+  const auto settled = choice ? SettledAt(pass.status, pass.blueprint()->workload.settle) : std::nullopt;
+  if (!settled || !pass.Reached(*settled) || IsNearlyDone(pass)) return false;
   return MoveUp(pass) || Grow(pass, *choice);
 }
 

@@ -9,8 +9,11 @@
 // stop, so its devices are the job's all along.
 namespace shunter::lifecycle {
 
-// The plan for an elastic job's least, with as many more workers as fit on idle devices that nobody waits for.
+// The plan for an elastic job's `minNodes`, with as many more workers as fit on idle devices that nobody waits for.
 placement::Plan AtLargestSize(const Pass& pass, placement::Plan plan);
+
+// From when a job may grow or move up. Nothing unless it runs.
+std::optional<Time> SettledAt(const api::TrainJobStatus& status, Seconds settle);
 
 // For a job that runs. True if it has begun to restart.
 bool GrowOrMoveUp(Pass& pass);

@@ -5,8 +5,7 @@
 namespace shunter::placement {
 
 void CacheView::GiveBackOwn() {
-  taken.Add(cache.FootprintOf(job), -1);
-  taken.Add(cache.FootprintOf(BorrowedKeyOf(job)), -1);
+  for (const std::string& key : AllocationKeysOf(job)) taken.Add(cache.FootprintOf(key), -1);
 }
 
 bool CacheView::IsBoundBy(const Hold& hold, api::Tier tier, int choice, Duration delay) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -61,8 +62,8 @@ struct CacheView {
   Memo* memo = nullptr;  // Only for a job that holds nothing.
   // Jobs that would go for it. `taken` has given their footprints back.
   std::span<const Allocation* const> preempted;
-  bool on_trial = false;  // PreemptByTrial() asks.
-  bool gang_waits = false;
+  bool on_trial = false;                          // PreemptByTrial() asks.
+  std::function<bool(const Flavor&)> gang_waits;  // Set by the queue.
 
   // Lets the job use again all that the cache holds for it.
   void GiveBackOwn();

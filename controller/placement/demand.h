@@ -19,6 +19,8 @@ struct Topology {
   std::vector<api::Segment> segments;  // Widest first.
   std::string preferred;               // A label that counts as a level, even if the catalogue lacks it.
   bool unconstrained = false;
+  // Set by the seating. That level then counts before all others, and otherwise last.
+  bool preferred_holds_gang = false;
 
   auto operator<=>(const Topology&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "placement/admission/admission.h"
 #include "placement/fit/seating.h"
@@ -76,7 +77,10 @@ class ChoiceWalk {
       verdict_.plan = std::move(second_try_);
       ForgetRejectionsFrom(rejections_before_second_try_);
     } else if (!view_.on_trial) {
-      verdict_.plan = PreemptByTrial(view_, demand_);
+      const auto is_over_limit = [](const Rejection& one) {
+        return one.reason() == reason::kPoolLimit || one.reason() == reason::kQuotaExceeded;
+      };
+      verdict_.plan = PreemptByTrial(view_, demand_, std::ranges::any_of(verdict_.rejections, is_over_limit));
       if (verdict_.plan)
         std::erase_if(verdict_.rejections, [&](const Rejection& one) { return one.choice >= verdict_.plan->choice; });
     }
@@ -258,7 +262,13 @@ class ChoiceWalk {
       const devices::Offer* offer = info != nullptr ? info->OfferOf(flavor.accelerator) : nullptr;
       return offer != nullptr && offer->access.claim;
     };
-    const bool unenforced = !demand_.quotas.empty() && std::ranges::any_of(plan.nodes, needs_claim);
+    const auto may_have_claims = [&](const Allocation* other) {
+      return std::ranges::any_of(other->footprint.nodes | std::views::keys,
+                                 [&](const std::string& node) { return view_.cache.Find(node)->inventory != nullptr; });
+    };
+    const bool unenforced = !demand_.quotas.empty() &&
+                            (std::ranges::any_of(plan.nodes, needs_claim) ||
+                             std::ranges::any_of(view_.cache.AllocationsIn(view_.requester.ns), may_have_claims));
     if (demand_.exceeded_quota || unenforced || !plan.victims.empty() || !view_.preempted.empty()) {
       AdmissionRequest request = AdmissionRequest::Of(fit);
       request.delay = GraceOf(plan.victims);

@@ -86,13 +86,14 @@ void ReadResourceClaims(const ClaimLookup& lookup, Workload& workload) {
   for (const api::PodClaim& claim : workload.Nodes().pod.spec.resource_claims) {
     const api::ClaimTemplate* found = lookup.find_template(claim.template_name);
     if (found == nullptr && !claim.template_name.empty()) own.missing_template = claim.template_name;
+    if (found == nullptr) own.planned = false;
     // A claim that the workers share may be a channel.
-    if (found == nullptr) own.planned = workload.compute_domain = false;
+    if (found == nullptr) workload.compute_domain = false;
     for (size_t i = 0; found != nullptr && i < found->requests.size(); ++i)
       requests.push_back(ReadClaimRequest(claim, found->requests[i], lookup, workload.Nodes()));
   }
 
-  Choice& choice = workload.choices.front();
+  const bool has_accelerators = workload.choices.front().devices.has_value();
   const auto first = std::ranges::find_if(requests, &ReadRequest::IsForGpus);
   bool readable = first != requests.end();
   for (ReadRequest& request : requests) {
@@ -105,7 +106,7 @@ void ReadResourceClaims(const ClaimLookup& lookup, Workload& workload) {
       own.uncounted_gpus = own.uncounted_gpus || (request.of_trainer && request.count == 0);
       if (request.selector != first->selector) request.unread = "the workers claim several kinds of GPU";
       if (!request.of_trainer) request.unread = "the trainer's container does not use it";
-      if (choice.devices) request.unread = "the job asks for other accelerators too";
+      if (has_accelerators) request.unread = "the job asks for other accelerators too";
       readable = readable && request.unread.empty();
     }
     if (!request.unread.empty())
@@ -114,10 +115,18 @@ void ReadResourceClaims(const ClaimLookup& lookup, Workload& workload) {
                       "pools' limits and reservations",
                       request.template_name, request.unread));
   }
+  // A planned node brings its own toleration.
+  if (first != requests.end() && !readable) {
+    workload.roles[workload.nodes].pod.spec.tolerations.push_back(
+        {.key = std::string(first->driver == api::kAmdDriver ? devices::kAmdGpu : devices::kNvidiaGpu),
+         .op = "Exists",
+         .effect = "NoSchedule"});
+  }
   if (own.uncounted_gpus) own.gpus = 0;
   own.planned = own.planned && readable;
-  if (readable && own.gpus > 0)
-    choice.devices = {.name = first->template_name, .count = own.gpus, .own_claim = first->selector};
+  if (!readable || own.gpus == 0) return;
+  for (Choice& size : workload.choices)
+    size.devices = {.name = "claim:" + first->template_name, .count = own.gpus, .own_claim = first->selector};
 }
 
 }  // namespace shunter::render

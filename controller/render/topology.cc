@@ -34,7 +34,10 @@ std::optional<Defect> ApplyTopology(const api::TrainJob& job, const api::Placeme
     workload.same_topology = required;
   }
   workload.preferred_topology = annotation("preferred-topology");
-  workload.unconstrained_topology = annotation("unconstrained-topology") == "true";
+  const std::string unconstrained = annotation("unconstrained-topology");
+  check.Require(unconstrained.empty() || unconstrained == "true" || unconstrained == "false",
+                path_of("unconstrained-topology"), R"(must be "true" or "false")");
+  workload.unconstrained_topology = unconstrained == "true";
 
   std::string path = "spec.placement.segment";
   std::vector<api::Segment>& segments = workload.segments;
@@ -50,9 +53,14 @@ std::optional<Defect> ApplyTopology(const api::TrainJob& job, const api::Placeme
     path = path_of("slice-size");
     segments = {{label, static_cast<int>(
                             std::clamp<int64_t>(ParseInteger(annotation("slice-size")).value_or(0), 0, INT32_MAX))}};
+    check.Require(segments.front().size > 0, path, "must be a number of workers, such as \"4\"");
+  } else if (!annotation("slice-size").empty()) {
+    check.Require(false, path_of("slice-size"), fmt::format("needs {}slice-required-topology beside it", kKueuePrefix));
   } else if (of_runtime.segment) {
     segments = {*of_runtime.segment};
   }
+  check.Require(std::ranges::is_sorted(segments, std::greater(), &api::Segment::size), path,
+                "must list the widest level first");
   for (const Choice& choice : workload.choices) {
     int whole = choice.num_nodes;
     for (const auto& [label, size] : segments) {

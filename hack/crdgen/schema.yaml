@@ -405,6 +405,8 @@ parts:
               - rule: "!has(self.step) || (self.maxNodes - self.minNodes) % self.step == 0"
                 fieldPath: .step
                 message: must divide maxNodes - minNodes
+              - rule: "(self.maxNodes - self.minNodes) / (has(self.step) ? self.step : 1) < 128"
+                message: gives more than 128 sizes; raise step
             properties:
               minNodes: {<<: *workers, description: The fewest workers. The job queues for these.}
               maxNodes: {<<: *workers, description: The most workers.}

@@ -29,6 +29,11 @@ class SubmissionTest : public ClusterTest {
            pod_spec + "}}}}}]}}, " + spec + "}}";
   }
 
+  void AddQuota(const std::string& hard) {
+    Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {" + hard + "}}}");
+    Eventually([&] { return Get("ResourceQuota", "team")["status.used"].exists(); });
+  }
+
   static constexpr const char* kOwnRuntime = "runtimeRef: {name: own, kind: TrainingRuntime}, ";
   static constexpr const char* kTrainer = "containers: [{name: node, image: train}], ";
   static constexpr const char* kEightH100 = "{type: h100, count: 8}";

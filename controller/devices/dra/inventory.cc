@@ -74,7 +74,10 @@ Inventory Inventory::Of(std::span<const SlicePtr> slices, std::span<const SliceP
                         const ClaimedDevices& claimed) {
   auto pools = PoolsOf(slices);
   for (auto& [name, earlier] : PoolsOf(vanished)) {
-    if (!pools[name].complete) pools[name] = {std::move(earlier.slices)};
+    DevicePool& pool = pools[name];
+    if (pool.complete) continue;
+    if (!pool.slices.empty() && pool.slices[0]->generation != earlier.slices[0]->generation) pool.slices.clear();
+    pool.slices.insert(pool.slices.end(), earlier.slices.begin(), earlier.slices.end());
   }
   Inventory inventory;
   for (const auto& [name, pool] : pools) {

@@ -114,14 +114,15 @@ bool Partitions::FitInEitherOrder(const std::vector<Cut>& before, const api::Res
   return true;
 }
 
-std::vector<std::string> Partitions::CutGpus(std::string_view resource) const {
+std::vector<std::string> Partitions::GpusWithRoom(std::string_view resource, bool only_cut) const {
   std::multimap<double, std::string> by_left;
   for (const Gpu& gpu : gpus_) {
     Cut cut(gpu);
     for (size_t index = 0; index < gpu.partitions.size(); ++index) {
       if (gpu.partitions[index].job) cut.Take(index);
     }
-    if (cut.Left() < 1 && cut.FirstFit(resource) && !gpu.uuid.empty()) by_left.emplace(cut.Left(), gpu.uuid);
+    if ((!only_cut || cut.Left() < 1) && cut.FirstFit(resource) && !gpu.uuid.empty())
+      by_left.emplace(cut.Left(), gpu.uuid);
   }
   std::vector<std::string> uuids;
   for (auto& [left, uuid] : by_left) uuids.push_back(std::move(uuid));

@@ -26,8 +26,8 @@ class Partitions {
   api::Resources WhenEmpty() const;
   // How many more of each fit beside the `committed` ones, some of which no claim holds yet.
   api::Resources Room(const api::Resources& committed, const Gone& gone) const;
-  // The UUIDs of the GPUs that are in use and have room for one, the fullest first.
-  std::vector<std::string> CutGpus(std::string_view resource) const;
+  // The UUIDs of the GPUs that have room for one, the fullest first. With `only_cut`, of those that are in use.
+  std::vector<std::string> GpusWithRoom(std::string_view resource, bool only_cut = false) const;
 
  private:
   struct Partition {

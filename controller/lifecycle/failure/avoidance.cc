@@ -64,9 +64,12 @@ void ReportNodeFaults(Pass& pass) {
       {"NodeLost", "NodeRebooted", "DeletionByPodGC", "GpuFault", "UnexpectedAdmissionError"});
   if (!pass.internal.Is<api::Stopping>() || pass.status.history.empty()) return;
   const api::AttemptRecord& record = pass.status.history.back();
+  std::set<std::string_view> told;
   for (const api::Failure& failure : record.failures) {
     const bool verified = std::ranges::count(kVerified, failure.reason) > 0;
     if (failure.node.empty() || (!verified && !IsAvoided(pass, failure.node, /*only_excluded=*/true))) continue;
+    // The likeliest cause comes first, and the other ranks there have only followed it.
+    if (!told.insert(failure.node).second && !verified) continue;
     pass.out.node_faults.emplace_back(failure.node,
                                       api::Fault{record.end_time, failure.reason, verified ? "" : pass.job.meta.ns});
   }

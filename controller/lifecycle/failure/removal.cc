@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "lifecycle/pass.h"
 
@@ -22,12 +21,11 @@ bool IsStuck(const api::Worker& worker, const World& world) {
 bool KeepsOthersWaiting(const api::Worker& worker, const World& world) {
   if (worker.grace_period <= api::kMaxSpotGrace) return false;
   const placement::NodeInfo* node = world.cache.Find(worker.node);
-  return std::ranges::any_of(
-      std::array{worker.JobKey(), placement::BorrowedKeyOf(worker.JobKey())}, [&](const std::string& key) {
-        const placement::Allocation* allocation = world.cache.FindAllocation(key);
-        return !world.cache.PreemptorsOf(key).empty() ||
-               (allocation != nullptr && allocation->terms.IsSpot() && node != nullptr && node->in_maintenance);
-      });
+  return std::ranges::any_of(placement::AllocationKeysOf(worker.JobKey()), [&](const std::string& key) {
+    const placement::Allocation* allocation = world.cache.FindAllocation(key);
+    return !world.cache.PreemptorsOf(key).empty() ||
+           (allocation != nullptr && allocation->terms.IsSpot() && node != nullptr && node->in_maintenance);
+  });
 }
 
 }  // namespace

@@ -16,16 +16,17 @@ namespace {
 // allocations, so it may be the one that was not named.
 const placement::Allocation* Obstructing(const Pass& pass, const api::Victim& victim) {
   const std::string owner(placement::OwnerOf(victim.job));
-  for (const std::string& key : {owner, placement::BorrowedKeyOf(owner)}) {
+  for (const std::string& key : placement::AllocationKeysOf(owner)) {
     const placement::Allocation* allocation = pass.world.cache.FindAllocation(key);
     if (allocation == nullptr) continue;
     const bool named = victim.Is(allocation->terms.admission) && (key == victim.job || key != owner);
     const bool on_plan = std::ranges::any_of(pass.internal.gang().nodes, [&](const api::PlannedNode& node) {
       return node && allocation->footprint.nodes.contains(*node);
     });
-    // One of its own team may go to make room in a reservation or under a limit, wherever it runs.
-    const bool in_the_way =
-        on_plan || allocation->footprint.awaited > 0 || (victim.guaranteed && !allocation->devices.empty());
+    // These may go to make room in a reservation or under a limit, wherever they run.
+    const bool anywhere =
+        victim.guaranteed || (allocation->IsBorrowed() && SharesALimit(*allocation, pass.job.meta.ns, pass.world));
+    const bool in_the_way = on_plan || allocation->footprint.awaited > 0 || (anywhere && !allocation->devices.empty());
     if (in_the_way && (named || allocation->terms.leaving)) return allocation;
   }
   return nullptr;
@@ -60,9 +61,9 @@ void AwaitVictims(Pass& pass) {
         !terms.leaving && ((!terms.IsSpot() && !(victim.guaranteed && pass.IsOfOwnTeam(*allocation))) || will_not_go);
     if (terms.stuck || stays) {
       return Withdraw(pass, api::Cause::kCapacityLost,
-                      fmt::format("the job {}, which was to make room, does not stop", victim.job));
+                      fmt::format("the job {}, which was to make room, does not stop", allocation->owner()));
     }
-    remaining.push_back(victim.job);
+    if (std::ranges::count(remaining, allocation->owner()) == 0) remaining.emplace_back(allocation->owner());
   }
   if (remaining.empty()) {
     pass.As<api::Starting>().victims.clear();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -16,6 +17,9 @@ namespace shunter::placement {
 // A job may have a second allocation, which is always Spot: for an elastic job's workers above its least, and for the
 // pods that a resize or a move leaves behind.
 inline std::string BorrowedKeyOf(std::string_view job) { return std::string(job) + " (borrowed)"; }
+inline std::array<std::string, 2> AllocationKeysOf(std::string_view job) {
+  return {std::string(job), BorrowedKeyOf(job)};
+}
 // The job "namespace/name" that has the allocation with this key.
 inline std::string_view OwnerOf(std::string_view key) { return key.substr(0, key.find(' ')); }
 
@@ -52,6 +56,7 @@ struct Allocation {
 
   std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
   std::string_view owner() const { return OwnerOf(job); }
+  bool IsBorrowed() const { return owner() != job; }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
   // FreeBy(), for a job that may not evict these. Past its limit, one of them would run on.
   Time FreeFor(const std::vector<std::string>& not_evicted) const {

@@ -45,7 +45,7 @@ void AddUpAmounts(NodeInfo& info) {
   info.allocatable = info.node->allocatable;
   for (size_t i = 0; info.inventory && info.presence == Presence::kPresent && i < info.inventory->kinds.size(); ++i) {
     const devices::Inventory::Kind& kind = info.inventory->kinds[i];
-    if (!info.IsClaimed(kind.resource)) continue;
+    if (!info.IsFromDra(kind.resource)) continue;
     info.capacity.Add(kind.resource, kind.capacity - info.capacity.Get(kind.resource));
     info.allocatable.Add(kind.resource, kind.allocatable);
   }

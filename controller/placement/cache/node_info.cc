@@ -24,7 +24,7 @@ int64_t NodeInfo::Free(std::string_view resource) const {
   return !nominated.empty() && IsPartitioned(resource) ? std::min<int64_t>(free, 0) : free;
 }
 
-bool NodeInfo::IsClaimed(std::string_view resource) const {
+bool NodeInfo::IsFromDra(std::string_view resource) const {
   return inventory && node->allocatable.Get(resource) == 0 &&
          std::ranges::count(inventory->kinds, resource, &devices::Inventory::Kind::resource) > 0;
 }

@@ -66,9 +66,9 @@ struct NodeInfo {
   int64_t Idle(std::string_view resource) const;
   int64_t Free(std::string_view resource) const;
   // Whether its inventory counts the resource. Where a device plugin offers the same devices, that does.
-  bool IsClaimed(std::string_view resource) const;
+  bool IsFromDra(std::string_view resource) const;
   bool IsPartitioned(std::string_view resource) const {
-    return IsClaimed(resource) && inventory->partitions.Has(resource);
+    return IsFromDra(resource) && inventory->partitions.Has(resource);
   }
   // `blocked`, if `taken` were committed too, and the jobs that are `gone` had freed their claims.
   api::Resources BlockedWith(const api::Resources& taken, const devices::Partitions::Gone& gone) const;

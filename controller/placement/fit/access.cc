@@ -74,8 +74,9 @@ devices::Access AccessFor(const ClusterCache& cache, const Option& option, const
   }
   if (!pinned) KeepOutOfOtherPools(cache, node_group, info != nullptr ? info->node->labels : access.selector, access);
   if (info == nullptr) return access;
+  // Left to itself, the scheduler tries the GPUs in no fixed order.
   if (access.claim && access.resource.starts_with(devices::kMigResourcePrefix) && info->IsPartitioned(access.resource))
-    access.claim->preferred_gpus = info->inventory->partitions.CutGpus(access.resource);
+    access.claim->preferred_gpus = info->inventory->partitions.GpusWithRoom(access.resource);
   for (const api::Segment& segment : option.topology.segments)
     access.selector.emplace(segment.topology, api::ValueOf(info->node->labels, segment.topology));
   for (const std::string& label : option.together_by) {

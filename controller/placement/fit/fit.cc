@@ -14,9 +14,15 @@ bool HasShape(const devices::DeviceRequest& request, const devices::Offer& offer
 
 // The ResourceQuota that would refuse the gang's claims, and its key. The pods would be created all the same.
 std::string ClaimQuotaInTheWay(const FitRequest& fit, const devices::ClaimAccess& claim) {
+  // The quota counts the claims that the job has already.
+  int64_t more = fit.option.TotalDevices();
+  for (const std::string& key : AllocationKeysOf(fit.view.job)) {
+    const Allocation* own = fit.view.cache.FindAllocation(key);
+    if (own != nullptr && !own->terms.podless) more -= ValueIn(own->devices, fit.node_group.flavor);
+  }
   const std::map<std::string, int64_t> needs = {
-      {claim.device_class + ".deviceclass.resource.k8s.io/devices", fit.option.TotalDevices()},
-      {"count/resourceclaims.resource.k8s.io", fit.option.workers}};
+      {claim.device_class + ".deviceclass.resource.k8s.io/devices", more},
+      {"count/resourceclaims.resource.k8s.io", more / fit.option.devices->count}};
   for (const Quota& quota : fit.demand.quotas) {
     for (const auto& [key, need] : needs) {
       if (quota.hard.contains(key) && need > quota.hard.at(key).Minus(ValueIn(quota.used, key)).RoundedUp())
@@ -86,7 +92,7 @@ class NodeFilter {
         const int64_t before = filtered_.workers;
         Visit(*member);
         if (filtered_.workers == before || filtered_.candidates.back().last_resort ||
-            filtered_.candidates.back().cuts_a_gpu)
+            filtered_.candidates.back().keep_whole)
           continue;
         wanted -= filtered_.workers - before;
         if (wanted <= 0 && any_will_do) return std::move(filtered_);
@@ -252,13 +258,20 @@ class NodeFilter {
     return found == demand_.avoided_nodes.end() ? nullptr : &*found;
   }
 
-  // A fault costs a gang the work of all its nodes. So while one waits, a lone worker leaves whole healthy nodes to it.
-  bool IsLastForFaults(const NodeDevices& member) const {
+  void Rank(const NodeDevices& member, bool avoided, Candidate& candidate) const {
     const CacheView& view = fit_.view;
-    if (!view.cache.HasSuspects()) return false;
-    const std::string& node = member.info->node->name;
-    if (!view.gang_waits || option_.workers > 1) return view.cache.IsSuspect(node, view.requester.ns, view.now);
-    return member.free == member.devices && !view.cache.IsSuspect(node, "", view.now);
+    const NodeInfo& info = *member.info;
+    const auto is_suspect = [&](std::string_view ns) {
+      return view.cache.HasSuspects() && view.cache.IsSuspect(info.node->name, ns, view.now);
+    };
+    const bool spares_others = spares_healthy_nodes_ && is_suspect("");
+    // A job with no devices should not use up the CPUs that go with someone's GPUs.
+    candidate.last_resort = avoided || (is_suspect(view.requester.ns) && !spares_others) ||
+                            (member.offer == nullptr && !info.offers.empty());
+    const std::string_view resource = candidate.MainResource();
+    candidate.keep_whole =
+        (spares_healthy_nodes_ && !spares_others && member.free == member.devices) ||
+        (info.IsPartitioned(resource) && info.inventory->partitions.GpusWithRoom(resource, /*only_cut=*/true).empty());
   }
 
   // For a plain job, a full node is judged without reading anything but `member`.
@@ -280,12 +293,7 @@ class NodeFilter {
     }
     Candidate candidate{.info = member.info, .offer = member.offer};
     if (IsFull(member) || !HasRoom(candidate)) return;
-    // A job with no devices should not use up the CPUs that go with someone's GPUs.
-    candidate.last_resort =
-        avoided != nullptr || IsLastForFaults(member) || (member.offer == nullptr && !member.info->offers.empty());
-    const std::string_view resource = candidate.MainResource();
-    candidate.cuts_a_gpu =
-        member.info->IsPartitioned(resource) && member.info->inventory->partitions.CutGpus(resource).empty();
+    Rank(member, avoided != nullptr, candidate);
     filtered_.workers += candidate.workers;
     filtered_.candidates.push_back(candidate);
   }
@@ -299,6 +307,9 @@ class NodeFilter {
   bool mixed_names_ = false;  // Only some of the flavor's nodes offer the resource that is asked for by name.
   bool picky_ = false;        // The job may tell the flavor's nodes apart.
   const bool maintenance_binds_ = !fit_.keeps_seats && !fit_.view.cache.maintenance().empty();
+  // A fault costs a gang the work of all its nodes. So while one waits, a lone worker takes the bad nodes first.
+  const bool spares_healthy_nodes_ = option_.workers == 1 && option_.devices && fit_.view.cache.HasSuspects() &&
+                                     fit_.view.gang_waits && fit_.view.gang_waits(fit_.node_group.flavor);
   int full_nodes_ = 0;
   FilterResult filtered_;
 };
@@ -322,8 +333,9 @@ int64_t FitRequest::Free(const NodeInfo& info, std::string_view resource) const 
   const api::Resources& taken = AmountsOn(view.taken.nodes, info.node->name);
   if (taken.empty() || !info.IsPartitioned(resource) || (!keeps_seats && !info.nominated.empty()))
     return free - taken.Get(resource);
+  // A job that shrinks frees all its partitions too. Those that it goes on needing are still counted.
   const auto is_preempted = [&](std::string_view job) {
-    return std::ranges::count(view.preempted, job, &Allocation::job) > 0;
+    return std::ranges::count(view.preempted, job, &Allocation::owner) > 0;
   };
   return free - taken.Get(resource) + info.blocked.Get(resource) - info.BlockedWith(taken, is_preempted).Get(resource);
 }
@@ -344,7 +356,7 @@ int64_t FitRequest::Held(const NodeInfo& info, std::string_view resource) const 
   }
   if (first == nullptr) return 0;
   for (const Allocation* holder : info.holders) {
-    if (first->IsFreedInTime(*holder) && holder->job != view.job && std::ranges::count(view.preempted, holder) == 0)
+    if (first->IsFreedInTime(*holder) && holder->owner() != view.job && std::ranges::count(view.preempted, holder) == 0)
       held -= holder->On(info.node->name).Get(resource);
   }
   return std::max<int64_t>(held, 0);

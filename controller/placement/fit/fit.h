@@ -72,7 +72,7 @@ struct Candidate {
   int64_t workers = 0;                    // How many it has room for.
   int64_t free_devices = 0;
   bool last_resort = false;
-  bool cuts_a_gpu = false;  // Its GPUs are cut on demand, and none that is in use has room.
+  bool keep_whole = false;  // A larger job could use the node, or the GPU that would be cut. Others go first.
   int64_t preempting = 0;   // Those of `workers` that would take placeholders' room.
 
   // By which nodes are compared.

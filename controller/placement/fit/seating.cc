@@ -30,8 +30,12 @@ api::NodePlan SeatsNearPeers(std::vector<Candidate> candidates, api::NodePlan pl
     }
     for (const api::Segment& segment : fit.option.topology.segments) {
       const NodeInfo* mate = PeerOf(cache, plan, rank, segment.size);
+      const auto domain_of = [&](const NodeInfo* info) { return SegmentDomainOf(*info, segment, cache); };
+      std::map<std::string, int64_t> room;
+      for (const Candidate* one : open) room[domain_of(one->info)] += one->workers;
+      // The first rank of a segment chooses for all of it.
       std::erase_if(open, [&](const Candidate* one) {
-        return mate != nullptr && SegmentDomainOf(*one->info, segment, cache) != SegmentDomainOf(*mate, segment, cache);
+        return mate != nullptr ? domain_of(one->info) != domain_of(mate) : room[domain_of(one->info)] < segment.size;
       });
     }
     if (open.empty()) break;
@@ -87,7 +91,7 @@ std::vector<Domain> SplitIntoDomains(std::vector<Candidate> candidates, const Fi
 
 api::NodePlan Pack(std::vector<Candidate> candidates, int64_t workers, const FitRequest& fit) {
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
-    return std::tuple(candidate.last_resort, candidate.cuts_a_gpu, candidate.free_devices);
+    return std::tuple(candidate.last_resort, candidate.keep_whole, candidate.free_devices);
   });
   const Topology& topology = fit.option.topology;
   SeatCount count(candidates, topology.segments, fit.view.cache);

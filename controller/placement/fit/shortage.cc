@@ -132,7 +132,7 @@ std::string Advice(const Option& option, const NodeCounts& filtered) {
     return fmt::format(", and no node {}has more than {}: lower count, which is for each worker",
                        picky ? "that suits it " : "", filtered.largest_node);
   }
-  return fmt::format(", and even empty {} only {}: lower numNodes, or add nodes",
+  return fmt::format(", and even empty {} only {}: ask for fewer workers, or add nodes",
                      picky ? "the nodes that suit it hold" : "the pool holds",
                      Plural(filtered.workers_when_empty, "worker"));
 }

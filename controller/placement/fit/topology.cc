@@ -84,7 +84,8 @@ SeatCount::Seating SpreadOver(const std::vector<Leaf>& leaves, int64_t need) {
 std::vector<std::string_view> PathOf(const NodeInfo& info, const Topology& topology) {
   if (topology.unconstrained) return {};
   std::vector<std::string_view> path(info.domains.begin(), info.domains.end());
-  if (const std::string* value = FindIn(info.node->labels, topology.preferred)) path.emplace_back(*value);
+  if (const std::string* value = FindIn(info.node->labels, topology.preferred))
+    path.emplace(topology.preferred_holds_gang ? path.begin() : path.end(), *value);
   return path;
 }
 
@@ -135,7 +136,13 @@ void SeatCount::Add(size_t candidate, int64_t seats) {
 SeatCount::Seating SeatCount::Arrange(int64_t workers, const Topology& topology) const {
   std::vector<size_t> all(candidates_.size());
   std::iota(all.begin(), all.end(), 0);
-  return Arrange(all, 0, std::min(workers, total_), topology);
+  Topology levels = topology;
+  std::map<std::string_view, int64_t> room;
+  for (const size_t index : all) {
+    const std::string* value = FindIn(candidates_[index].info->node->labels, topology.preferred);
+    if (value != nullptr && (room[*value] += seats_[index]) >= workers) levels.preferred_holds_gang = true;
+  }
+  return Arrange(all, 0, std::min(workers, total_), levels);
 }
 
 SeatCount::Seating SeatCount::Arrange(std::span<const size_t> among, size_t depth, int64_t workers,

@@ -32,6 +32,25 @@ Allocations OnPartitionedNodes(const CacheView& view, const Demand& demand) {
   return FirstToGo(std::move(possible));
 }
 
+// In the namespaces that share a quota or a pool's limit with the job.
+Allocations Borrowed(const CacheView& view, const Demand& demand) {
+  std::set<std::string> namespaces = {view.requester.ns};
+  for (const auto& [name, pool] : view.cache.pools()) {
+    for (const api::PoolLimit& limit : pool.spec().limits) {
+      if (std::ranges::count(limit.namespaces, view.requester.ns) > 0)
+        namespaces.insert(limit.namespaces.begin(), limit.namespaces.end());
+    }
+  }
+  std::vector<PossibleVictim> possible;
+  for (const std::string& ns : namespaces) {
+    for (const Allocation* allocation : view.cache.AllocationsIn(ns)) {
+      if (allocation->IsBorrowed() && MayBeEvicted(*allocation, {view, demand, demand.options.front(), {}}))
+        possible.push_back(PossibleVictim::Of(*allocation, view.cache));
+    }
+  }
+  return FirstToGo(std::move(possible));
+}
+
 Allocations OfOwnTeam(const CacheView& view, const Demand& demand) {
   std::vector<PossibleVictim> possible;
   for (const std::string& ns : view.cache.teams().NamespacesWith(view.requester.ns)) {
@@ -92,8 +111,9 @@ std::optional<Plan> PlaceWithoutFewest(Allocations open, const CacheView& view, 
 
 }  // namespace
 
-std::optional<Plan> PreemptByTrial(const CacheView& view, const Demand& demand) {
+std::optional<Plan> PreemptByTrial(const CacheView& view, const Demand& demand, bool over_limit) {
   auto plan = PlaceWithoutFewest(OnPartitionedNodes(view, demand), view, demand);
+  if (!plan && over_limit) plan = PlaceWithoutFewest(Borrowed(view, demand), view, demand);
   return plan || !view.requester.preempts ? plan : PlaceWithoutFewest(OfOwnTeam(view, demand), view, demand);
 }
 

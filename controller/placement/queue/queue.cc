@@ -52,7 +52,7 @@ bool Queue::Set(QueuedJob queued) {
   const auto [shape, new_shape] = shapes_.try_emplace(std::move(queued.demand));
   shape->second.demand = &shape->first;
   if (new_shape) unwatched_.insert(&shape->second);
-  if (new_shape && shape->first.IsGang()) ++gang_shapes_;
+
   auto& [requester, line] = *shape->second.lines.try_emplace(std::move(queued.requester)).first;
   line.shape = &shape->second;
   line.requester = &requester;
@@ -118,7 +118,7 @@ void Queue::Erase(Entries::iterator entry) {
   if (!shape.lines.empty()) return;
   Unwatch(shape);
   unwatched_.erase(&shape);
-  if (shape.demand->IsGang()) --gang_shapes_;
+
   shapes_.erase(shapes_.find(*shape.demand));
 }
 
@@ -181,6 +181,11 @@ bool Queue::IsWanted(const Flavor& flavor) const {
   return shapes != nullptr && std::ranges::any_of(*shapes, [&](const Shape* shape) {
            return std::ranges::any_of(shape->lines | std::views::values, waits);
          });
+}
+
+bool Queue::IsWantedByAGang(const Flavor& flavor) const {
+  const auto* shapes = FindIn(watchers_, flavor);
+  return shapes != nullptr && std::ranges::any_of(*shapes, [](const Shape* shape) { return shape->demand->IsGang(); });
 }
 
 bool Queue::IsAmongFirst(std::string_view job, size_t count) const {

@@ -103,6 +103,7 @@ class Queue {
   uint64_t changes() const { return changes_; }
   // Whether a job waits, or may turn out to wait, for room in the flavor.
   bool IsWanted(const Flavor& flavor) const;
+  bool IsWantedByAGang(const Flavor& flavor) const;
   // Whether the job holds nodes, or is one of the `count` oldest.
   bool IsAmongFirst(std::string_view job, size_t count) const;
   // Every job, in the order in which they would be served if none got devices.
@@ -203,7 +204,7 @@ class Queue {
   std::pair<uint64_t, uint64_t> estimated_from_;  // The changes to the cache and to the queue that they know of.
   Time next_estimate_;
   bool estimates_outdated_ = false;
-  int64_t gang_shapes_ = 0;
+
   uint64_t changes_ = 0;
   uint64_t rounds_ = 0;
   int64_t decisions_ = 0;

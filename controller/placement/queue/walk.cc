@@ -71,7 +71,7 @@ CacheView Queue::Walk::ViewFor(const Entry& entry) {
           .requester = *entry.line->requester,
           .holds = queue_.holds_,
           .memo = entry.holds_nodes ? nullptr : &memo_,
-          .gang_waits = queue_.gang_shapes_ > 0};
+          .gang_waits = [this](const Flavor& flavor) { return queue_.IsWantedByAGang(flavor); }};
 }
 
 void Queue::Walk::Serve(Line& line) {

@@ -6,7 +6,7 @@ namespace shunter::placement {
 
 std::vector<devices::Offer> DevicePluginOffers(const NodeInfo& info, const devices::Catalogue& catalogue) {
   std::vector<devices::Offer> offers = devices::OffersOf(*info.node, catalogue);
-  std::erase_if(offers, [&](const devices::Offer& offer) { return info.IsClaimed(offer.access.resource); });
+  std::erase_if(offers, [&](const devices::Offer& offer) { return info.IsFromDra(offer.access.resource); });
   return offers;
 }
 

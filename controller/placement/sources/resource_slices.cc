@@ -42,7 +42,7 @@ std::vector<devices::Offer> ResourceSliceOffers(const NodeInfo& info, const devi
   std::vector<devices::Offer> offers;
   if (!info.inventory) return offers;
   for (const devices::Inventory::Kind& kind : info.inventory->kinds) {
-    if (!info.IsClaimed(kind.resource)) continue;
+    if (!info.IsFromDra(kind.resource)) continue;
     for (devices::Offer& offer : devices::OffersOf(AsLabelled(*info.node, kind), catalogue)) {
       const std::string_view cuda = api::ValueOf(kind.traits->attributes, "cudaDriverVersion");
       offer.cuda = devices::CudaVersion::Parse(cuda.substr(0, cuda.rfind('.')));

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <set>
 
 #include "base/pattern.h"
 #include "base/text.h"
@@ -63,7 +64,11 @@ std::optional<api::FieldError> CheckJob(const api::TrainJob& job) {
   check.Env(spec.trainer.env, "spec.trainer.env");
   check.Resources(spec.trainer.resources_per_node, "spec.trainer.resourcesPerNode");
   at_most(spec.trainer.claims_per_node.size(), "spec.trainer.resourceClaimsPerNode", 32, "claims");
+  std::set<std::string_view> claims;
   for (size_t i = 0; const api::PodClaim& claim : spec.trainer.claims_per_node) {
+    check.Require(claims.insert(claim.name.empty() ? claim.template_name : claim.name).second,
+                  fmt::format("spec.trainer.resourceClaimsPerNode[{}]", i),
+                  "repeats an earlier claim; give it a name of its own");
     check.Require(!claim.template_name.empty() && claim.rest.json.empty(),
                   fmt::format("spec.trainer.resourceClaimsPerNode[{}]", i++),
                   "needs a resourceClaimTemplateName, and beside that takes only a name");

@@ -146,7 +146,8 @@ double CsvRow::Number(std::string_view column, int64_t least, int64_t most) {
   const bool grouped =
       (!plain || mark != "." || separator_ != ',') && RE2::FullMatch(text, kGrouped, &whole, &fraction);
   if (plain && grouped && separator_ != ',') {
-    Fail(column, "may be thousands or a fraction; format the column with no thousands separator and no decimals");
+    Fail(column,
+         "may be thousands or a fraction; format the column with no thousands separator, and not with three decimals");
   } else if (!plain && !grouped) {
     Fail(column, "is not a number; write a plain one, with no unit");
   }

@@ -7,7 +7,6 @@
 
 #include "api/codec/codec.h"
 #include "base/text.h"
-#include "lifecycle/allocation.h"
 
 namespace shunter::simulator {
 namespace {
@@ -136,8 +135,8 @@ class Player : private engine::Observer {
     const size_t index = TraceIndexOf(job.meta.name);
     const api::InternalStatus& internal = decision.status.internal;
     if (internal.Is<api::Running>() == running_.contains(index)) return;
-    internal.Is<api::Running>() ? Begin(index, internal.gang().nodes)
-                                : Interrupt(index, lifecycle::FollowsResizeOrMove(decision.status));
+    if (internal.Is<api::Running>()) return Begin(index, internal.gang().nodes);
+    Interrupt(index, api::IsResizeOrMove(decision.status.history.back().cause));
   }
 
   // How much of the job's duration passes in a second. A gang goes at its slowest node's pace.

@@ -29,6 +29,19 @@ std::string NamespaceFor(std::string_view team) {
   return name.empty() ? std::string(kDefaultTeam) : name;
 }
 
+void ReadSizes(CsvRow& row, TraceJob& job) {
+  if (!row.Text("min_workers").empty())
+    job.min_workers = static_cast<int>(row.Count("min_workers", 1, api::kMaxWorkers));
+  if (!row.Text("max_workers").empty())
+    job.max_workers = static_cast<int>(row.Count("max_workers", 1, api::kMaxWorkers));
+  if (job.min_workers > job.workers) row.Fail("min_workers", "must be at most the job's workers");
+  if (job.max_workers.value_or(job.workers) < job.workers)
+    row.Fail("max_workers", "must be at least the job's workers");
+  if (job.max_workers.value_or(job.workers) - job.min_workers.value_or(job.workers) >= api::kMaxElasticSizes)
+    row.Fail(job.max_workers ? "max_workers" : "min_workers",
+             fmt::format("gives the job more than {} sizes", api::kMaxElasticSizes));
+}
+
 bool FlagIn(CsvRow& row, std::string_view column) {
   const std::string text = Lower(row.Text(column));
   if (text == "true" || text == "yes" || text == "1") return true;
@@ -62,10 +75,7 @@ Result<std::vector<TraceJob>> ReadJobs(std::string_view csv) {
                  .duration = Seconds(row.Rounded("duration_s", 0, kLongestRun))};
     const int64_t limit = row.Text("limit_s").empty() ? 0 : row.Rounded("limit_s", 0, INT32_MAX);
     if (limit > 0) job.limit = Seconds(limit);
-    if (!row.Text("min_workers").empty()) job.min_workers = static_cast<int>(row.Count("min_workers", 1, job.workers));
-    if (!row.Text("max_workers").empty())
-      job.max_workers = static_cast<int>(
-          row.Count("max_workers", job.workers, job.min_workers.value_or(job.workers) + api::kMaxElasticSizes - 1));
+    ReadSizes(row, job);
     job.move_up = FlagIn(row, "move_up");
     if (!row.error()) jobs.push_back(std::move(job));
   });
@@ -82,7 +92,7 @@ Result<std::vector<TraceNode>> ReadNodes(std::string_view csv) {
         if (row.Text("accelerator").empty()) row.Fail("accelerator", "is no model; write one such as h100");
         const int64_t count = row.Count("nodes", 0, kMaxNodes - std::ssize(nodes));
         TraceNode node{Lower(row.Text("accelerator")), static_cast<int>(row.Count("gpus_per_node", 1, kMaxGpus))};
-        if (!row.Text("speed").empty()) node.speed = row.Number("speed", 0, kMaxSpeed);
+        if (!row.Text("speed").empty()) node.speed = row.Number("speed", INT32_MIN, kMaxSpeed);
         if (!row.error() && node.speed < 1.0 / kMaxSpeed)
           row.Fail("speed", fmt::format("must be at least {}", 1.0 / kMaxSpeed));
         const std::string labels = OneLine(row.Text("labels"));
@@ -117,12 +127,17 @@ Result<std::vector<TraceFault>> ReadFaults(std::string_view csv) {
 }
 
 std::string WriteJobs(const std::vector<TraceJob>& jobs) {
-  std::string csv = "job,submit_s,team,workers,gpus_per_worker,accelerators,duration_s,limit_s\n";
+  const bool resizes =
+      std::ranges::any_of(jobs, [](const TraceJob& job) { return job.min_workers || job.max_workers || job.move_up; });
+  std::string csv = "job,submit_s,team,workers,gpus_per_worker,accelerators,duration_s,limit_s";
+  csv += resizes ? ",min_workers,max_workers,move_up\n" : "\n";
+  const auto cell = [](const std::optional<int>& workers) { return workers ? std::to_string(*workers) : ""; };
   for (const TraceJob& job : jobs) {
-    csv += fmt::format("{},{},{},{},{},{},{},{}\n", CsvCell(job.name),
+    csv += fmt::format("{},{},{},{},{},{},{},{}", CsvCell(job.name),
                        std::chrono::floor<Seconds>(job.submitted).time_since_epoch().count(), CsvCell(job.team),
                        job.workers, job.gpus_per_worker, CsvCell(Join(job.accelerators, "|")), job.duration.count(),
                        job.limit ? std::to_string(job.limit->count()) : "");
+    csv += resizes ? fmt::format(",{},{},{}\n", cell(job.min_workers), cell(job.max_workers), job.move_up) : "\n";
   }
   return csv;
 }

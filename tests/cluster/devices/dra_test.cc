@@ -24,10 +24,6 @@ class ResourceClaimTest : public CommandFixture {
     Apply("{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: " + name +
           "}, spec: {spec: {devices: {requests: [{name: it, exactly: {" + request + "}}]}}}}");
   }
-  void AddQuota(const std::string& hard) {
-    Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {" + hard + "}}}");
-    Eventually([&] { return Get("ResourceQuota", "team")["status.used"].exists(); });
-  }
 };
 
 TEST_F(ResourceClaimTest, TheFallbackExampleRunsOnClaimsFallsBackToThePluginAndRecovers) {
@@ -88,6 +84,25 @@ TEST_F(ResourceClaimTest, TheSchedulerFillsTheGpuThatIsCutAlready) {
   EXPECT_EQ(Allocated(), (std::set{cut + "-mig-3g40gb-0", cut + "-mig-2g20gb-4"}));
 }
 
+TEST_F(ResourceClaimTest, AGangOfSlicesCutsNoMoreGpusThanItNeeds) {
+  AddNode(Node("n").Gpus("h100").MigOnDemand());
+  StartOperator();
+  Submit("small", Gang(7, "{mig: 1g.10gb}"));
+  AwaitPhase("small", "Running");
+  EXPECT_THAT(Allocated(), testing::AllOf(testing::SizeIs(7), testing::Each(testing::StartsWith("n/gpu-0-"))));
+}
+
+TEST_F(ResourceClaimTest, ClaimsCountAgainstTheQuotaOfAJobOnThePlugin) {
+  AddNode(Node("dra").Gpus("h100").Dra());
+  AddGpuNodes("a100-80gb", 1);
+  AddQuota("requests.nvidia.com/gpu: 12");
+  StartOperator();
+  Submit("first", Gang(1, kEightH100));
+  AwaitPhase("first", "Running");
+  Submit("second", Gang(1, "{type: a100, count: 8}"));
+  AwaitReason("second", "QuotaExceeded");
+}
+
 TEST_F(ResourceClaimTest, AProductNameWithQuotesStaysText) {
   Node odd = Node("odd").Gpus("x' || true || 'y\\", 1).Dra();
   AddNode(odd.Label("nvidia.com/gpu.product", "unknown"));
@@ -128,6 +143,18 @@ TEST_F(ResourceClaimTest, QuotasOnClaimsAndOnGpusBothHold) {
     Delete("ResourceQuota", "team");
     Eventually([&] { return List("Pod").empty() && List("ResourceClaim").empty() && List("Service").empty(); });
   }
+}
+
+TEST_F(ResourceClaimTest, AnElasticJobGrowsUpToItsQuotaOfClaimedDevices) {
+  AddNode(Node("n0").Gpus("h100").Dra());
+  StartOperator();
+  AddQuota("gpu.nvidia.com.deviceclass.resource.k8s.io/devices: 16");
+  Submit("job",
+         "trainer: {elasticPolicy: {minNodes: 1, maxNodes: 3}}, placement: {accelerators: [{type: h100, count: 8}], "
+         "settleSeconds: 1}");
+  AwaitPhase("job", "Running");
+  for (const char* node : {"n1", "n2"}) AddNode(Node(node).Gpus("h100").Dra());
+  Eventually([&] { return Status("job")["ready"].text() == "2/2"; });
 }
 
 TEST_F(ResourceClaimTest, AGangWhoseClaimIsRefusedIsWithdrawn) {

@@ -319,7 +319,8 @@ TEST_F(AgentProgressTest, BadCallGetsItsCauseAndChangesNothing) {
   EXPECT_THAT(Post(Saying(R"("progressPercentage": 1)"), "url"), testing::EndsWith(" 403"));
   EXPECT_THAT(Post(Saying(R"("progressPercentage": 101)")), testing::ContainsRegex("progressPercentage must .* 422"));
   for (const std::string& body : {std::string("[]"), std::string("\xff"), std::string(60'000, '['),
-                                  Saying(R"("metrics": [1])"), std::string(R"({"trainerStatus": {}})")})
+                                  Saying(R"("metrics": [1])"), std::string(R"({"trainerStatus": {}})"),
+                                  std::string(R"({"trainerStatus": {"lastUpdatedTime": "2030-01-01T00:00:00.5"}})")})
     EXPECT_THAT(Post(body), testing::EndsWith(" 422"));
   EXPECT_THAT(Post(std::string(70'000, ' ')), testing::EndsWith(" 413"));
   EXPECT_EQ(Call(Verb::kStatus).progress, "");

@@ -86,7 +86,8 @@ TEST_F(PlacementTest, OneAttemptNeverMixesAccelerators) {
   Add(Node("small").Gpus("a100-40gb"));
   Add(Node("large").Gpus("a100-80gb"));
   const std::string why =
-      ": needs 2 nodes with 8 free, 1 has them, and even empty the pool holds only 1 worker: lower numNodes, or add "
+      ": needs 2 nodes with 8 free, 1 has them, and even empty the pool holds only 1 worker: ask for fewer workers, or "
+      "add "
       "nodes";
   EXPECT_EQ(Try(Wanting({"a100"}, 8, 2)).Summary(), "a100-40gb" + why + "; a100-80gb" + why);
   EXPECT_FALSE(Try(Wanting({"any"}, 8, 2)).plan);

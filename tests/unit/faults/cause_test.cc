@@ -227,7 +227,7 @@ TEST_F(CauseTest, RebootIsFreeWhateverExitItLeaves) {
   AwaitAttempt(2);
   cluster_.EditNode("h100-0", "status: {nodeInfo: {bootID: second}}");
   // A kubelet registers its node before it turns to the pods. In the same instant, either watch could tell first.
-  cluster_.Wait(Seconds(1));
+  cluster_.Wait(Duration(5));
   cluster_.Exit(pods_[0], 0);
   AwaitAttempt(3);
   cluster_.Exit(pods_[0], {.code = 137, .reason = "ContainerStatusUnknown"});

@@ -234,6 +234,42 @@ TEST_F(DraTest, AStreamOfSmallPartitionsDoesNotStarveAWholeGpu) {
 }
 
 // The simulated scheduler would refuse an overlap, so the test is that it never has to. Positions are checked apart.
+TEST_F(DraTest, BorrowedPartitionsGiveWayToAGuaranteedJobOfAnotherProfile) {
+  Add(sim::Node("n").Gpus("h100", 2).MigOnDemand());
+  Start("a/wide", "trainer: {elasticPolicy: {minNodes: 1, maxNodes: 4}}, " + Slice("3g.40gb"));
+  EXPECT_EQ(cluster.PodsOf("a/wide").size(), 4);
+  EXPECT_EQ(Start("g/whole", Wanting(1, 1)), "Running");
+  EXPECT_EQ(cluster.StateOf("a/wide"), "Running");
+}
+
+TEST_F(DraTest, AClaimThatIsLeftToTheSchedulerStillToleratesTheGpusTaint) {
+  Add(sim::Node("n").Gpus("h100").Dra().Taint("nvidia.com/gpu", "present", "NoSchedule"));
+  cluster.Apply(api::ClaimTemplate{"a/mine", {{"cards", "gpu.nvidia.com", {"true || false"}, 4}}});
+  EXPECT_EQ(Start("a/job", kClaiming), "Running");
+  EXPECT_EQ(
+      Start("a/twice",
+            "trainer: {resourceClaimsPerNode: [{resourceClaimTemplateName: mine}, {resourceClaimTemplateName: mine}]}"),
+      "Queued/InvalidSpec");
+}
+
+TEST_F(DraTest, AnElasticJobBorrowsWithItsOwnClaims) {
+  Add(sim::Node("n").Gpus("h100").Dra());
+  cluster.Apply(api::ClaimTemplate{"a/mine", {{"cards", "gpu.nvidia.com", {}, 4}}});
+  Start("a/job",
+        "trainer: {elasticPolicy: {minNodes: 1, maxNodes: 3}, resourceClaimsPerNode: [{resourceClaimTemplateName: "
+        "mine}]}");
+  EXPECT_EQ(TotalsOf("h100").committed, 8);
+}
+
+TEST_F(DraTest, ASliceThatVanishesLeavesItsPeersCounted) {
+  Add(sim::Node("n").Gpus("h100", 2).MigOnDemand());
+  Start("a/job", Wanting(1, 1));
+  cluster.DeleteSlice("n-gpu.nvidia.com-1");
+  cluster.Run();
+  EXPECT_EQ(cluster.state().slots.at("a/job").claimed.nodes.size(), 1);
+  EXPECT_EQ(TotalsOf("h100").free, 0);
+}
+
 TEST_F(DraTest, MixedMigRequestsNeverOverlap) {
   const std::map<std::string, int> widths = {{"1g.10gb", 1}, {"1g.20gb", 2}, {"2g.20gb", 2},
                                              {"3g.40gb", 4}, {"4g.40gb", 4}, {"7g.80gb", 8}};

@@ -103,7 +103,7 @@ TEST_F(ElasticTest, TakesNothingThatAJobWaitsFor) {
   EXPECT_EQ(Story("a/job"), "2 h100 after Resized");
 }
 
-TEST_F(ElasticTest, BorrowedWorkersKeepToAPoolsLimit) {
+TEST_F(ElasticTest, BorrowedWorkersKeepToAPoolsLimitAndLeaveItToGuaranteedJobs) {
   AddNodes(4);
   cluster.SetPool(
       "all",
@@ -111,6 +111,12 @@ TEST_F(ElasticTest, BorrowedWorkersKeepToAPoolsLimit) {
   Start("a/job", Elastic(1, 4));
   cluster.Advance(3 * kSettle);
   EXPECT_EQ(Story("a/job"), "3 h100");
+  Start("a/mate", Wanting(1, 8));
+  EXPECT_TRUE(cluster.PodsOf("a/mate").empty()) << "the limit is still used up";
+  cluster.Advance(kGrace);
+  EXPECT_EQ(Story("a/mate"), "1 h100");
+  cluster.Advance(3 * kSettle);
+  EXPECT_EQ(cluster.PodsOf("a/job").size(), 2);
 }
 
 TEST_F(ElasticTest, BorrowedWorkersGiveWayToAReservation) {
@@ -131,6 +137,36 @@ TEST_F(ElasticTest, ChangesSizeByWholeSegments) {
   cluster.DeleteNode("a1");
   cluster.Advance(2 * kGrace);
   EXPECT_EQ(NodesOf("a/job"), "b0 b1");
+}
+
+TEST_F(ElasticTest, TakesTheDomainThatHoldsTheMost) {
+  for (const char* node : {"a0", "b0", "b1", "b2"}) cluster.AddNode(node, fmt::format("rack: {}", node[0]));
+  Start("a/job", Elastic(1, 4, "sameTopology: rack"));
+  EXPECT_EQ(NodesOf("a/job"), "b0 b1 b2");
+  for (const char* node : {"a1", "a2", "a3"}) cluster.AddNode(node, "rack: a");
+  cluster.Advance(2 * kSettle);
+  EXPECT_EQ(NodesOf("a/job"), "a0 a1 a2 a3");
+}
+
+TEST_F(ElasticTest, NewSegmentPassesOverTheRestOfItsOwnRack) {
+  for (const char* node : {"a0", "a1", "a2", "b0", "b1"})
+    cluster.AddNode(node, fmt::format("nvidia.com/gpu.clique: {}", node[0]));
+  cluster.DeleteNode("b1");
+  Start("a/job", Elastic(2, 4, "segment: {topology: nvidia.com/gpu.clique, size: 2}", 2));
+  cluster.AddNode("b1", "nvidia.com/gpu.clique: b");
+  cluster.Advance(2 * kSettle);
+  EXPECT_EQ(NodesOf("a/job"), "a0 a1 b0 b1");
+}
+
+TEST_F(ElasticTest, SpotJobThatIsStoppingAfterACrashShrinksToo) {
+  AddNodes(3);
+  Start("a/job", Elastic(1, 3, "tier: Spot"));
+  cluster.Exit("a/job", 1);
+  cluster.Run();
+  Start("b/one", Wanting(1, 8));
+  cluster.Advance(2 * kGrace);
+  EXPECT_EQ(Story("a/job"), "2 h100 after WorkerFailed*");
+  EXPECT_EQ(Story("b/one"), "1 h100");
 }
 
 TEST_F(ElasticTest, StreamOfShortJobsDoesNotMakeItFlap) {

@@ -91,12 +91,19 @@ TEST_F(FaultMemoryTest, LoneWorkerTakesTheBadNodeWhileAGangWaits) {
   EXPECT_EQ(NodeOf("a/lone"), "n0");
 }
 
-TEST_F(FaultMemoryTest, NoJobGrowsOntoABadNode) {
+TEST_F(FaultMemoryTest, GangThatWaitsForAnotherPoolSendsNobodyThere) {
+  AddNodes(2);
+  LoseN0(Seconds(600));
+  cluster.AddNode("old", "nvidia.com/gpu.product: NVIDIA-A100-SXM4-80GB");
+  Start("a/gang", "placement: {accelerators: [{type: a100, count: 8, numNodes: 2}]}");
+  EXPECT_EQ(NodesFor("a"), "n1");
+}
+
+TEST_F(FaultMemoryTest, BadNodeDoesNotStandIdleBesideAnElasticJob) {
   AddNodes(3);
   LoseN0(Seconds(600));
   Start("a/job", Elastic(1, 3));
-  cluster.Advance(3 * kSettle);
-  EXPECT_EQ(NodesOf("a/job"), "n1 n2");
+  EXPECT_EQ(NodesOf("a/job"), "n1 n2 n0");
 }
 
 }  // namespace

@@ -72,6 +72,18 @@ TEST_F(MoveUpTest, OnlyOneOfTwoTakesTheSameDevices) {
   EXPECT_EQ(Story("a/two"), "1 a100-80gb");
 }
 
+TEST_F(MoveUpTest, ElasticJobKeepsToTheLimitOfThePoolThatItMovesTo) {
+  cluster.AddNode("spare");
+  Start("b/spare", Wanting(1, 8));
+  cluster.SetPool(
+      "new",
+      "nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}, limits: [{namespaces: [a], maxDevices: 16}]");
+  Start("a/job", Either("moveUp: true", "elasticPolicy: {minNodes: 1, maxNodes: 3}"));
+  for (const char* job : {"b/first", "b/spare"}) End(job);
+  cluster.Advance(3 * kSettle);
+  EXPECT_EQ(Story("a/job"), "2 h100 after MovedUp");
+}
+
 TEST_F(MoveUpTest, ElasticJobDoesNotMoveToFewerWorkers) {
   cluster.AddNode("spare");
   Start("b/spare", Wanting(1, 8));

@@ -106,7 +106,9 @@ TEST_F(NetworkTest, KueuesAnnotationsMeanWhatTheyMeanThere) {
        prefix +
            R"(slice-required-topology-constraints: '[{"topology": "nvidia.com/gpu.clique", "size": 4}, {"topology": "kubernetes.io/hostname", "size": 1}]')"})
     EXPECT_EQ(Start("x/job", Annotated(4, annotations)), "Queued/InsufficientCapacity") << annotations;
-  EXPECT_EQ(Start("x/job", Annotated(4, prefix + "slice-required-topology-constraints: rack")), "Queued/InvalidSpec");
+  for (const char* mistake : {"slice-required-topology-constraints: rack", "slice-size: '2'",
+                              "slice-required-topology: rack", "unconstrained-topology: 'yes'"})
+    EXPECT_EQ(Start("x/job", Annotated(4, prefix + mistake)), "Queued/InvalidSpec") << mistake;
   for (const auto& [annotations, racks] : std::map<std::string, std::string>{
            {prefix + "slice-required-topology: nvidia.com/gpu.clique, " + prefix + "slice-size: '2'", "aabb"},
            {prefix + "preferred-topology: nvidia.com/gpu.clique", "aaab"},
@@ -116,6 +118,15 @@ TEST_F(NetworkTest, KueuesAnnotationsMeanWhatTheyMeanThere) {
     Start("x/job", Annotated(4, annotations));
     EXPECT_EQ(RacksOf("x/job"), racks) << annotations;
   }
+}
+
+TEST_F(NetworkTest, APreferredLabelMayBeWiderThanTheKnownLevels) {
+  for (const auto& [rack, hall, nodes] : {std::tuple('a', "east", 3), {'b', "west", 2}, {'c', "west", 2}}) {
+    for (int index = 0; index < nodes; ++index)
+      Add(sim::Node(fmt::format("n{}{}", index, rack)).Gpus("h100").Clique({rack}).Label("hall", hall));
+  }
+  Start("x/job", Annotated(4, "kueue.x-k8s.io/podset-preferred-topology: hall"));
+  EXPECT_EQ(RacksOf("x/job"), "bbcc");
 }
 
 TEST_F(NetworkTest, OnlyAGangWithAFreeChannelOnEachOfItsOwnNodesGetsAComputeDomain) {

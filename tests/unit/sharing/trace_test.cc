@@ -109,6 +109,7 @@ TEST(ReplayTest, JobGoesAtThePaceOfItsSizeAndItsNodes) {
   const Trace elastic{ReadJobs(header + "a,0,2,8,4000,h100,1,\nb,1000,1,8,60000,h100,,").value(), nodes};
   EXPECT_THAT(Told(elastic, Replay(elastic, {}).runs),
               testing::UnorderedElementsAre("a 0-1000 on 0 1", "a 1000-3300 on 0", "b 1000-31000 on 1"));
+  EXPECT_TRUE(ReadJobs(WriteJobs(elastic.jobs)).value() == elastic.jobs);
   const Trace moving{ReadJobs(header + "a,0,2,8,2000,h100,,\nb,0,1,8,5000,h100|a100,,yes").value(), nodes};
   EXPECT_THAT(Told(moving, Replay(moving, {}).runs),
               testing::UnorderedElementsAre("a 0-1000 on 0 1", "b 0-1000 on 2", "b 1000-3300 on 0"));
