@@ -62,10 +62,10 @@ TEST_F(BadInputTest, KubectlGetShowsEachJobsOwnReason) {
   AwaitReason("typo", "ImagePullFailed");
 
   const std::string table = Kubectl({"get", "trainjobs"}).out;
-  for (const char* row :
-       {"NAME +PHASE +ACCELERATOR +READY +RESTARTS +REASON +AGE\n", "crowded +Queued +0/1 +0 +InsufficientCapacity ",
-        "healthy +Running +h100 +2/2 +0 ", "orphan +Queued +0 +RuntimeNotFound ",
-        "refused +Starting +l4 +0/1 +0 +Unschedulable ", "typo +Starting +l4 +0/1 +0 +ImagePullFailed "}) {
+  for (const char* row : {"NAME +PHASE +ACCELERATOR +READY +RESTARTS +REASON +AGE +PROGRESS\n",
+                          "crowded +Queued +0/1 +0 +InsufficientCapacity ", "healthy +Running +h100 +2/2 +0 ",
+                          "orphan +Queued +0 +RuntimeNotFound ", "refused +Starting +l4 +0/1 +0 +Unschedulable ",
+                          "typo +Starting +l4 +0/1 +0 +ImagePullFailed "}) {
     EXPECT_THAT(table, ContainsRegex(row));
   }
   EXPECT_THAT(Kubectl({"get", "trainjobs", "-o", "wide"}).out, HasSubstr("h100: needs 1 node with 8 free"));

@@ -178,7 +178,8 @@ TEST_F(InPlaceTest, SilenceRestartsAJobOnlyOnceItOptsIn) {
   Patch("TrainJob", "train", "spec: {recovery: {stallSeconds: 1}}");
   const Value status = AwaitPhase("train", "Failed");
   EXPECT_THAT(Causes(status), ElementsAre("Stalled*", "Stalled*"));
-  EXPECT_THAT(status["message"].text(), HasSubstr("no worker wrote output or touched $SHUNTER_HEARTBEAT_FILE for 1s"));
+  EXPECT_THAT(status["message"].text(),
+              HasSubstr("no worker wrote output, reported progress or touched $SHUNTER_HEARTBEAT_FILE for 1s"));
   EXPECT_THAT(status["history.1.failures.0.logTail"].text(), HasSubstr("trains in attempt 2"));
   EXPECT_EQ(CreatedPods("train").size(), kWorkers);
 }

@@ -116,8 +116,9 @@ TEST_F(ReportsTest, TheReportIsWrittenOnlyWhenItChangesAndCarriesTheConfiguratio
   Operator& first = StartOperator(options);
   Submit("llama", Gang(1, kEightH100));
   Eventually([&] { return Get("SchedulerReport", "shunter")["status.pools.0.committed"].number() == 8; });
+  Eventually([&] { return Get("NodeFault", "sick").exists(); });
   const Value nodes = Json({"nodes"})["nodes"];
-  EXPECT_EQ(nodes.Find("node", "sick")["problems"].text(), R"(["GpuFault"])");
+  EXPECT_EQ(nodes.Find("node", "sick")["problems"].text(), R"(["GpuFault","RecentFaults"])");
   EXPECT_EQ(nodes.Find("node", "h100-0")["jobs.0"].text(), ns() + "/llama");
 
   const std::string stored = Get("SchedulerReport", "shunter").text();
