@@ -34,6 +34,7 @@ std::vector<Branch> RoomiestFirst(std::span<const Leaf* const> leaves, size_t le
     branch.room += leaf->room;
   }
   std::vector<Branch> branches;
+  branches.reserve(by_name.size());
   for (auto& [name, branch] : by_name) branches.push_back(std::move(branch));
   std::ranges::stable_sort(branches, std::greater(), &Branch::room);
   return branches;
@@ -140,7 +141,9 @@ SeatCount::Seating SeatCount::Arrange(int64_t workers, const Topology& topology)
   std::map<std::string_view, int64_t> room;
   for (const size_t index : all) {
     const std::string* value = FindIn(candidates_[index].info->node->labels, topology.preferred);
-    if (value != nullptr && (room[*value] += seats_[index]) >= workers) levels.preferred_holds_gang = true;
+    if (value == nullptr) continue;
+    room[*value] += seats_[index];
+    if (room[*value] >= workers) levels.preferred_holds_gang = true;
   }
   return Arrange(all, 0, std::min(workers, total_), levels);
 }

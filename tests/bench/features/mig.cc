@@ -114,6 +114,7 @@ Finding MeasureMig(const std::filesystem::path& /*folder*/) {
       "| H100s | Load | Requests served, first fit → Shunter | Compute units served |\n|---|---|---|---|\n"};
   for (const int count : {1, 4}) {
     std::vector<sim::Node> nodes;
+    nodes.reserve(count);
     for (int index = 0; index < count; ++index)
       nodes.push_back(sim::Node(std::to_string(index)).Gpus("h100").MigOnDemand());
     for (const double load : {0.7, 0.9}) {
