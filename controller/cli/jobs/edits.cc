@@ -116,6 +116,19 @@ Result<void> AddVolume(std::string_view text, const api::RuntimeSpec& runtime, a
   return {};
 }
 
+// Another runtime may have other jobs and containers.
+void MoveVolumes(const api::RuntimeSpec& runtime, api::JobManifest& job) {
+  const auto patch = std::ranges::find(job.patches, kVolumesManager, &api::RuntimePatch::manager);
+  if (patch == job.patches.end() || patch->job_set.jobs.empty()) return;
+  const api::PodSpecPatch old = patch->job_set.jobs[0].job.pod.spec;
+  if (old.containers.empty()) return;
+  job.patches.erase(patch);
+  PatchWorkers(kVolumesManager, runtime, job, [&](api::PodSpecPatch& pod, bool /*is_trainer*/) {
+    pod.volumes = old.volumes;
+    pod.containers[0].volume_mounts = old.containers[0].volume_mounts;
+  });
+}
+
 // The job's own words, without those that lead into its code.
 std::vector<std::string> CommandOf(const api::TrainerSpec& trainer) {
   std::vector<std::string> words = trainer.command.value_or(std::vector<std::string>());
@@ -205,6 +218,7 @@ Result<void> ApplyFlags(const JobFlags& flags, const EditInputs& inputs, api::Jo
   for (size_t i = 0; applied && i < inputs.env.size(); ++i) applied = SetVariable(inputs.env[i], job);
   if (applied) applied = SetResource(api::kCpu, flags.cpu, job);
   if (applied) applied = SetResource(api::kMemory, flags.memory, job);
+  if (!flags.runtime.empty()) MoveVolumes(inputs.runtime.spec, job);
   for (size_t i = 0; applied && i < flags.volumes.size(); ++i)
     applied = AddVolume(flags.volumes[i], inputs.runtime.spec, job);
   return applied ? SetCommand(flags, inputs, job) : applied;

@@ -91,6 +91,14 @@ TEST_F(JobCommandsTest, RerunChangesOnlyWhatItIsToldAndSharesTheCode) {
   EXPECT_EQ(Get("ConfigMap", code)["binaryData.0"].text(), "cHJpbnQoMSk=");
 }
 
+TEST_F(JobCommandsTest, RerunUnderAnotherRuntimeKeepsItsVolumes) {
+  Apply(Runtime("containers: [{name: trainer, image: train}]"));
+  Run({"submit", "a", "--volume", "data:/data", "-o", "name", "--", "train"});
+  EXPECT_EQ(Run({"rerun", "a", "--runtime", "own", "-o", "name"}).err, "");
+  EXPECT_THAT(Get("TrainJob", "a-r2")["spec.runtimePatches"].text(),
+              HasSubstr(R"({"name":"trainer","volumeMounts":[{"mountPath":"/data")"));
+}
+
 TEST_F(JobCommandsTest, ASweepThatFailsHalfwaySaysSoAndCanBeRunAgain) {
   Apply(
       "{apiVersion: v1, kind: ResourceQuota, metadata: {name: few}, spec: {hard: "
