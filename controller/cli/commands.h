@@ -17,9 +17,11 @@ struct JobFlags {
   std::string runtime;
   std::string image;
   std::string gpus;
-  std::optional<int> nodes;
+  std::optional<std::string> nodes;
   std::string time;
   std::string tier;
+  std::optional<bool> move_up;
+  std::optional<bool> progress;
   std::string cpu;
   std::string memory;
   std::vector<std::string> env;

@@ -44,6 +44,27 @@ Result<void> SetGpus(const std::string& text, api::JobManifest& job) {
   return {};
 }
 
+// As in Slurm: 4, 2-8, or 2-8:2 for every second size.
+Result<void> SetNodes(std::string_view text, api::TrainerSpec& trainer) {
+  const auto number = [](std::string_view digits) {
+    const int64_t value = ParseInteger(digits).value_or(0);
+    return value >= 1 && value <= api::kMaxWorkers ? static_cast<int>(value) : 0;
+  };
+  const size_t dash = text.find('-');
+  const size_t colon = text.find(':', dash);
+  const int least = number(text.substr(0, dash));
+  const int most = dash == std::string_view::npos ? least : number(text.substr(dash + 1, colon - dash - 1));
+  const int step = colon == std::string_view::npos ? 1 : number(text.substr(colon + 1));
+  if (least == 0 || most < least || step == 0 || (most - least) % step != 0)
+    return Error(
+        fmt::format("--nodes: write a number from 1 to {}, a range such as 2-8, or a range with a step that ends on "
+                    "it, such as 2-8:2",
+                    api::kMaxWorkers));
+  trainer.num_nodes = most == least ? std::optional(least) : std::nullopt;
+  trainer.elastic = most == least ? std::nullopt : std::optional(api::ElasticPolicy{least, most, step});
+  return {};
+}
+
 // A flag wins over what the job's choices say for themselves.
 Result<void> SetPlacement(const JobFlags& flags, api::JobManifest& job) {
   if (!flags.time.empty()) {
@@ -54,8 +75,10 @@ Result<void> SetPlacement(const JobFlags& flags, api::JobManifest& job) {
   if (!flags.tier.empty())
     job.placement.tier = static_cast<api::RequestedTier>(std::ranges::find(api::kRequestedTierNames, flags.tier) -
                                                          api::kRequestedTierNames.begin());
-  if (flags.nodes) job.trainer.num_nodes = flags.nodes;
-  if (flags.nodes) job.trainer.elastic.reset();
+  if (flags.nodes) {
+    if (auto set = SetNodes(*flags.nodes, job.trainer); !set) return set;
+  }
+  if (flags.move_up) job.placement.move_up = flags.move_up;
   for (api::AcceleratorChoice& choice : job.placement.accelerators) {
     if (!flags.time.empty()) choice.time_limit_seconds.reset();
     if (!flags.tier.empty()) choice.tier.reset();
@@ -212,6 +235,7 @@ Result<void> SetVariable(const api::EnvVar& variable, api::JobManifest& job) {
 
 Result<void> ApplyFlags(const JobFlags& flags, const EditInputs& inputs, api::JobManifest& job) {
   if (!flags.image.empty()) job.trainer.image = flags.image;
+  if (flags.progress) job.meta.annotations[std::string(api::kProgressAnnotation)] = *flags.progress ? "true" : "false";
   if (!flags.after.empty()) job.after.clear();
   for (const std::string& name : flags.after) job.after.push_back({JobNameIn(name)});
   Result<void> applied = SetPlacement(flags, job);
@@ -242,6 +266,7 @@ std::string DescribeByFlag(const api::FieldError& error) {
       std::to_array<std::pair<std::string_view, std::string_view>>({{"metadata.name", "the name"},
                                                                     {"spec.trainer.image", "--image"},
                                                                     {"spec.trainer.numNodes", "--nodes"},
+                                                                    {"spec.trainer.elasticPolicy", "--nodes"},
                                                                     {"spec.trainer.env", "--env"},
                                                                     {"spec.trainer.args", "the command"},
                                                                     {"spec.placement.accelerators", "--gpus"},

@@ -30,13 +30,20 @@ void Syntax::AddJobFlags(CLI::App& command) {
                                   const std::string& help) {
     return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
   };
+  // A switch that is not given stays unset, so that a rerun keeps what the job had.
+  const auto add_switch = [&](const std::string& name, std::optional<bool>& value, const std::string& help) {
+    command.add_flag_function(name, [&value](int64_t count) { value = count > 0; }, help);
+  };
   command.add_option("--image", job.image, "The container image (default: the runtime's)");
   command.add_option("--gpus", job.gpus,
                      "For each worker: a number, or choices, best first, such as h100:8,a100:8 or mig-1g.10gb");
-  command.add_option("--nodes", job.nodes, "How many workers")->check(CLI::Range(1, api::kMaxWorkers));
+  command.add_option("--nodes", job.nodes, "How many workers, or an elastic job's sizes, such as 2-8 or 2-8:2")
+      ->type_name("N[-MAX[:STEP]]");
   command.add_option("--time", job.time, "How long it needs its devices, such as 4h. A short job starts sooner");
   OneOf(command.add_option("--tier", job.tier, "Spot may use any idle device, and may be evicted"),
         {api::kRequestedTierNames.begin(), api::kRequestedTierNames.end()});
+  add_switch("--move-up", job.move_up, "Restart on an earlier choice of --gpus when that is idle");
+  add_switch("--progress", job.progress, "Take the trainer's progress reports");
   command.add_option("--runtime", job.runtime,
                      "A TrainingRuntime, or else a ClusterTrainingRuntime (default: torch-distributed)");
   command.add_option("--cpu", job.cpu, "For each worker, such as 8");

@@ -40,6 +40,20 @@ TEST(SubmitTest, FlagsBecomeOrdinaryFields) {
             "data");
 }
 
+TEST(SubmitTest, AJobCanResizeMoveUpAndReportItsProgress) {
+  const Value job = ParseYaml(DryRun({"--nodes", "2-8:2", "--move-up", "--progress", "a", "--", "true"}).out).at(0);
+  EXPECT_EQ(job["spec.trainer.elasticPolicy"].text(), R"({"maxNodes":8,"minNodes":2,"step":2})");
+  EXPECT_FALSE(job["spec.trainer.numNodes"].exists());
+  EXPECT_EQ(job["spec.placement.moveUp"].text(), "true");
+  EXPECT_EQ(job["metadata.annotations"].Key("shunter.dev/progress").text(), "true");
+
+  const Value plain = ParseYaml(DryRun({"--nodes", "3-3", "--move-up=false", "--", "true"}).out).at(0);
+  EXPECT_EQ(plain["spec.trainer.numNodes"].number(), 3);
+  EXPECT_FALSE(plain["spec.trainer.elasticPolicy"].exists());
+  EXPECT_EQ(plain["spec.placement.moveUp"].text(), "false");
+  EXPECT_FALSE(plain["metadata.annotations"].Key("shunter.dev/progress").exists());
+}
+
 TEST(SubmitTest, WordsAndVariablesReachTheTrainerAsTyped) {
   std::vector<std::string> words = {"echo", "$(X)", "$$",     "$(PET_NNODES)$", "two  words",
                                     "",     "--",   "--help", "[a,b]",          "é\n"};
@@ -54,6 +68,11 @@ TEST(SubmitTest, WordsAndVariablesReachTheTrainerAsTyped) {
 TEST(SubmitTest, BadInputNamesTheFlagAndTheFix) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"--time", "4"}, "--time: write a length"},
+      {{"--nodes", "0"}, "--nodes: write a number"},
+      {{"--nodes", "2:8"}, "a range such as 2-8"},
+      {{"--nodes", "8-2"}, "a range such as 2-8"},
+      {{"--nodes", "2-8:4"}, "a step that ends on it"},
+      {{"--nodes", "1-200"}, "--nodes: gives 200 sizes"},
       {{"--memory", "64"}, "--memory: write an amount such as 512Mi"},
       {{"--gpus", "h100:x"}, "--gpus: \"h100:x\" is not a choice"},
       {{"--gpus", "any,h100"}, "--gpus: \"any\" must be the last"},
