@@ -46,7 +46,7 @@ Result<NodeReport> ReportNodes(const ClusterView& view) {
                     .foreign = member.foreign,
                     .problems = ProblemsOf(*member.info, member, world.cache.IsSuspect(name, "", world.now))};
       for (const placement::Allocation* holder : member.info->holders) {
-        if (holder->On(line.node).Get(member.offer->access.resource) > 0) line.jobs.push_back(holder->job);
+        if (holder->On(line.node).Get(member.offer->access.resource) > 0) line.jobs.push_back(holder->key);
       }
       std::ranges::sort(line.jobs);
       report.nodes.push_back(std::move(line));

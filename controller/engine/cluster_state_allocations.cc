@@ -112,7 +112,7 @@ void ClusterState::UpdateAllocation(const std::string& key, const JobSlot& slot,
   cache.SetAllocation(key, std::move(footprint), std::move(terms));
   if (cache.changes() == changes) return;
   for (const std::string& victim : {key, borrowed_key}) {
-    for (const placement::Allocation* preemptor : cache.PreemptorsOf(victim)) wake_(preemptor->job);
+    for (const placement::Allocation* preemptor : cache.PreemptorsOf(victim)) wake_(preemptor->key);
   }
 }
 

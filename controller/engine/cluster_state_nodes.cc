@@ -58,7 +58,7 @@ void ClusterState::WakeSpotJobsUnder(std::span<const placement::Hold> holds) con
     for (auto node = hold.nodes.begin(); hold.start && node != hold.nodes.end(); ++node) {
       const placement::NodeInfo* node_info = cache.Find(node->first);
       for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) {
-        if (node_info->holders[i]->terms.IsSpot()) wake_(node_info->holders[i]->job);
+        if (node_info->holders[i]->terms.IsSpot()) wake_(node_info->holders[i]->key);
       }
     }
   }
@@ -66,7 +66,7 @@ void ClusterState::WakeSpotJobsUnder(std::span<const placement::Hold> holds) con
 
 void ClusterState::WakeJobsOn(std::string_view node) const {
   const placement::NodeInfo* node_info = cache.Find(node);
-  for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) wake_(node_info->holders[i]->job);
+  for (size_t i = 0; node_info != nullptr && i < node_info->holders.size(); ++i) wake_(node_info->holders[i]->key);
 }
 
 }  // namespace shunter::engine

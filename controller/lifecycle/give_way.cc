@@ -30,14 +30,14 @@ std::string RoomFor(const std::string& job, std::string_view terms) {
 
 void AddJobs(const Pass& pass, const Allocation& own, bool spot, std::vector<Preemptor>& preemptors) {
   const auto is_this = [&](const api::Victim& victim) {
-    return victim.job == own.job && victim.Is(pass.job.status.internal.admission) && (spot || victim.guaranteed);
+    return victim.job == own.key && victim.Is(pass.job.status.internal.admission) && (spot || victim.guaranteed);
   };
-  for (const Allocation* allocation : pass.world.cache.PreemptorsOf(own.job)) {
-    const api::TrainJob* stored = pass.world.jobs.FindStored(allocation->job);
+  for (const Allocation* allocation : pass.world.cache.PreemptorsOf(own.key)) {
+    const api::TrainJob* stored = pass.world.jobs.FindStored(allocation->key);
     if (stored == nullptr || stored->meta.deleted || stored->spec.suspend || !stored->status.placement ||
         std::ranges::none_of(stored->status.internal.victims(), is_this) || !(spot || pass.IsOfOwnTeam(*allocation)))
       continue;
-    const std::string& job = allocation->job;
+    const std::string& job = allocation->key;
     const std::string& reservation = stored->status.placement->reservation;
     Preemptor one{Beneficiary::kGuaranteedJob, job, RoomFor(job, "")};
     if (!reservation.empty())

@@ -273,7 +273,7 @@ class ChoiceWalk {
       AdmissionRequest request = AdmissionRequest::Of(fit);
       request.delay = GraceOf(plan.victims);
       request.displaced = [&](const Allocation& allocation) {
-        return std::ranges::count(plan.victims, allocation.job, &api::Victim::job) > 0;
+        return std::ranges::count(plan.victims, allocation.key, &api::Victim::job) > 0;
       };
       if (auto refusal = CheckAdmission(request)) return Refuse(option, flavor, std::move(*refusal));
     }

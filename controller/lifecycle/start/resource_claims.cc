@@ -15,7 +15,7 @@ bool SuitsComputeDomain(const Blueprint& blueprint, const placement::Plan& plan,
     if (info == nullptr || !info->node->labels.contains(devices::kCliqueLabel)) return false;
     int64_t free = info->Free(devices::kImexChannel);
     for (const placement::Allocation* holder : info->holders) {
-      if (holder->owner() == workload.job.Key() || std::ranges::count(plan.victims, holder->job, &api::Victim::job) > 0)
+      if (holder->owner() == workload.job.Key() || std::ranges::count(plan.victims, holder->key, &api::Victim::job) > 0)
         free += holder->On(*node).Get(devices::kImexChannel);
     }
     return free > 0;

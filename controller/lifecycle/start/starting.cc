@@ -175,7 +175,7 @@ bool YieldsToPreemptor(Pass& pass) {
   if (flavor_info == nullptr || placement::CountNodesToCome(pass.internal.gang().nodes) == 0) return false;
   for (const auto& [node, member] : flavor_info->members()) {
     for (const placement::Allocation* holder : member.info->holders) {
-      const api::TrainJob* other = holder->terms.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->job);
+      const api::TrainJob* other = holder->terms.IsSpot() ? nullptr : pass.world.jobs.FindStored(holder->key);
       if (other == nullptr || other->meta.uid == pass.job.meta.uid) continue;
       const api::InternalStatus& theirs = other->status.internal;
       if (holder->terms.IsPreempting() || !theirs.victims().empty()) return !pass.Reached(pass.now + Seconds(1));

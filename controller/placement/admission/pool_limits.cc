@@ -42,7 +42,7 @@ int64_t UseUnder(const api::PoolLimit& limit, const AdmissionRequest& request) {
     used += request.cache.DevicesOfNamespace(*name, pool);
     if (!request.displaced) continue;
     for (const Allocation* other : request.cache.AllocationsIn(*name)) {
-      if (other->job != request.job && request.displaced(*other)) leave_out(*other);
+      if (other->key != request.job && request.displaced(*other)) leave_out(*other);
     }
   }
   for (const Allocation* other : request.preempted) {

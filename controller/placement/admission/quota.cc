@@ -41,7 +41,7 @@ struct QuotaUse {
 QuotaUse QuotaUseOf(const AdmissionRequest& request) {
   QuotaUse usage;
   for (const Allocation* allocation : request.cache.AllocationsIn(request.requester.ns)) {
-    const bool going = allocation->job == request.job || !request.displaced || request.displaced(*allocation) ||
+    const bool going = allocation->key == request.job || !request.displaced || request.displaced(*allocation) ||
                        std::ranges::count(request.preempted, allocation) > 0;
     api::Resources amounts = allocation->footprint.to_come;
     for (const auto& [node, there] : allocation->footprint.nodes) amounts.Add(there);

@@ -48,23 +48,23 @@ struct AllocationTerms {
 
 // What one job has in the cache.
 struct Allocation {
-  std::string job;  // "namespace/name", or BorrowedKeyOf() that.
+  std::string key;  // "namespace/name", or BorrowedKeyOf() that.
   Footprint footprint;
   AllocationTerms terms;
   std::map<Flavor, int64_t> devices;  // Those on nodes to come too.
   UseRate rate;
 
-  std::string_view ns() const { return std::string_view(job).substr(0, job.find('/')); }
-  std::string_view owner() const { return OwnerOf(job); }
-  bool IsBorrowed() const { return owner() != job; }
+  std::string_view ns() const { return std::string_view(key).substr(0, key.find('/')); }
+  std::string_view owner() const { return OwnerOf(key); }
+  bool IsBorrowed() const { return owner() != key; }
   const api::Resources& On(std::string_view node) const { return AmountsOn(footprint.nodes, node); }
   // FreeBy(), for a job that may not evict these. Past its limit, one of them would run on.
   Time FreeFor(const std::vector<std::string>& not_evicted) const {
-    const bool stays = !terms.leaving && !terms.admission.fails_at_limit && std::ranges::count(not_evicted, job) > 0;
+    const bool stays = !terms.leaving && !terms.admission.fails_at_limit && std::ranges::count(not_evicted, key) > 0;
     return stays ? Time::max() : terms.FreeBy();
   }
   api::Victim AsVictim() const {
-    return {job, terms.admission.number, terms.admission.time, terms.GraceIfEvicted(), !terms.IsSpot()};
+    return {key, terms.admission.number, terms.admission.time, terms.GraceIfEvicted(), !terms.IsSpot()};
   }
 };
 

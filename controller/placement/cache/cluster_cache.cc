@@ -193,12 +193,12 @@ void ClusterCache::CountOnNodes(const Allocation& allocation, int sign) {
   if (terms.IsSpot()) AddTo(spot_graces_, terms.GraceIfEvicted(), sign);
   if (sign > 0) {
     if (allocation.footprint.AwaitsNodes()) awaiting_.push_back(&allocation);
-    if (!terms.group.empty()) groups_.emplace(terms.group, allocation.job);
+    if (!terms.group.empty()) groups_.emplace(terms.group, allocation.key);
     for (const api::Victim& victim : terms.victims) preemptors_.emplace(victim.job, &allocation);
     return;
   }
   if (allocation.footprint.AwaitsNodes()) std::erase(awaiting_, &allocation);
-  groups_.erase({terms.group, allocation.job});
+  groups_.erase({terms.group, allocation.key});
   if (terms.IsPreempting()) std::erase_if(preemptors_, [&](const auto& entry) { return entry.second == &allocation; });
 }
 

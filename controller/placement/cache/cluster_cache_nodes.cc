@@ -195,7 +195,7 @@ void ClusterCache::Relist(Entry entry, NodePtr node) {
   ++changes_;
   if (before == FlavorsOf(info)) return;
   for (const Allocation* holder : info.holders) {
-    Allocation& allocation = allocations_.find(holder->job)->second;
+    Allocation& allocation = allocations_.find(holder->key)->second;
     NoteRelease(allocation);
     CountDevices(allocation, -1);
     CountDevices(allocation, 1);

@@ -82,7 +82,7 @@ void ReportMaintenance(const Reservation& reservation, const ClusterCache& cache
     if (!api::HasLabels(info->node->labels, spec.maintenance->node_selector)) continue;
     ++nodes;
     for (const Allocation* holder : info->holders) {
-      if (!holder->terms.IsSpot() && (begun || holder->terms.FreeBy() > reservation.start())) jobs.insert(holder->job);
+      if (!holder->terms.IsSpot() && (begun || holder->terms.FreeBy() > reservation.start())) jobs.insert(holder->key);
     }
   }
   status.nodes = nodes;

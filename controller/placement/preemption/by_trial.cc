@@ -59,8 +59,8 @@ Allocations OfOwnTeam(const CacheView& view, const Demand& demand) {
       const bool lower = terms.admission.PriorityInTeam() < view.requester.PriorityInTeam() &&
                          terms.admission.priority <= view.requester.priority;
       const bool evictable = lower && terms.admission.number > 0 && terms.protected_until <= view.now &&
-                             std::ranges::count(demand.evicted_by, allocation->job) == 0;
-      if (terms.IsSpot() || terms.IsPreempting() || terms.stuck || allocation->job == view.job ||
+                             std::ranges::count(demand.evicted_by, allocation->key) == 0;
+      if (terms.IsSpot() || terms.IsPreempting() || terms.stuck || allocation->key == view.job ||
           allocation->devices.empty())
         continue;
       if (!evictable && !terms.leaving) continue;

@@ -15,18 +15,18 @@ bool MayBeEvicted(const Allocation& allocation, const FitRequest& fit) {
 
 bool MayEverBeEvicted(const Allocation& allocation, const FitRequest& fit) {
   return allocation.terms.IsSpot() && !allocation.terms.stuck && allocation.owner() != fit.view.job &&
-         std::ranges::count(fit.demand.evicted_by, allocation.job) == 0;
+         std::ranges::count(fit.demand.evicted_by, allocation.key) == 0;
 }
 
 bool IsInTheWay(const Allocation& spot, const Hold& hold, const ClusterCache& cache) {
-  const auto is_exempt = [&](const Allocation& one) { return std::ranges::count(hold.evicted_by, one.job) > 0; };
+  const auto is_exempt = [&](const Allocation& one) { return std::ranges::count(hold.evicted_by, one.key) > 0; };
   if (hold.tier != api::Tier::kGuaranteed || hold.flavor == Flavor() || spot.terms.FreeBy() <= hold.start ||
       is_exempt(spot))
     return false;
   const auto goes_first = [&](const Allocation& other) {
     return other.FreeFor(hold.evicted_by) <= hold.start ||
            (other.terms.IsSpot() && !other.terms.stuck && !is_exempt(other) &&
-            std::tie(other.terms.admission.time, other.job) > std::tie(spot.terms.admission.time, spot.job));
+            std::tie(other.terms.admission.time, other.key) > std::tie(spot.terms.admission.time, spot.key));
   };
   for (const auto& [node, amounts] : spot.footprint.nodes) {
     const NodeInfo& info = *cache.Find(node);
@@ -43,20 +43,20 @@ std::vector<const Allocation*> OthersAwaitingNodes(const FitRequest& fit) {
   std::vector<const Allocation*> others;
   if (!fit.node_group.growth) return others;
   std::ranges::copy_if(fit.view.cache.awaiting(), std::back_inserter(others), [&](const Allocation* allocation) {
-    return allocation->terms.flavor == fit.node_group.flavor && allocation->job != fit.view.job;
+    return allocation->terms.flavor == fit.node_group.flavor && allocation->key != fit.view.job;
   });
   return others;
 }
 
 PossibleVictim PossibleVictim::Of(const Allocation& allocation, const ClusterCache& cache) {
   const auto is_it = [&](const api::Victim& victim) {
-    return victim.job == allocation.job && victim.Is(allocation.terms.admission);
+    return victim.job == allocation.key && victim.Is(allocation.terms.admission);
   };
   const auto names_it = [&](const Allocation* preemptor) {
     return std::ranges::any_of(preemptor->terms.victims, is_it);
   };
   PossibleVictim possible{&allocation,
-                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation.job), names_it),
+                          allocation.terms.leaving || std::ranges::any_of(cache.PreemptorsOf(allocation.key), names_it),
                           allocation.terms.admission.priority};
   possible.standing = std::llround(100 * cache.teams().StandingOf(std::string(allocation.ns())).Standing());
   for (const auto& [flavor, count] : allocation.devices) possible.devices += count;

@@ -32,7 +32,7 @@ struct PossibleVictim {
   Duration Age() const { return -allocation->terms.admission.time.time_since_epoch(); }
   auto FirstToGo() const {
     return std::tuple<bool, int, int64_t, int64_t, Duration, const std::string&>(!going, priority, devices, -standing,
-                                                                                 Age(), allocation->job);
+                                                                                 Age(), allocation->key);
   }
 };
 

@@ -25,7 +25,7 @@ bool IsWantedGone(const Allocation& own, const FitRequest& fit) {
 std::optional<api::Admission> Queue::Walk::TermsOfPromotion(const QueuedJob& borrower) {
   const Allocation* own = cache_.FindAllocation(borrower.job);
   if (own == nullptr || !own->terms.IsSpot() || own->terms.leaving ||
-      own->terms.admission.number != borrower.admissions || !cache_.PreemptorsOf(own->job).empty())
+      own->terms.admission.number != borrower.admissions || !cache_.PreemptorsOf(own->key).empty())
     return std::nullopt;
   const NodeGroup node_group{own->terms.flavor, cache_.FindFlavor(own->terms.flavor)};
   if (node_group.pool() != nullptr && !node_group.pool()->Admits(api::Tier::kGuaranteed)) return std::nullopt;

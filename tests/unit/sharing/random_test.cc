@@ -348,7 +348,7 @@ class Chaos {
       if (PoolOf(name) != pool || node.cordoned) continue;
       int64_t free = kGpusPerNode;
       for (const placement::Allocation* holder : cluster_.state().cache.Find(name)->holders) {
-        if (!gone.contains(holder->job)) free -= holder->On(name).Get(kGpu);
+        if (!gone.contains(holder->key)) free -= holder->On(name).Get(kGpu);
       }
       seats += std::max<int64_t>(free, 0) / queued.demand.options[0].devices->count;
     }
@@ -370,7 +370,7 @@ class Chaos {
     std::set<std::string> named = victims;
     for (const auto& [key, slot] : cluster_.state().slots) {
       const placement::Allocation* other = cache.FindAllocation(key);
-      if (other != nullptr && !cache.PreemptorsOf(other->job).empty()) named.insert(key);
+      if (other != nullptr && !cache.PreemptorsOf(other->key).empty()) named.insert(key);
     }
     EXPECT_GE(SeatsWithout(queued, plan.flavor.pool, named), on_nodes) << queued.job << " will not fit";
     // Held nodes, and nodes that have come for others, are out of its reach although they look free.
