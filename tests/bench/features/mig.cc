@@ -1,4 +1,6 @@
 // A stream of requests for MIG slices on GPUs that are cut on demand. One that does not fit at once is turned away.
+#include "mig.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,11 +16,6 @@
 
 namespace shunter::bench {
 namespace {
-
-struct MigRequest {
-  std::string profile;
-  size_t until = 0;  // It ends before the request with this index.
-};
 
 // On average the requests that overlap in time ask for `load` of the GPUs' compute units.
 std::vector<MigRequest> DrawRequests(int gpus, double load) {
@@ -44,8 +41,8 @@ std::vector<api::ResourceSlice> SlicesOf(const std::vector<sim::Node>& nodes) {
   return slices;
 }
 
-// As kube-scheduler allocates on a node: the first device whose counters are free. Returns which were served.
-std::vector<bool> UnderFirstFit(const std::vector<sim::Node>& nodes, const std::vector<MigRequest>& requests) {
+// Takes the first device whose counters are free, always in the same order of nodes and GPUs.
+std::vector<bool> UnderOrderedFirstFit(const std::vector<sim::Node>& nodes, const std::vector<MigRequest>& requests) {
   std::vector<api::ResourceSlice> slices = SlicesOf(nodes);
   std::multimap<size_t, std::pair<api::Resources*, const api::SliceDevice*>> held;
   const auto serve = [&](const MigRequest& request) {
@@ -95,35 +92,36 @@ std::vector<bool> UnderShunter(const std::vector<sim::Node>& nodes, const std::v
   return served;
 }
 
-// In percent, of the requests and of the compute units that they ask for.
-std::pair<double, double> SharesServed(const std::vector<MigRequest>& requests, const std::vector<bool>& served) {
+// As a table's cell: of the requests, and of the compute units that they ask for.
+std::string SharesServed(const std::vector<MigRequest>& requests, const std::vector<bool>& served) {
   double units = 0;
   double units_served = 0;
   for (size_t index = 0; index < requests.size(); ++index) {
     units += std::stoi(requests[index].profile);
     units_served += served[index] ? std::stoi(requests[index].profile) : 0;
   }
-  return {100 * static_cast<double>(std::ranges::count(served, true)) / static_cast<double>(served.size()),
-          100 * units_served / units};
+  return fmt::format("{:.1f}% ({:.1f}%)",
+                     100 * static_cast<double>(std::ranges::count(served, true)) / static_cast<double>(served.size()),
+                     100 * units_served / units);
 }
 
 }  // namespace
 
 Finding MeasureMig(const std::filesystem::path& /*folder*/) {
-  Finding finding{
-      "| H100s | Load | Requests served, first fit → Shunter | Compute units served |\n|---|---|---|---|\n"};
+  Finding finding{"| H100s | Load | kube-scheduler | Ordered first fit | Shunter |\n|---|---|---|---|---|\n"};
   for (const int count : {1, 4}) {
     std::vector<sim::Node> nodes;
     nodes.reserve(count);
     for (int index = 0; index < count; ++index)
-      nodes.push_back(sim::Node(std::to_string(index)).Gpus("h100").MigOnDemand());
+      nodes.push_back(sim::Node(fmt::format("n{}", index)).Gpus("h100").MigOnDemand());
     for (const double load : {0.7, 0.9}) {
       const std::vector<MigRequest> requests = DrawRequests(8 * count, load);
-      const auto theirs = SharesServed(requests, UnderFirstFit(nodes, requests));
-      const auto ours = SharesServed(requests, UnderShunter(nodes, requests));
-      finding.table += fmt::format("| {} | {:.0f}% | {:.1f}% → {:.1f}% | {:.1f}% → {:.1f}% |\n", 8 * count, 100 * load,
-                                   theirs.first, ours.first, theirs.second, ours.second);
-      finding.gains = finding.gains && ours.first > theirs.first;
+      const std::vector<bool> theirs = UnderScheduler(nodes, requests);
+      const std::vector<bool> ours = UnderShunter(nodes, requests);
+      finding.table +=
+          fmt::format("| {} | {:.0f}% | {} | {} | {} |\n", 8 * count, 100 * load, SharesServed(requests, theirs),
+                      SharesServed(requests, UnderOrderedFirstFit(nodes, requests)), SharesServed(requests, ours));
+      finding.gains = finding.gains && std::ranges::count(ours, true) > std::ranges::count(theirs, true);
     }
   }
   return finding;
