@@ -40,3 +40,12 @@ grow_back_and_finish() {
   awk "BEGIN {exit !(($loss / $UNDISTURBED_LOSS - 1) ^ 2 < 1e-8)}" || die "the final loss is $loss, not $UNDISTURBED_LOSS"
   echo "    the final loss is $loss, with a goodput of $(job_status elastic .goodput)"
 }
+
+report_progress_from_transformers() {
+  mkdir finetune
+  cp programs/finetune.py finetune/
+  shunter submit finetune --runtime ddp --gpus a100:1 --code finetune --progress -- python finetune.py >/dev/null
+  await_completion finetune
+  expect_equal "the progress" "$(job_status finetune .trainerStatus.progressPercentage)" 100
+  expect_text "the metrics" "$(job_status finetune '[.trainerStatus.metrics[].name]')" train_loss
+}
